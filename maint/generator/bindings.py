@@ -1,0 +1,86 @@
+"""Writes a chapter's MPI_ and PMPI_ entry points, and the prototypes of what they call."""
+
+from . import signatures
+from .arguments import convert
+from .tables import Function, Parameter, form_parameters
+
+RAISES_ERRORS = ("Comm", "Win", "File", "Session")
+
+
+def implementation_header(chapter: str, functions: list[Function]) -> str:
+    guard = f"SLUICE_GENERATED_{chapter.upper()}_H"
+    prototypes = {f"{signatures.inner(f)};": None for f in functions if "cast" not in f.flags}
+    includes = ['#include "mpi/core/object.h"']
+    includes += ['#include "include/mpi-ext.h"'] if any(f.is_extension for f in functions) else []
+    return "\n".join([f"#ifndef {guard}", f"#define {guard}", *includes, *prototypes, "#endif\n"])
+
+
+def _checking_order(parameter: Parameter) -> int:
+    """Each check may rely on those before it."""
+    if parameter.kind_name == "buffer":
+        return 4
+    if parameter.length is not None:
+        return 3
+    if parameter.kind.handle in RAISES_ERRORS and parameter.reads:
+        return 0
+    return 1 if parameter.kind_name == "root" else 2
+
+
+def _raise(function: Function) -> list[str]:
+    if "tool" in function.flags:
+        return []
+    owners = [p for p in function.parameters if _checking_order(p) == 0]
+    owner = f"(MPIR_Object *){owners[0].name}_" if owners else "NULL"
+    return [f'error = MPIR_Raise(error, "{function.symbol}", {owner});']
+
+
+def _call(function: Function, passed: list[str]) -> list[str]:
+    passed += [str(function.is_large).lower()] if "large" in function.flags else []
+    if not function.form:
+        return [f"error = {function.implementation}({', '.join(passed)});"]
+    info = "info_" if function.form == "PERSISTENT" else "NULL"
+    request = "NULL" if function.form == "BLOCKING" else "&request_"
+    form = f"&(MPIR_Form){{MPIR_{function.form}, {info}, {request}}}"
+    return [f"error = {function.implementation}({', '.join([*passed, form])});"]
+
+
+def _checked_body(function: Function) -> list[str]:
+    parameters = function.parameters + form_parameters(function)
+    arguments = {p.name: convert(p, function) for p in parameters}
+    each = arguments.values()
+    anytime = bool(function.flags & {"anytime", "tool"})
+    lines = ["int error;", *(line for argument in each for line in argument.variables)]
+    lines += ["ENTER_ANYTIME();" if anytime else "ENTER();"]
+    for parameter in sorted(parameters, key=_checking_order):
+        lines += arguments[parameter.name].checks
+    lines += _call(function, [arguments[p.name].passed for p in function.parameters])
+    lines += [line for argument in each for line in argument.after]
+    lines += ["if (UNLIKELY(error != MPI_SUCCESS))", "    goto fail;"]
+    lines += [line for argument in each for line in argument.on_success]
+    lines += ["done:", *(line for argument in each for line in argument.clean_up)]
+    lines += ["MPID_Unlock_always();" if anytime else "MPID_Unlock();", "return error;"]
+    return [*lines, "fail:", *_raise(function), "goto done;"]
+
+
+def _body(function: Function) -> list[str]:
+    names = ", ".join(parameter.name for parameter in function.parameters)
+    if "cast" in function.flags:
+        return [f"return ({function.result})(intptr_t){names};"]
+    if "direct" in function.flags:
+        return [f"return {function.implementation}({names});"]
+    return _checked_body(function)
+
+
+def _entry_point(function: Function) -> str:
+    profiled = signatures.public(function, "P")
+    body = [f"    {line}" for line in _body(function)]
+    alias = f'{signatures.public(function)} __attribute__((weak, alias("P{function.symbol}")));'
+    lines = [f"{profiled};", profiled, "{", *body, "}", alias]
+    if "mpich" in function.flags:
+        lines = ["#if MPIR_ABI_IS_MPICH", *lines, "#endif"]
+    return "\n".join(lines) + "\n"
+
+
+def source(chapter: str, functions: list[Function]) -> str:
+    includes = f'#include "generated/{chapter}.h"\n#include "mpi/core/binding.h"\n'
+    return "\n".join([includes, *map(_entry_point, functions)])

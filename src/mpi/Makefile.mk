@@ -1,0 +1,73 @@
+include src/mpi/attr/Makefile.mk
+include src/mpi/block/Makefile.mk
+include src/mpi/coll/Makefile.mk
+include src/mpi/comm/Makefile.mk
+include src/mpi/core/Makefile.mk
+include src/mpi/datatype/Makefile.mk
+include src/mpi/dynamic/Makefile.mk
+include src/mpi/errhan/Makefile.mk
+include src/mpi/group/Makefile.mk
+include src/mpi/info/Makefile.mk
+include src/mpi/init/Makefile.mk
+include src/mpi/io/Makefile.mk
+include src/mpi/op/Makefile.mk
+include src/mpi/pt2pt/Makefile.mk
+include src/mpi/request/Makefile.mk
+include src/mpi/rma/Makefile.mk
+include src/mpi/tool/Makefile.mk
+include src/mpi/topo/Makefile.mk
+
+# Like configure itself, the generated files live in the source tree and ship with a release.
+generated = $(srcdir)/src/generated
+generator = \
+    maint/constants.txt \
+    maint/generate \
+    maint/generator/arguments.py \
+    maint/generator/bindings.py \
+    maint/generator/headers.py \
+    maint/generator/kinds.py \
+    maint/generator/signatures.py \
+    maint/generator/tables.py \
+    maint/mpi.h.in
+
+$(generated)/stamp: $(generator) $(api_tables)
+	$(AM_V_GEN)$(PYTHON) -B $(srcdir)/maint/generate $(generated) && touch $@
+
+EXTRA_DIST += src/generated src/mpi/exports.map
+
+mpi_link_flags = -Wl,--version-script=$(srcdir)/src/mpi/exports.map
+
+if MPI_LAYER
+BUILT_SOURCES += $(generated)/stamp
+noinst_LTLIBRARIES += libneutral.la
+libneutral_la_SOURCES = $(neutral_sources)
+
+if MPICH_ABI
+lib_LTLIBRARIES += libmpi.la
+libmpi_la_SOURCES = $(mpi_sources)
+libmpi_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(generated)/mpich
+libmpi_la_LIBADD = libneutral.la libdevice.la
+libmpi_la_LDFLAGS = $(mpi_link_flags) -version-info 12:0:0
+include_HEADERS += src/generated/mpich/mpi.h
+install_hooks += install-mpich-name
+uninstall_hooks += uninstall-mpich-name
+endif
+
+if STANDARD_ABI
+lib_LTLIBRARIES += libmpi_abi.la
+libmpi_abi_la_SOURCES = $(mpi_sources)
+libmpi_abi_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(generated)/standard
+libmpi_abi_la_LIBADD = libneutral.la libdevice.la
+libmpi_abi_la_LDFLAGS = $(mpi_link_flags) -version-info 1:0:0
+abiincludedir = $(pkgincludedir)/abi
+abiinclude_HEADERS = src/generated/standard/mpi.h
+endif
+endif
+
+# Debian's binaries ask for MPICH by this name. No loader searches the folder unless told to.
+install-mpich-name:
+	$(MKDIR_P) '$(DESTDIR)$(pkglibdir)/mpich'
+	ln -sf ../../libmpi.so.12 '$(DESTDIR)$(pkglibdir)/mpich/libmpich.so.12'
+
+uninstall-mpich-name:
+	rm -f '$(DESTDIR)$(pkglibdir)/mpich/libmpich.so.12'

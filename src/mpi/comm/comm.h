@@ -1,0 +1,54 @@
+/* Communicators. */
+#ifndef SLUICE_MPIR_COMM_H
+#define SLUICE_MPIR_COMM_H
+
+#include "mpi/group/group.h"
+
+struct MPIR_Comm {
+    MPIR_Object object;
+    MPID_Comm device;
+    MPIR_Group *group;
+    MPIR_Group *remote_group; /* NULL in an intracommunicator */
+    MPIR_Comm *local;         /* an intercommunicator's own group, for its collectives */
+    uint32_t collectives;     /* how many have been started: the same on every rank */
+
+    /* Parts that other chapters attach: NULL or a reference, released with the communicator. */
+    struct MPIR_Coll_state *coll;
+    struct MPIR_Topology *topology; /* a duplicate shares it */
+    struct MPIR_Buffer *buffer;     /* for buffered sends */
+    struct MPIR_Buffer **session_buffer; /* where its session keeps one; NULL in the world model */
+};
+
+static inline bool MPIR_Comm_is_inter(const MPIR_Comm *comm)
+{
+    return comm->remote_group != NULL;
+}
+
+/* How many ranks it addresses, and how many its own group has. */
+static inline int MPIR_Comm_peers(const MPIR_Comm *comm)
+{
+    return comm->device.remote_size;
+}
+
+static inline int MPIR_Comm_members(const MPIR_Comm *comm)
+{
+    return comm->group->size;
+}
+
+/* This rank's part in a rooted collective: the root, one that exchanges data with it, or either. */
+static inline bool MPIR_Is_root(const MPIR_Comm *comm, int root)
+{
+    return root == (MPIR_Comm_is_inter(comm) ? MPI_ROOT : comm->device.rank);
+}
+
+static inline bool MPIR_Is_leaf(const MPIR_Comm *comm, int root)
+{
+    return !MPIR_Comm_is_inter(comm) || (root != MPI_ROOT && root != MPI_PROC_NULL);
+}
+
+static inline bool MPIR_Is_active(const MPIR_Comm *comm, int root)
+{
+    return MPIR_Is_root(comm, root) || MPIR_Is_leaf(comm, root);
+}
+
+#endif

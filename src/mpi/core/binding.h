@@ -1,0 +1,90 @@
+/* What the generated entry points are made of. Each has an int `error` and the label `fail`. */
+#ifndef SLUICE_MPIR_BINDING_H
+#define SLUICE_MPIR_BINDING_H
+
+#include <limits.h>
+#include <stdlib.h>
+
+#include "mpi/comm/comm.h"
+#include "mpi/core/error.h"
+#include "mpi/datatype/datatype.h"
+#include "mpi/init/init.h"
+
+#define FAIL_IF(condition, code)   \
+    do {                           \
+        if (UNLIKELY(condition)) { \
+            error = (code);        \
+            goto fail;             \
+        }                          \
+    } while (0)
+
+/* A check that --disable-error-checking leaves out. */
+#define REQUIRE(condition, code) FAIL_IF(SLUICE_ERROR_CHECKING && !(condition), code)
+
+#define ENTER()  \
+    MPID_Lock(); \
+    FAIL_IF(!MPIR_Is_running(), MPIR_Not_running())
+
+#define ENTER_ANYTIME() \
+    MPID_Lock_always(); \
+    MPIR_Set_up()
+
+#define LOOK_UP(object, KIND, handle, name, index)        \
+    FAIL_IF(((object) = MPIR_FIND(KIND, handle)) == NULL, \
+            MPIR_Bad_handle(MPIR_KIND_##KIND, name, index, (intptr_t)(handle)))
+
+#define HANDLE_OF(Kind, KIND, object) ((object) ? MPIR_HANDLE(MPI_##Kind, object) : MPI_##KIND##_NULL)
+
+/* Room for a converted array: on the stack if it is short. */
+typedef struct MPIR_Scratch {
+    void *heap;
+    uint64_t stack[128];
+} MPIR_Scratch;
+
+#define SCRATCH(scratch)  \
+    MPIR_Scratch scratch; \
+    (scratch).heap = NULL
+
+#define ALLOCATE(array, scratch, length)                               \
+    FAIL_IF(((array) = MPIR_Scratch_take(&(scratch), length)) == NULL, \
+            MPIR_No_memory("the arguments"))
+
+/* Every converted element is a pointer or a 64-bit integer. */
+static inline void *MPIR_Scratch_take(MPIR_Scratch *scratch, MPI_Count length)
+{
+    if (length <= (MPI_Count)COUNT_OF(scratch->stack))
+        return scratch->stack;
+    scratch->heap = reallocarray(NULL, (size_t)length, sizeof *scratch->stack);
+    return scratch->heap;
+}
+
+static inline void MPIR_Scratch_free(MPIR_Scratch *scratch)
+{
+    if (scratch->heap)
+        free(scratch->heap);
+}
+
+static inline int MPIR_Narrow(MPI_Count value)
+{
+    return value == (int)value ? (int)value : MPI_UNDEFINED;
+}
+
+/* NULL is MPI_BOTTOM, and so is right with a datatype that holds addresses. */
+static inline bool MPIR_Is_buffer(const void *buffer, MPI_Count count, const MPIR_Datatype *type)
+{
+    MPI_Count bytes;
+    return !__builtin_mul_overflow(count, type->size, &bytes) &&
+           (buffer != NULL || bytes == 0 || type->true_lb != 0);
+}
+
+static inline bool MPIR_Is_intercomm_root(const MPIR_Comm *comm, int root)
+{
+    return MPIR_Comm_is_inter(comm) && (root == MPI_ROOT || root == MPI_PROC_NULL);
+}
+
+/* How many neighbours a communicator's topology gives this rank; 0 if it has none. */
+int MPIR_Comm_indegree(const MPIR_Comm *comm);
+int MPIR_Comm_outdegree(const MPIR_Comm *comm);
+int MPIR_Win_size(const MPIR_Win *win);
+
+#endif

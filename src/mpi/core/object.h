@@ -1,0 +1,116 @@
+/* Objects and their handles.
+ *
+ * Every object starts with an MPIR_Object. A handle fits an int in both ABIs. The predefined ones
+ * have the ABI's values, and are found by a perfect hash; the others are
+ *
+ *     | 1 1 | generation: 4 | index: 26 |
+ *
+ * which neither ABI uses. A lookup ends by comparing the handle with the object's own, so garbage
+ * and most stale handles find nothing. */
+#ifndef SLUICE_MPIR_OBJECT_H
+#define SLUICE_MPIR_OBJECT_H
+
+#include "config.h"
+#include "include/mpid.h"
+#include "mpir_abi.h"
+#include "util/basics.h"
+
+typedef struct MPIR_Comm MPIR_Comm;
+typedef struct MPIR_Datatype MPIR_Datatype;
+typedef struct MPIR_Errhandler MPIR_Errhandler;
+typedef struct MPIR_File MPIR_File;
+typedef struct MPIR_Group MPIR_Group;
+typedef struct MPIR_Info MPIR_Info;
+typedef struct MPIR_Message MPIR_Message;
+typedef struct MPIR_Op MPIR_Op;
+typedef struct MPIR_Request MPIR_Request;
+typedef struct MPIR_Session MPIR_Session;
+typedef struct MPIR_Win MPIR_Win;
+
+typedef enum MPIR_Kind {
+    MPIR_KIND_PART, /* counted like the others, but without a handle */
+    MPIR_KIND_COMM,
+    MPIR_KIND_DATATYPE,
+    MPIR_KIND_ERRHANDLER,
+    MPIR_KIND_FILE,
+    MPIR_KIND_GROUP,
+    MPIR_KIND_INFO,
+    MPIR_KIND_MESSAGE,
+    MPIR_KIND_OP,
+    MPIR_KIND_REQUEST,
+    MPIR_KIND_SESSION,
+    MPIR_KIND_WIN
+} MPIR_Kind;
+
+typedef struct MPIR_Object {
+    int handle;
+    MPIR_Kind kind;
+    int references; /* the program's and the library's */
+    int owned;      /* how many of them the program holds, and may free */
+    void (*destroy)(void *object);
+    MPIR_Errhandler *errhandler; /* a reference, in the kinds that have one */
+} MPIR_Object;
+
+/* In which form a collective was called. */
+typedef struct MPIR_Form {
+    enum { MPIR_BLOCKING, MPIR_NONBLOCKING, MPIR_PERSISTENT } kind;
+    MPIR_Info *info;
+    MPIR_Request **request; /* where the two forms that do not block put theirs */
+} MPIR_Form;
+
+/* Returns a zeroed object of `size` bytes with a handle and one reference, or NULL. With the last
+ * reference `destroy` (if any) lets go of what the object holds, and then it is freed. */
+void *MPIR_Object_new(MPIR_Kind kind, size_t size, void (*destroy)(void *object));
+/* Gives a static object its predefined handle. It is never destroyed. */
+void MPIR_Object_predefine(void *object, MPIR_Kind kind, intptr_t handle);
+/* Both accept NULL. MPIR_Retain returns its argument. */
+void *MPIR_Retain(void *object);
+void MPIR_Release(void *object);
+/* Passes one of the caller's references to the program, and returns the object. */
+void *MPIR_Give(void *object);
+/* Checks that the program holds a reference that it may free, which is then the caller's to
+ * release. `name` is the parameter's. */
+int MPIR_Take_back(void *object, const char *name);
+/* Makes the handle stale and gives the object another, for those who keep objects for reuse. */
+void MPIR_Object_renew(MPIR_Object *object);
+
+enum { MPIR_INDEX_BITS = 26, MPIR_CHUNK_BITS = 14 };
+#define MPIR_HANDLE_MARK 0xc0000000U
+
+/* Chunks never move, and a slot that is free holds NULL. */
+typedef struct MPIR_Handle_table {
+    MPIR_Object *predefined[1 << MPIR_PREDEFINED_BITS];
+    MPIR_Object **chunks[1 << (MPIR_INDEX_BITS - MPIR_CHUNK_BITS)];
+} MPIR_Handle_table;
+extern MPIR_Handle_table MPIR_handles;
+
+static inline MPIR_Object **MPIR_Predefined_slot(intptr_t handle)
+{
+    const uint32_t hash = (uint32_t)handle * MPIR_PREDEFINED_MULTIPLIER;
+    return &MPIR_handles.predefined[hash >> (32 - MPIR_PREDEFINED_BITS)];
+}
+
+/* The object of that kind and handle, or NULL. */
+static inline void *MPIR_Object_find(MPIR_Kind kind, intptr_t handle)
+{
+    MPIR_Object *object;
+    if ((uint32_t)handle < MPIR_HANDLE_MARK) {
+        object = *MPIR_Predefined_slot(handle);
+    } else {
+        const uint32_t index = (uint32_t)handle % (1U << MPIR_INDEX_BITS);
+        MPIR_Object **chunk = MPIR_handles.chunks[index >> MPIR_CHUNK_BITS];
+        object = chunk ? chunk[index % (1U << MPIR_CHUNK_BITS)] : NULL;
+    }
+    return LIKELY(object && object->handle == handle && object->kind == kind) ? object : NULL;
+}
+
+static inline bool MPIR_Is_predefined(const void *object)
+{
+    return (uint32_t)((const MPIR_Object *)object)->handle < MPIR_HANDLE_MARK;
+}
+
+/* MPIR_FIND(COMM, MPI_COMM_WORLD) and MPIR_HANDLE(MPI_Comm, comm) go from one to the other. */
+#define MPIR_FIND(KIND, handle) MPIR_Object_find(MPIR_KIND_##KIND, (intptr_t)(handle))
+#define MPIR_HANDLE(type, object) ((type)(intptr_t)((const MPIR_Object *)(object))->handle)
+
+#endif

@@ -1,0 +1,2 @@
+api_tables += maint/api/request.txt
+mpi_sources += src/generated/request.c

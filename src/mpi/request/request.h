@@ -1,0 +1,42 @@
+/* Requests of every sort. Each is done when its device request is. */
+#ifndef SLUICE_MPIR_REQUEST_H
+#define SLUICE_MPIR_REQUEST_H
+
+#include "mpi/core/object.h"
+
+/* What one sort of request does. Any of these may be NULL. */
+typedef struct MPIR_Request_sort {
+    /* Makes it persistent. Starts the operation, and so makes the device request under way. */
+    int (*start)(MPIR_Request *request);
+    /* Without it, MPI_Cancel is an error. */
+    int (*cancel)(MPIR_Request *request);
+    /* Once it is done: fills a status (never the ignored one), and gives the operation's error.
+     * Without it, both come from the device request's status. */
+    int (*query)(MPIR_Request *request, MPI_Status *status);
+    /* Called once by the wait or test that completes it, outside progress, so it may run the
+     * user's callbacks. For a persistent request, once a start. */
+    int (*finish)(MPIR_Request *request);
+    /* Lets go of `state`. The request is not under way. */
+    void (*destroy)(MPIR_Request *request);
+    bool must_complete; /* freeing it while it is active is an error, as for collectives */
+} MPIR_Request_sort;
+
+struct MPIR_Request {
+    MPIR_Object object;
+    const MPIR_Request_sort *sort;
+    bool active;             /* started, and not yet completed by a wait or test */
+    MPIR_Object *owner;      /* a reference to the communicator, window or file; or NULL */
+    MPIR_Datatype *datatype; /* NULL, or a reference that is released with the request */
+    void *state;             /* the sort's own */
+    MPID_Request device;
+};
+
+/* Returns a request, or NULL. It is active unless its sort is persistent; the caller starts its
+ * device request (MPID_Isend, MPID_Request_begin, ...). Requests need no MPIR_Give. */
+MPIR_Request *MPIR_Request_new(const MPIR_Request_sort *sort, void *owner);
+/* Frees one that is not under way. */
+void MPIR_Request_destroy(MPIR_Request *request);
+/* Frees those that are kept for reuse, when MPI ends. */
+void MPIR_Request_end(void);
+
+#endif

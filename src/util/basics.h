@@ -1,0 +1,55 @@
+/* Small things that every layer uses. */
+#ifndef SLUICE_BASICS_H
+#define SLUICE_BASICS_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <time.h>
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+/* Returns from the calling function if `call` gives an error. */
+#define TRY(call)                         \
+    do {                                  \
+        const int tried_error_ = (call);  \
+        if (UNLIKELY(tried_error_ != 0))  \
+            return tried_error_;          \
+    } while (0)
+
+enum { CACHE_LINE = 64, KIB = 1024, MIB = 1024 * KIB };
+
+static inline size_t size_min(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline size_t size_max(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline size_t size_round_up(size_t size, size_t unit)
+{
+    return (size + unit - 1) / unit * unit;
+}
+
+static inline uint64_t clock_now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/* One turn of a spinning loop. */
+static inline void cpu_relax(void)
+{
+#if defined __x86_64__ || defined __i386__
+    __builtin_ia32_pause();
+#elif defined __aarch64__
+    __asm__ volatile("yield");
+#endif
+}
+
+#endif
