@@ -1,1 +1,3 @@
 /* ---- Registered memory ---- */
+
+enum { MPID_MEM_READ = 1, MPID_MEM_WRITE = 2 };

@@ -10,7 +10,11 @@ static uint64_t number(const char *text)
 {
     char *unit;
     const uint64_t value = strtoull(text, &unit, 10);
-    return value * (*unit == 'k' ? 1024 : *unit == 'M' ? 1 << 20 : *unit == 'u' ? 1000 : *unit == 'm' ? 1000000 : 1);
+    return value * (*unit == 'k'   ? 1024
+                    : *unit == 'M' ? 1 << 20
+                    : *unit == 'u' ? 1000
+                    : *unit == 'm' ? 1000000
+                                   : 1);
 }
 #define READ_FLAG number
 #define READ_NUMBER number
@@ -21,7 +25,8 @@ static uint64_t number(const char *text)
 int settings_read(bool warns)
 {
     (void)warns;
-#define SETTING(kind, field, NAME, fallback, ...) settings.field = READ_##kind(getenv("SLUICE_" #NAME) ? getenv("SLUICE_" #NAME) : fallback);
+#define SETTING(kind, field, NAME, fallback, ...) \
+    settings.field = READ_##kind(getenv("SLUICE_" #NAME) ? getenv("SLUICE_" #NAME) : fallback);
 #include "mpid/settings.def"
     return 0;
 }

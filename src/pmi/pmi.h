@@ -36,7 +36,8 @@ int pmi_fence(void (*idle)(void));
 int pmi_get(int rank, const char *key, void **value, size_t *length);
 
 /* A memfd, empty at first, that all the job's ranks on this node share. The client owns it, and
- * gives the same one after a later pmi_init. Under another launcher the first call is collective. */
+ * gives the same one after a later pmi_init. Under another launcher the first call is collective.
+ */
 int pmi_node_memory(int *fd);
 
 /* Fails once the launcher is gone. Never blocks. */

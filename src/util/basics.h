@@ -11,11 +11,11 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 /* Returns from the calling function if `call` gives an error. */
-#define TRY(call)                         \
-    do {                                  \
-        const int tried_error_ = (call);  \
-        if (UNLIKELY(tried_error_ != 0))  \
-            return tried_error_;          \
+#define TRY(call)                        \
+    do {                                 \
+        const int tried_error_ = (call); \
+        if (UNLIKELY(tried_error_ != 0)) \
+            return tried_error_;         \
     } while (0)
 
 enum { CACHE_LINE = 64, KIB = 1024, MIB = 1024 * KIB };

@@ -11,7 +11,7 @@
     }
 
 /* The body may remove `link`, but no other node. */
-#define LIST_FOR_EACH(link, head)                                               \
+#define LIST_FOR_EACH(link, head)                                                       \
     for (MPID_Link *link = (head)->next, *link##_next = (link)->next; (link) != (head); \
          (link) = link##_next, link##_next = (link)->next)
 

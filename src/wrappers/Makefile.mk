@@ -23,7 +23,7 @@ fill_template = \
     case $@ in *cxx*) name=CXX compiler='$(CXX)' ;; *) name=CC compiler='$(CC)' ;; esac; \
     sed -e "s|@LIBRARY[@]|$$library|g" -e "s|@abi_includedir[@]|$$abi|" \
         -e "s|@abi_include_flag[@]|$${abi:+-I$$abi}|" \
-        -e "s|@VARIABLE[@]|SLUICE_$$name|" -e "s|@COMPILER[@]|$$compiler|" \
+        -e "s|COMPILER_VARIABLE|$$name|" -e "s|@COMPILER[@]|$$compiler|" \
         -e 's|@includedir[@]|$(includedir)|' -e 's|@libdir[@]|$(libdir)|' \
         -e 's|@PROGRAM_FLAGS[@]|$(SLUICE_PROGRAM_FLAGS)|' -e 's|@VERSION[@]|$(VERSION)|'
 

@@ -1,4 +1,5 @@
-/* Assertions and seeded random numbers for tests. A failed check ends the process, and so the job. */
+/* Assertions and seeded random numbers for tests. A failed check ends the process, and so the job.
+ */
 #ifndef SLUICE_TEST_CHECK_H
 #define SLUICE_TEST_CHECK_H
 
@@ -17,30 +18,30 @@
         exit(1);                                        \
     } while (0)
 
-#define CHECK(condition)                  \
-    do {                                  \
-        if (!(condition))                 \
+#define CHECK(condition)                    \
+    do {                                    \
+        if (!(condition))                   \
             FAIL("not so: %s", #condition); \
     } while (0)
 
-#define CHECK_EQ(got, wanted)                                                  \
-    do {                                                                       \
+#define CHECK_EQ(got, wanted)                                                   \
+    do {                                                                        \
         const long long got_ = (long long)(got), wanted_ = (long long)(wanted); \
-        if (got_ != wanted_)                                                   \
-            FAIL("%s is %lld, not %lld", #got, got_, wanted_);                 \
+        if (got_ != wanted_)                                                    \
+            FAIL("%s is %lld, not %lld", #got, got_, wanted_);                  \
     } while (0)
 
 /* `call` must return an error of that class, whose message contains `words`. */
-#define CHECK_ERROR(call, error_class, words)                                          \
-    do {                                                                               \
-        char text_[MPI_MAX_ERROR_STRING];                                              \
-        int class_, length_;                                                           \
-        const int code_ = (call);                                                      \
-        MPI_Error_class(code_, &class_);                                               \
-        MPI_Error_string(code_, text_, &length_);                                      \
-        if (class_ != (error_class) || !strstr(text_, words))                          \
+#define CHECK_ERROR(call, error_class, words)                                             \
+    do {                                                                                  \
+        char text_[MPI_MAX_ERROR_STRING];                                                 \
+        int class_, length_;                                                              \
+        const int code_ = (call);                                                         \
+        MPI_Error_class(code_, &class_);                                                  \
+        MPI_Error_string(code_, text_, &length_);                                         \
+        if (class_ != (error_class) || !strstr(text_, words))                             \
             FAIL("%s gave class %d, \"%s\"; wanted %s with \"%s\"", #call, class_, text_, \
-                 #error_class, words);                                                 \
+                 #error_class, words);                                                    \
     } while (0)
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))

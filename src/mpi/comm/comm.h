@@ -14,8 +14,8 @@ struct MPIR_Comm {
 
     /* Parts that other chapters attach: NULL or a reference, released with the communicator. */
     struct MPIR_Coll_state *coll;
-    struct MPIR_Topology *topology; /* a duplicate shares it */
-    struct MPIR_Buffer *buffer;     /* for buffered sends */
+    struct MPIR_Topology *topology;      /* a duplicate shares it */
+    struct MPIR_Buffer *buffer;          /* for buffered sends */
     struct MPIR_Buffer **session_buffer; /* where its session keeps one; NULL in the world model */
 };
 

@@ -33,7 +33,8 @@
     FAIL_IF(((object) = MPIR_FIND(KIND, handle)) == NULL, \
             MPIR_Bad_handle(MPIR_KIND_##KIND, name, index, (intptr_t)(handle)))
 
-#define HANDLE_OF(Kind, KIND, object) ((object) ? MPIR_HANDLE(MPI_##Kind, object) : MPI_##KIND##_NULL)
+#define HANDLE_OF(Kind, KIND, object) \
+    ((object) ? MPIR_HANDLE(MPI_##Kind, object) : MPI_##KIND##_NULL)
 
 /* Room for a converted array: on the stack if it is short. */
 typedef struct MPIR_Scratch {

@@ -16,7 +16,8 @@ int MPIR_Slot_iflush(MPIR_Buffer **slot, void *owner, MPIR_Request **request);
 /* Flushes and detaches whatever is there, when the slot's owner is freed or finalized. */
 int MPIR_Slot_clear(MPIR_Buffer **slot);
 
-/* Copies the message to the communicator's buffer, its session's or the process's, and starts it. */
+/* Copies the message to the communicator's buffer, its session's or the process's, and starts it.
+ */
 int MPIR_Buffer_send(const MPID_Data *data, int dest, int tag, MPIR_Comm *comm);
 
 #endif

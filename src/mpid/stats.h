@@ -1,0 +1,26 @@
+/* Counters of what the device has done. */
+#ifndef SLUICE_STATS_H
+#define SLUICE_STATS_H
+
+#include <stdint.h>
+
+typedef enum { ROUTE_SELF, ROUTE_SHM, ROUTE_NETWORK, ROUTE_COUNT } route;
+typedef enum { PROTOCOL_EAGER, PROTOCOL_RENDEZVOUS, PROTOCOL_COUNT } protocol;
+
+typedef struct traffic {
+    uint64_t messages, bytes;
+} traffic;
+
+typedef struct statistics {
+    traffic sent[ROUTE_COUNT][PROTOCOL_COUNT];
+    uint64_t bytes_pulled; /* read from a sender that was away, through the kernel */
+    uint64_t bytes_mapped; /* copied once, to or from a peer's MPID_Alloc_mem memory */
+    uint64_t sleeps;
+} statistics;
+
+extern statistics stats;
+
+/* Prints them, if the settings ask for it. */
+void stats_report(void);
+
+#endif
