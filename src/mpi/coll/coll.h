@@ -1,0 +1,25 @@
+/* Collectives on bytes and integers, for the other chapters.
+ *
+ * They take any communicator, and mean what their MPI namesakes do: on an intercommunicator the
+ * data comes from the other group, and `root` is MPI_ROOT, MPI_PROC_NULL or a remote rank. */
+#ifndef SLUICE_MPIR_COLL_H
+#define SLUICE_MPIR_COLL_H
+
+#include "mpi/core/object.h"
+
+int MPIR_Coll_barrier(MPIR_Comm *comm);
+int MPIR_Coll_bcast(void *buffer, size_t bytes, int root, MPIR_Comm *comm);
+/* `all` gets `bytes` from each rank. `mine` may be MPI_IN_PLACE on an intracommunicator. */
+int MPIR_Coll_allgather(const void *mine, size_t bytes, void *all, MPIR_Comm *comm);
+/* The same with `sizes[r]` bytes from rank r, put one after the other. */
+int MPIR_Coll_allgatherv(const void *mine, size_t bytes, void *all, const MPI_Count sizes[],
+                         MPIR_Comm *comm);
+/* Replaces `values` by their MPI_MAX, MPI_MIN or MPI_SUM over the ranks. */
+int MPIR_Coll_allreduce(MPI_Count values[], int count, MPI_Op op, MPIR_Comm *comm);
+
+/* Starts a broadcast. The request is an ordinary one, owned by `comm`. Once `request->device` is
+ * done (MPID_Wait, MPID_Request_notify), its status has the error and MPIR_Request_destroy frees
+ * it. Like all collectives, it must be started in the same order on every rank. */
+int MPIR_Coll_ibcast(void *buffer, size_t bytes, int root, MPIR_Comm *comm, MPIR_Request **request);
+
+#endif
