@@ -1,0 +1,42 @@
+/* Reduction operations. */
+#ifndef SLUICE_MPIR_OP_H
+#define SLUICE_MPIR_OP_H
+
+#include "mpi/datatype/datatype.h"
+#include "mpi/op/kernels.h"
+
+struct MPIR_Op {
+    MPIR_Object object;
+    bool commutative;
+    MPIR_Operation operation;
+
+    /* A predefined operation has these, */
+    const char *name;
+    unsigned families; /* the MPIR_Family bits of the datatypes that it takes */
+    MPIR_Kernel kernels[MPIR_FORMATS];
+
+    /* and the user's has one of these. */
+    MPI_User_function *function;
+    MPI_User_function_c *large_function;
+};
+
+/* Sets up the predefined operations. */
+void MPIR_Op_set_up(void);
+
+/* Gives MPI_ERR_OP if a reduction may not combine `datatype` by `op`. */
+int MPIR_Op_check(const MPIR_Op *op, const MPIR_Datatype *datatype);
+
+/* inout = in op inout, on buffers in the datatype's own layout, for a pair that has passed the
+ * check. The user's function runs with the lock held. */
+void MPIR_Op_apply(const MPIR_Op *op, const void *in, void *inout, MPI_Count count,
+                   const MPIR_Datatype *datatype);
+
+/* For a pair that has passed the check: the loop, or NULL if the operation is the user's. Its
+ * arrays start at the buffer's address, and their elements are `extent` bytes apart, which for
+ * pairs such as MPI_DOUBLE_INT is more than `size`. */
+static inline MPIR_Kernel MPIR_Op_kernel(const MPIR_Op *op, const MPIR_Datatype *datatype)
+{
+    return op->kernels[datatype->format];
+}
+
+#endif
