@@ -17,7 +17,28 @@ struct MPIR_Comm {
     struct MPIR_Topology *topology;      /* a duplicate shares it */
     struct MPIR_Buffer *buffer;          /* for buffered sends */
     struct MPIR_Buffer **session_buffer; /* where its session keeps one; NULL in the world model */
+
+    MPIR_Session *session; /* a reference, or NULL in the world model */
+    MPIR_Info *hints;      /* NULL while all have their defaults */
+    char *name;            /* NULL if it has none */
 };
+
+/* The uses of a communicator's run of context ids. Collectives have the negative tags of its own.
+ */
+enum {
+    MPIR_CONTEXT_OWN,
+    MPIR_CONTEXT_LOCAL,        /* an intercommunicator's `local` */
+    MPIR_CONTEXT_CONSTRUCTION, /* making communicators among some of its ranks */
+    MPIR_CONTEXT_PARTITIONED
+};
+
+/* MPI_COMM_WORLD and MPI_COMM_SELF. They have handles only between init and finalize. */
+extern MPIR_Comm MPIR_world, MPIR_self;
+
+/* Collective: MPI_Comm_dup without attributes, hints or topology, and MPI_Comm_split. The caller
+ * has the only reference, to release or to give to the program. */
+int MPIR_Comm_clone(MPIR_Comm *comm, MPIR_Comm **clone);
+int MPIR_Comm_partition(MPIR_Comm *comm, int color, int key, MPIR_Comm **part);
 
 static inline bool MPIR_Comm_is_inter(const MPIR_Comm *comm)
 {

@@ -1,0 +1,22 @@
+/* Attributes of communicators, datatypes and windows. The device stores them. */
+#ifndef SLUICE_MPIR_ATTR_H
+#define SLUICE_MPIR_ATTR_H
+
+#include "mpi/core/object.h"
+
+/* MPI_Win_set_attr and its kin on any `object`, whose attributes are in `list`. They check the
+ * keyval, and refuse the predefined ones, which the caller of MPIR_Attr_load looks for first.
+ * MPID_Attr_clear(list, object) deletes all. */
+int MPIR_Attr_store(void *object, MPID_Attr **list, int keyval, void *value);
+int MPIR_Attr_load(const void *object, const MPID_Attr *list, int keyval, void *value_address,
+                   int *flag);
+int MPIR_Attr_remove(void *object, MPID_Attr **list, int keyval);
+
+/* Run the copy callbacks for a duplicate, which has no attribute after a failure; and the delete
+ * callbacks, when the program frees an object. */
+int MPIR_Attr_copy_comm(MPIR_Comm *comm, MPIR_Comm *duplicate);
+int MPIR_Attr_clear_comm(MPIR_Comm *comm);
+int MPIR_Attr_copy_type(MPIR_Datatype *type, MPIR_Datatype *duplicate);
+int MPIR_Attr_clear_type(MPIR_Datatype *type);
+
+#endif
