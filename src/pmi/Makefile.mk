@@ -1,0 +1,25 @@
+# What mpiexec, the server, shares with the client.
+util_sources += \
+    src/pmi/block_syntax.c src/pmi/block_syntax.h \
+    src/pmi/store.c src/pmi/store.h \
+    src/pmi/unique.c src/pmi/unique.h \
+    src/pmi/wire/message.c src/pmi/wire/message.h \
+    src/util/cgroup.c src/util/cgroup.h \
+    src/util/module.c src/util/module.h \
+    src/util/text.c src/util/text.h
+
+device_sources += \
+    src/pmi/backend.h \
+    src/pmi/blocks.c \
+    src/pmi/choose.c \
+    src/pmi/client.c src/pmi/client.h \
+    src/pmi/dynamic.c \
+    src/pmi/node_memory.c \
+    src/pmi/pmi.h \
+    src/pmi/singleton.c \
+    src/pmi/wire/blocks.c \
+    src/pmi/wire/link.c src/pmi/wire/link.h \
+    src/pmi/wire/mapping.c \
+    src/pmi/wire/session.c \
+    src/pmi/wire/spawn.c \
+    src/pmi/wire/values.c

@@ -4,9 +4,24 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Every call returns PMI_OK or one of PMIx's negative statuses. */
-enum { PMI_OK = 0 };
+enum {
+    PMI_OK = 0,
+    PMI_ERROR = -1,
+    PMI_ERR_EXISTS = -11,
+    PMI_ERR_TIMEOUT = -24,
+    PMI_ERR_UNREACH = -25, /* there is no server, or no longer */
+    PMI_ERR_BAD_PARAM = -27,
+    PMI_ERR_RESOURCE_BUSY = -28,
+    PMI_ERR_OUT_OF_RESOURCE = -29,
+    PMI_ERR_INIT = -31, /* the client is not initialized */
+    PMI_ERR_NOMEM = -32,
+    PMI_ERR_NOT_FOUND = -46,
+    PMI_ERR_NOT_SUPPORTED = -47,
+    PMI_ERR_NOT_AVAILABLE = -64, /* progress has stopped */
+};
 
 /* Why this thread's last call failed, as a sentence for the user. */
 const char *pmi_error_text(void);
@@ -45,5 +60,87 @@ int pmi_check_launcher(void);
 
 /* Has the launcher end the job with `status`, and exits. Works without pmi_init. */
 _Noreturn void pmi_abort(int status, const char *message);
+
+typedef struct pmi_info {
+    const char *key, *value;
+} pmi_info;
+
+/* ---- Spawning and the name service ---- */
+
+typedef struct pmi_program {
+    const char *command;
+    char *const *arguments; /* those after the command, ended by NULL; or NULL */
+    int size;
+    const char *directory; /* where it runs; NULL for the caller's working directory */
+    const char *path;      /* directories to look in before PATH, separated by ':'; or NULL */
+    const char *variables; /* NAME=VALUE lines; or NULL */
+    const char *host;      /* or NULL */
+    const char *block;     /* a block that the caller has allocated; or NULL */
+} pmi_program;
+
+/* Starts the programs as one new job, whose ranks can read `preput` from their start. */
+int pmi_spawn(const pmi_program *programs, size_t count, pmi_info preput);
+/* The caller frees *value. */
+int pmi_get_preput(const char *key, char **value);
+
+/* Names are seen by all jobs of one launcher. The caller frees *port. */
+int pmi_publish(const char *service, const char *port);
+int pmi_lookup(const char *service, char **port);
+int pmi_unpublish(const char *service);
+
+/* ---- Resource blocks: names for sets of resources, kept by the launcher ---- */
+
+enum {
+    PMI_BLOCK_DEFINE = 1,
+    PMI_BLOCK_EXTEND = 2,
+    PMI_BLOCK_REMOVE = 3,
+    PMI_BLOCK_DELETE = 4,
+    PMI_BLOCK_EXTERNAL = 128, /* from here up, the meaning is the server's */
+};
+
+enum {
+    PMI_UNIT_GPU = 0x2,
+    PMI_UNIT_NETWORK = 0x4,
+    PMI_UNIT_MEMORY = 0x40, /* counted in bytes */
+    PMI_UNIT_CORE = 0x80,
+    PMI_UNIT_HWT = 0x100,
+    PMI_UNIT_CPU = 0x200, /* a package */
+};
+
+enum { PMI_MAX_BLOCK_NAME = 64 /* with the final NUL */, PMI_MAX_UNITS = 16 };
+
+#define PMI_RESOURCE_BLOCK_NAME "pmix.resblkname"
+
+typedef struct pmi_unit {
+    uint64_t type;
+    size_t count;
+} pmi_unit;
+
+/* `units` and `info` may be NULL, and so may `name` if `info` has PMI_RESOURCE_BLOCK_NAME. */
+int pmi_resource_block(uint8_t directive, const char *name, const pmi_unit *units,
+                       size_t unit_count, const pmi_info *info, size_t info_count);
+
+/* Runs on the client's progress thread, where pmi_error_text explains `status`. */
+typedef void pmi_callback(int status, void *data);
+
+/* PMI_OK means accepted: then, and only then, `callback` runs once, and the arguments must live
+ * until it does. Requests are carried out in the order in which they were accepted. */
+int pmi_resource_block_nb(uint8_t directive, const char *name, const pmi_unit *units,
+                          size_t unit_count, const pmi_info *info, size_t info_count,
+                          pmi_callback *callback, void *data);
+
+/* Finishes the accepted requests, and refuses others until the next pmi_init. */
+void pmi_progress_stop(void);
+
+int pmi_query_block(const char *name, pmi_unit units[PMI_MAX_UNITS], size_t *unit_count);
+
+/* The block that a rank of this job runs in, or NULL. The name lives as long as the process. */
+const char *pmi_block_of(int rank);
+
+enum { PMI_ALLOC_NEW = 1, PMI_ALLOC_RELEASE = 3 };
+
+/* Has the launcher set a block's resources aside for the caller, or gives them back. Ranks that
+ * were spawned into the block meanwhile keep them. */
+int pmi_allocation_request(uint8_t directive, const char *block);
 
 #endif

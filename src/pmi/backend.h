@@ -1,0 +1,74 @@
+/* What the client asks of a back end. The client has checked the arguments and holds its lock,
+ * except around `check` and `abort`. A call that is NULL is one that the launcher cannot serve. */
+#ifndef SLUICE_PMI_BACKEND_H
+#define SLUICE_PMI_BACKEND_H
+
+#include "pmi/pmi.h"
+
+/* Keeps the sentence for pmi_error_text, and returns `status`. */
+typedef int pmi_fail_function(int status, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+pmi_fail_function pmi_fail;
+
+/* What a back end learns on connecting. It holds for the life of the process. */
+typedef struct pmi_membership {
+    char name[256];
+    int rank, size, appnum, universe_size, cpus;
+    bool spawned;
+    int *nodes;      /* any number for each rank's node, below `size`; NULL if there is one node */
+    int node_memory; /* -1 unless the launcher provides it */
+} pmi_membership;
+
+typedef struct pmi_block_request {
+    uint8_t directive;
+    const char *name;
+    const pmi_unit *units;
+    size_t unit_count;
+    const pmi_info *info;
+    size_t info_count;
+} pmi_block_request;
+
+typedef struct pmi_backend {
+    const char *launcher; /* for messages */
+
+    int (*connect)(pmi_membership *membership);
+    /* Tells the launcher that this process may exit. */
+    int (*leave)(void);
+    /* Takes that back. If NULL, leaving is final, and the client puts it off until exit. */
+    int (*rejoin)(void);
+    int (*check)(void);
+    /* Returns whether the launcher prints the message. */
+    bool (*abort)(int status, const char *message);
+    /* The launcher lets a key be put again, and readers see the new value. */
+    bool overwrites;
+
+    int (*put)(const char *key, const void *value, size_t length);
+    int (*get)(int rank, const char *key, void **value, size_t *length);
+    int (*fence_start)(void);
+    /* Waits for the fence, but no longer than about `timeout_ms`. */
+    int (*fence_wait)(int timeout_ms, bool *done);
+
+    int (*spawn)(const pmi_program *programs, size_t count, pmi_info preput);
+    int (*get_preput)(const char *key, char **value);
+    int (*publish)(const char *service, const char *port);
+    int (*lookup)(const char *service, char **port);
+    int (*unpublish)(const char *service);
+
+    int (*resource_block)(const pmi_block_request *request);
+    int (*query_block)(const char *name, pmi_unit units[PMI_MAX_UNITS], size_t *unit_count);
+    int (*allocation_request)(uint8_t directive, const char *block);
+    const char *(*block_of)(int rank);
+} pmi_backend;
+
+extern const pmi_backend pmi_singleton_backend;
+
+/* Greets the server, whose answer settles which calls it can serve. */
+int pmi_wire_open(const pmi_backend **backend);
+
+/* The libpmix module exports this, and cannot see the library's own symbols. */
+typedef struct pmi_module {
+    int (*open)(pmi_fail_function *fail, const pmi_backend **backend);
+} pmi_module;
+#define PMI_MODULE_SYMBOL "sluice_pmix_module"
+
+#endif

@@ -1,0 +1,9 @@
+#ifndef SLUICE_PMI_UNIQUE_H
+#define SLUICE_PMI_UNIQUE_H
+
+enum { UNIQUE_NAME_SIZE = 32 };
+
+/* Writes a name for a job or a socket that no other has. */
+void unique_name(char name[UNIQUE_NAME_SIZE]);
+
+#endif

@@ -1,0 +1,63 @@
+/* The wire back end: PMI-1 over the socket in PMI_FD. Hydra and Slurm get the plain protocol;
+ * Sluice's own mpiexec, which says so in its first answer, also gets the commands that
+ * src/mpiexec/server.c lists as ours. */
+#ifndef SLUICE_PMI_WIRE_LINK_H
+#define SLUICE_PMI_WIRE_LINK_H
+
+#include "pmi/client.h"
+#include "pmi/wire/message.h"
+
+typedef struct wire_link {
+    int fd;
+    int rank;
+    bool ours;        /* the server is Sluice's mpiexec */
+    char job[256];    /* the name of the job's key-value space */
+    size_t max_value; /* characters */
+} wire_link;
+
+extern wire_link the_link;
+
+/* ---- link.c: requests and answers. All free the request. ---- */
+
+int link_tell(wire_writer *request);
+/* Waits for the answer, which is valid until the next call. If the server says no, fails with the
+ * status that it names, or else with `refusal`. `answer` may be NULL. */
+int link_ask(wire_writer *request, wire_message *answer, int refusal);
+/* The same for the first request, whose answer may bring descriptors. */
+int link_greet(wire_writer *request, wire_message *answer, wire_descriptors *passed);
+/* Asks for one field of the answer. */
+int link_ask_field(wire_writer *request, const char *key, char **value, int refusal);
+int link_fence_start(void);
+int link_fence_wait(int timeout_ms, bool *done);
+int link_check(void);
+
+/* ---- values.c ---- */
+
+int link_put(const char *key, const void *value, size_t length);
+int link_get(int rank, const char *key, void **value, size_t *length);
+/* One value as the server holds it, valid until the next call. */
+int link_get_raw(const char *key, char **value);
+int link_get_preput(const char *key, char **value);
+int link_publish(const char *service, const char *port);
+int link_lookup(const char *service, char **port);
+int link_unpublish(const char *service);
+
+/* ---- mapping.c ---- */
+
+/* Reads PMI_process_mapping into the node of each rank. False if it is malformed. */
+bool link_parse_mapping(const char *text, int *nodes, int size);
+
+/* ---- spawn.c ---- */
+
+int link_spawn(const pmi_program *programs, size_t count, pmi_info preput);
+
+/* ---- blocks.c ---- */
+
+int link_resource_block(const pmi_block_request *request);
+int link_query_block(const char *name, pmi_unit units[PMI_MAX_UNITS], size_t *unit_count);
+int link_allocation_request(uint8_t directive, const char *block);
+/* Keeps the list of which ranks run in which block. */
+int link_keep_blocks(const char *list);
+const char *link_block_of(int rank);
+
+#endif

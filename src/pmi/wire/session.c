@@ -1,0 +1,205 @@
+/* Joining and leaving over the wire. Sluice's mpiexec tells all about the job in its answer to
+ * "init"; other servers are asked one thing at a time. */
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "pmi/wire/link.h"
+#include "util/text.h"
+
+enum { STANDARD_MAX_VALUE = 1024, OUR_MAX_VALUE = 64 * 1024, ABORT_PATIENCE_MS = 1000 };
+
+static wire_message greeting;
+static wire_descriptors gifts; /* from our mpiexec: the node's memory, and its lifeline */
+
+static int read_rank_and_size(pmi_membership *member)
+{
+    if (!text_parse_int(getenv("PMI_SIZE"), 1, INT_MAX, &member->size) ||
+        !text_parse_int(getenv("PMI_RANK"), 0, member->size - 1, &member->rank))
+        return pmi_fail(PMI_ERR_UNREACH, "PMI_FD is set, but PMI_RANK and PMI_SIZE are not valid");
+    member->spawned = getenv("PMI_SPAWNED") && getenv("PMI_SPAWNED")[0] == '1';
+    the_link.rank = member->rank;
+    return PMI_OK;
+}
+
+static int keep_job_name(const char *name, pmi_membership *member)
+{
+    if (!name ||
+        snprintf(the_link.job, sizeof the_link.job, "%s", name) >= (int)sizeof the_link.job)
+        return pmi_fail(PMI_ERROR, "the launcher gave the job no usable name");
+    snprintf(member->name, sizeof member->name, "%s", name);
+    return PMI_OK;
+}
+
+/* ---- Under Sluice's mpiexec ---- */
+
+/* The kernel kills mpiexec's own children when it dies, but not a rank that a script started. The
+ * lifeline is a pipe that only mpiexec can write to: such a rank asks for SIGKILL when it closes.
+ * The owner belongs to the open file, so the rank opens the pipe anew, and keeps it for good. */
+static void die_with_mpiexec(int lifeline)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", lifeline);
+    int own = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (own >= 0 && fcntl(own, F_SETOWN, getpid()) == 0 && fcntl(own, F_SETSIG, SIGKILL) == 0)
+        fcntl(own, F_SETFL, O_NONBLOCK | O_ASYNC);
+}
+
+static int connect_ours(pmi_membership *member)
+{
+    if (gifts.count != 2)
+        return pmi_fail(PMI_ERR_OUT_OF_RESOURCE,
+                        "no file descriptor is left for the node's shared memory (see ulimit -n)");
+    member->node_memory = gifts.fds[0];
+    if (getppid() != wire_get_int(&greeting, "pid", 0))
+        die_with_mpiexec(gifts.fds[1]);
+    close(gifts.fds[1]);
+
+    the_link.max_value = OUR_MAX_VALUE;
+    member->appnum = wire_get_int(&greeting, "appnum", -1);
+    member->universe_size = wire_get_int(&greeting, "universe", -1);
+    member->cpus = wire_get_int(&greeting, "cpus", 0);
+    int status = read_rank_and_size(member);
+    if (status == PMI_OK)
+        status = keep_job_name(wire_get(&greeting, "kvsname"), member);
+    return status == PMI_OK ? link_keep_blocks(wire_get(&greeting, "blocks")) : status;
+}
+
+static int leave_ours(void)
+{
+    wire_writer request = wire_begin("leave");
+    return link_tell(&request);
+}
+
+static int rejoin_ours(void)
+{
+    wire_writer request = wire_begin("rejoin");
+    return link_tell(&request);
+}
+
+/* mpiexec prints the message, so that it appears once however many ranks abort. */
+static bool abort_ours(int status, const char *message)
+{
+    wire_writer request = wire_begin("abort");
+    wire_add(&request, "exitcode=%d", status);
+    wire_add_text(&request, "msg", message);
+    return link_tell(&request) == PMI_OK;
+}
+
+/* ---- Under another server ---- */
+
+static int ask_number(const char *command, const char *key, int *number)
+{
+    wire_writer request = wire_begin(command);
+    wire_message answer;
+    int status = link_ask(&request, &answer, PMI_ERR_NOT_SUPPORTED);
+    if (status == PMI_OK)
+        *number = wire_get_int(&answer, key, *number);
+    return status == PMI_ERR_NOT_SUPPORTED ? PMI_OK : status;
+}
+
+/* Without a mapping, each rank is taken to have a node of its own, which is slow but right. */
+static int ask_nodes(pmi_membership *member)
+{
+    char *mapping;
+    int status = link_get_raw("PMI_process_mapping", &mapping);
+    if (status != PMI_OK && status != PMI_ERR_NOT_FOUND)
+        return status;
+    if (!(member->nodes = malloc((size_t)member->size * sizeof *member->nodes)))
+        return pmi_out_of_memory();
+    if (status != PMI_OK || !link_parse_mapping(mapping, member->nodes, member->size))
+        for (int rank = 0; rank < member->size; rank++)
+            member->nodes[rank] = rank;
+    return PMI_OK;
+}
+
+static int connect_other(pmi_membership *member)
+{
+    char *name = NULL;
+    int max_value = STANDARD_MAX_VALUE;
+    int status = read_rank_and_size(member);
+    if (status == PMI_OK)
+        status = ask_number("get_maxes", "vallen_max", &max_value);
+    if (status == PMI_OK)
+        status = ask_number("get_appnum", "appnum", &member->appnum);
+    if (status == PMI_OK)
+        status = ask_number("get_universe_size", "size", &member->universe_size);
+    if (status != PMI_OK)
+        return status;
+    /* The line that carries a value has a limit too, which servers do not state. */
+    the_link.max_value =
+        (size_t)(max_value < STANDARD_MAX_VALUE ? max_value : STANDARD_MAX_VALUE) / 2;
+
+    wire_writer request = wire_begin("get_my_kvsname");
+    status = link_ask_field(&request, "kvsname", &name, PMI_ERROR);
+    if (status == PMI_OK)
+        status = keep_job_name(name, member);
+    return status == PMI_OK ? ask_nodes(member) : status;
+}
+
+static int leave_other(void)
+{
+    wire_writer request = wire_begin("finalize");
+    return link_ask(&request, NULL, PMI_ERROR);
+}
+
+/* The message goes first, since the server may kill us at once. We then wait to be killed: were
+ * we to exit, it would report that in place of the status. */
+static bool abort_other(int status, const char *message)
+{
+    if (message)
+        fprintf(stderr, "%s\n", message);
+    wire_writer request = wire_begin("abort");
+    wire_add(&request, "exitcode=%d", status);
+    if (link_tell(&request) == PMI_OK)
+        poll(&(struct pollfd){the_link.fd, POLLRDHUP, 0}, 1, ABORT_PATIENCE_MS);
+    return true;
+}
+
+/* ---- The two back ends ---- */
+
+#define STANDARD_CALLS                                                                      \
+    .check = link_check, .put = link_put, .get = link_get, .fence_start = link_fence_start, \
+    .fence_wait = link_fence_wait, .spawn = link_spawn, .get_preput = link_get_preput,      \
+    .publish = link_publish, .lookup = link_lookup, .unpublish = link_unpublish
+
+static const pmi_backend our_mpiexec = {
+    STANDARD_CALLS,
+    .launcher = "mpiexec",
+    .connect = connect_ours,
+    .leave = leave_ours,
+    .rejoin = rejoin_ours,
+    .abort = abort_ours,
+    .overwrites = true,
+    .resource_block = link_resource_block,
+    .query_block = link_query_block,
+    .allocation_request = link_allocation_request,
+    .block_of = link_block_of,
+};
+
+static const pmi_backend other_server = {
+    STANDARD_CALLS,           .launcher = "this PMI-1 launcher",
+    .connect = connect_other, .leave = leave_other,
+    .abort = abort_other,
+};
+
+int pmi_wire_open(const pmi_backend **backend)
+{
+    const char *fd = getenv("PMI_FD");
+    if (!text_parse_int(fd, 0, INT_MAX, &the_link.fd))
+        return pmi_fail(PMI_ERR_UNREACH, "cannot reach the launcher through PMI_FD=%s", fd);
+
+    wire_writer request = wire_begin("init");
+    wire_add(&request, "pmi_version=1 pmi_subversion=1 sluice=1");
+    int status = link_greet(&request, &greeting, &gifts);
+    if (status != PMI_OK)
+        return status;
+    fcntl(the_link.fd, F_SETFD, FD_CLOEXEC); /* a program that we run must not speak as us */
+    the_link.ours = wire_get(&greeting, "sluice") != NULL;
+    *backend = the_link.ours ? &our_mpiexec : &other_server;
+    return PMI_OK;
+}

@@ -1,0 +1,70 @@
+/* A spawn request is one message a program, and one answer after the last. */
+#include <stdio.h>
+
+#include "pmi/wire/link.h"
+
+/* Other servers pass texts on as they are, so only ours gets them escaped. */
+static void add_text(wire_writer *request, const char *key, int index, const char *text)
+{
+    char numbered[32];
+    snprintf(numbered, sizeof numbered, index < 0 ? "%s" : "%s%d", key, index);
+    if (the_link.ours)
+        wire_add_text(request, numbered, text);
+    else
+        wire_add(request, "%s=%s", numbered, text);
+}
+
+static void add_arguments(wire_writer *request, char *const *arguments)
+{
+    int count = 0;
+    for (; arguments && arguments[count]; count++)
+        add_text(request, "arg", count + 1, arguments[count]);
+    wire_add(request, "argcnt=%d", count);
+}
+
+static void add_info(wire_writer *request, const pmi_program *program)
+{
+    const pmi_info info[] = {
+        {"wdir", program->directory},
+        {"path", program->path},
+        {"host", program->host},
+        {"env", the_link.ours ? program->variables : NULL},
+        {"resource_block", program->block},
+    };
+    enum { KEYS = sizeof info / sizeof *info };
+    int count = 0;
+    for (int i = 0; i < KEYS; i++)
+        count += info[i].value != NULL;
+    wire_add(request, "info_num=%d", count);
+    for (int i = 0, index = 0; i < KEYS; i++) {
+        if (info[i].value) {
+            add_text(request, "info_key_", index, info[i].key);
+            add_text(request, "info_val_", index++, info[i].value);
+        }
+    }
+}
+
+static wire_writer describe(const pmi_program *program, size_t index, size_t count, pmi_info preput)
+{
+    wire_writer request = wire_begin_lines("spawn");
+    wire_add(&request, "nprocs=%d", program->size);
+    add_text(&request, "execname", -1, program->command);
+    wire_add(&request, "totspawns=%zu", count);
+    wire_add(&request, "spawnssofar=%zu", index + 1);
+    add_arguments(&request, program->arguments);
+    wire_add(&request, "preput_num=1");
+    wire_add(&request, "preput_key_0=%s", preput.key);
+    wire_add_text(&request, "preput_val_0", preput.value);
+    add_info(&request, program);
+    return request;
+}
+
+int link_spawn(const pmi_program *programs, size_t count, pmi_info preput)
+{
+    int status = PMI_OK;
+    for (size_t i = 0; i < count && status == PMI_OK; i++) {
+        wire_writer request = describe(&programs[i], i, count, preput);
+        status = i + 1 < count ? link_tell(&request) : link_ask(&request, NULL, PMI_ERROR);
+    }
+    return status;
+}

@@ -1,0 +1,35 @@
+#include "util/module.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Links are resolved, since the library may be loaded by another name from another directory. */
+static bool find_own_directory(char directory[PATH_MAX])
+{
+    static const char in_this_library = 0;
+    Dl_info library;
+    if (!dladdr(&in_this_library, &library) || !realpath(library.dli_fname, directory))
+        return false;
+    *strrchr(directory, '/') = '\0';
+    return true;
+}
+
+void *module_open(const char *name, const char *symbol, char *why, size_t why_size)
+{
+    char directory[PATH_MAX], path[PATH_MAX + NAME_MAX];
+    if (!find_own_directory(directory)) {
+        snprintf(why, why_size, "cannot find the directory of the library, which holds %s.so",
+                 name);
+        return NULL;
+    }
+    snprintf(path, sizeof path, "%s/sluice/%s.so", directory, name);
+    void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    void *address = module ? dlsym(module, symbol) : NULL;
+    if (!address)
+        snprintf(why, why_size, "%s", dlerror());
+    return address;
+}
