@@ -1,0 +1,104 @@
+#include "mpiexec/common.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static char refusal_text[1024];
+
+void die(int status, const char *format, ...)
+{
+    char message[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    fflush(stdout);
+    fprintf(stderr, "mpiexec: %s\n", message);
+    _exit(status);
+}
+
+int refuse(int status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(refusal_text, sizeof refusal_text, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+int refuse_errno(const char *what)
+{
+    int error = errno;
+    const char *limit = error == EMFILE   ? " (see ulimit -n)"
+                        : error == EAGAIN ? " (see ulimit -u, and the cgroup's pids.max)"
+                        : error == ENOMEM ? " (see ulimit -v)"
+                                          : "";
+    return refuse(PMI_ERROR, "cannot %s: %s%s", what, strerror(error), limit);
+}
+
+const char *refusal(void)
+{
+    return refusal_text;
+}
+
+void *checked(void *allocated)
+{
+    if (!allocated)
+        die(EXIT_FAILURE, "out of memory (see ulimit -v)");
+    return allocated;
+}
+
+void *allocate(size_t count, size_t size)
+{
+    return checked(calloc(count > 0 ? count : 1, size));
+}
+
+void *grow(void *items, size_t count, size_t size)
+{
+    char *grown = checked(reallocarray(items, count + 1, size));
+    memset(grown + count * size, 0, size);
+    return grown;
+}
+
+__attribute__((format(printf, 1, 0))) static char *format_list(const char *format,
+                                                               va_list arguments)
+{
+    char *text;
+    return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *text_of(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = format_list(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void strings_add(strings *list, const char *format, ...)
+{
+    list->items = grow(list->items, list->count + 1, sizeof *list->items);
+    va_list arguments;
+    va_start(arguments, format);
+    list->items[list->count++] = format_list(format, arguments);
+    va_end(arguments);
+}
+
+void strings_add_all(strings *list, const strings *more)
+{
+    for (size_t i = 0; i < more->count; i++)
+        strings_add(list, "%s", more->items[i]);
+}
+
+void strings_free(strings *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
+    free(list->items);
+    *list = (strings){0};
+}

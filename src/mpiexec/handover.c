@@ -1,0 +1,201 @@
+/* The job's options are put into the other launcher's words. Which host each rank goes to is
+ * settled here, since each launcher has rules of its own. */
+#include "mpiexec/handover.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "mpiexec/environment.h"
+#include "mpiexec/launchers.h"
+#include "mpiexec/options.h"
+#include "util/text.h"
+
+/* In order of preference outside a Slurm allocation. */
+static const struct launcher {
+    const char *names[3]; /* for --launcher; "ssh" and "slurm" are Hydra's own values for it */
+    const char *command;
+    const char *package;
+    void (*translate)(strings *argv, const host_list *runs);
+} launchers[] = {
+    {{"prterun", "prrte"}, "prterun", "PRRTE, which comes with Open MPI 5", translate_for_prterun},
+    {{"hydra", "ssh"}, "mpiexec.hydra", "Hydra, which comes with MPICH", translate_for_hydra},
+    {{"srun", "slurm"}, "srun", "Slurm", translate_for_srun},
+};
+static const struct launcher *const srun = &launchers[2];
+
+/* ---- Whether, and to whom ---- */
+
+/* A task of an srun step is already one of many, and runs its own job where it is. Slurm gives
+ * batch and interactive shells step numbers that are too large for an int. */
+static bool in_slurm_allocation(int least_nodes)
+{
+    int number;
+    return text_parse_int(getenv("SLURM_JOB_NUM_NODES"), least_nodes, INT_MAX, &number) &&
+           !text_parse_int(getenv("SLURM_STEP_ID"), 0, INT_MAX, &number);
+}
+
+static bool needs_other_nodes(void)
+{
+    bool has_hosts = false;
+    for (size_t i = 0; i < options.programs.count; i++) {
+        const host_list *hosts = &options.programs.items[i].hosts;
+        for (size_t j = 0; j < hosts->count; j++)
+            if (!host_is_local(hosts->items[j].name))
+                return true;
+        has_hosts |= hosts->count > 0;
+    }
+    return !has_hosts && in_slurm_allocation(2);
+}
+
+static bool is_installed(const struct launcher *candidate)
+{
+    char *file = find_executable(candidate->command, getenv("PATH"));
+    bool found = file != NULL;
+    free(file);
+    return found;
+}
+
+static const struct launcher *named_launcher(const char *name)
+{
+    for (const struct launcher *each = launchers; each < launchers + COUNT_OF(launchers); each++) {
+        for (const char *const *known = each->names; *known; known++) {
+            if (strcmp(*known, name) != 0)
+                continue;
+            if (!options.dry_run && !is_installed(each))
+                die(EXIT_NOT_FOUND, "%s is not on PATH; install %s", each->command, each->package);
+            return each;
+        }
+    }
+    die(EXIT_USAGE, "--launcher takes srun, prterun, hydra or local, not '%s'", name);
+}
+
+static const struct launcher *installed_launcher(void)
+{
+    if (in_slurm_allocation(1) && is_installed(srun))
+        return srun;
+    for (const struct launcher *each = launchers; each < launchers + COUNT_OF(launchers); each++)
+        if (is_installed(each))
+            return each;
+    die(EXIT_NOT_FOUND,
+        "the job needs other nodes, and none of srun, prterun and mpiexec.hydra is on PATH to "
+        "reach "
+        "them; install Hydra (Debian's mpich package), PRRTE (with Open MPI 5) or Slurm");
+}
+
+/* ---- Which host each rank goes to ---- */
+
+static void add_to_runs(host_list *runs, const char *name)
+{
+    if (runs->count == 0 || strcmp(runs->items[runs->count - 1].name, name) != 0)
+        hosts_add(runs, name, 0);
+    runs->items[runs->count - 1].slots++;
+}
+
+/* Hosts with no slots given share the ranks evenly, in blocks, which keeps neighbours together. */
+static int ranks_at_a_turn(const host_list *hosts, size_t index, int size)
+{
+    if (options.ranks_per_node > 0)
+        return options.ranks_per_node;
+    if (options.placement.map_by == LEVEL_NODE)
+        return 1;
+    for (size_t i = 0; i < hosts->count; i++)
+        if (hosts->items[i].slots > 0)
+            return hosts->items[index].slots > 0 ? hosts->items[index].slots : 1;
+    return (int)(((size_t)size + hosts->count - 1 - index) / hosts->count);
+}
+
+static void deal_ranks(host_list *runs, const host_list *hosts, int size)
+{
+    int left = size;
+    for (size_t index = 0; left > 0; index = (index + 1) % hosts->count)
+        for (int turn = ranks_at_a_turn(hosts, index, size); turn > 0 && left > 0; turn--, left--)
+            add_to_runs(runs, hosts->items[index].name);
+}
+
+/* A list of hosts serves its own program and those after it that have none. The result has the
+ * hosts in the order of the ranks, each with its run of ranks as slots; or none, if none is named.
+ */
+static host_list lay_out_ranks(void)
+{
+    const program_list *programs = &options.programs;
+    host_list runs = {0}, here = {0};
+    hosts_add(&here, "localhost", 0);
+    const host_list *hosts = &here;
+    int waiting = 0;
+    for (const program *app = programs->items; app < programs->items + programs->count; app++) {
+        if (app->hosts.count > 0) {
+            deal_ranks(&runs, hosts, waiting);
+            hosts = &app->hosts;
+            waiting = 0;
+        }
+        waiting += app->size;
+    }
+    if (hosts != &here)
+        deal_ranks(&runs, hosts, waiting);
+    hosts_free(&here);
+    return runs;
+}
+
+/* ---- Going ---- */
+
+static void print_command(const strings *argv, FILE *to)
+{
+    for (size_t i = 0; i < argv->count; i++) {
+        char *quoted = shell_quote(argv->items[i]);
+        fprintf(to, "%s%c", quoted, i + 1 < argv->count ? ' ' : '\n');
+        free(quoted);
+    }
+    fflush(to);
+}
+
+/* Were mpiexec itself started by a launcher, the new ranks would try to reach that one. */
+static void forget_own_launcher(void)
+{
+    for (size_t i = 0; environ[i];) {
+        char *name = text_of("%.*s", (int)strcspn(environ[i], "="), environ[i]);
+        if (!environment_is_launchers(environ[i]) || !strchr(environ[i], '=') ||
+            unsetenv(name) != 0)
+            i++;
+        free(name);
+    }
+}
+
+/* A program that is here is named in full, and one that is not may be on the other nodes. */
+static void prepare_programs(void)
+{
+    for (size_t i = 0; i < options.programs.count; i++) {
+        program *app = &options.programs.items[i];
+        if (app->block)
+            die(EXIT_USAGE, "--block needs a job on this node alone, which mpiexec runs itself");
+        if (program_find(app) != PMI_OK)
+            app->file = text_of("%s", app->argv.items[0]);
+        if (options.universe_size > 0)
+            strings_add(&app->variables, "PMI_SLUICE_UNIVERSE_SIZE=%d", options.universe_size);
+    }
+}
+
+void handover_if_needed(void)
+{
+    const char *name = options.launcher;
+    if (name ? strcmp(name, "local") == 0 || strcmp(name, "fork") == 0 : !needs_other_nodes())
+        return;
+    const struct launcher *chosen = name ? named_launcher(name) : installed_launcher();
+    prepare_programs();
+    forget_own_launcher();
+
+    host_list runs = lay_out_ranks();
+    strings argv = {0};
+    strings_add(&argv, "%s", chosen->command);
+    chosen->translate(&argv, &runs);
+    hosts_free(&runs);
+    if (options.dry_run || options.report_bindings)
+        print_command(&argv, options.dry_run ? stdout : stderr);
+    if (options.dry_run)
+        _exit(EXIT_SUCCESS);
+    execvp(argv.items[0], argv.items);
+    die(EXIT_CANNOT_RUN, "cannot run %s: %s", chosen->command, strerror(errno));
+}

@@ -1,0 +1,66 @@
+/* The jobs of a session: the one on the command line, and those that ranks spawn. */
+#ifndef SLUICE_MPIEXEC_JOB_H
+#define SLUICE_MPIEXEC_JOB_H
+
+#include <sys/types.h>
+
+#include "mpiexec/blocks.h"
+#include "mpiexec/program.h"
+#include "pmi/store.h"
+#include "pmi/unique.h"
+
+typedef enum rank_state {
+    RANK_OUTSIDE, /* has never initialized MPI */
+    RANK_JOINED,
+    RANK_LEFT, /* has finalized, and may join again */
+} rank_state;
+
+typedef struct rank {
+    struct job *job;
+    int number;
+    const program *app;
+    block *block;        /* NULL if it runs in none, and once it has ended */
+    hwloc_cpuset_t cpus; /* NULL if it is not bound */
+    pid_t pid;           /* 0 unless it is running */
+    bool ended;
+    rank_state state;
+    struct connection *connection; /* the server's; NULL once closed */
+} rank;
+
+typedef struct job {
+    struct job *next;
+    int number; /* 0 for the first */
+    char name[UNIQUE_NAME_SIZE];
+    program_list programs;
+    rank *ranks;
+    int size, running;
+    int cpus; /* that its ranks share */
+    int universe_size;
+    bool abandoned; /* a spawn that failed half way, whose ranks do not count */
+
+    /* The server's. */
+    pmi_store values;
+    int in_fence;
+    int memory, memory_run, memory_takers;
+} job;
+
+/* The newest first. */
+extern job *jobs;
+
+/* Takes the programs over, finds their files, and places their ranks. */
+int job_create(program_list *programs, job **created);
+int job_start(job *created);
+/* Frees the spawned jobs of which no rank runs. */
+void jobs_sweep(void);
+
+int jobs_running_ranks(void);
+rank *jobs_find_rank(pid_t pid);
+void jobs_signal(int number);
+/* The CPUs that running ranks are bound to. The caller frees them. */
+hwloc_cpuset_t jobs_busy_cpus(void);
+
+void rank_ended(rank *gone);
+/* Such as "rank 3 (./solve)". Valid until the next call. */
+const char *rank_title(const rank *named);
+
+#endif

@@ -1,0 +1,107 @@
+/* mpiexec runs a job on this node, with no daemon, name lookup or file.
+ *
+ *     options  ->  handover, if the job needs other nodes
+ *        |
+ *       job    ->  placement -> blocks -> share -> machine, devices
+ *        |
+ *     session  ->  process (starts ranks), server (answers them), output (carries what they print)
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "mpiexec/handover.h"
+#include "mpiexec/options.h"
+#include "mpiexec/placement.h"
+#include "mpiexec/session.h"
+#include "pmi/block_syntax.h"
+#include "util/text.h"
+
+/* Without -n: a rank for each slot that the user or the batch system has named, or else one. */
+static int default_size(const program *app)
+{
+    int nodes = (int)app->hosts.count, tasks = 1;
+    if (nodes == 0 && !text_parse_int(getenv("SLURM_JOB_NUM_NODES"), 1, MAX_RANKS, &nodes))
+        nodes = 1;
+    if (options.ranks_per_node > 0)
+        return options.ranks_per_node > MAX_RANKS / nodes ? MAX_RANKS + 1
+                                                          : options.ranks_per_node * nodes;
+    if (app->hosts.count > 0)
+        return hosts_slots(&app->hosts);
+    if (options.programs.count == 1)
+        text_parse_int(getenv("SLURM_NTASKS"), 1, MAX_RANKS, &tasks);
+    return tasks;
+}
+
+static void settle_sizes(void)
+{
+    for (size_t i = 0; i < options.programs.count; i++)
+        if (options.programs.items[i].size == 0)
+            options.programs.items[i].size = default_size(&options.programs.items[i]);
+    if (programs_size(&options.programs) > MAX_RANKS)
+        die(EXIT_USAGE, "a job has at most %d ranks", MAX_RANKS);
+}
+
+/* On one node, slots that the user has counted say how large the universe is. */
+static void settle_universe(void)
+{
+    const host_list *hosts = &options.programs.items[0].hosts;
+    if (options.universe_size == 0 &&
+        (hosts->count > 1 || (hosts->count == 1 && hosts->items[0].slots > 0)))
+        options.universe_size = hosts_slots(hosts);
+}
+
+static void define(const block_definition *defined)
+{
+    if (blocks_apply(PMI_BLOCK_DEFINE, defined->name, defined->units, defined->unit_count) !=
+        PMI_OK)
+        die(EXIT_USAGE, "%s", refusal());
+}
+
+/* Rank 0 defines the blocks of SLUICE_BLOCKS, but one that a program is to start in cannot wait. */
+static void define_from_variable(const program *app)
+{
+    const char *list = program_getenv(app, "SLUICE_BLOCKS");
+    block_definition listed[BLOCK_MAX_LIST];
+    char why[BLOCK_WHY_SIZE];
+    size_t count = 0;
+    if (list && !block_parse_list(list, listed, &count, why))
+        die(EXIT_USAGE, "SLUICE_BLOCKS: %s", why);
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(listed[i].name, app->block) == 0)
+            define(&listed[i]);
+}
+
+static void define_blocks(void)
+{
+    for (size_t i = 0; i < options.blocks.count; i++) {
+        block_definition defined;
+        char why[BLOCK_WHY_SIZE];
+        if (block_parse(options.blocks.items[i], &defined, why))
+            define(&defined);
+    }
+    for (size_t i = 0; i < options.programs.count; i++) {
+        const program *app = &options.programs.items[i];
+        if (app->block && !blocks_find(app->block))
+            define_from_variable(app);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    options_parse(argc, argv);
+    settle_sizes();
+    settle_universe();
+    handover_if_needed();
+    define_blocks();
+
+    job *first = NULL;
+    int status = job_create(&options.programs, &first);
+    if (status != PMI_OK)
+        die(status == PMI_ERR_NOT_FOUND ? EXIT_NOT_FOUND
+            : status == PMI_ERROR       ? EXIT_CANNOT_RUN
+                                        : EXIT_USAGE,
+            "%s", refusal());
+    if (options.dry_run || options.report_bindings)
+        placement_report(first, options.dry_run ? stdout : stderr);
+    return options.dry_run ? EXIT_SUCCESS : session_run(first);
+}

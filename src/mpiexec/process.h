@@ -1,0 +1,19 @@
+/* Starting ranks, and leaving no process behind. Ranks stay in our process group, so that the
+ * terminal's Ctrl-C, Ctrl-Z and input reach them as they would any program. */
+#ifndef SLUICE_MPIEXEC_PROCESS_H
+#define SLUICE_MPIEXEC_PROCESS_H
+
+#include <signal.h>
+
+#include "mpiexec/job.h"
+
+/* Blocks `handled` for us. Ranks get the signal mask and the limits that we were given. */
+void process_setup(const sigset_t *handled);
+
+/* Returns once the rank's program has been executed, or has failed to be. */
+int process_start(rank *starting);
+
+/* Kills what ranks started and left behind. */
+void process_kill_orphans(void);
+
+#endif
