@@ -1,1 +1,66 @@
-/* ---- Launch ---- */
+/* ---- The launcher ----
+ * Calls that ask the launcher let go of the lock while they wait. What it cannot do at all gives
+ * MPID_ERR_UNSUPPORTED_OPERATION, except that a spawn always fails with MPID_ERR_SPAWN. */
+#ifndef SLUICE_MPID_LAUNCH_H
+#define SLUICE_MPID_LAUNCH_H
+
+#include "mpid_types.h"
+
+/* All but `command` and `size` may be NULL. */
+typedef struct MPID_Program {
+    const char *command;
+    char *const *arguments; /* those after the command, ended by NULL */
+    int size;
+    const char *directory; /* by default the caller's working directory */
+    const char *path;      /* directories to look in before PATH, separated by ':' */
+    const char *variables; /* NAME=VALUE lines */
+    const char *host;
+    const char *block; /* the resource block to run in */
+} MPID_Program;
+
+/* One process calls it to start the programs as a new job. Their ranks have MPIR_Process.spawned
+ * set, and MPID_Parent_port gives them `port`. */
+int MPID_Spawn(const MPID_Program *programs, int count, const char *port);
+int MPID_Parent_port(char *port, size_t size);
+
+/* The name service of the launcher's jobs. Looking up a service that is not there gives
+ * MPID_ERR_NAME; unpublishing one, or publishing one twice, gives MPID_ERR_SERVICE. */
+int MPID_Publish(const char *service, const char *port);
+int MPID_Lookup(const char *service, char *port, size_t size);
+int MPID_Unpublish(const char *service);
+
+/* ---- Resource blocks ----
+ * Directives and the types of units have PMIx's values, which mpi-ext.h names. */
+
+enum { MPID_MAX_UNITS = 16 };
+
+typedef struct MPID_Unit {
+    uint64_t type;
+    size_t count;
+} MPID_Unit;
+
+typedef struct MPID_Block_change {
+    int directive;
+    const char *name;
+    const MPID_Unit *units;
+    size_t unit_count;
+    const char *const *info; /* a key, its value, the next key, ..., ended by NULL; or NULL */
+} MPID_Block_change;
+
+/* Asks the launcher to make the change. With a `request` it does not wait: on success the request
+ * is under way, and its status will have the outcome. */
+int MPID_Block_apply(const MPID_Block_change *change, MPID_Request *request);
+int MPID_Block_query(const char *name, MPID_Unit units[MPID_MAX_UNITS], size_t *unit_count);
+/* The name of the block that a rank of this job runs in, or NULL. It is never freed. */
+const char *MPID_Block_of(int rank);
+
+/* ---- Hardware ---- */
+
+/* hwloc's names for the levels of a node, from the outermost at depth 0 ("Machine", "Package",
+ * "NUMANode", ..., "Core", "PU"), and then NULL. */
+const char *MPID_Hardware_level(int depth);
+/* A number, unique on this node, for the object of that level which this process is bound inside;
+ * or -1 if it may run in several, or there are none. */
+int MPID_Hardware_object(int depth);
+
+#endif

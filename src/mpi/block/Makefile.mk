@@ -1,0 +1,1 @@
+include_HEADERS += src/include/mpi-ext.h

@@ -1,0 +1,9 @@
+/* The device's dealings with the launcher, apart from joining the job. */
+#ifndef SLUICE_MPID_LAUNCH_LAUNCH_H
+#define SLUICE_MPID_LAUNCH_LAUNCH_H
+
+/* Has rank 0 of the first job define the blocks in SLUICE_BLOCKS, while the others wait for the
+ * result. Call it after each pmi_init. Returns 0 or a code from MPID_Error. */
+int launch_define_blocks(void);
+
+#endif
