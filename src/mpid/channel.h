@@ -1,7 +1,8 @@
 /* A channel moves packets to a peer, reliably and in order. It knows nothing of MPI.
  *
  * A packet is a kind, a short head and any number of data bytes. The device calls a channel from
- * one thread at a time, and may call `send` and `connect` from inside `deliver`. */
+ * one thread at a time, and may call `send` and `connect` from inside any of its own functions that
+ * `poll` calls. An int result is 0 or a code from the host's `error`. */
 #ifndef SLUICE_CHANNEL_H
 #define SLUICE_CHANNEL_H
 
@@ -18,10 +19,12 @@ enum { CHANNEL_FULL = -1 };
 typedef struct channel_packet {
     uint8_t kind;
     uint8_t head_size; /* a multiple of 8, up to CHANNEL_HEAD_MAX */
+    bool data_stays;   /* `data` is unchanged until a loan is given back; otherwise copy it */
+    bool awaited;      /* the receiver's `place` is ready for it */
     const void *head;
     const void *data;
     size_t length;
-    void *lender;        /* if not NULL, the channel may borrow `data` instead of copying it */
+    void *lender;        /* the operation that is not over until the packet has left, or NULL */
     void *memory_handle; /* from this channel's registration of `data`, or NULL */
 } channel_packet;
 
@@ -34,8 +37,9 @@ typedef struct channel_host {
     /* Where the data of a packet that is next in order will end up, or NULL if that is not known.
      * A channel may put the bytes there itself, and then passes that address to `deliver`. */
     void *(*place)(int peer, uint8_t kind, const void *head, size_t length, void **memory_handle);
-    /* `send` calls `borrow` to go on reading a packet's data after it returns. Each call is
-     * followed by one of `give_back`, from `poll`, also if the peer is lost. */
+    /* `send` calls `borrow` if it goes on reading a packet's data after it returns, or if the
+     * packet cannot arrive without later calls of `poll`. Each call is followed by one of
+     * `give_back`, from `poll`; if the peer is lost, after `lost`. */
     void (*borrow)(void *lender);
     void (*give_back)(void *lender);
     /* Nothing more can pass to or from the peer. Call it from `poll`. */
@@ -44,13 +48,38 @@ typedef struct channel_host {
     int (*error)(int error_class, const char *format, ...); /* MPID_Error */
 } channel_host;
 
+/* For a channel that gains by knowing buffers in advance. */
+typedef struct channel_memory {
+    /* Gives a handle for memory that is mapped now, but may not stay so. */
+    int (*add)(void *base, size_t length, bool writable, void **memory_handle);
+    /* May come while packets still use the handle, and even after `close`. */
+    void (*remove)(void *memory_handle);
+} channel_memory;
+
+/* For a channel that can reach into a peer's registered memory. */
+typedef struct channel_access {
+    /* Gives bytes, which the caller frees, from which a peer makes a `remote`. */
+    int (*pack_key)(void *memory_handle, void **key, size_t *length);
+    int (*open_key)(void *link, const void *key, void **remote);
+    /* May come after `close`. */
+    void (*close_key)(void *remote);
+    /* These start a transfer; `there` is an address in the peer. */
+    int (*put)(void *remote, uint64_t there, const void *here, size_t length);
+    int (*get)(void *remote, uint64_t there, void *here, size_t length);
+    /* Whether all transfers so far are over at both ends; if so, `*error` tells how they went.
+     * The device asks again after each `poll` until they are. */
+    bool (*flush)(void *remote, int *error);
+} channel_access;
+
+/* A module, sluice/NAME.so, exports one of these as `sluice_channel_1`. */
 typedef struct channel {
     const char *name;
     size_t pack_piece; /* how much of a scattered buffer is best packed for one packet */
 
     /* Starts the channel. `*address` lets others connect, and is the channel's until `close`. */
     int (*open)(const channel_host *host, const void **address, size_t *length);
-    /* Called once for a peer, before the first packet to it and without its help. */
+    /* Called once for a peer, before the first packet to it and without its help. From then on the
+     * channel reports the peer's death. */
     int (*connect)(int peer, const void *address, size_t length, void **link);
     /* Sends the head and as much of the data as suits, but at least a byte if there is any, and
      * returns how much that was. Or it sends nothing and returns CHANNEL_FULL. Never waits. */
@@ -60,8 +89,15 @@ typedef struct channel {
     /* Prepares for sleep: gives a descriptor that becomes readable when there is work for `poll`,
      * or room after CHANNEL_FULL. Returns false if there is work already. */
     bool (*arm)(int *descriptor);
-    /* Called by all the job's ranks. `fence` waits for them all, and keeps polling. */
+    /* Sees all packets off and ends every link; `open` may follow. `fence` keeps polling while it
+     * waits for those ranks of this job that could be linked to this one. */
     void (*close)(int (*fence)(void));
+
+    /* Each of the rest may be NULL; `access` needs `memory`. */
+    const channel_memory *memory;
+    const channel_access *access;
+    /* Writes a line for people about the open channel: versions, devices. */
+    void (*describe)(char *text, size_t size);
 } channel;
 
 #endif

@@ -20,7 +20,8 @@ int network_start(void);
 int network_address(const void **address, size_t *length);
 /* `address` is NULL for a rank of this job. */
 int network_connect(int peer, const void *address, size_t length, void **link);
-/* Called by all ranks at the end. Returns whether the channel has closed and its links are gone. */
+/* Called by all ranks at the end, while MPID_Progress still works. Returns whether the channel has
+ * closed and its links are gone. */
 bool network_end(void);
 
 #endif

@@ -1,0 +1,1 @@
+mpi_sources += src/mpi/core/registration.c src/mpi/core/registration.h

@@ -1,0 +1,12 @@
+device_sources += \
+    src/include/mpid_memory.h \
+    src/mpid/channel_module.c \
+    src/mpid/channel_module.h \
+    src/mpid/memory/pages.c \
+    src/mpid/memory/pages.h \
+    src/mpid/memory/registry.c \
+    src/mpid/memory/registry.h \
+    src/mpid/network.c \
+    src/mpid/network.h \
+    src/mpid/stats.c \
+    src/mpid/stats.h

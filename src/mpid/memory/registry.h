@@ -4,8 +4,9 @@
 
 #include "include/mpid.h"
 
-/* The network channel's handle for `data`, if it is registered for that rank; otherwise NULL. */
-void *registry_handle(const MPID_Comm *comm, int rank, const MPID_Data *data);
+/* The network channel's handle for `data`, if it is registered for that rank and for `rdwt`;
+ * otherwise NULL. Pass it to the channel at once: any release may end it. */
+void *registry_handle(const MPID_Comm *comm, int rank, const MPID_Data *data, int rdwt);
 /* Releases whatever is still registered for a communicator that ends. */
 void registry_forget(MPID_Comm *comm);
 
