@@ -1,22 +1,17 @@
 /* ---- Layouts ----
- * A layout never changes once made, and is counted: each of these calls gives the caller one
- * reference, and takes its own to the layouts that it is made of. Offsets and strides are in bytes
- * and may be negative. Sizes and offsets must fit a ptrdiff_t. None needs MPID_Init. */
+ * Offsets, strides and extents are in bytes, and may be negative. None of these needs MPID_Init. */
 
-/* `count` elements, each its own extent after the last, from `offset` on. */
+/* `count` elements from `offset` on, each `stride` after the last. */
 typedef struct MPID_Block {
-    ptrdiff_t offset;
+    ptrdiff_t offset, stride;
     size_t count;
-    const MPID_Layout *element; /* NULL for a byte */
+    MPID_Layout *element; /* NULL for a byte */
 } MPID_Block;
 
-/* The blocks, in that order; or one block `count` times, each `stride` after the last. In a buffer
- * or a block, the elements of the new layout are `extent` apart. */
-int MPID_Layout_list(const MPID_Block *blocks, size_t count, ptrdiff_t extent,
-                     MPID_Layout **layout);
-int MPID_Layout_repeat(const MPID_Block *block, size_t count, ptrdiff_t stride, ptrdiff_t extent,
-                       MPID_Layout **layout);
-/* Accepts NULL. */
+/* Compiles the blocks, in that order, into a layout whose elements are `extent` apart in a buffer.
+ * Its size and offsets must fit a ptrdiff_t. It keeps alive the layouts that it is made of, so
+ * each may be released at any time. Releasing NULL does nothing. */
+int MPID_Layout_new(const MPID_Block *blocks, size_t count, ptrdiff_t extent, MPID_Layout **layout);
 void MPID_Layout_release(MPID_Layout *layout);
 
 /* Lists where the data's packed bytes lie, from `offset` on and in packed order, in at most

@@ -1,0 +1,171 @@
+/* Copies between a buffer and its packed form. */
+#include <string.h>
+
+#include "mpid/layout/layout.h"
+
+/* For functions that are fast only because some of their arguments are constants. */
+#define SPECIALIZED static inline __attribute__((always_inline))
+
+/* So much is copied at a time by passes that count on finding it in the nearest cache. */
+enum { BATCH = 4 * KIB };
+
+typedef enum Direction { PACKING, UNPACKING } Direction;
+
+/* Blocks at equal distances. */
+typedef struct Column {
+    uintptr_t address;
+    ptrdiff_t stride;
+} Column;
+
+/* Copies from `width` to twice as many bytes in two moves, which may overlap. */
+SPECIALIZED void copy_ends(uintptr_t to, uintptr_t from, size_t size, size_t width)
+{
+    memcpy((void *)to, (const void *)from, width);
+    memcpy((void *)(to + size - width), (const void *)(from + size - width), width);
+}
+
+/* As memcpy, but a short run costs no call. */
+SPECIALIZED void copy_run(uintptr_t to, uintptr_t from, size_t size)
+{
+    if (size > 64)
+        memcpy((void *)to, (const void *)from, size);
+    else if (size > 32)
+        copy_ends(to, from, size, 32);
+    else if (size > 16)
+        copy_ends(to, from, size, 16);
+    else if (size >= 8)
+        copy_ends(to, from, size, 8);
+    else if (size >= 4)
+        copy_ends(to, from, size, 4);
+    else if (size >= 2)
+        copy_ends(to, from, size, 2);
+    else
+        *(char *)to = *(const char *)from;
+}
+
+SPECIALIZED void copy_blocks_of(Column to, Column from, size_t count, size_t size)
+{
+#pragma GCC unroll 4
+    for (; count > 0; count--, to.address += to.stride, from.address += from.stride)
+        memcpy((void *)to.address, (const void *)from.address, size);
+}
+
+SPECIALIZED void copy_blocks_by_ends(Column to, Column from, size_t count, size_t size,
+                                     size_t width)
+{
+    for (; count > 0; count--, to.address += to.stride, from.address += from.stride)
+        copy_ends(to.address, from.address, size, width);
+}
+
+/* Chooses the moves once for the whole column. */
+static void copy_column(Column to, Column from, size_t count, size_t size)
+{
+    if (size == 8)
+        copy_blocks_of(to, from, count, 8);
+    else if (size == 4)
+        copy_blocks_of(to, from, count, 4);
+    else if (size == 16)
+        copy_blocks_of(to, from, count, 16);
+    else if (size == 1)
+        copy_blocks_of(to, from, count, 1);
+    else if (size == 2)
+        copy_blocks_of(to, from, count, 2);
+    else if (size < 4)
+        copy_blocks_by_ends(to, from, count, size, 2);
+    else if (size < 8)
+        copy_blocks_by_ends(to, from, count, size, 4);
+    else if (size < 16)
+        copy_blocks_by_ends(to, from, count, size, 8);
+    else if (size <= 32)
+        copy_blocks_by_ends(to, from, count, size, 16);
+    else if (size <= 64)
+        copy_blocks_by_ends(to, from, count, size, 32);
+    else if (size <= 128)
+        copy_blocks_by_ends(to, from, count, size, 64);
+    else
+        copy_blocks_of(to, from, count, size);
+}
+
+/* One run at a time over many turns, so that each inner loop has a fixed size. */
+SPECIALIZED void move_by_columns(const Stretch *stretch, uintptr_t packed, Direction direction)
+{
+    const Part *first = stretch->runs, *end = first + stretch->run_count;
+    for (const Part *run = first; run < end; run++) {
+        const Column loose = {stretch->base + (uintptr_t)run->offset, stretch->stride};
+        const Column tight = {packed + run->start - first->start, (ptrdiff_t)stretch->turn_size};
+        if (direction == PACKING)
+            copy_column(tight, loose, stretch->turns, part_size(run));
+        else
+            copy_column(loose, tight, stretch->turns, part_size(run));
+    }
+}
+
+SPECIALIZED void move_by_rows(const Stretch *stretch, uintptr_t packed, Direction direction)
+{
+    const Part *first = stretch->runs, *end = first + stretch->run_count;
+    uintptr_t base = stretch->base;
+    for (size_t turns = stretch->turns; turns > 0; turns--, base += (uintptr_t)stretch->stride)
+        for (const Part *run = first; run < end; run++) {
+            const size_t size = part_size(run);
+            if (direction == PACKING)
+                copy_run(packed, base + (uintptr_t)run->offset, size);
+            else
+                copy_run(base + (uintptr_t)run->offset, packed, size);
+            packed += size;
+        }
+}
+
+SPECIALIZED void move(const MPID_Data *data, size_t offset, uintptr_t packed, size_t length,
+                      Direction direction)
+{
+    for (size_t moved = 0; moved < length;) {
+        Stretch stretch;
+        layout_seek(data, offset + moved, length - moved, &stretch);
+        if (stretch.turns < 4 || stretch.run_count > FEW_PARTS) {
+            move_by_rows(&stretch, packed + moved, direction);
+        } else {
+            if (stretch.run_count > 1)
+                stretch.turns = size_min(stretch.turns, BATCH / stretch.turn_size + 1);
+            move_by_columns(&stretch, packed + moved, direction);
+        }
+        moved += stretch.turns * stretch.turn_size;
+    }
+}
+
+void MPID_Pack(const MPID_Data *from, size_t offset, void *to, size_t length)
+{
+    if (from->layout)
+        move(from, offset, (uintptr_t)to, length, PACKING);
+    else if (length > 0)
+        memcpy(to, (const char *)from->base + offset, length);
+}
+
+void MPID_Unpack(const MPID_Data *to, size_t offset, const void *from, size_t length)
+{
+    if (to->layout)
+        move(to, offset, (uintptr_t)from, length, UNPACKING);
+    else if (length > 0)
+        memcpy((char *)to->base + offset, from, length);
+}
+
+static void copy_in_batches(const MPID_Data *to, const MPID_Data *from, size_t length)
+{
+    _Alignas(CACHE_LINE) char batch[BATCH];
+    for (size_t offset = 0; offset < length; offset += BATCH) {
+        const size_t size = size_min(length - offset, BATCH);
+        MPID_Pack(from, offset, batch, size);
+        MPID_Unpack(to, offset, batch, size);
+    }
+}
+
+void MPID_Copy(const MPID_Data *to, const MPID_Data *from, size_t length)
+{
+    if (to->layout && from->layout)
+        copy_in_batches(to, from, length);
+    else if (to->layout)
+        MPID_Unpack(to, 0, from->base, length);
+    else if (from->layout)
+        MPID_Pack(from, 0, to->base, length);
+    else if (length > 0)
+        memmove(to->base, from->base, length);
+}
