@@ -1,4 +1,11 @@
-/* Datatypes. */
+/* Datatypes.
+ *
+ * A datatype answers three questions, and keeps a structure for each:
+ *
+ *     where are its bytes?       the layout, which the device packs and unpacks by
+ *     what values are they?      the signature, for counting elements and for external32
+ *     how was it constructed?    the recipe, for MPI_Type_get_contents
+ */
 #ifndef SLUICE_MPIR_DATATYPE_H
 #define SLUICE_MPIR_DATATYPE_H
 
@@ -16,27 +23,51 @@ typedef enum MPIR_Family {
     MPIR_FAMILY_PAIR = 32
 } MPIR_Family;
 
+/* A signature is a list of these: one datatype, repeated until the next member starts. */
+typedef struct MPIR_Member {
+    MPIR_Datatype *type; /* a reference; never empty */
+    MPI_Count bytes_before, elements_before;
+} MPIR_Member;
+
 struct MPIR_Datatype {
     MPIR_Object object;
     bool committed;
     MPI_Count size;
     MPI_Count contiguous_up_to; /* the most elements that are one run of bytes from true_lb */
     MPI_Aint lb, extent, true_lb, true_extent;
-    MPID_Layout *layout;
-    MPID_Attr *attributes;
+    MPID_Layout *layout; /* NULL in a predefined datatype without holes */
 
     /* A predefined datatype has these, and so have its duplicates. */
     MPIR_Family family;
     MPIR_Format format;
 
+    MPIR_Datatype *basic; /* the predefined datatype that it is made of, if there is just one */
+    MPI_Count elements;   /* as MPI_Get_elements counts them */
+    MPI_Count external_size;
+    MPIR_Member *members; /* none in a single value */
+    size_t member_count;
+
+    MPI_Aint alignment;
+    bool has_lb_marker, has_ub_marker; /* that bound was set, and is not just where the data ends */
+    struct MPIR_Recipe *recipe;        /* NULL in a named datatype */
+    MPID_Attr *attributes;
+    MPIR_Datatype *next_doomed;
     char name[MPI_MAX_OBJECT_NAME];
 };
 
 /* Sets up the predefined datatypes. MPIR_FIND(DATATYPE, MPI_BYTE) then gives one's object. */
 void MPIR_Datatype_set_up(void);
 
+/* Returns an empty datatype with one reference, or NULL. */
+MPIR_Datatype *MPIR_Datatype_new(void);
+
 /* For messages: its name, or "a derived datatype". */
 const char *MPIR_Datatype_describe(const MPIR_Datatype *type);
+
+/* The type of the single value at `offset` in the packed form of repeated elements. Lowers `bytes`
+ * to how many from there on are known to be values of that type. */
+const MPIR_Datatype *MPIR_Datatype_value_at(const MPIR_Datatype *type, MPI_Count offset,
+                                            MPI_Count *bytes);
 
 /* A buffer in the device's terms. It is valid while the datatype lives. */
 static inline MPID_Data MPIR_Data(const void *buffer, MPI_Count count, const MPIR_Datatype *type)

@@ -38,6 +38,7 @@ typedef enum MPIR_Format {
     MPIR_UINT16,
     MPIR_UINT32,
     MPIR_UINT64,
+    MPIR_UINT128,
     MPIR_HALF,
     MPIR_FLOAT,
     MPIR_DOUBLE,

@@ -2,6 +2,7 @@
 #ifndef SLUICE_MPIR_OP_H
 #define SLUICE_MPIR_OP_H
 
+#include "mpi/core/error.h"
 #include "mpi/datatype/datatype.h"
 #include "mpi/op/kernels.h"
 
@@ -23,9 +24,6 @@ struct MPIR_Op {
 /* Sets up the predefined operations. */
 void MPIR_Op_set_up(void);
 
-/* Gives MPI_ERR_OP if a reduction may not combine `datatype` by `op`. */
-int MPIR_Op_check(const MPIR_Op *op, const MPIR_Datatype *datatype);
-
 /* inout = in op inout, on buffers in the datatype's own layout, for a pair that has passed the
  * check. The user's function runs with the lock held. */
 void MPIR_Op_apply(const MPIR_Op *op, const void *in, void *inout, MPI_Count count,
@@ -37,6 +35,17 @@ void MPIR_Op_apply(const MPIR_Op *op, const void *in, void *inout, MPI_Count cou
 static inline MPIR_Kernel MPIR_Op_kernel(const MPIR_Op *op, const MPIR_Datatype *datatype)
 {
     return op->kernels[datatype->format];
+}
+
+MPIR_COLD int MPIR_Op_refuse(const MPIR_Op *op, const MPIR_Datatype *datatype);
+
+/* Gives MPI_ERR_OP if a reduction may not combine `datatype` by `op`. */
+static inline int MPIR_Op_check(const MPIR_Op *op, const MPIR_Datatype *datatype)
+{
+    const bool is_defined = (op->families & datatype->family) && MPIR_Op_kernel(op, datatype);
+    if (LIKELY(is_defined || op->operation == MPIR_OP_USER))
+        return MPI_SUCCESS;
+    return MPIR_Failure(MPIR_Op_refuse(op, datatype));
 }
 
 #endif

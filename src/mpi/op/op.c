@@ -1,0 +1,129 @@
+/* The predefined operations, the user's, and applying them. */
+#include "mpi/op/op.h"
+
+#include <limits.h>
+
+#include "generated/op.h"
+#include "mpi/core/error.h"
+
+enum {
+    ORDERED = MPIR_FAMILY_INTEGER | MPIR_FAMILY_FLOATING,
+    NUMBERS = ORDERED | MPIR_FAMILY_COMPLEX,
+    TRUTHS = MPIR_FAMILY_INTEGER | MPIR_FAMILY_LOGICAL,
+    BITS = MPIR_FAMILY_INTEGER | MPIR_FAMILY_BYTE
+};
+
+static void predefine(MPI_Op handle, const char *name, MPIR_Operation operation, unsigned families)
+{
+    static MPIR_Op predefined[MPIR_OPERATIONS];
+    MPIR_Op *op = &predefined[operation];
+    op->commutative = operation != MPIR_OP_REPLACE && operation != MPIR_OP_NO_OP;
+    op->operation = operation;
+    op->name = name;
+    op->families = families;
+    for (MPIR_Format format = 0; format < MPIR_FORMATS; format++)
+        op->kernels[format] = MPIR_Kernel_find(operation, format);
+    MPIR_Object_predefine(op, MPIR_KIND_OP, (intptr_t)handle);
+}
+
+#define PREDEFINE(NAME, families) predefine(MPI_##NAME, "MPI_" #NAME, MPIR_OP_##NAME, families)
+
+void MPIR_Op_set_up(void)
+{
+    PREDEFINE(SUM, NUMBERS);
+    PREDEFINE(PROD, NUMBERS);
+    PREDEFINE(MIN, ORDERED);
+    PREDEFINE(MAX, ORDERED);
+    PREDEFINE(LAND, TRUTHS);
+    PREDEFINE(LOR, TRUTHS);
+    PREDEFINE(LXOR, TRUTHS);
+    PREDEFINE(BAND, BITS);
+    PREDEFINE(BOR, BITS);
+    PREDEFINE(BXOR, BITS);
+    PREDEFINE(MINLOC, MPIR_FAMILY_PAIR);
+    PREDEFINE(MAXLOC, MPIR_FAMILY_PAIR);
+    PREDEFINE(REPLACE, MPIR_FAMILY_NONE);
+    PREDEFINE(NO_OP, MPIR_FAMILY_NONE);
+}
+
+int MPIR_Op_refuse(const MPIR_Op *op, const MPIR_Datatype *datatype)
+{
+    const char *type = MPIR_Datatype_describe(datatype);
+    if (op->families == MPIR_FAMILY_NONE)
+        return MPIR_Error(MPI_ERR_OP, "%s cannot reduce %s: it is only for one-sided accumulation",
+                          op->name, type);
+    return MPIR_Error(MPI_ERR_OP, "%s is not defined for %s", op->name, type);
+}
+
+/* In as many calls as a count of type int needs. */
+static void apply_function(const MPIR_Op *op, uintptr_t in, uintptr_t inout, MPI_Count count,
+                           const MPIR_Datatype *datatype)
+{
+    const uintptr_t step = INT_MAX * (uintptr_t)datatype->extent;
+    for (; count > 0; count -= INT_MAX, in += step, inout += step) {
+        int length = count < INT_MAX ? (int)count : INT_MAX;
+        MPI_Datatype handle = MPIR_HANDLE(MPI_Datatype, datatype);
+        op->function((void *)in, (void *)inout, &length, &handle);
+    }
+}
+
+void MPIR_Op_apply(const MPIR_Op *op, const void *in, void *inout, MPI_Count count,
+                   const MPIR_Datatype *datatype)
+{
+    if (op->operation != MPIR_OP_USER) {
+        MPIR_Op_kernel(op, datatype)(in, inout, inout, (size_t)count);
+    } else if (op->function) {
+        apply_function(op, (uintptr_t)in, (uintptr_t)inout, count, datatype);
+    } else if (count > 0) {
+        MPI_Datatype handle = MPIR_HANDLE(MPI_Datatype, datatype);
+        op->large_function((void *)in, inout, &count, &handle);
+    }
+}
+
+static int create(MPI_User_function *function, MPI_User_function_c *large_function, int commute,
+                  MPIR_Op **result)
+{
+    MPIR_Op *op = MPIR_Object_new(MPIR_KIND_OP, sizeof *op, NULL);
+    if (!op)
+        return MPIR_No_memory("an operation");
+    op->commutative = commute != 0;
+    op->operation = MPIR_OP_USER;
+    op->function = function;
+    op->large_function = large_function;
+    *result = MPIR_Give(op);
+    return MPI_SUCCESS;
+}
+
+int MPIR_Op_create(MPI_User_function *user_fn, int commute, MPIR_Op **op)
+{
+    return create(user_fn, NULL, commute, op);
+}
+
+int MPIR_Op_create_c(MPI_User_function_c *user_fn, int commute, MPIR_Op **op)
+{
+    return create(NULL, user_fn, commute, op);
+}
+
+int MPIR_Op_free(MPIR_Op **op)
+{
+    TRY(MPIR_Take_back(*op, "op"));
+    MPIR_Release(*op);
+    *op = NULL;
+    return MPI_SUCCESS;
+}
+
+int MPIR_Op_commutative(MPIR_Op *op, int *commute)
+{
+    *commute = op->commutative;
+    return MPI_SUCCESS;
+}
+
+int MPIR_Reduce_local(const void *inbuf, void *inoutbuf, MPI_Count count, MPIR_Datatype *datatype,
+                      MPIR_Op *op)
+{
+    TRY(MPIR_Op_check(op, datatype));
+    if (inbuf == inoutbuf && count > 0 && datatype->size > 0)
+        return MPIR_Error(MPI_ERR_BUFFER, "inbuf and inoutbuf are the same buffer, %p", inbuf);
+    MPIR_Op_apply(op, inbuf, inoutbuf, count, datatype);
+    return MPI_SUCCESS;
+}
