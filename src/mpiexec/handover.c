@@ -12,6 +12,7 @@
 #include "mpiexec/environment.h"
 #include "mpiexec/launchers.h"
 #include "mpiexec/options.h"
+#include "pmi/executable.h"
 #include "util/text.h"
 
 /* In order of preference outside a Slurm allocation. */
@@ -51,21 +52,13 @@ static bool needs_other_nodes(void)
     return !has_hosts && in_slurm_allocation(2);
 }
 
-static bool is_installed(const struct launcher *candidate)
-{
-    char *file = find_executable(candidate->command, getenv("PATH"));
-    bool found = file != NULL;
-    free(file);
-    return found;
-}
-
 static const struct launcher *named_launcher(const char *name)
 {
     for (const struct launcher *each = launchers; each < launchers + COUNT_OF(launchers); each++) {
         for (const char *const *known = each->names; *known; known++) {
             if (strcmp(*known, name) != 0)
                 continue;
-            if (!options.dry_run && !is_installed(each))
+            if (!options.dry_run && !executable_is_on_path(each->command))
                 die(EXIT_NOT_FOUND, "%s is not on PATH; install %s", each->command, each->package);
             return each;
         }
@@ -75,10 +68,10 @@ static const struct launcher *named_launcher(const char *name)
 
 static const struct launcher *installed_launcher(void)
 {
-    if (in_slurm_allocation(1) && is_installed(srun))
+    if (in_slurm_allocation(1) && executable_is_on_path(srun->command))
         return srun;
     for (const struct launcher *each = launchers; each < launchers + COUNT_OF(launchers); each++)
-        if (is_installed(each))
+        if (executable_is_on_path(each->command))
             return each;
     die(EXIT_NOT_FOUND,
         "the job needs other nodes, and none of srun, prterun and mpiexec.hydra is on PATH to "

@@ -27,14 +27,10 @@ program *programs_add(program_list *programs);
 int programs_size(const program_list *programs);
 void programs_free(program_list *programs);
 
-/* Checks the working directory, and sets `file`. Refuses with PMI_ERR_NOT_FOUND if there is no
- * such program. */
+/* Sets `file`, or refuses as executable_find does. */
 int program_find(program *app);
 
 /* The value that the program's ranks will see, or NULL. */
 const char *program_getenv(const program *app, const char *name);
-
-/* The executable file of that name in one of the directories, separated by ':'; or NULL. */
-char *find_executable(const char *name, const char *directories);
 
 #endif

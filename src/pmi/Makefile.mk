@@ -1,6 +1,7 @@
 # What mpiexec, the server, shares with the client.
 util_sources += \
     src/pmi/block_syntax.c src/pmi/block_syntax.h \
+    src/pmi/executable.c src/pmi/executable.h \
     src/pmi/store.c src/pmi/store.h \
     src/pmi/unique.c src/pmi/unique.h \
     src/pmi/wire/message.c src/pmi/wire/message.h \
@@ -23,3 +24,16 @@ device_sources += \
     src/pmi/wire/session.c \
     src/pmi/wire/spawn.c \
     src/pmi/wire/values.c
+
+if WITH_PMIX
+pkglib_LTLIBRARIES += pmix.la
+pmix_la_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
+pmix_la_LDFLAGS = -module -avoid-version -export-symbols-regex '^sluice_pmix_module$$'
+pmix_la_LIBADD = $(PMIX_LIBS) -ldl
+pmix_la_SOURCES = \
+    src/pmi/libpmix/blocks.c \
+    src/pmi/libpmix/calls.c \
+    src/pmi/libpmix/dynamic.c \
+    src/pmi/libpmix/module.h \
+    src/pmi/libpmix/session.c
+endif

@@ -2,11 +2,15 @@
  * and lasts as long as the process, however often the client is finalized and initialized. */
 #include "pmi/client.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#include "util/basics.h"
+#include "util/text.h"
 
 enum { MAX_KEY = 36 /* leaves the wire room for rank and piece */, IDLE_MS = 1, PATIENT_MS = 100 };
 
@@ -127,17 +131,24 @@ static void leave_at_exit(void)
         client.backend->leave();
 }
 
+/* When mpiexec hands a job over, it passes on what the other launcher has no words for. */
+static void take_hints(pmi_membership *member)
+{
+    if (!member->spawned)
+        text_parse_int(getenv("PMI_SLUICE_APPNUM"), 0, INT_MAX, &member->appnum);
+    text_parse_int(getenv("PMI_SLUICE_UNIVERSE_SIZE"), 1, INT_MAX, &member->universe_size);
+    if (member->universe_size > 0 && member->universe_size < member->size)
+        member->universe_size = member->size;
+}
+
 static int connect_to_launcher(void)
 {
     const pmi_backend *backend = NULL;
     client.membership = (pmi_membership){.appnum = -1, .universe_size = -1, .node_memory = -1};
-    int status = pmi_choose_backend(&backend);
-    if (status == PMI_OK)
-        status = backend->connect(&client.membership);
-    if (status == PMI_OK)
-        status = describe_job(&client.membership, &client.job);
-    if (status != PMI_OK)
-        return status;
+    TRY(pmi_choose_backend(&backend));
+    TRY(backend->connect(&client.membership));
+    take_hints(&client.membership);
+    TRY(describe_job(&client.membership, &client.job));
     if (backend->leave && !backend->rejoin && atexit(leave_at_exit) != 0)
         return pmi_out_of_memory();
     client.backend = backend;

@@ -1,12 +1,59 @@
 /* Spawning and the name service. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
 #include "pmi/client.h"
+#include "pmi/executable.h"
+
+typedef struct full_paths {
+    char command[PATH_MAX], directory[2 * PATH_MAX];
+} full_paths;
+
+/* The launcher works in another directory than we may by now, so it is given full paths. Looking
+ * for the program here also spares us launchers that end or hang the job when it is missing. */
+static int resolve(pmi_program *program, full_paths *paths)
+{
+    char here[PATH_MAX] = "/", why[EXECUTABLE_WHY_SIZE];
+    const char *directory = program->directory ? program->directory : "";
+    if (directory[0] != '/' && getcwd(here, sizeof here)) {
+        snprintf(paths->directory, sizeof paths->directory, "%s/%s", here, directory);
+        program->directory = paths->directory;
+    }
+    executable_places places = {program->directory, program->path, getenv("PATH")};
+    int status = executable_find(program->command, places, paths->command, why);
+    if (status == PMI_OK)
+        program->command = paths->command;
+    return status == PMI_OK || program->host ? PMI_OK : pmi_fail(status, "%s", why);
+}
+
+static int resolve_and_spawn(const pmi_backend *backend, const pmi_program *programs, size_t count,
+                             pmi_info preput)
+{
+    pmi_program *resolved = calloc(count, sizeof *resolved);
+    full_paths *paths = calloc(count, sizeof *paths);
+    int status = PMI_OK;
+    for (size_t i = 0; i < count && status == PMI_OK; i++) {
+        if (resolved && paths) {
+            resolved[i] = programs[i];
+            status = resolve(&resolved[i], &paths[i]);
+        } else {
+            status = pmi_out_of_memory();
+        }
+    }
+    if (status == PMI_OK)
+        status = backend->spawn(resolved, count, preput);
+    free(resolved);
+    free(paths);
+    return status;
+}
 
 int pmi_spawn(const pmi_program *programs, size_t count, pmi_info preput)
 {
     const pmi_backend *backend = pmi_enter();
     if (!backend)
         return PMI_ERR_INIT;
-    return pmi_leave(backend->spawn ? backend->spawn(programs, count, preput)
+    return pmi_leave(backend->spawn ? resolve_and_spawn(backend, programs, count, preput)
                                     : pmi_refuse(backend, "spawn processes"));
 }
 

@@ -1,8 +1,6 @@
 /* Spawning and the name service. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "include/mpid.h"
 #include "pmi/pmi.h"
@@ -10,29 +8,6 @@
 #define PARENT_KEY "sluice.parent"
 
 /* ---- Spawning ---- */
-
-static char *join(const char *first, const char *separator, const char *second)
-{
-    char *joined;
-    return asprintf(&joined, "%s%s%s", first, separator, second) < 0 ? NULL : joined;
-}
-
-/* The launcher works in another directory than we may by now, so it is given full paths. */
-static bool describe(const MPID_Program *from, const char *here, pmi_program *to)
-{
-    const char *directory = from->directory ? from->directory : here;
-    *to = (pmi_program){
-        .command = from->command,
-        .arguments = from->arguments,
-        .size = from->size,
-        .directory = directory[0] == '/' ? strdup(directory) : join(here, "/", directory),
-        .path = from->path ? join(from->path, ":", here) : strdup(here),
-        .variables = from->variables,
-        .host = from->host,
-        .block = from->block,
-    };
-    return to->directory && to->path;
-}
 
 /* The blocks are ours only until the children hold them. */
 static int spawn_in_blocks(const pmi_program *programs, int count, const char *port)
@@ -55,23 +30,18 @@ static int spawn_in_blocks(const pmi_program *programs, int count, const char *p
 
 int MPID_Spawn(const MPID_Program *programs, int count, const char *port)
 {
-    char *here = getcwd(NULL, 0);
     pmi_program *described = calloc((size_t)count, sizeof *described);
-    bool complete = described != NULL;
-    for (int i = 0; complete && i < count; i++)
-        complete = describe(&programs[i], here ? here : "/", &described[i]);
-
-    int depth = MPID_Lock_suspend();
-    int error = complete ? spawn_in_blocks(described, count, port)
-                         : MPID_Error(MPID_ERR_NO_MEM, "out of memory for a spawn request");
-    MPID_Lock_resume(depth);
-
-    for (int i = 0; described && i < count; i++) {
-        free((char *)described[i].directory);
-        free((char *)described[i].path);
+    if (!described)
+        return MPID_Error(MPID_ERR_NO_MEM, "out of memory for a spawn request");
+    for (int i = 0; i < count; i++) {
+        const MPID_Program *each = &programs[i];
+        described[i] = (pmi_program){each->command, each->arguments, each->size, each->directory,
+                                     each->path,    each->variables, each->host, each->block};
     }
+    int depth = MPID_Lock_suspend();
+    int error = spawn_in_blocks(described, count, port);
+    MPID_Lock_resume(depth);
     free(described);
-    free(here);
     return error;
 }
 

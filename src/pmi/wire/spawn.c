@@ -1,5 +1,6 @@
 /* A spawn request is one message a program, and one answer after the last. */
 #include <stdio.h>
+#include <string.h>
 
 #include "pmi/wire/link.h"
 
@@ -14,11 +15,28 @@ static void add_text(wire_writer *request, const char *key, int index, const cha
         wire_add(request, "%s=%s", numbered, text);
 }
 
-static void add_arguments(wire_writer *request, char *const *arguments)
+static void add_variables(wire_writer *request, const char *lines, int *count)
+{
+    while (*(lines += strspn(lines, "\n"))) {
+        int length = (int)strcspn(lines, "\n");
+        if (memchr(lines, '=', (size_t)length))
+            wire_add(request, "arg%d=%.*s", ++*count, length, lines);
+        lines += length;
+    }
+}
+
+/* The protocol has no place for variables, so under other servers env(1) sets them. */
+static void add_command(wire_writer *request, const pmi_program *program)
 {
     int count = 0;
-    for (; arguments && arguments[count]; count++)
-        add_text(request, "arg", count + 1, arguments[count]);
+    bool through_env = program->variables && !the_link.ours;
+    add_text(request, "execname", -1, through_env ? "/usr/bin/env" : program->command);
+    if (through_env) {
+        add_variables(request, program->variables, &count);
+        add_text(request, "arg", ++count, program->command);
+    }
+    for (char *const *argument = program->arguments; argument && *argument; argument++)
+        add_text(request, "arg", ++count, *argument);
     wire_add(request, "argcnt=%d", count);
 }
 
@@ -26,7 +44,6 @@ static void add_info(wire_writer *request, const pmi_program *program)
 {
     const pmi_info info[] = {
         {"wdir", program->directory},
-        {"path", program->path},
         {"host", program->host},
         {"env", the_link.ours ? program->variables : NULL},
         {"resource_block", program->block},
@@ -48,10 +65,9 @@ static wire_writer describe(const pmi_program *program, size_t index, size_t cou
 {
     wire_writer request = wire_begin_lines("spawn");
     wire_add(&request, "nprocs=%d", program->size);
-    add_text(&request, "execname", -1, program->command);
     wire_add(&request, "totspawns=%zu", count);
     wire_add(&request, "spawnssofar=%zu", index + 1);
-    add_arguments(&request, program->arguments);
+    add_command(&request, program);
     wire_add(&request, "preput_num=1");
     wire_add(&request, "preput_key_0=%s", preput.key);
     wire_add_text(&request, "preput_val_0", preput.value);

@@ -1,0 +1,60 @@
+/* The libpmix back end, a module that is loaded only under a PMIx launcher.
+ *
+ * One build runs on any libpmix from 4.2 to 6. Many of its macros call functions that differ from
+ * version to version, so structures are filled and freed by hand. */
+#ifndef SLUICE_PMI_LIBPMIX_MODULE_H
+#define SLUICE_PMI_LIBPMIX_MODULE_H
+
+#include <pmix.h>
+#include <semaphore.h>
+
+#include "pmi/backend.h"
+
+extern pmi_fail_function *libpmix_fail;
+extern pmix_proc_t libpmix_self;
+
+/* ---- calls.c ---- */
+
+/* Turns libpmix's status into ours. `what` completes "cannot ...". */
+int libpmix_outcome(pmix_status_t status, const char *what);
+int libpmix_out_of_memory(void);
+
+/* It borrows `text`. */
+pmix_info_t libpmix_text_info(const char *key, const char *text);
+pmix_info_t libpmix_flag_info(const char *key);
+
+/* A value that the launcher has already given us about a rank or the job; or NULL. */
+pmix_value_t *libpmix_known(pmix_rank_t rank, const char *key);
+void libpmix_free_value(pmix_value_t *value);
+
+/* The end of a nonblocking call, which libpmix's thread announces through libpmix_complete. */
+typedef struct libpmix_completion {
+    sem_t posted;
+    pmix_status_t status;
+} libpmix_completion;
+
+void libpmix_complete(pmix_status_t status, void *completion);
+/* Whether it came within that time. */
+bool libpmix_await(libpmix_completion *completion, int timeout_ms);
+
+void libpmix_watch_connection(void);
+int libpmix_check(void);
+
+/* ---- dynamic.c ---- */
+
+int libpmix_spawn(const pmi_program *programs, size_t count, pmi_info preput);
+bool libpmix_was_spawned(void);
+int libpmix_get_preput(const char *key, char **value);
+int libpmix_publish(const char *service, const char *port);
+int libpmix_lookup(const char *service, char **port);
+int libpmix_unpublish(const char *service);
+
+/* ---- blocks.c ---- */
+
+/* Whether both the library and the server are new enough to have resource blocks. */
+bool libpmix_has_blocks(void);
+int libpmix_resource_block(const pmi_block_request *request);
+int libpmix_allocation_request(uint8_t directive, const char *block);
+const char *libpmix_block_of(int rank);
+
+#endif

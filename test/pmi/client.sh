@@ -1,0 +1,35 @@
+#!/bin/bash
+# The client alone, under mpiexec, under Hydra, and with a launcher that cannot be reached.
+# test:
+. "$SOURCE/test/pmi/probe.sh"
+
+expect 0 'rank=0/1 node=0/1 local=1 appnum=0' ./probe describe values memory names no_server
+expect 0 '' ./probe stopped
+expect 7 '^giving up' ./probe abort
+
+expect 0 'rank=2/3 node=0/1 local=3 appnum=1 universe=9 ' \
+    "$MPIEXEC" -usize 9 -n 2 ./probe describe values memory names : ./probe describe values memory names
+expect 0 'children ran' "$MPIEXEC" -n 2 ./probe spawn
+expect 0 '' "$MPIEXEC" ./probe blocks
+expect 0 '' "$MPIEXEC" ./probe stopped
+expect 7 '^mpiexec: rank 1 \(./probe\) aborted with status 7: giving up$' "$MPIEXEC" -n 2 ./probe abort
+# A script may run one program after another, and each gets fresh memory.
+expect 0 '' "$MPIEXEC" -n 3 sh -c './probe memory values && ./probe memory values'
+# A job may be started from inside another's.
+expect 0 'rank=2/3' "$MPIEXEC" -n 2 "$MPIEXEC" -n 3 ./probe describe memory
+
+expect 1 'cannot reach the launcher through PMI_FD=99' env PMI_FD=99 PMI_RANK=0 PMI_SIZE=2 ./probe
+expect 1 'PMI_SIZE says that a launcher started 2 ranks' env PMI_SIZE=2 ./probe
+expect 1 'use srun --mpi=pmix or --mpi=pmi2' env SLURM_STEP_NUM_TASKS=4 ./probe
+expect 1 'a PMIx launcher started this process, but' env PMIX_NAMESPACE=x PMIX_RANK=0 ./probe
+expect 0 'rank=0/1' env SLURM_STEP_NUM_TASKS=1 ./probe describe
+
+need_program mpiexec.hydra
+hydra() {
+    unshare --map-root-user --net --uts sh -c 'ip link set lo up && hostname localhost && exec mpiexec.hydra "$@"' - "$@"
+}
+hydra true || skip "no network namespace can be made"
+expect 0 'rank=1/2 node=0/1 local=2 appnum=0 universe=-1' hydra -n 2 ./probe describe values memory names unsupported
+expect 0 'children ran' hydra -n 1 ./probe spawn
+expect 7 '^giving up' hydra -n 2 ./probe abort
+expect error 'without -pmi-port' hydra -pmi-port -n 2 ./probe
