@@ -30,8 +30,8 @@ int MPID_Attr_copy(MPID_Attr *const *list, void *object, MPID_Attr **copies);
 enum { MPID_KEYVAL_QOS = 4096 };
 
 /* A device that acts on attributes defines these macros, and the layer above calls those that are
- * defined: before a value is set (an error refuses it), after one is deleted, and after all are
- * copied to a duplicate. */
+ * defined: before a value is set (an error refuses it), after MPID_Attr_delete, and after
+ * MPID_Attr_copy. */
 #define MPID_Dev_comm_attr_set_hook(comm, keyval, value) MPID_Qos_set(comm, keyval, value)
 #define MPID_Dev_comm_attr_delete_hook(comm, keyval) MPID_Qos_delete(comm, keyval)
 #define MPID_Dev_comm_attr_copy_hook(comm, duplicate) MPID_Qos_copy(comm, duplicate)

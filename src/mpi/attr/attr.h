@@ -4,6 +4,12 @@
 
 #include "mpi/core/object.h"
 
+/* Takes the predefined attributes from the device, once it has started. */
+void MPIR_Attr_start(void);
+
+/* Fails unless the keyval is of that kind, and is not one of those that can only be read. */
+int MPIR_Keyval_check(MPID_Attr_kind kind, int keyval);
+
 /* MPI_Win_set_attr and its kin on any `object`, whose attributes are in `list`. They check the
  * keyval, and refuse the predefined ones, which the caller of MPIR_Attr_load looks for first.
  * MPID_Attr_clear(list, object) deletes all. */
