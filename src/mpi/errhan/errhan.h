@@ -11,10 +11,20 @@ void MPIR_Errhandler_set_up(void);
 /* Fails unless the handler can serve objects of that kind. */
 int MPIR_Errhandler_check(const MPIR_Errhandler *errhandler, MPIR_Kind kind);
 
+/* MPIR_Blame for a constructor that fails: the handler that was meant for the new communicator or
+ * session is called with the null handle. */
+void MPIR_Blame_handler(MPIR_Errhandler *errhandler, MPIR_Kind kind);
+
 /* Stands for MPI_FILE_NULL: a new file inherits its handler, and calls without a file blame it. */
 extern MPIR_Object MPIR_null_file;
 
 /* The class of any code, even one that the program added; -1 if it is no code. */
 int MPIR_Class_of(int code);
+/* The message that the code carries, or else what its class means. */
+void MPIR_Describe(int code, char text[MPI_MAX_ERROR_STRING]);
+/* The name of a predefined class, or NULL. */
+const char *MPIR_Class_name(int error_class);
+/* Brings MPI_LASTUSEDCODE up to date. */
+void MPIR_Publish_last_code(void);
 
 #endif

@@ -1,0 +1,6 @@
+api_tables += maint/api/group.txt
+mpi_sources += \
+    src/generated/group.c \
+    src/mpi/group/construct.c \
+    src/mpi/group/group.c \
+    src/mpi/group/group.h

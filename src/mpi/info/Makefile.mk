@@ -1,0 +1,6 @@
+api_tables += maint/api/info.txt
+mpi_sources += \
+    src/generated/info.c \
+    src/mpi/info/environment.c \
+    src/mpi/info/info.c \
+    src/mpi/info/info.h

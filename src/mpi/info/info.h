@@ -5,10 +5,20 @@
 #include "generated/info.h"
 
 void MPIR_Info_set_up(void);
+/* Fills MPI_INFO_ENV, once the job is known. */
+int MPIR_Info_fill_environment(void);
 
 /* An empty one, of which the caller has the only reference; or NULL. */
 MPIR_Info *MPIR_Info_new(void);
-/* Sets every key of `from` in `to`. */
+/* Makes one for the program, which `fill` (if not NULL) fills with facts about `subject`. */
+int MPIR_Info_make(int (*fill)(MPIR_Info *, const void *), const void *subject, MPIR_Info **info);
+
+int MPIR_Info_set_number(MPIR_Info *info, const char *key, long long number);
+/* Sets mpi_memory_alloc_kinds, which sessions, communicators, windows and files all report. */
+int MPIR_Info_set_memory_kinds(MPIR_Info *info);
+/* Whether a list of kinds of memory, as in mpi_assert_memory_alloc_kinds, has only those. */
+bool MPIR_Are_host_memory_kinds(const char *kinds);
+/* Sets every key of `from`, which may be NULL, in `to`. */
 int MPIR_Info_merge(MPIR_Info *to, const MPIR_Info *from);
 
 /* These two accept NULL for `info`. A value is NULL if unset, and lives until its key changes. */

@@ -1,0 +1,93 @@
+/* How the program was started: MPI_INFO_ENV and MPI_Info_create_env. */
+#include <stdio.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "mpi/core/error.h"
+#include "mpi/info/info.h"
+#include "mpi/init/init.h"
+
+/* Each is cut off where an info value ends. */
+typedef struct command_line {
+    char command[MPI_MAX_INFO_VAL], arguments[MPI_MAX_INFO_VAL];
+    int words;
+} command_line;
+
+static void add_word(command_line *line, const char *word)
+{
+    char *text = line->words == 0 ? line->command : line->arguments;
+    const size_t used = strlen(text);
+    snprintf(text + used, MPI_MAX_INFO_VAL - used, line->words > 1 ? " %s" : "%s", word);
+    line->words++;
+}
+
+/* Programs need not pass their arguments to MPI, but the kernel has them. */
+static void read_own_words(command_line *line)
+{
+    FILE *file = fopen("/proc/self/cmdline", "re");
+    if (!file)
+        return;
+    char words[2 * MPI_MAX_INFO_VAL] = "";
+    const size_t length = fread(words, 1, sizeof words - 1, file);
+    fclose(file);
+    for (size_t at = 0; at < length; at += strlen(words + at) + 1)
+        add_word(line, words + at);
+}
+
+static int describe(MPIR_Info *info, const void *subject)
+{
+    const command_line *line = subject;
+    if (line->words > 0)
+        TRY(MPIR_Info_set(info, "command", line->command));
+    if (line->words > 1)
+        TRY(MPIR_Info_set(info, "argv", line->arguments));
+    if (MPIR_Process.size > 0)
+        TRY(MPIR_Info_set_number(info, "maxprocs", MPIR_Process.size));
+    struct utsname system;
+    if (uname(&system) == 0) {
+        TRY(MPIR_Info_set(info, "host", system.nodename));
+        TRY(MPIR_Info_set(info, "arch", system.machine));
+    }
+    char folder[MPI_MAX_INFO_VAL];
+    if (getcwd(folder, sizeof folder))
+        TRY(MPIR_Info_set(info, "wdir", folder));
+    if (MPIR_world_thread_level >= 0)
+        TRY(MPIR_Info_set(info, "thread_level", MPIR_Thread_level_name(MPIR_world_thread_level)));
+    return MPIR_Info_set_memory_kinds(info);
+}
+
+int MPIR_Info_set_memory_kinds(MPIR_Info *info)
+{
+    return MPIR_Info_set(info, "mpi_memory_alloc_kinds", "mpi,system");
+}
+
+bool MPIR_Are_host_memory_kinds(const char *kinds)
+{
+    for (const char *kind = kinds; *kind; kind += *kind == ',') {
+        const size_t length = strcspn(kind, ":,"); /* a restrictor may follow */
+        const bool is_mpi = length == strlen("mpi") && strncmp(kind, "mpi", length) == 0;
+        const bool is_system = length == strlen("system") && strncmp(kind, "system", length) == 0;
+        if (!is_mpi && !is_system)
+            return false;
+        kind += strcspn(kind, ",");
+    }
+    return true;
+}
+
+int MPIR_Info_fill_environment(void)
+{
+    command_line line = {0};
+    read_own_words(&line);
+    return describe(MPIR_FIND(INFO, MPI_INFO_ENV), &line);
+}
+
+int MPIR_Info_create_env(int argc, char **argv, MPIR_Info **info)
+{
+    command_line line = {0};
+    for (int i = 0; argv && i < argc && argv[i]; i++)
+        add_word(&line, argv[i]);
+    if (line.words == 0)
+        read_own_words(&line);
+    return MPIR_Info_make(describe, &line, info);
+}
