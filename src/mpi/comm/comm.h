@@ -18,9 +18,8 @@ struct MPIR_Comm {
     struct MPIR_Buffer *buffer;          /* for buffered sends */
     struct MPIR_Buffer **session_buffer; /* where its session keeps one; NULL in the world model */
 
-    MPIR_Session *session; /* a reference, or NULL in the world model */
-    MPIR_Info *hints;      /* NULL while all have their defaults */
-    char *name;            /* NULL if it has none */
+    MPIR_Info *hints; /* NULL while all have their defaults */
+    char *name;       /* NULL if it has none */
 };
 
 /* The uses of a communicator's run of context ids. Collectives have the negative tags of its own.
@@ -28,17 +27,25 @@ struct MPIR_Comm {
 enum {
     MPIR_CONTEXT_OWN,
     MPIR_CONTEXT_LOCAL,        /* an intercommunicator's `local` */
-    MPIR_CONTEXT_CONSTRUCTION, /* making communicators among some of its ranks */
+    MPIR_CONTEXT_CONSTRUCTION, /* between the leaders of groups that make an intercommunicator */
     MPIR_CONTEXT_PARTITIONED
 };
 
 /* MPI_COMM_WORLD and MPI_COMM_SELF. They have handles only between init and finalize. */
 extern MPIR_Comm MPIR_world, MPIR_self;
+int MPIR_Comm_start_predefined(void);
+void MPIR_Comm_end_predefined(void);
+
+/* What MPI_Comm_get_parent gives: NULL if the job was not spawned, or once it is freed. */
+extern MPIR_Comm *MPIR_parent;
 
 /* Collective: MPI_Comm_dup without attributes, hints or topology, and MPI_Comm_split. The caller
  * has the only reference, to release or to give to the program. */
 int MPIR_Comm_clone(MPIR_Comm *comm, MPIR_Comm **clone);
-int MPIR_Comm_partition(MPIR_Comm *comm, int color, int key, MPIR_Comm **part);
+int MPIR_Comm_partition(MPIR_Comm *comm, int64_t color, int key, MPIR_Comm **part);
+
+/* Collective: if `error` at `root` is one, returns it there and its like on every other rank. */
+int MPIR_Comm_share_error(int error, int root, MPIR_Comm *comm);
 
 static inline bool MPIR_Comm_is_inter(const MPIR_Comm *comm)
 {

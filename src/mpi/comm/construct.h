@@ -1,0 +1,42 @@
+/* What the constructors of communicators share.
+ *
+ * Each finds the groups, has one member issue a context id and tell it to the others, and calls
+ * MPIR_Comm_new. A rank that is done may send at once: the device keeps such messages. */
+#ifndef SLUICE_MPIR_COMM_CONSTRUCT_H
+#define SLUICE_MPIR_COMM_CONSTRUCT_H
+
+#include "mpi/comm/comm.h"
+#include "mpi/core/error.h"
+
+/* Makes one without any message. It takes references of its own to the groups and the handler;
+ * `remote_group` and `errhandler` may be NULL. The caller has the only reference to the result. */
+int MPIR_Comm_new(uint64_t context, MPIR_Group *group, MPIR_Group *remote_group,
+                  MPIR_Errhandler *errhandler, MPIR_Comm **comm);
+/* Ends a constructor: applies the hints in `info`, which may be NULL, and passes *comm, which may
+ * be NULL too, to the program. After a failure it is released. */
+int MPIR_Comm_give(MPIR_Comm **comm, MPIR_Info *info);
+
+/* Takes part in a split without joining anyone, so that no rank waits for this one, and returns
+ * `error`. */
+int MPIR_Comm_refuse_part(MPIR_Comm *comm, int error);
+/* Fails unless all the group's members are in the communicator's own group. */
+int MPIR_Comm_check_subgroup(MPIR_Comm *comm, const MPIR_Group *group);
+
+/* True on one side of an intercommunicator and false on the other, for breaking ties. */
+bool MPIR_Comm_is_first_side(const MPIR_Comm *comm);
+
+/* How the leaders of two groups talk before there is a communicator between them. Both call
+ * `exchange` at the same step, and each knows how many bytes the other sends. */
+typedef struct MPIR_Link MPIR_Link;
+struct MPIR_Link {
+    int (*exchange)(MPIR_Link *link, const void *out, size_t out_bytes, void *in, size_t in_bytes);
+};
+
+/* Collective over two intracommunicators: joins them into an intercommunicator, and introduces
+ * processes of different jobs to each other. Only the leader needs `link`. */
+int MPIR_Comm_bridge(MPIR_Comm *comm, int leader, MPIR_Link *link, MPIR_Comm **intercomm);
+/* The same over messages with `tag` between the leader and rank `partner` of `channel`. */
+int MPIR_Comm_bridge_by_messages(MPIR_Comm *comm, int leader, MPID_Comm *channel, int partner,
+                                 int tag, MPIR_Comm **intercomm);
+
+#endif
