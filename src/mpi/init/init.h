@@ -18,4 +18,17 @@ int MPIR_Not_running(void);
 /* Sets up the predefined objects that exist at any time, the first time that it is called. */
 void MPIR_Set_up(void);
 
+/* The world model and each session are users of the library: the first starts the device, and the
+ * last ends it. A thread level is one that MPIR_Thread_level_offered gave. */
+int MPIR_Add_user(int thread_level);
+int MPIR_Remove_user(void);
+
+/* The level that MPI_Init provided, or -1 before it. */
+extern int MPIR_world_thread_level;
+/* The level to provide when one is required; -1 if that is no level. */
+int MPIR_Thread_level_offered(int required);
+/* Between a level and the name of its constant: NULL or -1 if there is no such level. */
+const char *MPIR_Thread_level_name(int level);
+int MPIR_Thread_level_named(const char *name);
+
 #endif

@@ -1,0 +1,115 @@
+/* Starting and ending the library, for the world model and for sessions alike. */
+#include <pthread.h>
+#include <string.h>
+
+#include "mpi/attr/attr.h"
+#include "mpi/datatype/datatype.h"
+#include "mpi/dynamic/dynamic.h"
+#include "mpi/errhan/errhan.h"
+#include "mpi/group/group.h"
+#include "mpi/info/info.h"
+#include "mpi/init/init.h"
+#include "mpi/op/op.h"
+#include "mpi/pt2pt/buffer.h"
+#include "mpi/request/request.h"
+
+void MPIR_Message_set_up(void);
+
+int MPIR_users;
+
+void MPIR_Set_up(void)
+{
+    static bool is_set_up;
+    if (is_set_up)
+        return;
+    is_set_up = true;
+    MPIR_Errhandler_set_up();
+    MPIR_Info_set_up();
+    MPIR_Group_set_up();
+    MPIR_Datatype_set_up();
+    MPIR_Op_set_up();
+    MPIR_Message_set_up();
+}
+
+/* The device lets go of the big lock while it starts and ends, so that takes one of its own. */
+static pthread_mutex_t users_mutex = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_users(void)
+{
+    const int depth = MPID_Lock_suspend();
+    pthread_mutex_lock(&users_mutex);
+    MPID_Lock_resume(depth);
+}
+
+static int start(void)
+{
+    TRY(MPID_Init());
+    MPIR_Attr_start();
+    MPIR_Publish_last_code();
+    return MPI_SUCCESS;
+}
+
+static int end(void)
+{
+    MPIR_Port_close_all();
+    const int buffer_error = MPIR_Slot_clear(&MPIR_process_buffer);
+    const int device_error = MPID_Finalize();
+    MPIR_Request_end();
+    return buffer_error ? buffer_error : device_error;
+}
+
+int MPIR_Add_user(int thread_level)
+{
+    if (thread_level == MPI_THREAD_MULTIPLE)
+        MPID_Threads_enable();
+    lock_users();
+    const int error = MPIR_users == 0 ? start() : MPI_SUCCESS;
+    if (!error)
+        MPIR_users++;
+    pthread_mutex_unlock(&users_mutex);
+    return error;
+}
+
+int MPIR_Remove_user(void)
+{
+    lock_users();
+    const int error = MPIR_users == 1 ? end() : MPI_SUCCESS;
+    MPIR_users--;
+    pthread_mutex_unlock(&users_mutex);
+    return error;
+}
+
+/* ---- Thread levels ---- */
+
+static const struct {
+    int level;
+    const char *name;
+} thread_levels[] = {
+    {MPI_THREAD_SINGLE, "MPI_THREAD_SINGLE"},
+    {MPI_THREAD_FUNNELED, "MPI_THREAD_FUNNELED"},
+    {MPI_THREAD_SERIALIZED, "MPI_THREAD_SERIALIZED"},
+    {MPI_THREAD_MULTIPLE, "MPI_THREAD_MULTIPLE"},
+};
+
+const char *MPIR_Thread_level_name(int level)
+{
+    for (size_t i = 0; i < COUNT_OF(thread_levels); i++)
+        if (thread_levels[i].level == level)
+            return thread_levels[i].name;
+    return NULL;
+}
+
+int MPIR_Thread_level_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(thread_levels); i++)
+        if (strcmp(thread_levels[i].name, name) == 0)
+            return thread_levels[i].level;
+    return -1;
+}
+
+int MPIR_Thread_level_offered(int required)
+{
+    if (!MPIR_Thread_level_name(required))
+        return -1;
+    return required == MPI_THREAD_MULTIPLE && !SLUICE_THREADS ? MPI_THREAD_SERIALIZED : required;
+}
