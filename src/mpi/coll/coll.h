@@ -22,4 +22,8 @@ int MPIR_Coll_allreduce(MPI_Count values[], int count, MPI_Op op, MPIR_Comm *com
  * it. Like all collectives, it must be started in the same order on every rank. */
 int MPIR_Coll_ibcast(void *buffer, size_t bytes, int root, MPIR_Comm *comm, MPIR_Request **request);
 
+/* Call it after releasing the communicators and before MPID_Finalize. It waits until the shared
+ * memory that their collectives used can be freed. */
+int MPIR_Coll_end(void);
+
 #endif

@@ -1,0 +1,169 @@
+/* MPI_Allgather and MPI_Allgatherv. */
+#include "generated/coll.h"
+#include "mpi/coll/collective.h"
+
+/* From this much for each member, bandwidth counts for more than the number of messages. */
+enum { LARGE_BLOCK_BYTES = 8 * KIB };
+
+/* Copies a member's block to or from `packed`, and returns where the next one goes. */
+static size_t pack_block(Plan *plan, void *packed, size_t offset, MPID_Data block)
+{
+    plan_copy(plan, bytes_at(packed, offset, block.bytes), block);
+    return offset + block.bytes;
+}
+
+static size_t unpack_block(Plan *plan, MPID_Data block, const void *packed, size_t offset)
+{
+    plan_copy(plan, block, bytes_at(packed, offset, block.bytes));
+    return offset + block.bytes;
+}
+
+/* Each block goes once round the ring, straight from buffer to buffer. */
+static void allgather_by_ring(Plan *plan, const Team *team, const Blocks *all)
+{
+    for (int step = 0; step < team->size - 1; step++) {
+        plan_receive(plan, team, block_data(all, team_neighbour(team, -step - 1)),
+                     team_neighbour(team, -1));
+        plan_send(plan, team, block_data(all, team_neighbour(team, -step)),
+                  team_neighbour(team, 1));
+        plan_wait(plan);
+    }
+}
+
+/* The size of `count` blocks, from the member that is `distance` ahead. */
+static size_t bytes_ahead(const Team *team, const Blocks *all, int distance, int count)
+{
+    size_t bytes = 0;
+    for (int i = 0; i < count; i++)
+        bytes += block_data(all, team_neighbour(team, distance + i)).bytes;
+    return bytes;
+}
+
+/* Bruck's algorithm. A member has the blocks from its own onwards, packed, and doubles them in
+ * each round with those of the member that is so far ahead. */
+static void allgather_by_doubling(Plan *plan, const Team *team, const Blocks *all, size_t total)
+{
+    void *packed = plan_scratch(plan, total);
+    const size_t own = pack_block(plan, packed, 0, block_data(all, team->rank));
+    size_t filled = own;
+    for (int have = 1, more; have < team->size; have += more) {
+        more = have < team->size - have ? have : team->size - have;
+        const size_t coming = bytes_ahead(team, all, have, more);
+        plan_receive(plan, team, bytes_at(packed, filled, coming), team_neighbour(team, have));
+        plan_send(plan, team, bytes_at(packed, 0, bytes_ahead(team, all, 0, more)),
+                  team_neighbour(team, -have));
+        plan_wait(plan);
+        filled += coming;
+    }
+    size_t offset = own;
+    for (int distance = 1; distance < team->size; distance++)
+        offset =
+            unpack_block(plan, block_data(all, team_neighbour(team, distance)), packed, offset);
+}
+
+/* The leaders gather their nodes' blocks, packed node after node, and share them. */
+static void allgather_by_nodes(Plan *plan, const Team *team, const Blocks *all, size_t total)
+{
+    const Nodes *nodes = team->nodes;
+    const Team *own = &nodes->own, *leaders = &nodes->leaders;
+    void *packed = plan_scratch(plan, total);
+    MPI_Count *sizes = plan_scratch(plan, (size_t)(team->size + leaders->size) * sizeof *sizes);
+    if (!sizes)
+        return;
+    MPI_Count *node_sizes = sizes + team->size;
+    for (int node = 0; node < leaders->size; node++) {
+        node_sizes[node] = 0;
+        for (int i = nodes->starts[node]; i < nodes->starts[node + 1]; i++) {
+            sizes[i] = (MPI_Count)block_data(all, nodes->by_node[i]).bytes;
+            node_sizes[node] += sizes[i];
+        }
+    }
+    const Blocks of_nodes = plan_end_to_end(plan, packed, node_sizes, leaders->size, byte_type());
+    const MPID_Data ours = block_data(&of_nodes, leaders->rank);
+    const Blocks of_members = plan_end_to_end(plan, ours.base, &sizes[nodes->starts[leaders->rank]],
+                                              own->size, byte_type());
+
+    plan_gatherv(plan, own, block_data(all, team->rank), &of_members, LEADER);
+    if (nodes_is_leader(nodes))
+        plan_allgather(plan, leaders, ours, &of_nodes);
+    plan_bcast(plan, own, bytes_at(packed, 0, total), LEADER);
+    size_t offset = 0;
+    for (int i = 0; i < team->size; i++)
+        offset = unpack_block(plan, block_data(all, nodes->by_node[i]), packed, offset);
+}
+
+static void allgather_by_messages(Plan *plan, const Team *team, const Blocks *all)
+{
+    const size_t total = blocks_bytes(all, team->size);
+    if (team->size == 2 || total >= (size_t)team->size * LARGE_BLOCK_BYTES)
+        allgather_by_ring(plan, team, all);
+    else if (team->nodes)
+        allgather_by_nodes(plan, team, all, total);
+    else if (team->size > 1)
+        allgather_by_doubling(plan, team, all, total);
+}
+
+void plan_allgather(Plan *plan, const Team *team, MPID_Data mine, const Blocks *all)
+{
+    plan_copy(plan, block_data(all, team->rank), mine);
+    if (has_arena(plan, team))
+        plan_exchange(
+            plan, team,
+            &(Exchange){.from = EVERYBODY, .to = EVERYBODY, .out.data = mine, .in.blocks = all});
+    else
+        allgather_by_messages(plan, team, all);
+}
+
+/* Only the other group knows the sizes of this one's blocks, so its leader gathers them. */
+static void allgather_across(Plan *plan, MPID_Data mine, const Blocks *all)
+{
+    const Team remote = team_of_peers(plan->comm);
+    const size_t total = blocks_bytes(all, remote.size);
+    void *packed = plan_scratch(plan, total);
+    size_t offset = 0;
+    for (int member = 0; plan->team->rank == LEADER && member < remote.size; member++) {
+        const size_t bytes = block_data(all, member).bytes;
+        plan_receive(plan, &remote, bytes_at(packed, offset, bytes), member);
+        offset += bytes;
+    }
+    plan_send(plan, &remote, mine, LEADER);
+    plan_wait(plan);
+    plan_bcast(plan, plan->team, bytes_at(packed, 0, total), LEADER);
+    offset = 0;
+    for (int member = 0; member < remote.size; member++)
+        offset = unpack_block(plan, block_data(all, member), packed, offset);
+}
+
+static int allgather(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *sendtype,
+                     const Blocks *all, MPIR_Comm *comm, const MPIR_Form *form)
+{
+    const bool is_in_place = sendbuf == MPI_IN_PLACE;
+    const MPID_Data mine =
+        is_in_place ? block_data(all, comm->device.rank) : MPIR_Data(sendbuf, sendcount, sendtype);
+    if (!is_in_place && !MPIR_Comm_is_inter(comm))
+        TRY(check_distinct(mine, block_data(all, comm->device.rank)));
+    Plan plan;
+    TRY(collective_begin(&plan, comm, form));
+    plan_hold(&plan, sendtype);
+    plan_hold(&plan, all->type);
+    if (MPIR_Comm_is_inter(comm))
+        allgather_across(&plan, mine, all);
+    else
+        plan_allgather(&plan, plan.team, mine, all);
+    return collective_submit(&plan);
+}
+
+int MPIR_Allgather(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *sendtype, void *recvbuf,
+                   MPI_Count recvcount, MPIR_Datatype *recvtype, MPIR_Comm *comm, MPIR_Form *form)
+{
+    const Blocks all = blocks_even(recvbuf, recvcount, recvtype);
+    return allgather(sendbuf, sendcount, sendtype, &all, comm, form);
+}
+
+int MPIR_Allgatherv(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *sendtype,
+                    void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[],
+                    MPIR_Datatype *recvtype, MPIR_Comm *comm, MPIR_Form *form)
+{
+    const Blocks all = blocks_varied(recvbuf, recvcounts, displs, recvtype);
+    return allgather(sendbuf, sendcount, sendtype, &all, comm, form);
+}

@@ -1,0 +1,182 @@
+/* MPI_Alltoall, MPI_Alltoallv and MPI_Alltoallw. In place, `out` and `in` are the same Blocks. */
+#include "generated/coll.h"
+#include "mpi/coll/collective.h"
+
+enum {
+    PEERS_AT_ONCE = 32,
+    /* Forwarding pays for blocks up to this size, among more than so many members. */
+    SMALL_BLOCK_BYTES = 256,
+    FEW_MEMBERS = 8
+};
+
+/* Where each block has a count of its own most are often empty, and both sides know which. */
+static void plan_send_block(Plan *plan, const Team *team, const Blocks *out, MPID_Data data,
+                            int member)
+{
+    if (data.bytes > 0 || !out->counts)
+        plan_send(plan, team, data, member);
+}
+
+static void plan_receive_block(Plan *plan, const Team *team, const Blocks *in, int member)
+{
+    const MPID_Data data = block_data(in, member);
+    if (data.bytes > 0 || !in->counts)
+        plan_receive(plan, team, data, member);
+}
+
+/* In step s each rank sends s places ahead, so nobody is everybody's target at once. The two groups
+ * of an intercommunicator count their places round the larger one. */
+static void alltoall_directly(Plan *plan, const Team *peers, const Blocks *out, const Blocks *in)
+{
+    const Team ring = {.size = peers->size > plan->team->size ? peers->size : plan->team->size,
+                       .rank = plan->team->rank};
+    for (int step = peers->rank == NOBODY ? 0 : 1; step < ring.size; step++) {
+        const int source = team_neighbour(&ring, -step), target = team_neighbour(&ring, step);
+        if (source < peers->size)
+            plan_receive_block(plan, peers, in, source);
+        if (target < peers->size)
+            plan_send_block(plan, peers, out, block_data(out, target), target);
+        if ((step + 1) % PEERS_AT_ONCE == 0)
+            plan_wait(plan);
+    }
+    if (peers->rank != NOBODY)
+        plan_copy(plan, block_data(in, peers->rank), block_data(out, peers->rank));
+    plan_wait(plan);
+}
+
+/* In place, with room for one block: in step s the members whose numbers add up to s swap. */
+static void alltoall_by_swaps(Plan *plan, const Team *team, const Blocks *blocks)
+{
+    size_t longest = 0;
+    for (int member = 0; member < team->size; member++)
+        longest = size_max(longest, block_data(blocks, member).bytes);
+    void *spare = plan_scratch(plan, longest);
+    for (int step = 0; step < team->size; step++) {
+        const int partner = step - team->rank + (step < team->rank ? team->size : 0);
+        if (partner == team->rank)
+            continue;
+        const MPID_Data block = block_data(blocks, partner);
+        plan_copy(plan, bytes_at(spare, 0, block.bytes), block);
+        plan_receive_block(plan, team, blocks, partner);
+        plan_send_block(plan, team, blocks, bytes_at(spare, 0, block.bytes), partner);
+        plan_wait(plan);
+    }
+}
+
+/* Copies the rows of `held` whose numbers have the bit `hop` to or from a message, whose length it
+ * returns. They lie in runs of `hop`. */
+static size_t copy_hopping(Plan *plan, MPID_Data held, size_t hop_bytes, void *message, bool is_out)
+{
+    size_t length = 0;
+    for (size_t offset = hop_bytes; offset < held.bytes; offset += 2 * hop_bytes) {
+        const size_t bytes = size_min(hop_bytes, held.bytes - offset);
+        const MPID_Data run = bytes_at(held.base, offset, bytes);
+        const MPID_Data part = bytes_at(message, length, bytes);
+        plan_copy(plan, is_out ? part : run, is_out ? run : part);
+        length += bytes;
+    }
+    return length;
+}
+
+/* Bruck's algorithm. Row d of `held` is a block that has d places to go in all, and it goes them
+ * in hops of the powers of two that d is made of. */
+static void alltoall_by_forwarding(Plan *plan, const Team *team, const Blocks *out,
+                                   const Blocks *in)
+{
+    const size_t bytes = block_data(in, 0).bytes, total = (size_t)team->size * bytes;
+    const MPID_Data held = bytes_at(plan_scratch(plan, total), 0, total);
+    void *leaving = plan_scratch(plan, total / 2), *coming = plan_scratch(plan, total / 2);
+    for (int row = 0; row < team->size; row++)
+        plan_copy(plan, bytes_at(held.base, (size_t)row * bytes, bytes),
+                  block_data(out, team_neighbour(team, row)));
+    for (int64_t hop = 1; hop < team->size; hop *= 2) {
+        const size_t length = copy_hopping(plan, held, (size_t)hop * bytes, leaving, true);
+        plan_receive(plan, team, bytes_at(coming, 0, length), team_neighbour(team, -hop));
+        plan_send(plan, team, bytes_at(leaving, 0, length), team_neighbour(team, hop));
+        plan_wait(plan);
+        copy_hopping(plan, held, (size_t)hop * bytes, coming, false);
+    }
+    for (int row = 0; row < team->size; row++)
+        plan_copy(plan, block_data(in, team_neighbour(team, -row)),
+                  bytes_at(held.base, (size_t)row * bytes, bytes));
+}
+
+static void alltoall_in_arena(Plan *plan, const Team *team, const Blocks *out, const Blocks *in)
+{
+    const Exchange exchange = {.from = EVERYBODY,
+                               .to = EVERYBODY,
+                               .is_personal = true,
+                               .out.blocks = out,
+                               .in.blocks = in};
+    plan_copy(plan, block_data(in, team->rank), block_data(out, team->rank));
+    plan_exchange(plan, team, &exchange);
+}
+
+static void plan_alltoallv(Plan *plan, const Blocks *out, const Blocks *in)
+{
+    const Team peers = team_of_peers(plan->comm);
+    if (out == in)
+        alltoall_by_swaps(plan, &peers, in);
+    else
+        alltoall_directly(plan, &peers, out, in);
+}
+
+static void plan_alltoall(Plan *plan, const Blocks *out, const Blocks *in)
+{
+    const Team *team = plan->team;
+    if (has_arena(plan, team))
+        alltoall_in_arena(plan, team, out, in);
+    else if (!MPIR_Comm_is_inter(plan->comm) && team->size > FEW_MEMBERS &&
+             block_data(in, 0).bytes <= SMALL_BLOCK_BYTES)
+        alltoall_by_forwarding(plan, team, out, in);
+    else
+        plan_alltoallv(plan, out, in);
+}
+
+static int alltoall(const Blocks *out, const Blocks *in, MPIR_Comm *comm, const MPIR_Form *form)
+{
+    if (out->base == MPI_IN_PLACE)
+        out = in;
+    else if (!MPIR_Comm_is_inter(comm))
+        TRY(check_distinct(block_data(out, comm->device.rank), block_data(in, comm->device.rank)));
+    Plan plan;
+    if (in->counts) {
+        TRY(collective_begin_by_messages(&plan, comm, form));
+        plan_direct(&plan);
+        plan_alltoallv(&plan, out, in);
+    } else {
+        TRY(collective_begin(&plan, comm, form));
+        plan_alltoall(&plan, out, in);
+    }
+    plan_hold_types(&plan, out, MPIR_Comm_peers(comm));
+    plan_hold_types(&plan, in, MPIR_Comm_peers(comm));
+    return collective_submit(&plan);
+}
+
+int MPIR_Alltoall(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *sendtype, void *recvbuf,
+                  MPI_Count recvcount, MPIR_Datatype *recvtype, MPIR_Comm *comm, MPIR_Form *form)
+{
+    const Blocks out = blocks_even(sendbuf, sendcount, sendtype);
+    const Blocks in = blocks_even(recvbuf, recvcount, recvtype);
+    return alltoall(&out, &in, comm, form);
+}
+
+int MPIR_Alltoallv(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
+                   MPIR_Datatype *sendtype, void *recvbuf, const MPI_Count recvcounts[],
+                   const MPI_Aint rdispls[], MPIR_Datatype *recvtype, MPIR_Comm *comm,
+                   MPIR_Form *form)
+{
+    const Blocks out = blocks_varied(sendbuf, sendcounts, sdispls, sendtype);
+    const Blocks in = blocks_varied(recvbuf, recvcounts, rdispls, recvtype);
+    return alltoall(&out, &in, comm, form);
+}
+
+int MPIR_Alltoallw(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint sdispls[],
+                   MPIR_Datatype *const sendtypes[], void *recvbuf, const MPI_Count recvcounts[],
+                   const MPI_Aint rdispls[], MPIR_Datatype *const recvtypes[], MPIR_Comm *comm,
+                   MPIR_Form *form)
+{
+    const Blocks out = blocks_typed(sendbuf, sendcounts, sdispls, sendtypes);
+    const Blocks in = blocks_typed(recvbuf, recvcounts, rdispls, recvtypes);
+    return alltoall(&out, &in, comm, form);
+}

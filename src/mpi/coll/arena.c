@@ -1,0 +1,138 @@
+/* Makes, maps and frees arenas. */
+#include "mpi/coll/arena.h"
+
+#include <stdlib.h>
+
+#include "util/list.h"
+
+enum { SLOT_BYTES = 32 * KIB, PAGE_BYTES = 4 * KIB };
+
+static int arena_count;   /* that this process has, the retired ones too */
+static int retired_count; /* that it has made and left, but that others may still read */
+
+static size_t boards_bytes(const Arena *arena)
+{
+    return size_round_up((size_t)arena->size * sizeof(Board), PAGE_BYTES);
+}
+
+static size_t shared_bytes(const Arena *arena)
+{
+    return boards_bytes(arena) + (size_t)arena->size * ARENA_DEPTH * arena->slot_bytes;
+}
+
+static Arena *new_view(const Team *team, int limit)
+{
+    const size_t members = (size_t)team->size;
+    Arena *arena = arena_count < limit ? calloc(1, sizeof *arena + members * sizeof(size_t)) : NULL;
+    if (!arena)
+        return NULL;
+    arena_count++;
+    arena->comm = &team->comm->device;
+    arena->size = team->size;
+    arena->rank = team->rank;
+    arena->slot_bytes = size_max(SLOT_BYTES, members * LEAST_CELL_BYTES);
+    return arena;
+}
+
+static void free_view(Arena *arena)
+{
+    arena_count--;
+    free(arena);
+}
+
+static Arena *attach(Arena *arena, void *memory)
+{
+    arena->boards = memory;
+    arena->slots = (char *)memory + boards_bytes(arena);
+    return arena;
+}
+
+Arena *arena_make(const Team *team, int limit)
+{
+    Arena *arena = new_view(team, limit);
+    if (!arena)
+        return NULL;
+    void *memory;
+    if (MPID_Shared_alloc(shared_bytes(arena), &memory, &arena->key) == MPID_SUCCESS)
+        return attach(arena, memory);
+    free_view(arena);
+    return NULL;
+}
+
+Arena *arena_join(const Team *team, int limit, uint64_t key)
+{
+    Arena *arena = new_view(team, limit);
+    if (!arena)
+        return NULL;
+    void *memory;
+    if (MPID_Shared_map(key, shared_bytes(arena), &memory) == MPID_SUCCESS)
+        return attach(arena, memory);
+    free_view(arena);
+    return NULL;
+}
+
+bool arena_all_have_read(Arena *arena, Position position)
+{
+    Position least = position_of(arena->turn + 1, 0);
+    for (int member = 0; member < arena->size; member++) {
+        /* Acquire: the member has read a piece before this one writes over it. */
+        const Position read =
+            atomic_load_explicit(&arena->boards[member].read_up_to, memory_order_acquire);
+        if (is_before(read, position))
+            return false;
+        if (is_before(read, least))
+            least = read;
+    }
+    arena->all_read_up_to = least;
+    return true;
+}
+
+/* A member that has finished the last turn never touches the memory again. */
+static bool is_deserted(Arena *arena)
+{
+    return arena_all_have_read(arena, position_of(arena->turn, 0));
+}
+
+static void free_arena(Arena *arena)
+{
+    MPID_Shared_free(arena->boards, shared_bytes(arena), arena->key);
+    free_view(arena);
+}
+
+static bool poll_retired(MPID_Hook *hook)
+{
+    Arena *arena = CONTAINER_OF(hook, Arena, retirement);
+    if (!is_deserted(arena))
+        return false;
+    MPID_Hook_remove(hook);
+    retired_count--;
+    free_arena(arena);
+    return true;
+}
+
+void arena_leave(Arena *arena)
+{
+    if (!arena)
+        return;
+    if (arena->rank != LEADER) {
+        MPID_Shared_unmap(arena->boards, shared_bytes(arena));
+        free_view(arena);
+    } else if (is_deserted(arena)) {
+        free_arena(arena);
+    } else {
+        retired_count++;
+        arena->retirement.run = poll_retired;
+        MPID_Hook_add(&arena->retirement);
+    }
+}
+
+static bool none_is_retired(void *unused)
+{
+    (void)unused;
+    return retired_count == 0;
+}
+
+int arena_wait_for_retired(void)
+{
+    return MPID_Wait_until(none_is_retired, NULL, NULL);
+}

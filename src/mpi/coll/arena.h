@@ -1,0 +1,98 @@
+/* Arenas: the memory through which a communicator's ranks on one node do their exchanges.
+ *
+ * Each member has a board that only it writes, and slots for data too long for a note:
+ *
+ *     | board 0 | board 1 | ... | slots of 0 | slots of 1 | ... |
+ *
+ *     board:   | note 0 | note 1 | ... | note 7 | read_up_to |      a cache line each
+ *     slots:   | slot 0 | slot 1 | ... | slot 7 |                   untouched until needed
+ *
+ * Exchanges take turns, in the order in which their collectives were started, and post their data
+ * in pieces. Piece p of turn t reaches from the position t * 2^32 + p to the next. It goes in note
+ * and slot (t + p) % 8, once all members have read what was there. Positions wrap round, but none
+ * gets old enough to be mistaken, because every member posts at least a note in every turn. */
+#ifndef SLUICE_COLL_ARENA_H
+#define SLUICE_COLL_ARENA_H
+
+#include <stdalign.h>
+#include <stdatomic.h>
+
+#include "mpi/coll/team.h"
+
+enum {
+    ARENA_DEPTH = 8,
+    NOTE_BYTES = 48,
+    LEAST_CELL_BYTES = 256 /* a slot has at least this much for each member */
+};
+
+typedef uint64_t Position;
+
+typedef struct Note {
+    alignas(CACHE_LINE) _Atomic Position end; /* of the piece; releases the note and the slot */
+    uint64_t length;                          /* of the whole block */
+    char bytes[NOTE_BYTES];
+} Note;
+
+typedef struct Board {
+    Note notes[ARENA_DEPTH];
+    /* The member is done with everybody's pieces up to here. Releases them for reuse. */
+    alignas(CACHE_LINE) _Atomic Position read_up_to;
+} Board;
+
+/* How far the exchange whose turn it is has come on this member. */
+typedef struct Cursor {
+    const struct Exchange *exchange; /* NULL until it has begun */
+    size_t length;                   /* of the longest block that this member posts */
+    size_t piece_bytes;
+    uint32_t posted, to_post;  /* pieces */
+    uint32_t read, to_read;    /* pieces; `to_read` grows as the writers' lengths become known */
+    int writer_count, arrived; /* whose pieces it reads, and how many have posted the next one */
+} Cursor;
+
+/* One member's view. */
+typedef struct Arena {
+    Board *boards;
+    char *slots;
+    size_t slot_bytes;
+    uint64_t key;
+    const MPID_Comm *comm;
+    int size, rank;
+    MPID_Hook retirement;
+
+    uint32_t turn, turns_taken;
+    Position all_read_up_to;         /* as far as this member knows */
+    Position note_ends[ARENA_DEPTH]; /* copies of its own, whose lines others keep taking */
+    Cursor cursor;
+    size_t lengths[]; /* what each writer has announced in this turn */
+} Arena;
+
+/* The team's leader makes an arena, and the others join it by its key. NULL if that fails, or if
+ * the process already has `limit` arenas. */
+Arena *arena_make(const Team *team, int limit);
+Arena *arena_join(const Team *team, int limit, uint64_t key);
+/* Needs no other member, and accepts NULL. The leader frees the memory once all are done. */
+void arena_leave(Arena *arena);
+/* Waits until that has happened to all arenas that this process has left. */
+int arena_wait_for_retired(void);
+
+/* Looks at all boards. If all members have read up to `position`, their reads happened before. */
+bool arena_all_have_read(Arena *arena, Position position);
+
+/* Returns the first of `count` turns in a row. */
+static inline uint32_t arena_take_turns(Arena *arena, uint32_t count)
+{
+    arena->turns_taken += count;
+    return arena->turns_taken - count;
+}
+
+static inline Position position_of(uint32_t turn, uint32_t piece)
+{
+    return (Position)turn << 32 | piece;
+}
+
+static inline bool is_before(Position a, Position b)
+{
+    return (int64_t)(a - b) < 0;
+}
+
+#endif

@@ -1,0 +1,55 @@
+/* MPI_Barrier. */
+#include "generated/coll.h"
+#include "mpi/coll/collective.h"
+
+/* After the round at distance d, a member has heard of the 2d - 1 members before it. */
+static void barrier_by_dissemination(Plan *plan, const Team *team)
+{
+    for (int64_t distance = 1; distance < team->size; distance *= 2) {
+        plan_send(plan, team, NO_DATA, team_neighbour(team, distance));
+        plan_receive(plan, team, NO_DATA, team_neighbour(team, -distance));
+        plan_wait(plan);
+    }
+}
+
+static void barrier_by_nodes(Plan *plan, const Nodes *nodes)
+{
+    plan_barrier(plan, &nodes->own);
+    if (nodes_is_leader(nodes))
+        plan_barrier(plan, &nodes->leaders);
+    plan_bcast(plan, &nodes->own, NO_DATA, LEADER);
+}
+
+void plan_barrier(Plan *plan, const Team *team)
+{
+    static const Exchange nothing = {.from = EVERYBODY, .to = EVERYBODY};
+    if (has_arena(plan, team))
+        plan_exchange(plan, team, &nothing);
+    else if (team->nodes)
+        barrier_by_nodes(plan, team->nodes);
+    else
+        barrier_by_dissemination(plan, team);
+}
+
+static void barrier_across(Plan *plan)
+{
+    const Team remote = team_of_peers(plan->comm);
+    plan_barrier(plan, plan->team);
+    if (plan->team->rank == LEADER) {
+        plan_send(plan, &remote, NO_DATA, LEADER);
+        plan_receive(plan, &remote, NO_DATA, LEADER);
+        plan_wait(plan);
+    }
+    plan_bcast(plan, plan->team, NO_DATA, LEADER);
+}
+
+int MPIR_Barrier(MPIR_Comm *comm, MPIR_Form *form)
+{
+    Plan plan;
+    TRY(collective_begin(&plan, comm, form));
+    if (MPIR_Comm_is_inter(comm))
+        barrier_across(&plan);
+    else
+        plan_barrier(&plan, plan.team);
+    return collective_submit(&plan);
+}

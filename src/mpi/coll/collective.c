@@ -1,0 +1,134 @@
+/* What a communicator keeps for its collectives: their tags, its team and its arena.
+ *
+ * An arena costs a few system calls and up to 256 KiB a member, so a communicator starts out with
+ * messages and gets one only when it has proved busy. The members agree on it in a blocking call.
+ */
+#include "mpi/coll/collective.h"
+
+#include "mpi/coll/coll.h"
+
+enum {
+    BUSY_CALLS = 32,  /* the first try for an arena; it is repeated at each power of two */
+    MOST_ARENAS = 16, /* in a process; persistent requests get none past half of that */
+    SERIAL_BITS = 28  /* of a tag */
+};
+
+typedef struct MPIR_Coll_state {
+    MPIR_Object object;
+    Team team;
+    Arena *arena;
+    uint64_t blocking_calls;
+    uint32_t persistent_calls;
+} State;
+
+static void destroy_state(void *object)
+{
+    State *state = object;
+    arena_leave(state->arena);
+    team_destroy(&state->team);
+}
+
+static int make_state(MPIR_Comm *comm)
+{
+    State *state = MPIR_Object_new(MPIR_KIND_PART, sizeof *state, destroy_state);
+    if (!state)
+        return MPIR_No_memory("a communicator's collectives");
+    const int error = team_init(&state->team, comm);
+    if (error)
+        MPIR_Release(state);
+    else
+        comm->coll = state;
+    return error;
+}
+
+/* Each collective has a tag of its own. Persistent ones keep theirs while the others' wrap round,
+ * and an intercommunicator's also serve on its `local`, so these have ranges of their own. */
+static int next_tag(MPIR_Comm *comm, State *state, const MPIR_Form *form)
+{
+    const bool is_persistent = form->kind == MPIR_PERSISTENT;
+    const uint32_t serial = is_persistent ? state->persistent_calls++ : comm->collectives++;
+    const int range = is_persistent + 2 * MPIR_Comm_is_inter(comm);
+    return MPID_ANY_TAG - 1 - (range << SERIAL_BITS) - (int)(serial % (1U << SERIAL_BITS));
+}
+
+/* Gives all of the node's members an arena, or none of them. Its messages have the tag of the
+ * collective that is about to be planned, and are over before that one's begin. */
+static int agree_on_arena(Plan *plan, const Team *node, int limit, Arena **agreed)
+{
+    Arena *arena = node->rank == LEADER ? arena_make(node, limit) : NULL;
+    uint64_t offer[] = {arena != NULL, arena ? arena->key : 0};
+    plan_bcast(plan, node, bytes_at(offer, 0, sizeof offer), LEADER);
+    int error = plan_run_now(plan);
+    if (error || !offer[0]) {
+        arena_leave(arena);
+        return error;
+    }
+    if (node->rank != LEADER)
+        arena = arena_join(node, limit, offer[1]);
+
+    unsigned char all_joined = arena != NULL;
+    plan_allreduce(plan, node,
+                   &(Reduction){&all_joined, &all_joined, 1, byte_type(), MPIR_FIND(OP, MPI_BAND)});
+    error = plan_run_now(plan);
+    if (!error && all_joined)
+        *agreed = arena;
+    else
+        arena_leave(arena);
+    return error;
+}
+
+static int try_for_arena(const Plan *plan, int limit, Arena **arena)
+{
+    const Team *node = plan->team->nodes ? &plan->team->nodes->own : plan->team;
+    if (!node->shares_memory || node->size == 1)
+        return MPI_SUCCESS;
+    Plan talks;
+    plan_init(&talks, plan->comm, &(MPIR_Form){.kind = MPIR_BLOCKING}, node, plan->schedule.tag);
+    const int error = agree_on_arena(&talks, node, limit, arena);
+    schedule_release(&talks.schedule);
+    return error;
+}
+
+static int choose_arena(Plan *plan, State *state)
+{
+    /* Ranks may start persistent requests in different orders, so these cannot take turns. */
+    if (plan->form->kind == MPIR_PERSISTENT)
+        return try_for_arena(plan, MOST_ARENAS / 2, &plan->schedule.arena);
+    if (!state->arena && plan->form->kind == MPIR_BLOCKING) {
+        const uint64_t calls = ++state->blocking_calls;
+        if (calls >= BUSY_CALLS && (calls & (calls - 1)) == 0)
+            TRY(try_for_arena(plan, MOST_ARENAS, &state->arena));
+    }
+    plan->schedule.arena = state->arena;
+    return MPI_SUCCESS;
+}
+
+int collective_begin_by_messages(Plan *plan, MPIR_Comm *comm, const MPIR_Form *form)
+{
+    MPIR_Comm *group = MPIR_Comm_is_inter(comm) ? comm->local : comm;
+    if (UNLIKELY(!group->coll))
+        TRY(make_state(group));
+    plan_init(plan, comm, form, &group->coll->team, next_tag(comm, group->coll, form));
+    return MPI_SUCCESS;
+}
+
+int collective_begin(Plan *plan, MPIR_Comm *comm, const MPIR_Form *form)
+{
+    TRY(collective_begin_by_messages(plan, comm, form));
+    return MPIR_Comm_is_inter(comm) ? MPI_SUCCESS : choose_arena(plan, comm->coll);
+}
+
+int collective_submit(Plan *plan)
+{
+    plan_wait(plan);
+    if (plan->form->kind != MPIR_BLOCKING && !plan->is_out_of_memory)
+        return schedule_hand_over(&plan->schedule, plan->comm, plan->form->request);
+    const int error = plan_run_now(plan);
+    schedule_release(&plan->schedule);
+    return error;
+}
+
+int MPIR_Coll_end(void)
+{
+    return arena_wait_for_retired();
+}

@@ -1,0 +1,89 @@
+/* How every collective call begins and ends, and the algorithms that it plans in between. */
+#ifndef SLUICE_COLL_COLLECTIVE_H
+#define SLUICE_COLL_COLLECTIVE_H
+
+#include "mpi/coll/plan.h"
+#include "mpi/core/binding.h"
+
+/* Counts the call and opens an empty plan. Arguments are checked before this, so that a rank whose
+ * call is refused can make it again. */
+int collective_begin(Plan *plan, MPIR_Comm *comm, const MPIR_Form *form);
+/* The same for a collective that has no use for an arena. */
+int collective_begin_by_messages(Plan *plan, MPIR_Comm *comm, const MPIR_Form *form);
+/* Runs the plan, starts it or keeps it, as the form says. */
+int collective_submit(Plan *plan);
+
+/* Refuses data that is to be sent from where it is received. */
+static inline int check_distinct(MPID_Data sent, MPID_Data received)
+{
+    if (UNLIKELY(is_same_data(sent, received) && sent.bytes > 0 && received.bytes > 0))
+        return MPIR_Error(MPI_ERR_BUFFER,
+                          "sendbuf and recvbuf are the same memory, at %p: "
+                          "use MPI_IN_PLACE",
+                          sent.base);
+    return MPI_SUCCESS;
+}
+
+/* For a buffer whose size the binding does not know. */
+static inline int check_buffer(const char *name, const void *buffer, MPI_Count count,
+                               const MPIR_Datatype *type)
+{
+    return MPIR_Is_buffer(buffer, count, type) ? MPI_SUCCESS
+                                               : MPIR_Bad_buffer(name, buffer, count, type);
+}
+
+/* Checks the operation, and that the buffers are distinct if both matter. Resolves MPI_IN_PLACE. */
+static inline int check_reduction(Reduction *reduction, bool has_both_buffers)
+{
+    TRY(MPIR_Op_check(reduction->op, reduction->type));
+    if (reduction->in == MPI_IN_PLACE)
+        reduction->in = reduction->out;
+    else if (has_both_buffers && UNLIKELY(reduction->in == reduction->out))
+        return check_distinct(reduction_data(reduction, reduction->in),
+                              reduction_data(reduction, reduction->out));
+    return MPI_SUCCESS;
+}
+
+static inline void plan_hold_reduction(Plan *plan, const Reduction *reduction)
+{
+    plan_hold(plan, reduction->type);
+    plan_hold(plan, reduction->op);
+}
+
+/* ---- The algorithms ----
+ * Each adds its steps to the plan, and ends with a wait if it needs one. It chooses its method only
+ * by what all members know, such as sizes in bytes: their datatypes and counts may differ.
+ * `mine` may be this member's own block of `all`, which matters only at the root if there is one.
+ */
+
+void plan_barrier(Plan *plan, const Team *team);
+void plan_bcast(Plan *plan, const Team *team, MPID_Data data, int root);
+void plan_gatherv(Plan *plan, const Team *team, MPID_Data mine, const Blocks *all, int root);
+void plan_scatterv(Plan *plan, const Team *team, const Blocks *all, MPID_Data mine, int root);
+void plan_allgather(Plan *plan, const Team *team, MPID_Data mine, const Blocks *all);
+void plan_reduce(Plan *plan, const Team *team, const Reduction *reduction, int root);
+void plan_allreduce(Plan *plan, const Team *team, const Reduction *reduction);
+
+/* Reduces block m of all members' `operands` at member m, for large blocks. `share` is of this
+ * member's block; its result is either in place or clear of all the operands. */
+void plan_reduce_shares(Plan *plan, const Team *team, const Blocks *operands,
+                        const Reduction *share);
+/* Whether a reduction is large enough to be shared out among the members like that. */
+bool is_worth_sharing_out(const Plan *plan, const Team *team, const Reduction *reduction);
+
+/* On an intercommunicator: reduces this group's operands, and gives the other group's result in
+ * `out` at this group's leader. */
+void plan_reduce_across(Plan *plan, const Reduction *reduction);
+
+static inline bool reduces_in_arena(const Plan *plan, const Team *team, const Reduction *reduction)
+{
+    return has_arena(plan, team) && exchange_can_reduce(reduction->type);
+}
+
+/* Reducing each node first must not upset an order that matters. */
+static inline bool reduces_by_nodes(const Team *team, const Reduction *reduction)
+{
+    return team->nodes && (team->nodes->in_rank_order || reduction->op->commutative);
+}
+
+#endif

@@ -1,0 +1,322 @@
+/* Moves the pieces of an exchange through an arena.
+ *
+ * A reader goes by the length that each writer announces, and not by what it expects, so ranks
+ * whose counts differ get an error and stay in step. A personal piece has a cell for each reader.
+ */
+#include "mpi/coll/exchange.h"
+
+#include <string.h>
+
+#include "mpi/coll/tree.h"
+
+/* Partial results of this size stay in the first-level cache. */
+enum { REDUCTION_CHUNK_BYTES = 4 * KIB };
+
+/* ---- Where things lie ---- */
+
+static unsigned place_of(const Arena *arena, uint32_t piece)
+{
+    return (arena->turn + piece) % ARENA_DEPTH;
+}
+
+static Note *note_of(const Arena *arena, int writer, uint32_t piece)
+{
+    return &arena->boards[writer].notes[place_of(arena, piece)];
+}
+
+/* Where a writer that has announced `length` keeps a piece for a reader. */
+static char *cell_of(const Arena *arena, int writer, size_t length, uint32_t piece, int reader)
+{
+    const size_t cell_bytes = size_min(length, arena->cursor.piece_bytes);
+    const size_t stride = arena->cursor.exchange->is_personal ? cell_bytes : 0;
+    const size_t slot = (size_t)writer * ARENA_DEPTH + place_of(arena, piece);
+    const bool fits_note = stride * (size_t)(arena->size - 1) + cell_bytes <= NOTE_BYTES;
+    char *cells =
+        fits_note ? note_of(arena, writer, piece)->bytes : arena->slots + slot * arena->slot_bytes;
+    return cells + stride * (size_t)reader;
+}
+
+static uint32_t piece_count(const Cursor *cursor, size_t length)
+{
+    return length <= cursor->piece_bytes ? 1 : (uint32_t)((length - 1) / cursor->piece_bytes + 1);
+}
+
+/* How much of `length` bytes falls in a piece. */
+static size_t bytes_in_piece(const Cursor *cursor, size_t length, uint32_t piece)
+{
+    const size_t offset = piece * cursor->piece_bytes;
+    return length > offset ? size_min(length - offset, cursor->piece_bytes) : 0;
+}
+
+static MPID_Data side_data(const Side *side, int member)
+{
+    return side->blocks ? block_data(side->blocks, member) : side->data;
+}
+
+/* Whether the result overwrites this member's own operand, which then has to be posted too. */
+static bool reduces_in_place(const Arena *arena)
+{
+    const Exchange *exchange = arena->cursor.exchange;
+    return exchange->op && is_same_data(side_data(&exchange->out, arena->rank), exchange->in.data);
+}
+
+/* ---- Posting ---- */
+
+static bool can_post(Arena *arena)
+{
+    const Position end = arena->note_ends[place_of(arena, arena->cursor.posted)];
+    return arena->cursor.posted < arena->cursor.to_post &&
+           (!is_before(arena->all_read_up_to, end) || arena_all_have_read(arena, end));
+}
+
+static void fill_cell(const Arena *arena, const MPID_Data *data, int reader)
+{
+    const Cursor *cursor = &arena->cursor;
+    const size_t bytes = bytes_in_piece(cursor, data->bytes, cursor->posted);
+    if (bytes > 0 && (reader != arena->rank || reduces_in_place(arena)))
+        MPID_Pack(data, cursor->posted * cursor->piece_bytes,
+                  cell_of(arena, arena->rank, cursor->length, cursor->posted, reader), bytes);
+}
+
+static void fill_cells(const Arena *arena)
+{
+    const Exchange *exchange = arena->cursor.exchange;
+    if (!exchange->is_personal) {
+        fill_cell(arena, &exchange->out.data, exchange->to);
+        return;
+    }
+    for (int reader = 0; reader < arena->size; reader++) {
+        const MPID_Data data = block_data(exchange->out.blocks, reader);
+        fill_cell(arena, &data, reader);
+    }
+}
+
+static void post_piece(Arena *arena)
+{
+    Cursor *cursor = &arena->cursor;
+    Note *note = note_of(arena, arena->rank, cursor->posted);
+    const Position end = position_of(arena->turn, cursor->posted + 1);
+    if (cursor->length > 0)
+        fill_cells(arena);
+    note->length = cursor->length;
+    atomic_store_explicit(&note->end, end, memory_order_release);
+    arena->note_ends[place_of(arena, cursor->posted++)] = end;
+}
+
+/* ---- Reducing ---- */
+
+/* Part of a piece, at the same place in every member's operand. */
+typedef struct Chunk {
+    const Arena *arena;
+    const char *own; /* this member's piece */
+    size_t offset;
+    MPI_Count count;
+} Chunk;
+
+static const void *operand_of(const Chunk *chunk, int member)
+{
+    const Arena *arena = chunk->arena;
+    if (member == arena->rank)
+        return chunk->own + chunk->offset;
+    return cell_of(arena, member, arena->cursor.length, arena->cursor.read, arena->rank) +
+           chunk->offset;
+}
+
+/* Reduces the operands of two or more members into `out`, and returns it. */
+static const void *reduce_range(const Chunk *chunk, Range range, void *out)
+{
+    const Exchange *exchange = chunk->arena->cursor.exchange;
+    const Range lower = lower_half(range), upper = upper_half(range);
+    alignas(CACHE_LINE) char spare[REDUCTION_CHUNK_BYTES];
+    const void *left =
+        lower.size == 1 ? operand_of(chunk, lower.first) : reduce_range(chunk, lower, spare);
+    const void *right =
+        upper.size == 1 ? operand_of(chunk, upper.first) : reduce_range(chunk, upper, out);
+    combine(exchange->op, exchange->type, chunk->count, left, right, out);
+    return out;
+}
+
+static void reduce_piece(const Arena *arena)
+{
+    const Cursor *cursor = &arena->cursor;
+    const Exchange *exchange = cursor->exchange;
+    const MPI_Aint start = (MPI_Aint)(cursor->read * cursor->piece_bytes);
+    const uint32_t element = (uint32_t)exchange->type->size;
+    const size_t bytes = bytes_in_piece(cursor, exchange->in.data.bytes, cursor->read);
+    char *out = offset_by(exchange->in.data.base, start);
+
+    Chunk chunk = {.arena = arena};
+    if (reduces_in_place(arena))
+        chunk.own = cell_of(arena, arena->rank, cursor->length, cursor->read, arena->rank);
+    else
+        chunk.own = offset_by(side_data(&exchange->out, arena->rank).base, start);
+    for (; chunk.offset < bytes; chunk.offset += (size_t)chunk.count * element) {
+        chunk.count = (uint32_t)size_min(bytes - chunk.offset, REDUCTION_CHUNK_BYTES) / element;
+        reduce_range(&chunk, (Range){0, arena->size}, out + chunk.offset);
+    }
+}
+
+/* ---- Reading ---- */
+
+/* Readers start with different writers, so as not to ask for the same lines at once. */
+static int next_writer(const Arena *arena)
+{
+    if (arena->cursor.exchange->from != EVERYBODY)
+        return arena->cursor.exchange->from;
+    const int writer = arena->rank + 1 + arena->cursor.arrived;
+    return writer < arena->size ? writer : writer - arena->size;
+}
+
+/* Whether the writer has posted the piece that is being read, or has none so far on. */
+static bool has_arrived(const Arena *arena, int writer)
+{
+    const Cursor *cursor = &arena->cursor;
+    if (cursor->read > 0 && bytes_in_piece(cursor, arena->lengths[writer], cursor->read) == 0)
+        return true;
+    /* Acquire: the piece was written before it is read. */
+    return atomic_load_explicit(&note_of(arena, writer, cursor->read)->end, memory_order_acquire) ==
+           position_of(arena->turn, cursor->read + 1);
+}
+
+static bool can_read(const Arena *arena)
+{
+    const Cursor *cursor = &arena->cursor;
+    const bool is_own_piece_out =
+        cursor->posted > cursor->read || cursor->posted == cursor->to_post;
+    return cursor->read < cursor->to_read && is_own_piece_out &&
+           has_arrived(arena, next_writer(arena));
+}
+
+static void learn_length(Arena *arena, int writer, size_t expected, Verdict *verdict)
+{
+    Cursor *cursor = &arena->cursor;
+    const size_t length = note_of(arena, writer, 0)->length;
+    arena->lengths[writer] = length;
+    if (piece_count(cursor, length) > cursor->to_read)
+        cursor->to_read = piece_count(cursor, length);
+    verdict_check_length(verdict, length, expected);
+}
+
+static void take_from(Arena *arena, int writer, Verdict *verdict)
+{
+    const Cursor *cursor = &arena->cursor;
+    const Exchange *exchange = cursor->exchange;
+    const MPID_Data data = side_data(&exchange->in, writer);
+    if (cursor->read == 0)
+        learn_length(arena, writer, exchange->op ? cursor->length : data.bytes, verdict);
+    if (exchange->op)
+        return;
+    const size_t length = arena->lengths[writer];
+    const size_t bytes = bytes_in_piece(cursor, size_min(length, data.bytes), cursor->read);
+    if (bytes > 0)
+        MPID_Unpack(&data, cursor->read * cursor->piece_bytes,
+                    cell_of(arena, writer, length, cursor->read, arena->rank), bytes);
+}
+
+static void announce_read(const Arena *arena, Position position)
+{
+    atomic_store_explicit(&arena->boards[arena->rank].read_up_to, position, memory_order_release);
+}
+
+/* A member that is done reading must not hold up the writers while it goes on posting. */
+static void announce_pieces_read(const Arena *arena)
+{
+    const Cursor *cursor = &arena->cursor;
+    const uint32_t pieces = cursor->read < cursor->to_read ? cursor->read : UINT32_MAX;
+    announce_read(arena, position_of(arena->turn, pieces));
+}
+
+/* Takes what has arrived of the next piece, given that something has. */
+static void read_piece(Arena *arena, Verdict *verdict)
+{
+    Cursor *cursor = &arena->cursor;
+    do
+        take_from(arena, next_writer(arena), verdict);
+    while (++cursor->arrived < cursor->writer_count && has_arrived(arena, next_writer(arena)));
+    if (cursor->arrived < cursor->writer_count)
+        return;
+    if (cursor->exchange->op && verdict->error == MPI_SUCCESS)
+        reduce_piece(arena);
+    cursor->arrived = 0;
+    cursor->read++;
+    announce_pieces_read(arena);
+}
+
+/* ---- A turn ---- */
+
+static size_t longest_block(const Side *side, int members)
+{
+    if (!side->blocks)
+        return side->data.bytes;
+    /* Of blocks without counts of their own, the first is a longest. */
+    size_t longest = 0;
+    for (int member = 0; member < (side->blocks->counts ? members : 1); member++)
+        longest = size_max(longest, block_data(side->blocks, member).bytes);
+    return longest;
+}
+
+static size_t piece_bytes_for(const Arena *arena, const Exchange *exchange)
+{
+    uint32_t bytes = (uint32_t)arena->slot_bytes;
+    if (exchange->is_personal)
+        bytes = bytes / (uint32_t)arena->size / CACHE_LINE * CACHE_LINE;
+    return exchange->op ? bytes - bytes % (uint32_t)exchange->type->size : bytes;
+}
+
+static void begin_turn(Arena *arena, const Exchange *exchange, const Verdict *verdict)
+{
+    Cursor *cursor = &arena->cursor;
+    const bool reads =
+        exchange->to == EVERYBODY ? exchange->from != arena->rank : exchange->to == arena->rank;
+    *cursor = (Cursor){
+        .exchange = exchange,
+        .length = verdict_withholds_data(verdict) ? 0 : longest_block(&exchange->out, arena->size),
+        .piece_bytes = piece_bytes_for(arena, exchange),
+        .to_read = reads,
+        .writer_count = exchange->from == EVERYBODY ? arena->size - 1 : 1};
+    cursor->to_post = piece_count(cursor, cursor->length);
+    announce_pieces_read(arena);
+}
+
+static void end_turn(Arena *arena)
+{
+    /* Whoever has posted in this turn has finished the last, which saves a look at its board. */
+    const Position start = position_of(arena->turn, 0);
+    if (arena->cursor.read > 0 && arena->cursor.writer_count == arena->size - 1 &&
+        is_before(arena->all_read_up_to, start))
+        arena->all_read_up_to = start;
+    arena->cursor.exchange = NULL;
+    announce_read(arena, position_of(++arena->turn, 0));
+}
+
+static bool is_over(const Cursor *cursor)
+{
+    return cursor->posted == cursor->to_post && cursor->read == cursor->to_read;
+}
+
+bool exchange_can_advance(Arena *arena, uint32_t turn)
+{
+    return arena->turn == turn && (!arena->cursor.exchange || can_read(arena) || can_post(arena));
+}
+
+bool exchange_advance(Arena *arena, uint32_t turn, const Exchange *exchange, Verdict *verdict)
+{
+    if (arena->turn != turn)
+        return false;
+    if (!arena->cursor.exchange)
+        begin_turn(arena, exchange, verdict);
+    for (;;) {
+        const bool posts = can_post(arena);
+        if (posts)
+            post_piece(arena);
+        const bool reads = can_read(arena);
+        if (reads)
+            read_piece(arena, verdict);
+        const bool ends = is_over(&arena->cursor);
+        if (ends)
+            end_turn(arena);
+        MPID_Wake(arena->comm, MPID_ANY_SOURCE);
+        if (ends || !(posts || reads))
+            return ends;
+    }
+}

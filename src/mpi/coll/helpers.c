@@ -1,0 +1,52 @@
+/* The collectives that other chapters call. */
+#include "mpi/coll/coll.h"
+
+#include <stdlib.h>
+
+#include "generated/coll.h"
+#include "mpi/coll/collective.h"
+
+#define BLOCKING (&(MPIR_Form){.kind = MPIR_BLOCKING})
+
+int MPIR_Coll_barrier(MPIR_Comm *comm)
+{
+    return MPIR_Barrier(comm, BLOCKING);
+}
+
+int MPIR_Coll_bcast(void *buffer, size_t bytes, int root, MPIR_Comm *comm)
+{
+    return MPIR_Bcast(buffer, (MPI_Count)bytes, byte_type(), root, comm, BLOCKING);
+}
+
+int MPIR_Coll_ibcast(void *buffer, size_t bytes, int root, MPIR_Comm *comm, MPIR_Request **request)
+{
+    MPIR_Form form = {.kind = MPIR_NONBLOCKING, .request = request};
+    return MPIR_Bcast(buffer, (MPI_Count)bytes, byte_type(), root, comm, &form);
+}
+
+int MPIR_Coll_allgather(const void *mine, size_t bytes, void *all, MPIR_Comm *comm)
+{
+    MPIR_Datatype *byte = byte_type();
+    return MPIR_Allgather(mine, (MPI_Count)bytes, byte, all, (MPI_Count)bytes, byte, comm,
+                          BLOCKING);
+}
+
+int MPIR_Coll_allgatherv(const void *mine, size_t bytes, void *all, const MPI_Count sizes[],
+                         MPIR_Comm *comm)
+{
+    MPI_Aint *offsets = reallocarray(NULL, (size_t)MPIR_Comm_peers(comm), sizeof *offsets);
+    if (!offsets)
+        return MPIR_No_memory("a collective");
+    lay_end_to_end(offsets, sizes, MPIR_Comm_peers(comm));
+    MPIR_Datatype *byte = byte_type();
+    const int error =
+        MPIR_Allgatherv(mine, (MPI_Count)bytes, byte, all, sizes, offsets, byte, comm, BLOCKING);
+    free(offsets);
+    return error;
+}
+
+int MPIR_Coll_allreduce(MPI_Count values[], int count, MPI_Op op, MPIR_Comm *comm)
+{
+    return MPIR_Allreduce(MPI_IN_PLACE, values, count, MPIR_FIND(DATATYPE, MPI_COUNT),
+                          MPIR_FIND(OP, op), comm, BLOCKING);
+}

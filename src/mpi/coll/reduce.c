@@ -1,0 +1,124 @@
+/* MPI_Reduce. */
+#include "generated/coll.h"
+#include "mpi/coll/collective.h"
+#include "mpi/coll/partial.h"
+#include "mpi/coll/tree.h"
+
+static void reduce_by_tree(Plan *plan, const Team *team, const Reduction *reduction, int root)
+{
+    Branch branch;
+    branch_find(&branch, team, root);
+    const void *value = reduction->in;
+    if (branch.child_count > 0) {
+        void *result = team->rank == root ? reduction->out : plan_operand(plan, reduction);
+        Partial partial = partial_begin(plan, reduction, result);
+        for (int child = branch.child_count - 1; child >= 0; child--)
+            partial_absorb(plan, team, &partial, branch.children[child].first);
+        value = partial.value;
+    }
+    if (team->rank == root)
+        plan_copy(plan, reduction_data(reduction, reduction->out),
+                  reduction_data(reduction, value));
+    else
+        plan_send(plan, team, reduction_data(reduction, value), branch.parent);
+    plan_wait(plan);
+}
+
+/* Each member reduces a share of the elements, and the root gathers them. */
+static void reduce_by_shares(Plan *plan, const Team *team, const Reduction *reduction, int root)
+{
+    const Blocks operands =
+        blocks_shared_out(reduction->in, reduction->count, reduction->type, team->size);
+    const Blocks results =
+        blocks_shared_out(reduction->out, reduction->count, reduction->type, team->size);
+    Reduction share = reduction_of_block(reduction, &operands, team->rank);
+    share.out = team->rank == root ? block_address(&results, root) : plan_operand(plan, &share);
+    plan_reduce_shares(plan, team, &operands, &share);
+    plan_gatherv(plan, team, reduction_data(&share, share.out), &results, root);
+}
+
+static void reduce_in_arena(Plan *plan, const Team *team, const Reduction *reduction, int root)
+{
+    Exchange exchange = exchange_reducing(reduction);
+    exchange.to = root;
+    plan_exchange(plan, team, &exchange);
+}
+
+/* First to each node's leader, then to the root's leader, and from there to the root. */
+static void reduce_by_nodes(Plan *plan, const Team *team, const Reduction *reduction, int root)
+{
+    const Nodes *nodes = team->nodes;
+    const int root_on_node = team_find(&nodes->own, root);
+    if (!nodes_is_leader(nodes)) {
+        const Reduction contribution = reduction_between(reduction, reduction->in, NULL);
+        plan_reduce(plan, &nodes->own, &contribution, LEADER);
+        if (team->rank == root)
+            plan_receive(plan, &nodes->own, reduction_data(reduction, reduction->out), LEADER);
+    } else {
+        void *sum = team->rank == root ? reduction->out : plan_operand(plan, reduction);
+        const Reduction of_node = reduction_between(reduction, reduction->in, sum);
+        const Reduction of_leaders = reduction_between(reduction, sum, sum);
+        plan_reduce(plan, &nodes->own, &of_node, LEADER);
+        plan_reduce(plan, &nodes->leaders, &of_leaders, nodes->node_of[root]);
+        if (root_on_node != NOBODY && root_on_node != LEADER)
+            plan_send(plan, &nodes->own, reduction_data(reduction, sum), root_on_node);
+    }
+    plan_wait(plan);
+}
+
+void plan_reduce(Plan *plan, const Team *team, const Reduction *reduction, int root)
+{
+    if (reduces_by_nodes(team, reduction))
+        reduce_by_nodes(plan, team, reduction, root);
+    else if (team->size > 2 && is_worth_sharing_out(plan, team, reduction))
+        reduce_by_shares(plan, team, reduction, root);
+    else if (reduces_in_arena(plan, team, reduction))
+        reduce_in_arena(plan, team, reduction, root);
+    else
+        reduce_by_tree(plan, team, reduction, root);
+}
+
+/* Reduces this group's operands at its leader, which starts to send them to the other group. */
+static void send_reduced(Plan *plan, const Reduction *reduction, int remote_rank)
+{
+    const Team remote = team_of_peers(plan->comm);
+    const bool leads = plan->team->rank == LEADER;
+    const Reduction of_group =
+        reduction_between(reduction, reduction->in, leads ? plan_operand(plan, reduction) : NULL);
+    plan_reduce(plan, plan->team, &of_group, LEADER);
+    if (leads)
+        plan_send(plan, &remote, reduction_data(reduction, of_group.out), remote_rank);
+}
+
+static void receive_reduced(Plan *plan, const Reduction *reduction)
+{
+    const Team remote = team_of_peers(plan->comm);
+    plan_receive(plan, &remote, reduction_data(reduction, reduction->out), LEADER);
+    plan_wait(plan);
+}
+
+void plan_reduce_across(Plan *plan, const Reduction *reduction)
+{
+    send_reduced(plan, reduction, LEADER);
+    if (plan->team->rank == LEADER)
+        receive_reduced(plan, reduction);
+}
+
+int MPIR_Reduce(const void *sendbuf, void *recvbuf, MPI_Count count, MPIR_Datatype *datatype,
+                MPIR_Op *op, int root, MPIR_Comm *comm, MPIR_Form *form)
+{
+    const bool is_root = MPIR_Is_root(comm, root), is_leaf = MPIR_Is_leaf(comm, root);
+    Reduction reduction = {is_leaf ? sendbuf : NULL, is_root ? recvbuf : NULL, count, datatype, op};
+    if (is_root || is_leaf)
+        TRY(check_reduction(&reduction, is_root && is_leaf));
+    Plan plan;
+    TRY(collective_begin(&plan, comm, form));
+    plan_hold_reduction(&plan, &reduction);
+    if (!MPIR_Comm_is_inter(comm))
+        plan_reduce(&plan, plan.team, &reduction, root);
+    else if (is_root)
+        receive_reduced(&plan, &reduction);
+    else if (is_leaf)
+        send_reduced(&plan, &reduction, root);
+    return collective_submit(&plan);
+}

@@ -1,0 +1,56 @@
+/* What a reduction works on. Unlike in other collectives, all ranks have the same datatype. */
+#ifndef SLUICE_COLL_REDUCTION_H
+#define SLUICE_COLL_REDUCTION_H
+
+#include "mpi/coll/blocks.h"
+#include "mpi/op/op.h"
+
+typedef struct Reduction {
+    const void *in; /* this rank's operand */
+    void *out;      /* the result, on the ranks that get one; it may be `in` */
+    MPI_Count count;
+    MPIR_Datatype *type;
+    MPIR_Op *op;
+} Reduction;
+
+/* The same operation on other buffers. */
+static inline Reduction reduction_between(const Reduction *reduction, const void *in, void *out)
+{
+    return (Reduction){in, out, reduction->count, reduction->type, reduction->op};
+}
+
+/* The same operation on one block of the operands. The caller says where the result goes. */
+static inline Reduction reduction_of_block(const Reduction *reduction, const Blocks *operands,
+                                           int rank)
+{
+    return (Reduction){block_address(operands, rank), NULL, block_count(operands, rank),
+                       reduction->type, reduction->op};
+}
+
+static inline MPID_Data reduction_data(const Reduction *reduction, const void *buffer)
+{
+    return MPIR_Data(buffer, reduction->count, reduction->type);
+}
+
+static inline size_t reduction_bytes(const Reduction *reduction)
+{
+    return (size_t)reduction->count * (size_t)reduction->type->size;
+}
+
+/* out = left op right, for `count` elements. `out` may be `right`, but not `left`. */
+static inline void combine(const MPIR_Op *op, const MPIR_Datatype *type, MPI_Count count,
+                           const void *left, const void *right, void *out)
+{
+    const MPIR_Kernel kernel = MPIR_Op_kernel(op, type);
+    if (kernel) {
+        kernel(left, right, out, (size_t)count);
+        return;
+    }
+    if (out != right) {
+        const MPID_Data to = MPIR_Data(out, count, type), from = MPIR_Data(right, count, type);
+        MPID_Copy(&to, &from, from.bytes);
+    }
+    MPIR_Op_apply(op, left, out, count, type);
+}
+
+#endif

@@ -1,0 +1,128 @@
+/* Finds out which of a communicator's ranks share a node. */
+#include "mpi/coll/team.h"
+
+#include <stdlib.h>
+
+#include "mpi/core/error.h"
+
+typedef struct Resident {
+    uint64_t node;
+    int rank;
+} Resident;
+
+static int by_node_and_rank(const void *first, const void *second)
+{
+    const Resident *a = first, *b = second;
+    if (a->node != b->node)
+        return a->node < b->node ? -1 : 1;
+    return a->rank - b->rank;
+}
+
+static bool is_one_node(const MPIR_Group *group)
+{
+    const uint64_t node = MPID_Peer_node(group->peers[0]);
+    for (int rank = 1; rank < group->size; rank++)
+        if (MPID_Peer_node(group->peers[rank]) != node)
+            return false;
+    return true;
+}
+
+/* Gives each rank the lowest rank of its node. */
+static int find_leaders(const MPIR_Group *group, int leader_of[])
+{
+    Resident *residents = reallocarray(NULL, (size_t)group->size, sizeof *residents);
+    if (!residents)
+        return MPIR_No_memory("a communicator's list of nodes");
+    for (int rank = 0; rank < group->size; rank++)
+        residents[rank] = (Resident){MPID_Peer_node(group->peers[rank]), rank};
+    qsort(residents, (size_t)group->size, sizeof *residents, by_node_and_rank);
+    for (int i = 0, first = 0; i < group->size; i++) {
+        if (residents[i].node != residents[first].node)
+            first = i;
+        leader_of[residents[i].rank] = residents[first].rank;
+    }
+    free(residents);
+    return MPI_SUCCESS;
+}
+
+/* Turns each rank's leader in `node_of` into the number of its node, and returns how many. */
+static int number_nodes(int node_of[], int size, int leaders[])
+{
+    int count = 0;
+    for (int rank = 0; rank < size; rank++) {
+        if (node_of[rank] == rank) {
+            leaders[count] = rank;
+            node_of[rank] = count++;
+        } else {
+            node_of[rank] = node_of[node_of[rank]];
+        }
+    }
+    return count;
+}
+
+/* A counting sort. `starts` is zero at first. */
+static void sort_by_node(Nodes *nodes, int size, int count)
+{
+    for (int rank = 0; rank < size; rank++)
+        nodes->starts[nodes->node_of[rank]]++;
+    for (int node = 1; node <= count; node++)
+        nodes->starts[node] += nodes->starts[node - 1];
+    nodes->in_rank_order = true;
+    for (int rank = size - 1; rank >= 0; rank--) {
+        const int place = --nodes->starts[nodes->node_of[rank]];
+        nodes->by_node[place] = rank;
+        nodes->in_rank_order &= place == rank;
+    }
+}
+
+static int divide_into_nodes(Team *team)
+{
+    const size_t size = (size_t)team->size;
+    Nodes *nodes = calloc(1, sizeof *nodes + (4 * size + 1) * sizeof(int));
+    if (!nodes)
+        return MPIR_No_memory("a communicator's list of nodes");
+    int *leaders = nodes->storage;
+    nodes->node_of = leaders + size;
+    nodes->by_node = nodes->node_of + size;
+    nodes->starts = nodes->by_node + size;
+
+    const int error = find_leaders(team->comm->group, nodes->node_of);
+    const int count = error ? 0 : number_nodes(nodes->node_of, team->size, leaders);
+    if (error || count == team->size) {
+        free(nodes);
+        return error;
+    }
+    sort_by_node(nodes, team->size, count);
+
+    const int own = nodes->node_of[team->rank];
+    nodes->leaders = (Team){.comm = team->comm, .size = count, .rank = own, .ranks = leaders};
+    nodes->own = (Team){.comm = team->comm,
+                        .size = nodes->starts[own + 1] - nodes->starts[own],
+                        .ranks = &nodes->by_node[nodes->starts[own]],
+                        .shares_memory = true};
+    nodes->own.rank = team_find(&nodes->own, team->rank);
+    team->nodes = nodes;
+    return MPI_SUCCESS;
+}
+
+int team_init(Team *team, MPIR_Comm *comm)
+{
+    *team = team_of_peers(comm);
+    team->shares_memory = is_one_node(comm->group);
+    return team->shares_memory ? MPI_SUCCESS : divide_into_nodes(team);
+}
+
+void team_destroy(Team *team)
+{
+    free(team->nodes);
+}
+
+int team_find(const Team *team, int rank_in_comm)
+{
+    if (!team->ranks)
+        return rank_in_comm;
+    for (int member = 0; member < team->size; member++)
+        if (team->ranks[member] == rank_in_comm)
+            return member;
+    return NOBODY;
+}
