@@ -7,9 +7,14 @@ from .tables import Function, Parameter, form_parameters
 RAISES_ERRORS = ("Comm", "Win", "File", "Session")
 
 
+def _for_its_abis(function: Function, code: str) -> str:
+    return f"#if MPIR_ABI_IS_MPICH\n{code}\n#endif" if "mpich" in function.flags else code
+
+
 def implementation_header(chapter: str, functions: list[Function]) -> str:
     guard = f"SLUICE_GENERATED_{chapter.upper()}_H"
-    prototypes = {f"{signatures.inner(f)};": None for f in functions if "cast" not in f.flags}
+    implemented = [function for function in functions if "cast" not in function.flags]
+    prototypes = dict.fromkeys(_for_its_abis(f, f"{signatures.inner(f)};") for f in implemented)
     includes = ['#include "mpi/core/object.h"']
     includes += ['#include "include/mpi-ext.h"'] if any(f.is_extension for f in functions) else []
     return "\n".join([f"#ifndef {guard}", f"#define {guard}", *includes, *prototypes, "#endif\n"])
@@ -76,9 +81,7 @@ def _entry_point(function: Function) -> str:
     body = [f"    {line}" for line in _body(function)]
     alias = f'{signatures.public(function)} __attribute__((weak, alias("P{function.symbol}")));'
     lines = [f"{profiled};", profiled, "{", *body, "}", alias]
-    if "mpich" in function.flags:
-        lines = ["#if MPIR_ABI_IS_MPICH", *lines, "#endif"]
-    return "\n".join(lines) + "\n"
+    return _for_its_abis(function, "\n".join(lines)) + "\n"
 
 
 def source(chapter: str, functions: list[Function]) -> str:

@@ -97,9 +97,10 @@ struct MPID_Request {
     MPID_Comm *comm;
     MPID_Data data;
     MPID_Envelope envelope;
-    int peer;
+    int rank, peer;
     uint8_t kind, stage, flags;
-    void *memory_handle;
+    bool is_persistent;
+    uint64_t shared_key, shared_epoch;
     MPID_Link queue;
     union {
         struct {
@@ -107,7 +108,7 @@ struct MPID_Request {
             uint64_t order;
         } posted;
         struct {
-            size_t prefix, length, moved, begin, end;
+            size_t length, begin, end, missing, step;
             uint64_t partner, address, key;
             int claim, loans;
         } transfer;

@@ -6,11 +6,48 @@ device_sources += \
     src/include/mpid.h \
     src/include/mpid_types.h \
     src/include/mpir_process.h \
+    src/mpid/alloc_mem.c \
+    src/mpid/alloc_mem.h \
     src/mpid/channel.h \
+    src/mpid/claim.h \
+    src/mpid/comm.c \
     src/mpid/error.c \
+    src/mpid/failure.c \
+    src/mpid/failure.h \
+    src/mpid/host.c \
+    src/mpid/index.c \
+    src/mpid/index.h \
+    src/mpid/init.c \
+    src/mpid/lock.c \
+    src/mpid/lock.h \
+    src/mpid/match.c \
+    src/mpid/match.h \
+    src/mpid/message.c \
+    src/mpid/outbox.c \
+    src/mpid/outbox.h \
+    src/mpid/packet.h \
+    src/mpid/peer.c \
+    src/mpid/peer.h \
+    src/mpid/progress.c \
+    src/mpid/progress.h \
+    src/mpid/progress_thread.c \
+    src/mpid/pt2pt.c \
+    src/mpid/pull.c \
+    src/mpid/pull.h \
+    src/mpid/receive.c \
+    src/mpid/receive.h \
+    src/mpid/request.c \
+    src/mpid/request.h \
+    src/mpid/self.c \
+    src/mpid/self.h \
+    src/mpid/send.c \
+    src/mpid/send.h \
     src/mpid/settings.c \
     src/mpid/settings.def \
-    src/mpid/settings.h
+    src/mpid/settings.h \
+    src/mpid/sleep.c \
+    src/mpid/sleep.h \
+    src/mpid/wait.c
 
 include src/mpid/attr/Makefile.mk
 include src/mpid/channels/shm/Makefile.mk

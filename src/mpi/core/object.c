@@ -90,27 +90,14 @@ void MPIR_Object_renew(MPIR_Object *object)
     object->handle = (int)next_generation((uint32_t)object->handle);
 }
 
-void *MPIR_Retain(void *object)
+void MPIR_Object_destroy(MPIR_Object *object)
 {
-    if (object && !MPIR_Is_predefined(object))
-        ((MPIR_Object *)object)->references++;
-    return object;
-}
-
-void MPIR_Release(void *object)
-{
-    /* A loop, because the last reference to an object may be the last to its error handler. */
-    for (MPIR_Object *header = object; header && !MPIR_Is_predefined(header);) {
-        if (--header->references > 0)
-            return;
-        if (header->destroy)
-            header->destroy(header);
-        if (header->kind != MPIR_KIND_PART)
-            withdraw_handle(header);
-        MPIR_Object *errhandler = (MPIR_Object *)header->errhandler;
-        free(header);
-        header = errhandler;
-    }
+    if (object->destroy)
+        object->destroy(object);
+    if (object->kind != MPIR_KIND_PART)
+        withdraw_handle(object);
+    MPIR_Release(object->errhandler);
+    free(object);
 }
 
 void *MPIR_Give(void *object)

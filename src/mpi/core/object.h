@@ -63,9 +63,8 @@ typedef struct MPIR_Form {
 void *MPIR_Object_new(MPIR_Kind kind, size_t size, void (*destroy)(void *object));
 /* Gives a static object its predefined handle. It is never destroyed. */
 void MPIR_Object_predefine(void *object, MPIR_Kind kind, intptr_t handle);
-/* Both accept NULL. MPIR_Retain returns its argument. */
-void *MPIR_Retain(void *object);
-void MPIR_Release(void *object);
+/* What MPIR_Release does with the last reference. */
+void MPIR_Object_destroy(MPIR_Object *object);
 /* Passes one of the caller's references to the program, and returns the object. */
 void *MPIR_Give(void *object);
 /* Checks that the program holds a reference that it may free, which is then the caller's to
@@ -107,6 +106,20 @@ static inline void *MPIR_Object_find(MPIR_Kind kind, intptr_t handle)
 static inline bool MPIR_Is_predefined(const void *object)
 {
     return (uint32_t)((const MPIR_Object *)object)->handle < MPIR_HANDLE_MARK;
+}
+
+/* Both accept NULL. MPIR_Retain returns its argument. */
+static inline void *MPIR_Retain(void *object)
+{
+    if (object && !MPIR_Is_predefined(object))
+        ((MPIR_Object *)object)->references++;
+    return object;
+}
+
+static inline void MPIR_Release(void *object)
+{
+    if (object && !MPIR_Is_predefined(object) && --((MPIR_Object *)object)->references == 0)
+        MPIR_Object_destroy(object);
 }
 
 /* MPIR_FIND(COMM, MPI_COMM_WORLD) and MPIR_HANDLE(MPI_Comm, comm) go from one to the other. */

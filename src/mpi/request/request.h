@@ -16,6 +16,8 @@ typedef struct MPIR_Request_sort {
     /* Called once by the wait or test that completes it, outside progress, so it may run the
      * user's callbacks. For a persistent request, once a start. */
     int (*finish)(MPIR_Request *request);
+    /* Takes over a request that is freed while under way. Without it, progress destroys it. */
+    void (*abandon)(MPIR_Request *request);
     /* Lets go of `state`. The request is not under way. */
     void (*destroy)(MPIR_Request *request);
     bool must_complete; /* freeing it while it is active is an error, as for collectives */
@@ -36,6 +38,12 @@ struct MPIR_Request {
 MPIR_Request *MPIR_Request_new(const MPIR_Request_sort *sort, void *owner);
 /* Frees one that is not under way. */
 void MPIR_Request_destroy(MPIR_Request *request);
+/* Ends a request that is done, as a wait does: fills the status unless that is ignored, and frees
+ * the request or makes it inactive. Returns the operation's error. NULL and inactive requests give
+ * an empty status. */
+int MPIR_Request_conclude(MPIR_Request **request, MPI_Status *status);
+/* The same, but the request stays as it is. */
+int MPIR_Request_query(MPIR_Request *request, MPI_Status *status);
 /* Frees those that are kept for reuse, when MPI ends. */
 void MPIR_Request_end(void);
 

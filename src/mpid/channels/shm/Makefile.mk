@@ -1,0 +1,9 @@
+device_sources += \
+    src/mpid/channels/shm/direct.c \
+    src/mpid/channels/shm/heap.c \
+    src/mpid/channels/shm/poll.c \
+    src/mpid/channels/shm/segment.c \
+    src/mpid/channels/shm/segment.h \
+    src/mpid/channels/shm/send.c \
+    src/mpid/channels/shm/shm.h \
+    src/mpid/channels/shm/sleep.c

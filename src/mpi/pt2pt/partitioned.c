@@ -1,0 +1,298 @@
+/* Partitioned communication.
+ *
+ * The sender gathers its partitions into chunks, and sends each chunk as soon as all of its
+ * partitions are ready. At init it tells the receiver, under the program's tag, how long the chunks
+ * are and which private tags they have. The receiver may divide the buffer differently. */
+#include <stdlib.h>
+
+#include "generated/pt2pt.h"
+#include "mpi/core/registration.h"
+#include "mpi/pt2pt/transfer.h"
+#include "util/list.h"
+
+enum { MOST_CHUNKS = 64, TAG_RUNS = (1 << 30) / MOST_CHUNKS };
+
+typedef struct plan {
+    uint64_t bytes, chunk_bytes;
+    int first_tag, chunk_count;
+} plan;
+
+typedef struct chunk {
+    MPID_Request device;
+    struct partitioned *whole;
+    int unready; /* at the sender */
+    bool has_arrived;
+} chunk;
+
+typedef struct partitioned {
+    MPIR_Object object; /* the request has a reference, and so has `planning` while under way */
+    MPIR_Request *request;
+    MPIR_Comm *comm;
+    MPID_Comm device_comm; /* a copy of the communicator's, with another context */
+    MPIR_Registration *registration;
+    MPID_Data data;
+    int rank, tag, partitions, partitions_a_chunk, unfinished;
+    bool is_sender, has_plan;
+    plan plan;
+    MPID_Request planning;
+    char *staging; /* where chunks that cut through the receiver's elements arrive */
+    chunk chunks[MOST_CHUNKS];
+    bool is_ready[]; /* by partition, at the sender */
+} partitioned;
+
+static size_t chunk_offset(const partitioned *whole, int index)
+{
+    return size_min(index * whole->plan.chunk_bytes,
+                    size_min(whole->plan.bytes, whole->data.bytes));
+}
+
+static MPID_Data chunk_data(const partitioned *whole, int index)
+{
+    const size_t offset = chunk_offset(whole, index);
+    const size_t bytes = chunk_offset(whole, index + 1) - offset;
+    if (whole->staging)
+        return (MPID_Data){whole->staging + offset, bytes, NULL};
+    const MPIR_Datatype *type = whole->request->datatype;
+    const MPI_Aint skipped = type ? (MPI_Aint)offset / type->size * type->extent : (MPI_Aint)offset;
+    return (MPID_Data){(void *)((uintptr_t)whole->data.base + skipped), bytes, whole->data.layout};
+}
+
+static void on_chunk_done(MPID_Request *device)
+{
+    chunk *part = CONTAINER_OF(device, chunk, device);
+    partitioned *whole = part->whole;
+    MPID_Status *status = &whole->request->device.status;
+    const size_t offset = chunk_offset(whole, (int)(part - whole->chunks));
+    if (whole->staging)
+        MPID_Unpack(&whole->data, offset, whole->staging + offset, device->status.bytes);
+    part->has_arrived = true;
+    status->bytes += device->status.bytes;
+    if (status->error == MPI_SUCCESS)
+        status->error = device->status.error;
+    if (--whole->unfinished == 0)
+        MPID_Request_complete(&whole->request->device);
+}
+
+static void start_chunk(partitioned *whole, int index)
+{
+    MPID_Request *device = &whole->chunks[index].device;
+    const MPID_Data data = chunk_data(whole, index);
+    const int tag = whole->plan.first_tag - index;
+    /* Prepared like persistent requests, so that they use the registration. */
+    if (whole->is_sender)
+        MPID_Send_init(&data, whole->rank, tag, &whole->device_comm, MPID_SEND_STANDARD, device);
+    else
+        MPID_Recv_init(&data, whole->rank, tag, &whole->device_comm, device);
+    MPID_Start(device);
+    MPID_Request_notify(device, on_chunk_done);
+}
+
+static int make_staging(partitioned *whole)
+{
+    const MPIR_Datatype *type = whole->request->datatype;
+    if (whole->staging || !type || whole->plan.chunk_bytes % type->size == 0)
+        return MPI_SUCCESS;
+    whole->staging = malloc(whole->data.bytes);
+    return whole->staging ? MPI_SUCCESS : MPIR_No_memory("a copy of a partitioned message");
+}
+
+static void start_receiving(partitioned *whole)
+{
+    MPID_Request *device = &whole->request->device;
+    const int error = whole->planning.status.error;
+    device->status.error = error != MPI_SUCCESS ? error : make_staging(whole);
+    whole->unfinished = device->status.error == MPI_SUCCESS ? whole->plan.chunk_count : 0;
+    if (whole->unfinished == 0)
+        MPID_Request_complete(device);
+    for (int i = 0, count = whole->unfinished; i < count; i++)
+        start_chunk(whole, i);
+}
+
+static void on_planned(MPID_Request *planning)
+{
+    partitioned *whole = CONTAINER_OF(planning, partitioned, planning);
+    whole->has_plan = true;
+    if (!whole->is_sender && whole->request && whole->request->active)
+        start_receiving(whole);
+    MPIR_Release(whole);
+}
+
+static void start_sending(partitioned *whole)
+{
+    for (int i = 0; i < whole->partitions; i++) {
+        whole->is_ready[i] = false;
+        whole->chunks[i / whole->partitions_a_chunk].unready++;
+    }
+    whole->unfinished = whole->plan.chunk_count;
+    if (whole->unfinished == 0)
+        MPID_Request_complete(&whole->request->device);
+}
+
+static int start(MPIR_Request *request)
+{
+    partitioned *whole = request->state;
+    MPID_Request_begin(&request->device);
+    for (int i = 0; i < MOST_CHUNKS; i++)
+        whole->chunks[i].has_arrived = false;
+    if (whole->is_sender) {
+        start_sending(whole);
+        return MPI_SUCCESS;
+    }
+    request->device.status.source = whole->rank;
+    request->device.status.tag = whole->rank == MPID_PROC_NULL ? MPID_ANY_TAG : whole->tag;
+    if (whole->has_plan)
+        start_receiving(whole);
+    return MPI_SUCCESS;
+}
+
+/* The plan stays under way if it has not come, or a later request would take it for its own. */
+static void let_go(MPIR_Request *request)
+{
+    partitioned *whole = request->state;
+    if (!whole)
+        return;
+    MPIR_Release(whole->registration);
+    whole->request = NULL;
+    MPIR_Release(whole);
+}
+
+static const MPIR_Request_sort sort = {.start = start, .destroy = let_go, .must_complete = true};
+
+static void destroy(void *object)
+{
+    partitioned *whole = object;
+    MPIR_Release(whole->comm);
+    free(whole->staging);
+}
+
+static int create(const void *buf, int partitions, MPI_Count count, MPIR_Datatype *datatype,
+                  int rank, int tag, MPIR_Comm *comm, int rdwt, MPIR_Request **request)
+{
+    MPI_Count elements, bytes;
+    if (__builtin_mul_overflow(count, partitions, &elements) ||
+        __builtin_mul_overflow(elements, datatype->size, &bytes))
+        return MPIR_Bad_value(MPI_ERR_COUNT, "count", -1, count, "that many bytes cannot exist");
+    const MPID_Data data = MPIR_Data(buf, elements, datatype);
+    TRY(MPIR_Transfer_new(&sort, &data, datatype, comm, request));
+    partitioned *whole = MPIR_Object_new(MPIR_KIND_PART, sizeof *whole + partitions, destroy);
+    if (!whole) {
+        MPIR_Request_destroy(*request);
+        return MPIR_No_memory("a partitioned request");
+    }
+    (*request)->state = whole;
+    whole->request = *request;
+    whole->comm = MPIR_Retain(comm);
+    whole->data = data;
+    whole->rank = MPIR_Rank_to_device(rank);
+    whole->tag = tag;
+    whole->partitions = partitions;
+    whole->registration = MPIR_Register(&data, comm, whole->rank, rdwt);
+    whole->device_comm = comm->device;
+    whole->device_comm.context += MPIR_CONTEXT_PARTITIONED;
+    for (int i = 0; i < MOST_CHUNKS; i++)
+        whole->chunks[i].whole = whole;
+    return MPI_SUCCESS;
+}
+
+static plan make_plan(partitioned *whole)
+{
+    static unsigned runs_used;
+    const int first_tag = MPID_ANY_TAG - 1 - (int)(runs_used++ % TAG_RUNS) * MOST_CHUNKS;
+    if (whole->partitions == 0)
+        return (plan){.first_tag = first_tag};
+    const int each = whole->partitions_a_chunk = (whole->partitions - 1) / MOST_CHUNKS + 1;
+    return (plan){whole->data.bytes, whole->data.bytes / whole->partitions * each, first_tag,
+                  (whole->partitions - 1) / each + 1};
+}
+
+int MPIR_Psend_init(const void *buf, int partitions, MPI_Count count, MPIR_Datatype *datatype,
+                    int dest, int tag, MPIR_Comm *comm, MPIR_Info *info, MPIR_Request **request)
+{
+    (void)info;
+    TRY(create(buf, partitions, count, datatype, dest, tag, comm, MPID_MEM_READ, request));
+    partitioned *whole = MPIR_Retain((*request)->state);
+    whole->is_sender = true;
+    whole->plan = make_plan(whole);
+    MPID_Isend(&(MPID_Data){&whole->plan, sizeof whole->plan, NULL}, whole->rank, tag,
+               &whole->device_comm, MPID_SEND_STANDARD, &whole->planning);
+    MPID_Request_notify(&whole->planning, on_planned);
+    return MPI_SUCCESS;
+}
+
+int MPIR_Precv_init(void *buf, int partitions, MPI_Count count, MPIR_Datatype *datatype, int source,
+                    int tag, MPIR_Comm *comm, MPIR_Info *info, MPIR_Request **request)
+{
+    (void)info;
+    TRY(create(buf, partitions, count, datatype, source, tag, comm, MPID_MEM_WRITE, request));
+    partitioned *whole = MPIR_Retain((*request)->state);
+    MPID_Irecv(&(MPID_Data){&whole->plan, sizeof whole->plan, NULL}, whole->rank, tag,
+               &whole->device_comm, &whole->planning);
+    MPID_Request_notify(&whole->planning, on_planned);
+    return MPI_SUCCESS;
+}
+
+static int check_partition(MPIR_Request *request, bool is_sender, int partition)
+{
+    const partitioned *whole = request->state;
+    int error = MPI_SUCCESS;
+    if (request->sort != &sort || whole->is_sender != is_sender || (is_sender && !request->active))
+        error = MPIR_Bad_object(MPI_ERR_REQUEST, "request", -1, request,
+                                is_sender ? "is no active partitioned send"
+                                          : "is no partitioned receive");
+    else if (partition < 0 || partition >= whole->partitions)
+        error = MPIR_Error(MPI_ERR_ARG, "partition is %d, but there are %d", partition,
+                           whole->partitions);
+    else if (is_sender && whole->is_ready[partition])
+        error = MPIR_Error(MPI_ERR_ARG, "partition %d is already marked as ready", partition);
+    if (error != MPI_SUCCESS)
+        MPIR_Blame(request->owner);
+    return error;
+}
+
+int MPIR_Pready(int partition, MPIR_Request *request)
+{
+    TRY(check_partition(request, true, partition));
+    partitioned *whole = request->state;
+    const int index = partition / whole->partitions_a_chunk;
+    whole->is_ready[partition] = true;
+    if (--whole->chunks[index].unready == 0)
+        start_chunk(whole, index);
+    return MPI_SUCCESS;
+}
+
+int MPIR_Pready_range(int partition_low, int partition_high, MPIR_Request *request)
+{
+    TRY(check_partition(request, true, partition_high));
+    for (int partition = partition_low; partition <= partition_high; partition++)
+        TRY(MPIR_Pready(partition, request));
+    return MPI_SUCCESS;
+}
+
+int MPIR_Pready_list(int length, const int array_of_partitions[], MPIR_Request *request)
+{
+    for (int i = 0; i < length; i++)
+        TRY(MPIR_Pready(array_of_partitions[i], request));
+    return MPI_SUCCESS;
+}
+
+static bool has_arrived(const partitioned *whole, int partition)
+{
+    const size_t bytes = whole->data.bytes / whole->partitions, each = whole->plan.chunk_bytes;
+    if (whole->request->device.done || !whole->has_plan || bytes == 0 || each == 0)
+        return whole->request->device.done;
+    const size_t last = ((partition + 1) * bytes - 1) / each;
+    for (size_t i = partition * bytes / each; i <= last; i++)
+        if (i >= MOST_CHUNKS || !whole->chunks[i].has_arrived)
+            return false;
+    return true;
+}
+
+int MPIR_Parrived(MPIR_Request *request, int partition, int *flag)
+{
+    if (request)
+        TRY(check_partition(request, false, partition));
+    if (request && request->active && !has_arrived(request->state, partition))
+        MPID_Progress();
+    *flag = !request || !request->active || has_arrived(request->state, partition);
+    return MPI_SUCCESS;
+}

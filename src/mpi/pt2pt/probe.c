@@ -1,0 +1,126 @@
+/* Probing for a message, and receiving one that a probe has claimed. */
+#include "generated/pt2pt.h"
+#include "generated/request.h"
+#include "mpi/pt2pt/message.h"
+#include "mpi/pt2pt/transfer.h"
+
+struct MPIR_Message {
+    MPIR_Object object;
+    MPIR_Comm *comm; /* a reference */
+    MPID_Message *device;
+};
+
+static MPIR_Message no_process;
+
+void MPIR_Message_set_up(void)
+{
+    MPIR_Object_predefine(&no_process, MPIR_KIND_MESSAGE, (intptr_t)MPI_MESSAGE_NO_PROC);
+}
+
+typedef struct search {
+    int source, tag;
+    MPIR_Comm *comm;
+    bool claims;
+    MPIR_Message *message;
+    MPID_Status status;
+} search;
+
+static void release_comm(void *message)
+{
+    MPIR_Release(((MPIR_Message *)message)->comm);
+}
+
+/* The handle is made before the message is claimed, so that none is lost for lack of memory. */
+static void claim(search *wanted)
+{
+    MPIR_Message *message = MPIR_Object_new(MPIR_KIND_MESSAGE, sizeof *message, release_comm);
+    if (!message) {
+        wanted->status.error = MPIR_No_memory("a message's handle");
+        return;
+    }
+    message->comm = MPIR_Retain(wanted->comm);
+    MPID_Probe(wanted->source, wanted->tag, &wanted->comm->device, &wanted->status,
+               &message->device);
+    wanted->message = message;
+}
+
+static bool finds(void *argument)
+{
+    search *wanted = argument;
+    if (wanted->source == MPID_PROC_NULL) {
+        wanted->status = (MPID_Status){.source = MPID_PROC_NULL, .tag = MPID_ANY_TAG};
+        wanted->message = &no_process;
+        return true;
+    }
+    if (!MPID_Probe(wanted->source, wanted->tag, &wanted->comm->device, &wanted->status, NULL))
+        return false;
+    if (wanted->claims && wanted->status.error == MPI_SUCCESS)
+        claim(wanted);
+    return true;
+}
+
+/* Blocks unless there is a `flag`, and claims the message if there is a place for it. */
+static int probe(int source, int tag, MPIR_Comm *comm, int *flag, MPIR_Message **message,
+                 MPI_Status *status)
+{
+    search wanted = {MPIR_Rank_to_device(source), MPIR_Tag_to_device(tag), comm,
+                     .claims = message != NULL};
+    if (!flag) {
+        TRY(MPID_Wait_until(finds, &wanted, &comm->device));
+    } else if (!(*flag = finds(&wanted))) {
+        MPID_Progress();
+        if (!(*flag = finds(&wanted)))
+            return MPI_SUCCESS;
+    }
+    if (message)
+        *message = wanted.message;
+    MPIR_Status_from_device(status, &wanted.status);
+    return wanted.status.error;
+}
+
+int MPIR_Probe(int source, int tag, MPIR_Comm *comm, MPI_Status *status)
+{
+    return probe(source, tag, comm, NULL, NULL, status);
+}
+
+int MPIR_Iprobe(int source, int tag, MPIR_Comm *comm, int *flag, MPI_Status *status)
+{
+    return probe(source, tag, comm, flag, NULL, status);
+}
+
+int MPIR_Mprobe(int source, int tag, MPIR_Comm *comm, MPIR_Message **message, MPI_Status *status)
+{
+    return probe(source, tag, comm, NULL, message, status);
+}
+
+int MPIR_Improbe(int source, int tag, MPIR_Comm *comm, int *flag, MPIR_Message **message,
+                 MPI_Status *status)
+{
+    return probe(source, tag, comm, flag, message, status);
+}
+
+int MPIR_Imrecv(void *buf, MPI_Count count, MPIR_Datatype *datatype, MPIR_Message **message,
+                MPIR_Request **request)
+{
+    const MPID_Data data = MPIR_Data(buf, count, datatype);
+    TRY(MPIR_Transfer_new(&MPIR_transfer, &data, datatype, (*message)->comm, request));
+    MPID_Request *device = &(*request)->device;
+    if (*message == &no_process) {
+        MPID_Request_begin(device);
+        device->status.source = MPID_PROC_NULL;
+        MPID_Request_complete(device);
+    } else {
+        MPID_Imrecv(&data, (*message)->device, device);
+    }
+    MPIR_Release(*message);
+    *message = NULL;
+    return MPI_SUCCESS;
+}
+
+int MPIR_Mrecv(void *buf, MPI_Count count, MPIR_Datatype *datatype, MPIR_Message **message,
+               MPI_Status *status)
+{
+    MPIR_Request *request;
+    TRY(MPIR_Imrecv(buf, count, datatype, message, &request));
+    return MPIR_Wait(&request, status);
+}

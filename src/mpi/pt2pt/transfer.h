@@ -1,0 +1,28 @@
+/* Requests that are one send or one receive of the device. */
+#ifndef SLUICE_MPIR_TRANSFER_H
+#define SLUICE_MPIR_TRANSFER_H
+
+#include "mpi/comm/comm.h"
+#include "mpi/core/error.h"
+#include "mpi/datatype/datatype.h"
+#include "mpi/request/request.h"
+#include "mpi/request/status.h"
+
+extern const MPIR_Request_sort MPIR_transfer;
+
+int MPIR_Transfer_cancel(MPIR_Request *request);
+
+/* Makes a request that keeps alive what an operation on `data` needs. */
+static inline int MPIR_Transfer_new(const MPIR_Request_sort *sort, const MPID_Data *data,
+                                    MPIR_Datatype *datatype, MPIR_Comm *comm,
+                                    MPIR_Request **request)
+{
+    *request = MPIR_Request_new(sort, comm);
+    if (UNLIKELY(!*request))
+        return MPIR_No_memory("a request");
+    if (data->layout)
+        (*request)->datatype = MPIR_Retain(datatype);
+    return MPI_SUCCESS;
+}
+
+#endif

@@ -1,0 +1,177 @@
+/* The life of a request. */
+#include "mpi/request/request.h"
+
+#include "generated/request.h"
+#include "mpi/core/error.h"
+#include "mpi/request/status.h"
+#include "util/list.h"
+
+/* Freed requests keep their place in the table of handles, ready for the next operation. While a
+ * request is not the program's it counts as a part, so that no handle finds it. */
+enum { MOST_KEPT = 32768 };
+static MPIR_Request *kept;
+static int kept_count;
+
+MPIR_Request *MPIR_Request_new(const MPIR_Request_sort *sort, void *owner)
+{
+    MPIR_Request *request = kept;
+    if (LIKELY(request)) {
+        kept = request->state;
+        kept_count--;
+        request->object.kind = MPIR_KIND_REQUEST;
+    } else if (!(request = MPIR_Object_new(MPIR_KIND_REQUEST, sizeof *request, NULL))) {
+        return NULL;
+    }
+    request->sort = sort;
+    request->active = !sort->start;
+    request->owner = MPIR_Retain(owner);
+    request->datatype = NULL;
+    request->state = NULL;
+    return request;
+}
+
+static void discard(MPIR_Request *request)
+{
+    request->object.kind = MPIR_KIND_REQUEST;
+    MPIR_Release(request);
+}
+
+void MPIR_Request_destroy(MPIR_Request *request)
+{
+    if (request->sort->destroy)
+        request->sort->destroy(request);
+    MPIR_Release(request->datatype);
+    MPIR_Release(request->owner);
+    request->active = false;
+    if (UNLIKELY(kept_count == MOST_KEPT)) {
+        discard(request);
+        return;
+    }
+    MPIR_Object_renew(&request->object);
+    request->object.kind = MPIR_KIND_PART;
+    request->state = kept;
+    kept = request;
+    kept_count++;
+}
+
+void MPIR_Request_end(void)
+{
+    while (kept) {
+        MPIR_Request *request = kept;
+        kept = request->state;
+        discard(request);
+    }
+    kept_count = 0;
+}
+
+static void set_empty(MPI_Status *status)
+{
+    MPIR_Status_from_device(status, &(MPID_Status){.source = MPID_ANY_SOURCE, .tag = MPID_ANY_TAG});
+    if (status != MPI_STATUS_IGNORE)
+        status->MPI_ERROR = MPI_SUCCESS;
+}
+
+int MPIR_Request_query(MPIR_Request *request, MPI_Status *status)
+{
+    if (UNLIKELY(!request || !request->active)) {
+        set_empty(status);
+        return MPI_SUCCESS;
+    }
+    int error = request->device.status.error;
+    MPIR_Status_from_device(status, &request->device.status);
+    if (UNLIKELY(request->sort->query)) {
+        MPI_Status unused = {0};
+        error = request->sort->query(request, status == MPI_STATUS_IGNORE ? &unused : status);
+    }
+    if (UNLIKELY(error != MPI_SUCCESS))
+        MPIR_Blame(request->owner);
+    return error;
+}
+
+static int finish(MPIR_Request *request)
+{
+    const int error = request->sort->finish ? request->sort->finish(request) : MPI_SUCCESS;
+    if (UNLIKELY(error != MPI_SUCCESS))
+        MPIR_Blame(request->owner);
+    return error;
+}
+
+int MPIR_Request_conclude(MPIR_Request **request, MPI_Status *status)
+{
+    MPIR_Request *done = *request;
+    const int error = MPIR_Request_query(done, status);
+    if (!done || !done->active)
+        return error;
+    const int last_error = finish(done);
+    done->active = false;
+    if (!done->sort->start) {
+        MPIR_Request_destroy(done);
+        *request = NULL;
+    }
+    return error != MPI_SUCCESS ? error : last_error;
+}
+
+static int refuse(MPIR_Request *request, MPI_Count index, const char *fault)
+{
+    MPIR_Blame(request->owner);
+    const char *name = index < 0 ? "request" : "array_of_requests";
+    return MPIR_Bad_object(MPI_ERR_REQUEST, name, index, request, fault);
+}
+
+static int start(MPIR_Request *request, int index)
+{
+    if (UNLIKELY(!request->sort->start))
+        return refuse(request, index, "is not persistent");
+    if (UNLIKELY(request->active))
+        return refuse(request, index, "is still active");
+    const int error = request->sort->start(request);
+    if (UNLIKELY(error != MPI_SUCCESS))
+        MPIR_Blame(request->owner);
+    request->active = error == MPI_SUCCESS;
+    return error;
+}
+
+int MPIR_Start(MPIR_Request **request)
+{
+    return start(*request, -1);
+}
+
+int MPIR_Startall(int count, MPIR_Request *array_of_requests[])
+{
+    for (int i = 0; i < count; i++)
+        TRY(start(array_of_requests[i], i));
+    return MPI_SUCCESS;
+}
+
+int MPIR_Cancel(MPIR_Request **request)
+{
+    if (!(*request)->active)
+        return refuse(*request, -1, "is not active");
+    if (!(*request)->sort->cancel)
+        return refuse(*request, -1, "is of an operation that cannot be cancelled");
+    return (*request)->sort->cancel(*request);
+}
+
+static void destroy_when_done(MPID_Request *device)
+{
+    MPIR_Request_destroy(CONTAINER_OF(device, MPIR_Request, device));
+}
+
+int MPIR_Request_free(MPIR_Request **request)
+{
+    MPIR_Request *freed = *request;
+    int error = MPI_SUCCESS;
+    if (freed->active && freed->sort->must_complete)
+        return refuse(freed, -1, "is active, and must be completed before it is freed");
+    *request = NULL;
+    if (!freed->active || freed->device.done) {
+        error = freed->active ? finish(freed) : MPI_SUCCESS;
+        MPIR_Request_destroy(freed);
+    } else if (freed->sort->abandon) {
+        freed->sort->abandon(freed);
+    } else {
+        freed->object.kind = MPIR_KIND_PART;
+        MPID_Request_notify(&freed->device, destroy_when_done);
+    }
+    return error;
+}

@@ -1,0 +1,236 @@
+/* Waiting for requests, testing them, and looking at them: one, any, all or some of a list. */
+#include "generated/request.h"
+#include "mpi/core/error.h"
+#include "mpi/request/request.h"
+
+typedef struct request_list {
+    int count;
+    MPIR_Request **requests;
+    bool concludes; /* false for the calls that only look */
+    int first_error, first_failed;
+} request_list;
+
+static request_list to_conclude(int count, MPIR_Request *requests[])
+{
+    return (request_list){.count = count, .requests = requests, .concludes = true};
+}
+
+static request_list to_look_at(int count, MPIR_Request *const requests[])
+{
+    return (request_list){.count = count, .requests = (MPIR_Request **)requests};
+}
+
+static bool is_active(const MPIR_Request *request)
+{
+    return request && request->active;
+}
+
+static bool is_pending(const MPIR_Request *request)
+{
+    return is_active(request) && !request->device.done;
+}
+
+static bool is_ready(const MPIR_Request *request)
+{
+    return is_active(request) && request->device.done;
+}
+
+static int index_of_first(const request_list *list, bool (*is_wanted)(const MPIR_Request *))
+{
+    for (int i = 0; i < list->count; i++)
+        if (is_wanted(list->requests[i]))
+            return i;
+    return MPI_UNDEFINED;
+}
+
+static bool any_is_ready(void *list)
+{
+    return index_of_first(list, is_ready) != MPI_UNDEFINED;
+}
+
+static int report(const request_list *list, int index, MPI_Status *status)
+{
+    if (list->concludes)
+        return MPIR_Request_conclude(&list->requests[index], status);
+    return MPIR_Request_query(list->requests[index], status);
+}
+
+/* Reports on a request in `statuses[place]`. The error fields are set only if any has an error. */
+static void report_among(request_list *list, int index, MPI_Status *statuses, int place)
+{
+    const bool ignores = statuses == MPI_STATUSES_IGNORE;
+    const int error = report(list, index, ignores ? MPI_STATUS_IGNORE : &statuses[place]);
+    if (UNLIKELY(error != MPI_SUCCESS) && list->first_error == MPI_SUCCESS) {
+        list->first_error = error;
+        list->first_failed = index;
+        for (int i = 0; !ignores && i < place; i++)
+            statuses[i].MPI_ERROR = MPI_SUCCESS;
+    }
+    if (UNLIKELY(list->first_error != MPI_SUCCESS) && !ignores)
+        statuses[place].MPI_ERROR = error;
+}
+
+static int outcome_of(const request_list *list)
+{
+    if (LIKELY(list->first_error == MPI_SUCCESS))
+        return MPI_SUCCESS;
+    char cause[MPI_MAX_ERROR_STRING] = "see its status";
+    MPID_Error_text(list->first_error, cause, sizeof cause);
+    return MPIR_Error(MPI_ERR_IN_STATUS, "array_of_requests[%d] failed: %s", list->first_failed,
+                      cause);
+}
+
+static int wait_for(MPIR_Request *request)
+{
+    if (!is_pending(request))
+        return MPI_SUCCESS;
+    const int error = MPID_Wait(&request->device);
+    return request->device.done ? MPI_SUCCESS : error;
+}
+
+static int wait_for_any(request_list *list)
+{
+    const int first = index_of_first(list, is_active);
+    if (first == MPI_UNDEFINED)
+        return MPI_SUCCESS;
+    const MPID_Request *device = &list->requests[first]->device;
+    return device->done ? MPI_SUCCESS : MPID_Wait_until(any_is_ready, list, device->comm);
+}
+
+static int report_any(const request_list *list, int *index, int *flag, MPI_Status *status)
+{
+    *index = index_of_first(list, is_ready);
+    *flag = *index != MPI_UNDEFINED || index_of_first(list, is_active) == MPI_UNDEFINED;
+    if (*index != MPI_UNDEFINED)
+        return report(list, *index, status);
+    return *flag ? MPIR_Request_query(NULL, status) : MPI_SUCCESS;
+}
+
+static int report_all(request_list *list, MPI_Status *statuses)
+{
+    for (int i = 0; i < list->count; i++)
+        report_among(list, i, statuses, i);
+    return outcome_of(list);
+}
+
+static int report_some(request_list *list, int *outcount, int indices[], MPI_Status *statuses)
+{
+    *outcount = index_of_first(list, is_active) == MPI_UNDEFINED ? MPI_UNDEFINED : 0;
+    for (int i = 0; i < list->count; i++)
+        if (is_ready(list->requests[i])) {
+            indices[*outcount] = i;
+            report_among(list, i, statuses, (*outcount)++);
+        }
+    return outcome_of(list);
+}
+
+/* Makes progress unless all are done already, and tells whether they are now. */
+static bool test_all(const request_list *list)
+{
+    if (index_of_first(list, is_pending) == MPI_UNDEFINED)
+        return true;
+    MPID_Progress();
+    return index_of_first(list, is_pending) == MPI_UNDEFINED;
+}
+
+int MPIR_Wait(MPIR_Request **request, MPI_Status *status)
+{
+    TRY(wait_for(*request));
+    return MPIR_Request_conclude(request, status);
+}
+
+int MPIR_Test(MPIR_Request **request, int *flag, MPI_Status *status)
+{
+    const request_list list = to_conclude(1, request);
+    *flag = test_all(&list);
+    return *flag ? report(&list, 0, status) : MPI_SUCCESS;
+}
+
+int MPIR_Request_get_status(MPIR_Request *request, int *flag, MPI_Status *status)
+{
+    const request_list list = to_look_at(1, &request);
+    *flag = test_all(&list);
+    return *flag ? report(&list, 0, status) : MPI_SUCCESS;
+}
+
+int MPIR_Waitany(int count, MPIR_Request *array_of_requests[], int *indx, MPI_Status *status)
+{
+    request_list list = to_conclude(count, array_of_requests);
+    int flag;
+    TRY(wait_for_any(&list));
+    return report_any(&list, indx, &flag, status);
+}
+
+static int test_any(request_list list, int *index, int *flag, MPI_Status *status)
+{
+    if (!any_is_ready(&list))
+        MPID_Progress();
+    return report_any(&list, index, flag, status);
+}
+
+int MPIR_Testany(int count, MPIR_Request *array_of_requests[], int *indx, int *flag,
+                 MPI_Status *status)
+{
+    return test_any(to_conclude(count, array_of_requests), indx, flag, status);
+}
+
+int MPIR_Request_get_status_any(int count, MPIR_Request *const array_of_requests[], int *indx,
+                                int *flag, MPI_Status *status)
+{
+    return test_any(to_look_at(count, array_of_requests), indx, flag, status);
+}
+
+int MPIR_Waitall(int count, MPIR_Request *array_of_requests[], MPI_Status *array_of_statuses)
+{
+    request_list list = to_conclude(count, array_of_requests);
+    /* Concluding each at once overlaps that work with the arrival of the others. */
+    for (int i = 0; i < count; i++) {
+        TRY(wait_for(array_of_requests[i]));
+        report_among(&list, i, array_of_statuses, i);
+    }
+    return outcome_of(&list);
+}
+
+int MPIR_Testall(int count, MPIR_Request *array_of_requests[], int *flag,
+                 MPI_Status *array_of_statuses)
+{
+    request_list list = to_conclude(count, array_of_requests);
+    *flag = test_all(&list);
+    return *flag ? report_all(&list, array_of_statuses) : MPI_SUCCESS;
+}
+
+int MPIR_Request_get_status_all(int count, MPIR_Request *const array_of_requests[], int *flag,
+                                MPI_Status *array_of_statuses)
+{
+    request_list list = to_look_at(count, array_of_requests);
+    *flag = test_all(&list);
+    return *flag ? report_all(&list, array_of_statuses) : MPI_SUCCESS;
+}
+
+int MPIR_Waitsome(int incount, MPIR_Request *array_of_requests[], int *outcount,
+                  int array_of_indices[], MPI_Status *array_of_statuses)
+{
+    request_list list = to_conclude(incount, array_of_requests);
+    /* A request that is always ready must not starve those that need progress. */
+    if (any_is_ready(&list))
+        test_all(&list);
+    TRY(wait_for_any(&list));
+    return report_some(&list, outcount, array_of_indices, array_of_statuses);
+}
+
+int MPIR_Testsome(int incount, MPIR_Request *array_of_requests[], int *outcount,
+                  int array_of_indices[], MPI_Status *array_of_statuses)
+{
+    request_list list = to_conclude(incount, array_of_requests);
+    test_all(&list);
+    return report_some(&list, outcount, array_of_indices, array_of_statuses);
+}
+
+int MPIR_Request_get_status_some(int incount, MPIR_Request *const array_of_requests[],
+                                 int *outcount, int array_of_indices[],
+                                 MPI_Status *array_of_statuses)
+{
+    request_list list = to_look_at(incount, array_of_requests);
+    test_all(&list);
+    return report_some(&list, outcount, array_of_indices, array_of_statuses);
+}

@@ -1,0 +1,11 @@
+/* Which buffers are in memory from MPID_Alloc_mem. */
+#ifndef SLUICE_ALLOC_MEM_H
+#define SLUICE_ALLOC_MEM_H
+
+#include "include/mpid.h"
+
+/* The key by which peers on the node can reach the request's buffer, or 0. The request remembers
+ * the answer for as long as no block is made or freed. */
+uint64_t alloc_mem_key(MPID_Request *request);
+
+#endif

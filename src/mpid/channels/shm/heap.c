@@ -1,0 +1,163 @@
+/* Shared memory on demand, from the end of the node's file. A key is an offset in that file.
+ *
+ * A rank takes new space by moving the end, and keeps what it frees for its own later use: the
+ * pages go back to the system, and only the offsets are remembered. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "include/mpid.h"
+#include "mpid/channels/shm/segment.h"
+#include "util/cgroup.h"
+
+typedef struct extent {
+    uint64_t start, size;
+    struct extent *next;
+} extent;
+
+static extent *free_extents; /* in order, and never touching */
+static char *view;
+static size_t view_size;
+
+static size_t whole_pages(size_t bytes)
+{
+    return size_round_up(size_max(bytes, 1), (size_t)sysconf(_SC_PAGESIZE));
+}
+
+/* The kernel lets the file be any size, and would kill a rank when the pages run out. */
+static int reserve_memory(size_t bytes, size_t size)
+{
+    static size_t limit;
+    if (limit == 0)
+        limit = size_min((size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE),
+                         cgroup_memory_limit());
+    /* Counts, and orders nothing. */
+    uint64_t in_use = atomic_load_explicit(&segment.node->heap_in_use, memory_order_relaxed);
+    do {
+        if (bytes > limit || in_use + size > limit)
+            return MPID_Error(MPID_ERR_NO_MEM,
+                              "%zu more bytes of shared memory, with %llu in use, "
+                              "are over the %zu that this machine or its cgroup allows",
+                              bytes, (unsigned long long)in_use, limit);
+    } while (!atomic_compare_exchange_weak(&segment.node->heap_in_use, &in_use, in_use + size));
+    return MPID_SUCCESS;
+}
+
+static void unreserve_memory(size_t size)
+{
+    atomic_fetch_sub_explicit(&segment.node->heap_in_use, size, memory_order_relaxed); /* a count */
+}
+
+static int take_space(size_t size, uint64_t *start)
+{
+    for (extent **place = &free_extents; *place; place = &(*place)->next) {
+        extent *found = *place;
+        if (found->size < size)
+            continue;
+        *start = found->start;
+        found->start += size;
+        found->size -= size;
+        if (found->size == 0) {
+            *place = found->next;
+            free(found);
+        }
+        return MPID_SUCCESS;
+    }
+    /* Divides up the file, and orders nothing. */
+    uint64_t length = atomic_load_explicit(&segment.node->heap_length, memory_order_relaxed);
+    do
+        TRY(segment_grow(segment.size + length + size));
+    while (!atomic_compare_exchange_strong(&segment.node->heap_length, &length, length + size));
+    *start = segment.size + length;
+    return MPID_SUCCESS;
+}
+
+static void merge_with_next(extent *first)
+{
+    extent *second = first->next;
+    if (second && first->start + first->size == second->start) {
+        first->size += second->size;
+        first->next = second->next;
+        free(second);
+    }
+}
+
+/* Without memory for the note, the offsets are simply never used again. */
+static void return_space(uint64_t start, size_t size)
+{
+    extent *before = NULL, **place = &free_extents;
+    for (; *place && (*place)->start < start; place = &before->next)
+        before = *place;
+    extent *added = malloc(sizeof *added);
+    if (!added)
+        return;
+    *added = (extent){start, size, *place};
+    *place = added;
+    merge_with_next(added);
+    if (before)
+        merge_with_next(before);
+}
+
+int MPID_Shared_alloc(size_t bytes, void **memory, uint64_t *key)
+{
+    const size_t size = whole_pages(bytes);
+    uint64_t start = 0;
+    TRY(reserve_memory(bytes, size));
+    int error = take_space(size, &start);
+    if (error == MPID_SUCCESS && (error = segment_map(start, size, memory)) != MPID_SUCCESS)
+        return_space(start, size);
+    if (error == MPID_SUCCESS)
+        *key = start;
+    else
+        unreserve_memory(size);
+    return error;
+}
+
+void MPID_Shared_free(void *memory, size_t bytes, uint64_t key)
+{
+    const size_t size = whole_pages(bytes);
+    munmap(memory, size);
+    /* Space that still has its old bytes must not be given out as zeroed. */
+    if (fallocate(segment.fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)key,
+                  (off_t)size) == 0)
+        return_space(key, size);
+    unreserve_memory(size);
+}
+
+int MPID_Shared_map(uint64_t key, size_t bytes, void **memory)
+{
+    return segment_map(key, whole_pages(bytes), memory);
+}
+
+void MPID_Shared_unmap(void *memory, size_t bytes)
+{
+    munmap(memory, whole_pages(bytes));
+}
+
+/* One mapping of the whole heap serves for all peers' blocks, and never goes stale. */
+void *shm_view(uint64_t key, size_t length)
+{
+    const size_t offset = key - segment.size;
+    if (offset + length > view_size) {
+        const size_t size = size_round_up(offset + length, (size_t)16 * MIB);
+        void *larger = view ? mremap(view, view_size, size, MREMAP_MAYMOVE)
+                            : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, segment.fd,
+                                   (off_t)segment.size);
+        if (larger == MAP_FAILED)
+            return NULL;
+        madvise(larger, size, MADV_DONTFORK);
+        madvise(larger, size, MADV_DONTDUMP);
+        view = larger;
+        view_size = size;
+    }
+    return view + offset;
+}
+
+void shm_make_private(void *memory, size_t bytes, uint64_t key)
+{
+    const size_t size = whole_pages(bytes);
+    if (mmap(memory, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED, segment.fd,
+             (off_t)key) == MAP_FAILED)
+        munmap(memory, size);
+}

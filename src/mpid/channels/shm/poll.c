@@ -1,0 +1,136 @@
+/* Reads the rings. Only those of recent senders are watched; the others ring a doorbell.
+ *
+ * A sender may miss that its ring has just ceased to be watched, so each review of the watched
+ * rings, and each sleep, also looks at every ring that ever was. */
+#include <stdlib.h>
+
+#include "mpid/channels/shm/segment.h"
+
+enum { ALWAYS_WATCHED = 4, POLLS_A_REVIEW = 4096 };
+
+static shm_link **watched, **known;
+static int watched_count, known_count;
+static unsigned polls;
+
+bool watch_open(void)
+{
+    free(watched);
+    watched = calloc(2 * (size_t)segment.count, sizeof(shm_link *));
+    known = watched ? watched + segment.count : NULL;
+    return watched != NULL;
+}
+
+static inline const shm_line *next_packet(const shm_link *link)
+{
+    const shm_line *line = &link->in->lines[link->received & (segment.ring_lines - 1)];
+    /* Acquires the packet, and its data in the lane. */
+    const uint32_t stamp = atomic_load_explicit(&line->stamp, memory_order_acquire);
+    return stamp == link->received + 1 ? line : NULL;
+}
+
+/* Returns the device's hint that it has what it waits for. */
+static inline bool take_packet(shm_link *link, const shm_line *line)
+{
+    const unsigned char *head = (const unsigned char *)line + offsetof(shm_line, body);
+    const void *data = head + line->head_size;
+    size_t length = line->length, size = offsetof(shm_line, body) + line->head_size;
+    bool is_enough;
+    if (LIKELY(length != IN_LANE)) {
+        size += length;
+        is_enough = segment.host->deliver(link->peer, line->kind, head, data, length);
+    } else {
+        const shm_lane_data in_lane = *(const shm_lane_data *)data;
+        size += sizeof in_lane;
+        is_enough = segment.host->deliver(link->peer, line->kind, head,
+                                          link->peer_lanes + in_lane.offset, in_lane.length);
+        link->lane_received += size_round_up(in_lane.length, CACHE_LINE);
+        /* Releases the bytes to the sender. */
+        atomic_store_explicit(&link->in->lane_bytes_taken, link->lane_received,
+                              memory_order_release);
+    }
+    link->received += (size + CACHE_LINE - 1) / CACHE_LINE;
+    return is_enough;
+}
+
+/* Takes at most a ring's worth, so that one sender cannot keep the others waiting. */
+__attribute__((noinline)) static void drain(shm_link *link, const shm_line *line)
+{
+    const uint32_t first = link->received;
+    while (!take_packet(link, line) && link->received - first < segment.ring_lines &&
+           (line = next_packet(link)) != NULL)
+        ;
+    /* Releases the lines to the sender. */
+    atomic_store_explicit(&link->in->lines_taken, link->received, memory_order_release);
+    /* Keeps only the compiler from looking first; shm.h says why the processor may. */
+    atomic_signal_fence(memory_order_seq_cst);
+    if (UNLIKELY(atomic_load_explicit(&link->mailbox->sleep, memory_order_relaxed) & WANTS_ROOM))
+        mailbox_wake(link->mailbox);
+}
+
+static void set_watched(shm_link *link, bool is_watched)
+{
+    link->is_watched = is_watched;
+    /* A hint to the sender, which orders nothing. */
+    atomic_store_explicit(&link->in->watched, is_watched, memory_order_relaxed);
+}
+
+static void watch(shm_link *link)
+{
+    if (link->is_watched)
+        return;
+    if (!link->is_known)
+        known[known_count++] = link;
+    link->is_known = true;
+    watched[watched_count++] = link;
+    set_watched(link, true);
+}
+
+static void answer_doorbell(void)
+{
+    shm_mailbox *mailbox = segment.mailbox;
+    /* Comes before the reading of the bits, so that a caller who is too late rings again. */
+    atomic_store(&mailbox->doorbell, 0);
+    for (int word = 0; word * 64 < segment.count; word++)
+        /* Acquires the callers' first packets. */
+        for (uint64_t bits = atomic_exchange(&mailbox->callers[word], 0); bits; bits &= bits - 1)
+            watch(segment_link(word * 64 + __builtin_ctzll(bits)));
+}
+
+void watch_stragglers(void)
+{
+    for (int i = 0; known_count > watched_count && i < known_count; i++)
+        if (!known[i]->is_watched && next_packet(known[i]))
+            watch(known[i]);
+}
+
+static void review(void)
+{
+    watch_stragglers();
+    for (int i = watched_count - 1; i >= 0; i--) {
+        shm_link *link = watched[i];
+        const bool is_idle = link->received == link->received_at_review && !next_packet(link);
+        link->received_at_review = link->received;
+        if (is_idle && watched_count > ALWAYS_WATCHED) {
+            set_watched(link, false);
+            watched[i] = watched[--watched_count];
+        }
+    }
+}
+
+bool shm_poll(void)
+{
+    /* A hint: answering orders what must be. */
+    if (UNLIKELY(atomic_load_explicit(&segment.mailbox->doorbell, memory_order_relaxed)))
+        answer_doorbell();
+    if (UNLIKELY(++polls % POLLS_A_REVIEW == 0))
+        review();
+    bool took_any = false;
+    for (int i = 0; i < watched_count; i++) {
+        const shm_line *line = next_packet(watched[i]);
+        if (line) {
+            drain(watched[i], line);
+            took_any = true;
+        }
+    }
+    return took_any;
+}

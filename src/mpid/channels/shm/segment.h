@@ -1,0 +1,111 @@
+/* The memory that a node's ranks share, and this rank's view of it. All of it starts as zeroes,
+ * which is a valid state, so a rank can send to one that has not started. A page takes up memory
+ * only once it is touched.
+ *
+ *     | node | a mailbox a rank | a ring a pair, by receiver | lanes, by sender | heap ...
+ *
+ * A ring carries one sender's packets to one receiver. Data that is too long for it goes through a
+ * lane: a larger circular buffer that the sender lends to one receiver at a time. The heap grows
+ * at the end of the file, for MPID_Shared_alloc. */
+#ifndef SLUICE_SHM_SEGMENT_H
+#define SLUICE_SHM_SEGMENT_H
+
+#include "mpid/channels/shm/shm.h"
+#include "util/basics.h"
+
+enum { MAX_LANES = 8, WORD_COUNT = 512, MAX_LOCAL_RANKS = 4096, MAX_CPUS = 1024 };
+/* Processors fetch lines in pairs, so what is written by different ranks lies this far apart. */
+enum { APART = 2 * CACHE_LINE };
+
+typedef struct shm_node {
+    _Alignas(APART) _Atomic int sleepers;
+    _Atomic int ended;
+    _Atomic int cpu_count;                     /* of `cpus`, the union of the ranks' affinities */
+    _Alignas(APART) _Atomic uint64_t geometry; /* the first rank's sizes of ring and lane */
+    _Atomic uint64_t heap_length, heap_in_use;
+    _Atomic uint64_t cpus[MAX_CPUS / 64];
+} shm_node;
+
+enum { AWAKE = 0, ON_FUTEX = 1, ON_SOCKET = 2, WANTS_ROOM = 4 };
+
+typedef struct shm_mailbox {
+    _Alignas(APART) _Atomic uint32_t sleep; /* a futex; every send reads it */
+    _Atomic shm_phase phase;
+    _Atomic int pid;          /* publishes the three fields below */
+    uint64_t token, token_at; /* a random number, and its address in the rank's own memory */
+    char socket_name[8];
+    /* A sender whose ring is not watched sets its bit in `callers`, and then `doorbell`. */
+    _Alignas(APART) _Atomic uint32_t doorbell;
+    _Atomic uint64_t callers[MAX_LOCAL_RANKS / 64];
+    _Alignas(APART) _Atomic uint64_t words[WORD_COUNT];
+} shm_mailbox;
+
+/* A packet fills whole lines of a ring. One that starts near the end runs on into spare lines. */
+typedef struct shm_line {
+    _Alignas(CACHE_LINE) _Atomic uint32_t stamp; /* its position plus 1, once it is complete */
+    uint8_t kind, head_size;
+    uint16_t length; /* of the data after the head, or IN_LANE */
+    unsigned char body[CACHE_LINE - 8];
+} shm_line;
+
+enum { IN_LANE = UINT16_MAX };
+typedef struct shm_lane_data {
+    uint32_t offset, length; /* in the sender's lanes */
+} shm_lane_data;
+
+/* The receiver writes the counters, and the sender the lines. */
+typedef struct shm_ring {
+    _Alignas(APART) _Atomic uint32_t lines_taken, lane_bytes_taken;
+    _Alignas(CACHE_LINE) _Atomic bool watched;
+    _Alignas(APART) shm_line lines[];
+} shm_ring;
+
+typedef struct shm_lane {
+    shm_link *borrower;
+    uint32_t start, position;
+} shm_lane;
+
+/* Private to this rank. Positions count on for ever, modulo 2^32. */
+struct shm_link {
+    shm_ring *out, *in;
+    shm_mailbox *mailbox;      /* the peer's */
+    uint32_t sent, send_bound; /* lines; the bound is where the ring was last seen to be full */
+    uint32_t lane_sent, lane_taken_seen;
+    uint32_t received, lane_received;
+    uint8_t *unstamped; /* by line of `out`: whether its first word may be anything */
+    shm_lane *lane;
+    const char *peer_lanes;
+    int peer;
+    uint32_t received_at_review;
+    bool is_known, is_watched;
+    enum { PULL_UNTRIED, PULL_WORKS, PULL_FAILS } pull;
+};
+
+typedef struct shm_segment {
+    const channel_host *host;
+    shm_node *node;
+    shm_mailbox *mailbox; /* ours */
+    uint32_t ring_lines, max_packet_lines, lane_size;
+    int count, index; /* of the node's ranks, and ours among them */
+    int lane_count, fd;
+    char *own_lanes;
+    shm_link *links; /* by index */
+    size_t size;     /* without the heap */
+    shm_lane lanes[MAX_LANES];
+} shm_segment;
+
+extern shm_segment segment;
+
+/* The link to the node's rank of that index, filled in on first use. */
+shm_link *segment_link(int index);
+/* Makes the file at least that long. */
+int segment_grow(uint64_t size);
+int segment_map(uint64_t offset, size_t size, void **memory);
+/* Wakes the rank if it sleeps. */
+void mailbox_wake(shm_mailbox *mailbox);
+/* Sets up the list of rings to poll. */
+bool watch_open(void);
+/* Watches again any ring that has a packet. */
+void watch_stragglers(void);
+
+#endif

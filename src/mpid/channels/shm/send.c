@@ -1,0 +1,172 @@
+/* Writes packets to a peer's ring, and their data to a lane when it is long.
+ *
+ * The receiver polls the stamp of the next line, so a small packet costs one cache miss. A line
+ * that last held data could show the awaited stamp by chance; the sender remembers such lines, and
+ * corrects the one after each packet before publishing it. That line is always kept free. */
+#include "mpid/channels/shm/segment.h"
+#include "util/copy.h"
+
+enum { PREAMBLE = offsetof(shm_line, body) };
+/* Longer data prefers a lane, which lets more packets be under way. */
+enum { INLINE_LIMIT = 16 * CACHE_LINE + CACHE_LINE - PREAMBLE - sizeof(MPID_Envelope) };
+
+static uint32_t lines_for(size_t body)
+{
+    return (PREAMBLE + body + CACHE_LINE - 1) / CACHE_LINE;
+}
+
+static size_t inline_capacity(size_t head_size)
+{
+    return segment.max_packet_lines * CACHE_LINE - PREAMBLE - head_size;
+}
+
+size_t shm_small_limit(void)
+{
+    return size_min(INLINE_LIMIT, inline_capacity(sizeof(MPID_Envelope)));
+}
+
+static shm_line *line_at(const shm_link *link, uint32_t position)
+{
+    return &link->out->lines[position & (segment.ring_lines - 1)];
+}
+
+static inline bool has_room(shm_link *link, uint32_t lines)
+{
+    if (LIKELY(link->send_bound - link->sent >= lines))
+        return true;
+    /* Acquires: the receiver has finished reading the lines that it counts. */
+    link->send_bound = atomic_load_explicit(&link->out->lines_taken, memory_order_acquire) +
+                       segment.ring_lines - 1;
+    return link->send_bound - link->sent >= lines;
+}
+
+__attribute__((noinline)) static void get_attention(const shm_link *link)
+{
+    shm_mailbox *mailbox = link->mailbox;
+    /* A hint, which orders nothing. The next two come, in this order, after the packet and before
+     * the look at whether the receiver sleeps. */
+    if (!atomic_load_explicit(&link->out->watched, memory_order_relaxed)) {
+        atomic_fetch_or(&mailbox->callers[segment.index / 64], UINT64_C(1) << segment.index % 64);
+        atomic_store(&mailbox->doorbell, 1);
+    }
+    mailbox_wake(mailbox);
+}
+
+static inline void guard_next_line(shm_link *link, uint32_t lines)
+{
+    const uint32_t mask = segment.ring_lines - 1, next = link->sent + lines;
+    for (uint32_t position = link->sent + 1; position != next; position++)
+        link->unstamped[position & mask] = true;
+    if (UNLIKELY(link->unstamped[next & mask])) {
+        link->unstamped[next & mask] = false;
+        /* The packet's own stamp releases this. */
+        atomic_store_explicit(&line_at(link, next)->stamp, next, memory_order_relaxed);
+    }
+}
+
+static inline void publish(shm_link *link, shm_line *line, uint8_t kind, size_t head_size,
+                           size_t length, uint32_t lines)
+{
+    line->kind = kind;
+    line->head_size = head_size;
+    line->length = length;
+    /* Releases the packet, and its data in the lane. */
+    atomic_store_explicit(&line->stamp, link->sent + 1, memory_order_release);
+    link->sent += lines;
+    /* Keeps only the compiler from looking first; shm.h says why the processor may. */
+    atomic_signal_fence(memory_order_seq_cst);
+    if (UNLIKELY(!atomic_load_explicit(&link->out->watched, memory_order_relaxed) ||
+                 atomic_load_explicit(&link->mailbox->sleep, memory_order_relaxed) != AWAKE))
+        get_attention(link);
+}
+
+/* The receiver is polling the first line, so that is written last, and all at once. */
+static inline void write_body(shm_line *line, const void *head, size_t head_size, const void *data,
+                              size_t length)
+{
+    unsigned char *body = (unsigned char *)line + PREAMBLE;
+    const size_t in_first_line = head_size < sizeof line->body ? sizeof line->body - head_size : 0;
+    if (UNLIKELY(length > in_first_line)) {
+        memcpy(body + head_size + in_first_line, (const char *)data + in_first_line,
+               length - in_first_line);
+        length = in_first_line;
+    }
+    copy_bytes(body + head_size, data, length);
+    copy_bytes(body, head, head_size);
+}
+
+static inline bool send_inline(shm_link *link, uint8_t kind, const void *head, size_t head_size,
+                               const void *data, size_t length, size_t recorded_length)
+{
+    const uint32_t lines = lines_for(head_size + length);
+    if (UNLIKELY(!has_room(link, lines)))
+        return false;
+    shm_line *line = line_at(link, link->sent);
+    guard_next_line(link, lines);
+    write_body(line, head, head_size, data, length);
+    publish(link, line, kind, head_size, recorded_length, lines);
+    return true;
+}
+
+__attribute__((flatten)) bool shm_send_small(shm_link *link, uint8_t kind, MPID_Envelope head,
+                                             const void *data, size_t length)
+{
+    return send_inline(link, kind, &head, sizeof head, data, length, length);
+}
+
+static uint32_t lane_bytes_held(shm_link *link)
+{
+    /* Acquires: the receiver has finished reading the bytes that it counts. */
+    link->lane_taken_seen =
+        atomic_load_explicit(&link->out->lane_bytes_taken, memory_order_acquire);
+    return link->lane_sent - link->lane_taken_seen;
+}
+
+/* Takes a lane that nobody has, or else one whose receiver has emptied it. */
+static bool borrow_lane(shm_link *link)
+{
+    static int turn;
+    for (int tries = 0; tries < segment.lane_count; tries++) {
+        shm_lane *lane = &segment.lanes[turn];
+        turn = (turn + 1) % segment.lane_count;
+        if (lane->borrower && lane_bytes_held(lane->borrower) > 0)
+            continue;
+        if (lane->borrower)
+            lane->borrower->lane = NULL;
+        *lane = (shm_lane){.borrower = link, .start = lane->start};
+        link->lane = lane;
+        return true;
+    }
+    return false;
+}
+
+static ssize_t send_through_lane(shm_link *link, const channel_packet *packet)
+{
+    shm_lane *lane = link->lane;
+    const size_t most = size_min(segment.lane_size / 2, segment.lane_size - lane->position);
+    const shm_lane_data data = {lane->start + lane->position, size_min(packet->length, most)};
+    const uint32_t taken = size_round_up(data.length, CACHE_LINE);
+    if (link->lane_sent - link->lane_taken_seen + taken > segment.lane_size &&
+        lane_bytes_held(link) + taken > segment.lane_size)
+        return CHANNEL_FULL;
+    if (!has_room(link, lines_for(packet->head_size + sizeof data)))
+        return CHANNEL_FULL;
+    memcpy(segment.own_lanes + data.offset, packet->data, data.length);
+    link->lane_sent += taken;
+    lane->position = lane->position + taken == segment.lane_size ? 0 : lane->position + taken;
+    send_inline(link, packet->kind, packet->head, packet->head_size, &data, sizeof data, IN_LANE);
+    return data.length;
+}
+
+ssize_t shm_send(shm_link *link, const channel_packet *packet)
+{
+    const size_t capacity = inline_capacity(packet->head_size);
+    if (packet->length > size_min(INLINE_LIMIT, capacity) && (link->lane || borrow_lane(link)))
+        return send_through_lane(link, packet);
+    /* While absent receivers hold all the lanes, long data goes through the ring, bit by bit. */
+    const size_t length = size_min(packet->length, capacity);
+    if (!send_inline(link, packet->kind, packet->head, packet->head_size, packet->data, length,
+                     length))
+        return CHANNEL_FULL;
+    return (ssize_t)length;
+}

@@ -1,0 +1,29 @@
+/* Communicators and their context ids.
+ *
+ * An id is the job's random base plus
+ *
+ *     | rank + 1: 24 | counter: 38 | place in the run: 2 |
+ *
+ * so no two are equal inside a job, and those of two jobs only by a chance of 2^-62 a pair. */
+#include "mpid/memory/registry.h"
+
+enum { RANK_SHIFT = 40 };
+
+uint64_t MPID_Context_new(void)
+{
+    static uint64_t issued;
+    const uint64_t own = (uint64_t)(MPIR_Process.rank + 1) << RANK_SHIFT;
+    return MPIR_Process.world_context + own + MPID_CONTEXT_RUN * issued++;
+}
+
+void MPID_Comm_init(MPID_Comm *comm, uint64_t context, int rank, int remote_size, const int *peers)
+{
+    *comm =
+        (MPID_Comm){.context = context, .rank = rank, .remote_size = remote_size, .peers = peers};
+}
+
+void MPID_Comm_destroy(MPID_Comm *comm)
+{
+    if (comm->registry)
+        registry_forget(comm);
+}

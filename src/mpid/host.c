@@ -1,0 +1,95 @@
+/* The device as channels see it: each packet that arrives goes to its side of the protocols. */
+#include "mpid/failure.h"
+#include "mpid/network.h"
+#include "mpid/receive.h"
+#include "mpid/request.h"
+#include "mpid/send.h"
+
+static bool dispatch(peer *from, uint8_t kind, const void *head, const void *data, size_t length)
+{
+    const packet_eager *eager = head;
+    const packet_placed *placed = head;
+    const uint64_t *word = head;
+    switch (kind) {
+    case PACKET_EAGER:
+        return receive_on_eager(from, &eager->envelope, eager->length, data, length);
+    case PACKET_OFFER:
+        return receive_on_offer(from, head, data, length);
+    case PACKET_MORE:
+        return receive_on_more(from, data, length);
+    case PACKET_DATA:
+        return receive_on_data(from, head, data, length);
+    case PACKET_PLACED:
+        receive_count(request_at(placed->receiver), placed->bytes);
+        return true;
+    case PACKET_CANCEL:
+        receive_on_cancel(from, *word);
+        return false;
+    case PACKET_CLEAR:
+        send_on_clear(from, head);
+        return false;
+    case PACKET_RESEND:
+        send_on_resend(from, head);
+        return false;
+    case PACKET_TAKEN:
+        send_on_taken(from, head);
+        return ((const packet_taken *)head)->sender != 0;
+    case PACKET_CANCELLED:
+        send_on_cancelled(request_at(*word));
+        return false;
+    case PACKET_CREDIT:
+        from->credit += *word;
+        return false;
+    default:
+        failure_note(from, peer_error(from, MPID_ERR_INTERN, "sent a packet of an unknown kind",
+                                      "does it run another version of Sluice?"));
+        return false;
+    }
+}
+
+static void run_out_of_memory(void)
+{
+    failure_note_all(MPID_Error(MPID_ERR_NO_MEM, "out of memory for another peer"));
+}
+
+static bool deliver(int id, uint8_t kind, const void *head, const void *data, size_t length)
+{
+    peer *from = peer_get(id);
+    if (UNLIKELY(!from))
+        run_out_of_memory();
+    if (UNLIKELY(!from || from->error))
+        return false;
+    if (LIKELY(kind == PACKET_SMALL))
+        return receive_on_eager(from, head, length, data, length);
+    return dispatch(from, kind, head, data, length);
+}
+
+static void *place(int id, uint8_t kind, const void *head, size_t length, void **memory_handle)
+{
+    (void)length; /* a sender keeps within the length that it was cleared for */
+    if (kind != PACKET_DATA || peer_table[id]->error)
+        return NULL;
+    const packet_data *data = head;
+    const MPID_Request *request = request_at(data->receiver);
+    *memory_handle = request_memory_handle(request);
+    return request->data.layout ? NULL : (char *)request->data.base + data->offset;
+}
+
+static void lost(int id, const char *why)
+{
+    peer *other = peer_get(id);
+    if (!other)
+        run_out_of_memory();
+    else if (!other->error)
+        failure_note(other, peer_error(other, MPID_ERR_PROC_ABORTED, "is lost", why));
+}
+
+channel_host device_host = {
+    .deliver = deliver,
+    .place = place,
+    .borrow = request_borrow,
+    .give_back = request_give_back,
+    .lost = lost,
+    .find_peer = MPID_Peer_find,
+    .error = MPID_Error,
+};

@@ -1,0 +1,123 @@
+/* The device's start and end. */
+#include <limits.h>
+#include <unistd.h>
+
+#include "mpid/launch/launch.h"
+#include "mpid/network.h"
+#include "mpid/outbox.h"
+#include "mpid/progress.h"
+#include "mpid/pull.h"
+#include "mpid/receive.h"
+#include "mpid/request.h"
+#include "mpid/send.h"
+#include "mpid/settings.h"
+#include "pmi/pmi.h"
+#include "util/cgroup.h"
+
+MPIR_Process_info MPIR_Process;
+
+static int users;
+
+static int launcher_error(int status)
+{
+    return status == PMI_OK ? MPID_SUCCESS : MPID_Error(MPID_ERR_OTHER, "%s", pmi_error_text());
+}
+
+static void describe_process(const pmi_job *job)
+{
+    progress_cpus = job->cpus > 0 ? job->cpus : cgroup_cpu_limit();
+    const long cpus = progress_cpus > 0 ? progress_cpus : sysconf(_SC_NPROCESSORS_ONLN);
+    const int universe = job->universe_size > job->size ? job->universe_size : job->size;
+    MPIR_Process.rank = job->rank;
+    MPIR_Process.size = job->size;
+    MPIR_Process.spawned = job->spawned;
+    MPIR_Process.crowded = job->local_size > cpus;
+    MPIR_Process.attrs = (MPIR_Predefined_attrs){
+        .appnum = job->appnum < 0 ? MPIR_ATTR_UNSET : job->appnum,
+        .host = MPID_PROC_NULL,
+        .io = MPID_ANY_SOURCE,
+        .lastusedcode = MPIR_Process.attrs.lastusedcode,
+        .tag_ub = INT_MAX,
+        .universe_size = job->universe_size < 0 ? MPIR_ATTR_UNSET : universe,
+        .wtime_is_global = job->node_count == 1,
+    };
+}
+
+static int join(const pmi_job *job)
+{
+    bool needs_network;
+    int fd;
+    describe_process(job);
+    TRY(settings_read(job->rank == 0 && !peer_table));
+    TRY(launch_define_blocks());
+    TRY(peers_open(job->name, job->node_count, &needs_network));
+    MPIR_Process.world_context = device_host.self.job / MPID_CONTEXT_RUN * MPID_CONTEXT_RUN;
+    TRY(launcher_error(pmi_node_memory(&fd)));
+    TRY(shm_open_node(&device_host, fd, job->local_ranks, job->local_size));
+    shm_set_phase(SHM_RUNNING);
+    if (needs_network)
+        TRY(network_start());
+    return settings.progress_thread ? progress_thread_start() : MPID_SUCCESS;
+}
+
+int MPID_Init(void)
+{
+    if (users == 0) {
+        const pmi_job *job;
+        TRY(launcher_error(pmi_init(&job)));
+        TRY(join(job));
+    }
+    users++;
+    return MPID_SUCCESS;
+}
+
+/* Whether the peer may still post receives. One on another node is past the caller's barrier. */
+static shm_phase phase_of(int id)
+{
+    const peer *other = peer_table[id];
+    return other->route == ROUTE_SHM ? shm_phase_of(other->link) : SHM_ENDING;
+}
+
+/* Sends whose requests were freed are still delivered, unless nobody is left to receive them. */
+static bool is_quiet(void *unused)
+{
+    (void)unused;
+    bool quiet = list_is_empty(&pullable) && list_is_empty(&lent_requests) &&
+                 list_is_empty(&requests_to_notify);
+    LIST_FOR_EACH (link, &awaiting_sends)
+        if (phase_of(request_of(link)->peer) == SHM_ENDING)
+            MPID_Cancel(request_of(link));
+    LIST_FOR_EACH (link, &awaiting_sends)
+        quiet &= phase_of(request_of(link)->peer) == SHM_ENDED;
+    LIST_FOR_EACH (link, &receiving)
+        quiet &= phase_of(request_of(link)->peer) == SHM_ENDED;
+    LIST_FOR_EACH (link, &backlogged_peers)
+        quiet &= phase_of(CONTAINER_OF(link, peer, backlog)->id) == SHM_ENDED;
+    return quiet;
+}
+
+int MPID_Finalize(void)
+{
+    if (--users > 0)
+        return MPID_SUCCESS;
+    progress_thread_stop();
+    shm_set_phase(SHM_ENDING);
+    while (progress_poll())
+        ;
+    const int error = MPID_Wait_until(is_quiet, NULL, NULL);
+    while (progress_poll())
+        ;
+    if (network_end())
+        peers_forget_network();
+    shm_set_phase(SHM_ENDED);
+    stats_report();
+    match_trim();
+    message_trim();
+    const int launcher = launcher_error(pmi_finalize());
+    return error != MPID_SUCCESS ? error : launcher;
+}
+
+void MPID_Abort(int status, const char *message)
+{
+    pmi_abort(status, message);
+}

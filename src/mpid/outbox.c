@@ -1,0 +1,181 @@
+#include "mpid/outbox.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "mpid/failure.h"
+#include "mpid/network.h"
+#include "mpid/request.h"
+#include "mpid/send.h"
+
+/* Pieces are small enough that the receiver copies one out while the sender copies the next in. */
+enum { LEAST_PIECE = 4 * KIB, MOST_PIECE = 32 * KIB, PIECES_A_MESSAGE = 8 };
+
+typedef struct control_packet {
+    uint8_t kind, head_size;
+    uint64_t head[CHANNEL_HEAD_MAX / 8];
+} control_packet;
+
+MPID_Link backlogged_peers = LIST_EMPTY_AT(backlogged_peers);
+
+static uint64_t packets_sent;
+
+static ssize_t send_packet(peer *to, const channel_packet *packet)
+{
+    const ssize_t sent = to->route == ROUTE_SHM ? shm_send(to->link, packet)
+                                                : network_channel->send(to->link, packet);
+    packets_sent += sent != CHANNEL_FULL;
+    return sent;
+}
+
+static void update_backlog(peer *to)
+{
+    const bool waits =
+        outbox_has_controls(to) || !list_is_empty(&to->sends) || !list_is_empty(&to->pushes);
+    if (waits == !list_is_empty(&to->backlog))
+        return;
+    if (waits) {
+        list_append(&backlogged_peers, &to->backlog);
+    } else {
+        list_remove(&to->backlog);
+        list_init(&to->backlog);
+    }
+    to->small_bound = waits ? 0 : peer_small_bound(to);
+}
+
+static control_packet *append_control(peer *to)
+{
+    if (to->control_end == to->control_capacity) {
+        const size_t count = to->control_end - to->control_first, capacity = 2 * count + 8;
+        control_packet *moved = malloc(capacity * sizeof *moved);
+        if (!moved)
+            return NULL;
+        if (count > 0)
+            memcpy(moved, to->controls + to->control_first, count * sizeof *moved);
+        free(to->controls);
+        to->controls = moved;
+        to->control_first = 0;
+        to->control_end = count;
+        to->control_capacity = capacity;
+    }
+    return &to->controls[to->control_end++];
+}
+
+static void send_or_queue(peer *to, const channel_packet *packet)
+{
+    const int error = peer_connect(to);
+    if (error != MPID_SUCCESS) {
+        failure_note(to, error);
+        return;
+    }
+    if (!outbox_has_controls(to) && send_packet(to, packet) != CHANNEL_FULL)
+        return;
+    control_packet *waiting = append_control(to);
+    if (!waiting) {
+        failure_note(to, peer_error(to, MPID_ERR_NO_MEM, "cannot be answered", "out of memory"));
+        return;
+    }
+    waiting->kind = packet->kind;
+    waiting->head_size = packet->head_size;
+    memcpy(waiting->head, packet->head, packet->head_size);
+    update_backlog(to);
+}
+
+void outbox_control(peer *to, uint8_t kind, const void *head, size_t head_size)
+{
+    send_or_queue(to, &(channel_packet){.kind = kind, .head_size = head_size, .head = head});
+}
+
+void outbox_answer(peer *to, MPID_Request *receive, const packet_clear *clear)
+{
+    send_or_queue(to, &(channel_packet){.kind = PACKET_CLEAR,
+                                        .head_size = sizeof *clear,
+                                        .head = clear,
+                                        .lender = receive});
+}
+
+/* Scattered data is packed here first: stores of a few bytes straight into a lane are slow. */
+static void *packing_buffer(const peer *to, size_t *size)
+{
+    static _Alignas(CACHE_LINE) char small[LEAST_PIECE];
+    static void *large;
+    if (to->route == ROUTE_NETWORK && (large || (large = malloc(network_channel->pack_piece)))) {
+        *size = network_channel->pack_piece;
+        return large;
+    }
+    *size = sizeof small;
+    return small;
+}
+
+static size_t piece_size(size_t message)
+{
+    const size_t share = message / PIECES_A_MESSAGE / LEAST_PIECE * LEAST_PIECE;
+    return size_min(size_max(share, LEAST_PIECE), MOST_PIECE);
+}
+
+bool outbox_send_piece(peer *to, MPID_Request *request, uint8_t kind, const void *head,
+                       size_t head_size)
+{
+    const MPID_Data *data = &request->data;
+    const size_t begin = request->transfer.begin;
+    channel_packet packet = {.kind = kind,
+                             .head_size = head_size,
+                             .head = head,
+                             .length = request->transfer.end - begin,
+                             .lender = request,
+                             .awaited = kind == PACKET_DATA};
+    if (data->layout) {
+        size_t size;
+        void *packed = packing_buffer(to, &size);
+        packet.length = size_min(packet.length, size);
+        MPID_Pack(data, begin, packed, packet.length);
+        packet.data = packed;
+    } else if (packet.length > 0) {
+        packet.data = (const char *)data->base + begin;
+        packet.data_stays = true;
+        if (to->route == ROUTE_SHM)
+            packet.length = size_min(packet.length, piece_size(data->bytes));
+        else
+            packet.memory_handle = request_memory_handle(request);
+    }
+    const ssize_t sent = send_packet(to, &packet);
+    if (sent == CHANNEL_FULL)
+        return false;
+    request->transfer.begin += (size_t)sent;
+    return true;
+}
+
+static bool flush_controls(peer *to)
+{
+    for (; outbox_has_controls(to); to->control_first++) {
+        const control_packet *waiting = &to->controls[to->control_first];
+        const channel_packet packet = {
+            .kind = waiting->kind, .head_size = waiting->head_size, .head = waiting->head};
+        if (send_packet(to, &packet) == CHANNEL_FULL)
+            return false;
+    }
+    return true;
+}
+
+/* Envelopes come before the rest of matched messages, since each is held up by a prefix at most. */
+bool outbox_flush(peer *to)
+{
+    const uint64_t before = packets_sent;
+    while (flush_controls(to)) {
+        if (!list_is_empty(&to->sends)) {
+            if (!send_prefix(to, request_of(to->sends.next)))
+                break;
+        } else if (list_is_empty(&to->pushes) || !send_rest(to, request_of(to->pushes.next))) {
+            break;
+        }
+    }
+    update_backlog(to);
+    return packets_sent != before;
+}
+
+void outbox_clear(peer *to)
+{
+    to->control_first = to->control_end;
+    update_backlog(to);
+    to->small_bound = peer_small_bound(to);
+}

@@ -1,0 +1,29 @@
+/* Getting packets to a peer's channel, now or when it has room. */
+#ifndef SLUICE_OUTBOX_H
+#define SLUICE_OUTBOX_H
+
+#include "mpid/packet.h"
+#include "mpid/peer.h"
+
+/* The peers that have something waiting, linked by `backlog`. */
+extern MPID_Link backlogged_peers;
+
+static inline bool outbox_has_controls(const peer *to)
+{
+    return to->control_first != to->control_end;
+}
+
+/* Sends a packet of no data, ahead of all messages that wait. It needs no credit. */
+void outbox_control(peer *to, uint8_t kind, const void *head, size_t head_size);
+/* The same for a receive's answer, without which its sender cannot go on. */
+void outbox_answer(peer *to, MPID_Request *receive, const packet_clear *clear);
+/* Sends the head and some of the request's bytes from `begin` to `end`, and advances `begin`.
+ * Returns false if the channel had no room. */
+bool outbox_send_piece(peer *to, MPID_Request *request, uint8_t kind, const void *head,
+                       size_t head_size);
+/* Sends what waits, as far as there is room, and keeps the backlog. Returns whether any went. */
+bool outbox_flush(peer *to);
+/* Drops the control packets, and takes the peer off the backlog. */
+void outbox_clear(peer *to);
+
+#endif

@@ -1,0 +1,186 @@
+/* The table of peers: their names, their nodes, and the route to each. */
+#include "mpid/peer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "mpid/network.h"
+#include "mpid/settings.h"
+#include "pmi/pmi.h"
+#include "util/list.h"
+
+/* An address, as other jobs get it, is this and then the network channel's. */
+typedef struct address_head {
+    MPID_Name name;
+    uint64_t node;
+} address_head;
+
+peer **peer_table;
+int peer_count;
+
+static int table_capacity;
+static uint64_t *own_job_nodes; /* by rank */
+static bool has_shm;
+
+/* FNV-1a, with a last mixing so that every bit of the name reaches the high ones. */
+static uint64_t hash_of(const char *text)
+{
+    uint64_t hash = 0xcbf29ce484222325;
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
+    return (hash ^ hash >> 32) * 0x9e3779b97f4a7c15;
+}
+
+static uint64_t node_of_rank(int rank, int node_count)
+{
+    const uint64_t parts = settings.pretend_nodes, job = device_host.self.job;
+    if (!has_shm)
+        return job + rank;
+    const uint64_t node = node_count > 1 ? pmi_node_of(rank) : 0;
+    return job + node * parts + rank * parts / MPIR_Process.size;
+}
+
+int peers_open(const char *job_name, int node_count, bool *needs_network)
+{
+    const int size = MPIR_Process.size;
+    if (!peer_table) {
+        has_shm = network_allows_shm();
+        device_host.self = (MPID_Name){hash_of(job_name), MPIR_Process.rank};
+        free(own_job_nodes);
+        own_job_nodes = malloc(size * sizeof *own_job_nodes);
+        peer_table = own_job_nodes ? calloc(size, sizeof(peer *)) : NULL;
+        if (!peer_table)
+            return MPID_Error(MPID_ERR_NO_MEM, "out of memory for a table of %d peers", size);
+        peer_count = table_capacity = size;
+        for (int rank = 0; rank < size; rank++)
+            own_job_nodes[rank] = node_of_rank(rank, node_count);
+    }
+    *needs_network = node_count > 1 || own_job_nodes[0] != own_job_nodes[size - 1];
+    return MPID_SUCCESS;
+}
+
+MPID_Name MPID_Peer_name(int id)
+{
+    return id < MPIR_Process.size ? (MPID_Name){device_host.self.job, id} : peer_table[id]->name;
+}
+
+uint64_t MPID_Peer_node(int id)
+{
+    return id < MPIR_Process.size ? own_job_nodes[id] : peer_table[id]->node;
+}
+
+int MPID_Peer_find(MPID_Name name)
+{
+    if (name.job == device_host.self.job)
+        return name.rank >= 0 && name.rank < MPIR_Process.size ? (int)name.rank : -1;
+    for (int id = peer_count - 1; id >= MPIR_Process.size; id--)
+        if (peer_table[id]->name.job == name.job && peer_table[id]->name.rank == name.rank)
+            return id;
+    return -1;
+}
+
+static peer *peer_new(int id, MPID_Name name, uint64_t node, route way)
+{
+    peer *other = malloc(sizeof *other);
+    if (!other)
+        return NULL;
+    *other =
+        (peer){.credit = settings.eager_credit, .route = way, .id = id, .name = name, .node = node};
+    list_init(&other->sends);
+    list_init(&other->pushes);
+    list_init(&other->backlog);
+    if (way == ROUTE_SHM)
+        other->link = shm_connect(id);
+    other->small_bound = peer_small_bound(other);
+    return peer_table[id] = other;
+}
+
+peer *peer_create(int id)
+{
+    const int self = MPIR_Process.rank;
+    const bool is_near = own_job_nodes[id] == own_job_nodes[self];
+    const route way = id == self ? ROUTE_SELF : is_near ? ROUTE_SHM : ROUTE_NETWORK;
+    return peer_new(id, MPID_Peer_name(id), own_job_nodes[id], way);
+}
+
+size_t peer_small_bound(const peer *other)
+{
+    if (other->route != ROUTE_SHM || other->error)
+        return 0;
+    return size_min(shm_small_limit(), settings.eager_limit) + 1;
+}
+
+int peer_connect(peer *other)
+{
+    if (other->link || other->route != ROUTE_NETWORK || other->error)
+        return other->error;
+    return network_connect(other->id, other->address, other->address_length, &other->link);
+}
+
+void peers_forget_network(void)
+{
+    for (int id = 0; id < peer_count; id++)
+        if (peer_table[id] && peer_table[id]->route == ROUTE_NETWORK)
+            peer_table[id]->link = NULL;
+}
+
+int peer_error(const peer *other, int error_class, const char *what, const char *why)
+{
+    const char *job = other->id < MPIR_Process.size ? "" : " of another job";
+    return MPID_Error(error_class, "rank %d%s %s: %s", (int)other->name.rank, job, what, why);
+}
+
+int MPID_Address(void **address, size_t *length)
+{
+    const void *own;
+    size_t own_length;
+    TRY(network_address(&own, &own_length));
+    const address_head head = {device_host.self, own_job_nodes[MPIR_Process.rank]};
+    char *whole = malloc(sizeof head + own_length);
+    if (!whole)
+        return MPID_Error(MPID_ERR_NO_MEM, "out of memory for this process's address");
+    memcpy(whole, &head, sizeof head);
+    memcpy(whole + sizeof head, own, own_length);
+    *address = whole;
+    *length = sizeof head + own_length;
+    return MPID_SUCCESS;
+}
+
+static peer *append_peer(address_head head)
+{
+    if (peer_count == table_capacity) {
+        peer **larger = realloc(peer_table, 2 * (size_t)table_capacity * sizeof(peer *));
+        if (!larger)
+            return NULL;
+        peer_table = larger;
+        table_capacity *= 2;
+    }
+    peer *other = peer_new(peer_count, head.name, head.node, ROUTE_NETWORK);
+    peer_count += other != NULL;
+    return other;
+}
+
+int MPID_Peer_add(const void *address, size_t length, int *id)
+{
+    address_head head;
+    if (length <= sizeof head)
+        return MPID_Error(MPID_ERR_ARG, "a peer's address of %zu bytes is too short", length);
+    memcpy(&head, address, sizeof head);
+    const int known = MPID_Peer_find(head.name);
+    if (known >= 0 && (known < MPIR_Process.size || peer_table[known]->link)) {
+        *id = known;
+        return MPID_SUCCESS;
+    }
+    /* One that is known but has no link may have started again, with a new address. */
+    void *copy = malloc(length - sizeof head);
+    peer *other = !copy ? NULL : known >= 0 ? peer_table[known] : append_peer(head);
+    if (!other) {
+        free(copy);
+        return MPID_Error(MPID_ERR_NO_MEM, "out of memory for another peer");
+    }
+    free(other->address);
+    other->address_length = length - sizeof head;
+    other->address = memcpy(copy, (const char *)address + sizeof head, other->address_length);
+    *id = other->id;
+    return MPID_SUCCESS;
+}

@@ -1,0 +1,63 @@
+/* What the device keeps for each process that it has talked to. */
+#ifndef SLUICE_PEER_H
+#define SLUICE_PEER_H
+
+#include "include/mpid.h"
+#include "mpid/channels/shm/shm.h"
+#include "mpid/stats.h"
+#include "util/basics.h"
+
+typedef struct peer {
+    /* Contiguous messages shorter than this go straight to the ring. It is 0 while others wait. */
+    size_t small_bound;
+    size_t credit; /* what our unmatched messages may still take up there */
+    void *link;    /* the channel's; NULL until the first packet goes */
+    route route;
+    int id;
+    int error; /* once it has failed */
+
+    /* What the channel has had no room for, in order of precedence. */
+    struct control_packet *controls;
+    size_t control_first, control_end, control_capacity;
+    MPID_Link sends, pushes;
+    MPID_Link backlog; /* among the peers that have any; otherwise linked to itself */
+
+    /* The message whose prefix is arriving: in a receive, or else kept for one. */
+    MPID_Request *filling;
+    MPID_Message *storing;
+    size_t filled, to_fill;
+    size_t owed;           /* credit that it has not been given back */
+    uint64_t packets_seen; /* with data of a large message */
+    uint64_t seen_at_look, quiet_since;
+
+    MPID_Name name;
+    uint64_t node;
+    void *address; /* of a peer of another job */
+    size_t address_length;
+} peer;
+
+/* By id; NULL for a rank of this job that has not been talked to. */
+extern peer **peer_table;
+extern int peer_count;
+
+/* Sets the table up, once. Tells whether any rank of the job shares no memory with this one. */
+int peers_open(const char *job_name, int node_count, bool *needs_network);
+/* After the network channel has closed. */
+void peers_forget_network(void);
+
+/* NULL if memory has run out. */
+peer *peer_create(int id);
+
+static inline peer *peer_get(int id)
+{
+    return LIKELY(peer_table[id]) ? peer_table[id] : peer_create(id);
+}
+
+/* Makes the link if there is none. Returns the peer's error. */
+int peer_connect(peer *other);
+/* What `small_bound` is while nothing waits. */
+size_t peer_small_bound(const peer *other);
+/* Makes a code whose message starts with who the peer is. */
+int peer_error(const peer *other, int error_class, const char *what, const char *why);
+
+#endif

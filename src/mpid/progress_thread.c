@@ -1,0 +1,57 @@
+/* The thread that moves operations on while the program computes. It is one more waiter, whose
+ * wait ends with the device, and it sleeps whenever there is nothing to do. */
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+
+#include "config.h"
+#include "mpid/progress.h"
+
+static pthread_t thread;
+static bool is_running, must_stop;
+
+static bool is_stopped(void *unused)
+{
+    (void)unused;
+    return must_stop;
+}
+
+static void *run(void *unused)
+{
+    const MPID_Comm background = {.qos = MPID_QOS_BACKGROUND};
+    MPID_Lock_always();
+    MPID_Wait_until(is_stopped, unused, &background);
+    MPID_Unlock_always();
+    return NULL;
+}
+
+int progress_thread_start(void)
+{
+    if (!SLUICE_THREADS)
+        return MPID_Error(MPID_ERR_UNSUPPORTED_OPERATION,
+                          "SLUICE_PROGRESS_THREAD is set, but "
+                          "Sluice was configured with --disable-threads");
+    MPID_Threads_enable();
+    must_stop = false;
+    /* The program's signals go to the program's threads. */
+    sigset_t all, old;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &old);
+    const int error = pthread_create(&thread, NULL, run, NULL);
+    pthread_sigmask(SIG_SETMASK, &old, NULL);
+    is_running = error == 0;
+    if (error != 0)
+        return MPID_Error(MPID_ERR_OTHER, "cannot start the progress thread: %s", strerror(error));
+    return MPID_SUCCESS;
+}
+
+void progress_thread_stop(void)
+{
+    if (!is_running)
+        return;
+    must_stop = true;
+    is_running = false;
+    const int depth = MPID_Lock_suspend();
+    pthread_join(thread, NULL);
+    MPID_Lock_resume(depth);
+}

@@ -1,0 +1,209 @@
+/* The ADI's calls that start operations, and the short way that a small message takes. */
+#include "mpid/alloc_mem.h"
+#include "mpid/failure.h"
+#include "mpid/network.h"
+#include "mpid/progress.h"
+#include "mpid/receive.h"
+#include "mpid/request.h"
+#include "mpid/self.h"
+#include "mpid/send.h"
+
+static inline MPID_Envelope envelope_from(const MPID_Comm *comm, int source, int tag)
+{
+    return (MPID_Envelope){comm->context, source, tag};
+}
+
+/* Puts a standard send straight into the ring, if nothing is in its way. */
+static inline bool send_at_once(const MPID_Data *data, int dest, int tag, const MPID_Comm *comm)
+{
+    if (UNLIKELY(dest < 0 || data->layout))
+        return false;
+    peer *to = peer_table[comm->peers[dest]];
+    const size_t bytes = data->bytes;
+    if (UNLIKELY(!to || bytes >= to->small_bound || to->credit < bytes + MESSAGE_CHARGE ||
+                 !shm_send_small(to->link, PACKET_SMALL, envelope_from(comm, comm->rank, tag),
+                                 data->base, bytes)))
+        return false;
+    to->credit -= bytes + MESSAGE_CHARGE;
+    stats.sent[ROUTE_SHM][PROTOCOL_EAGER].messages++;
+    stats.sent[ROUTE_SHM][PROTOCOL_EAGER].bytes += bytes;
+    return true;
+}
+
+/* Only through a link does the network channel learn of a peer's death. */
+static void watch_source(const MPID_Comm *comm, int source)
+{
+    peer *from = source >= 0 ? peer_get(comm->peers[source]) : NULL;
+    const int error = from ? peer_connect(from) : MPID_SUCCESS;
+    if (error != MPID_SUCCESS)
+        failure_note(from, error);
+}
+
+static void start_send(MPID_Request *request)
+{
+    if (request->rank == MPID_PROC_NULL) {
+        request_complete(request);
+        return;
+    }
+    request->peer = request->comm->peers[request->rank];
+    peer *to = peer_get(request->peer);
+    /* Credit comes back in packets, and a rank that only sends would never see them. */
+    if (to && to->credit < request->data.bytes + MESSAGE_CHARGE)
+        progress_move_packets();
+    const int error =
+        to ? peer_connect(to) : MPID_Error(MPID_ERR_NO_MEM, "out of memory for another peer");
+    if (error != MPID_SUCCESS)
+        request_fail(request, error);
+    else if (to->route == ROUTE_SELF)
+        self_send(request);
+    else
+        send_start(request);
+}
+
+static inline void start_receive(MPID_Request *request)
+{
+    request_begin(request);
+    if (UNLIKELY(request->rank == MPID_PROC_NULL)) {
+        request->status.source = MPID_PROC_NULL;
+        request_complete(request);
+        return;
+    }
+    if (network_channel)
+        watch_source(request->comm, request->rank);
+    receive_start(request);
+}
+
+static void prepare_send(const MPID_Data *data, int dest, int tag, MPID_Comm *comm,
+                         MPID_Send_mode mode, MPID_Request *request)
+{
+    const int kind = mode == MPID_SEND_SYNCHRONOUS ? KIND_SYNCHRONOUS_SEND : KIND_SEND;
+    request_prepare(request, kind, data, envelope_from(comm, comm->rank, tag), dest, comm);
+}
+
+/* Settles now, for all its starts, whether peers on the node can map the buffer. */
+static void make_persistent(MPID_Request *request)
+{
+    request->is_persistent = true;
+    alloc_mem_key(request);
+}
+
+void MPID_Send_init(const MPID_Data *data, int dest, int tag, MPID_Comm *comm, MPID_Send_mode mode,
+                    MPID_Request *request)
+{
+    prepare_send(data, dest, tag, comm, mode, request);
+    make_persistent(request);
+}
+
+void MPID_Recv_init(const MPID_Data *data, int source, int tag, MPID_Comm *comm,
+                    MPID_Request *request)
+{
+    request_prepare(request, KIND_RECEIVE, data, envelope_from(comm, source, tag), source, comm);
+    make_persistent(request);
+}
+
+void MPID_Start(MPID_Request *request)
+{
+    request->flags = 0;
+    if (request->kind == KIND_RECEIVE) {
+        start_receive(request);
+        return;
+    }
+    request_begin(request);
+    if (request->kind == KIND_SEND &&
+        send_at_once(&request->data, request->rank, request->envelope.tag, request->comm)) {
+        request_complete(request);
+        return;
+    }
+    start_send(request);
+    if (!request->done)
+        progress_linger(request);
+}
+
+void MPID_Isend(const MPID_Data *data, int dest, int tag, MPID_Comm *comm, MPID_Send_mode mode,
+                MPID_Request *request)
+{
+    if (LIKELY(mode == MPID_SEND_STANDARD && send_at_once(data, dest, tag, comm))) {
+        request_begin(request);
+        request_complete(request);
+        return;
+    }
+    prepare_send(data, dest, tag, comm, mode, request);
+    request_begin(request);
+    start_send(request);
+    if (!request->done)
+        progress_linger(request);
+}
+
+void MPID_Irecv(const MPID_Data *data, int source, int tag, MPID_Comm *comm, MPID_Request *request)
+{
+    request_prepare(request, KIND_RECEIVE, data, envelope_from(comm, source, tag), source, comm);
+    start_receive(request);
+}
+
+__attribute__((noinline)) static int send_and_wait(const MPID_Data *data, int dest, int tag,
+                                                   MPID_Comm *comm)
+{
+    MPID_Request request;
+    prepare_send(data, dest, tag, comm, MPID_SEND_STANDARD, &request);
+    request_begin(&request);
+    start_send(&request);
+    return MPID_Wait(&request);
+}
+
+int MPID_Send(const MPID_Data *data, int dest, int tag, MPID_Comm *comm)
+{
+    if (LIKELY(send_at_once(data, dest, tag, comm)))
+        return MPID_SUCCESS;
+    return send_and_wait(data, dest, tag, comm);
+}
+
+int MPID_Recv(const MPID_Data *data, int source, int tag, MPID_Comm *comm, MPID_Status *status)
+{
+    MPID_Request request;
+    MPID_Irecv(data, source, tag, comm, &request);
+    const int error = MPID_Wait(&request);
+    *status = request.status;
+    return error;
+}
+
+bool MPID_Probe(int source, int tag, MPID_Comm *comm, MPID_Status *status, MPID_Message **claimed)
+{
+    const MPID_Envelope pattern = envelope_from(comm, source, tag);
+    MPID_Message *message = match_find_message(&pattern);
+    if (!message) {
+        if (network_channel)
+            watch_source(comm, source);
+        const int error = failure_has_happened ? failure_of_rank(comm, source) : MPID_SUCCESS;
+        if (error != MPID_SUCCESS)
+            *status = (MPID_Status){source, tag, .error = error};
+        return error != MPID_SUCCESS;
+    }
+    const packet_offer *offer = &message->offer;
+    *status = (MPID_Status){offer->envelope.source, offer->envelope.tag, .bytes = offer->length};
+    if (claimed) {
+        match_remove_message(message);
+        *claimed = message;
+    }
+    return true;
+}
+
+void MPID_Imrecv(const MPID_Data *data, MPID_Message *message, MPID_Request *request)
+{
+    const MPID_Envelope envelope = message->offer.envelope;
+    request_prepare(request, KIND_RECEIVE, data, envelope, envelope.source, NULL);
+    request_begin(request);
+    receive_message(request, message);
+}
+
+void MPID_Cancel(MPID_Request *request)
+{
+    if (request->done || request->stage == STAGE_NONE || request->stage == STAGE_LENT)
+        return;
+    if (request->stage == STAGE_POSTED) {
+        match_remove_receive(request);
+        request->status.cancelled = true;
+        request_complete(request);
+    } else if (request->kind != KIND_RECEIVE) {
+        (request->peer == MPIR_Process.rank ? self_cancel : send_cancel)(request);
+    }
+}

@@ -1,0 +1,22 @@
+/* The receiver's own share of a large message on one node: what it reads from the sender's buffer,
+ * directly if that is in shared memory, and otherwise through the kernel once the sender is away.
+ */
+#ifndef SLUICE_PULL_H
+#define SLUICE_PULL_H
+
+#include "mpid/packet.h"
+#include "mpid/peer.h"
+
+/* Matched receives that may still have bytes to claim. */
+extern MPID_Link pullable;
+
+/* Copies all of a message that is in shared memory, if it is. The caller counts the bytes. */
+bool pull_whole(MPID_Request *request, const packet_offer *offer);
+/* Sets up the dividing of the message, if we can read it. */
+bool pull_prepare(MPID_Request *request, peer *from, const packet_offer *offer);
+/* After the answer has gone: copies what was claimed in preparing, and returns its length. */
+size_t pull_first_share(MPID_Request *request);
+/* Takes over from senders that have fallen silent. Returns whether it copied anything. */
+bool pull_progress(void);
+
+#endif

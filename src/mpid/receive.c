@@ -1,0 +1,243 @@
+/* Receiving. A matched request counts the bytes that are `missing`, whichever way they come. */
+#include "mpid/receive.h"
+
+#include "mpid/alloc_mem.h"
+#include "mpid/failure.h"
+#include "mpid/outbox.h"
+#include "mpid/pull.h"
+#include "mpid/request.h"
+#include "mpid/self.h"
+#include "mpid/settings.h"
+#include "util/copy.h"
+
+MPID_Link receiving = LIST_EMPTY_AT(receiving);
+
+__attribute__((noinline)) static void give_credit_back(peer *from)
+{
+    const uint64_t bytes = from->owed;
+    from->owed = 0;
+    outbox_control(from, PACKET_CREDIT, &bytes, sizeof bytes);
+}
+
+static inline void owe_credit(peer *from, size_t charge)
+{
+    from->owed += charge;
+    if (UNLIKELY(from->owed > settings.eager_credit / 4))
+        give_credit_back(from);
+}
+
+__attribute__((cold, noinline)) static void note_truncation(MPID_Request *request, size_t length)
+{
+    MPID_Status *status = &request->status;
+    status->bytes = request->data.bytes;
+    status->error = MPID_Error(MPID_ERR_TRUNCATE,
+                               "a message of %zu bytes from rank %d with tag %d "
+                               "is too long for the buffer of %zu bytes",
+                               length, status->source, status->tag, status->bytes);
+}
+
+size_t receive_describe(MPID_Request *request, const MPID_Envelope *envelope, size_t length)
+{
+    request->status.source = envelope->source;
+    request->status.tag = envelope->tag;
+    request->status.bytes = length;
+    if (UNLIKELY(length > request->data.bytes))
+        note_truncation(request, length);
+    return request->status.bytes;
+}
+
+/* Stores as much of a piece as the buffer holds. */
+static inline void store(const MPID_Request *request, size_t offset, const void *piece,
+                         size_t length)
+{
+    const MPID_Data *data = &request->data;
+    if (UNLIKELY(offset >= data->bytes))
+        return;
+    length = size_min(length, data->bytes - offset);
+    if (UNLIKELY(data->layout))
+        MPID_Unpack(data, offset, piece, length);
+    else if (piece != (char *)data->base + offset)
+        copy_bytes((char *)data->base + offset, piece, length);
+}
+
+static inline void receive_whole(MPID_Request *request, peer *from, const MPID_Envelope *envelope,
+                                 const void *data, size_t length)
+{
+    receive_describe(request, envelope, length);
+    store(request, 0, data, length);
+    request_complete(request);
+    owe_credit(from, length + MESSAGE_CHARGE);
+}
+
+void receive_count(MPID_Request *request, size_t length)
+{
+    request->transfer.missing -= length;
+    if (request->transfer.missing > 0)
+        return;
+    if (request->flags & (FLAG_DIVIDES | FLAG_HELPED)) {
+        const uint64_t sender = request->flags & FLAG_HELPED ? request->transfer.partner : 0;
+        const packet_taken taken = {sender, request->transfer.claim};
+        outbox_control(peer_table[request->peer], PACKET_TAKEN, &taken, sizeof taken);
+    }
+    request_finish(request);
+}
+
+/* Tells the sender to go on, unless we fetch everything ourselves. Returns the bytes fetched. */
+static size_t answer(MPID_Request *request, peer *from, const packet_offer *offer)
+{
+    const bool is_near = from->route == ROUTE_SHM, has_rest = request->status.bytes > offer->prefix;
+    packet_clear clear = {offer->sender, (uintptr_t)request, .length = request->status.bytes};
+    if (is_near && has_rest) {
+        clear.key = alloc_mem_key(request);
+        if (!clear.key && pull_whole(request, offer))
+            return request->status.bytes;
+        clear.divides = pull_prepare(request, from, offer);
+    }
+    outbox_answer(from, request, &clear);
+    return clear.divides ? pull_first_share(request) : 0;
+}
+
+/* Starts a receive whose message is not all here: `arrived` bytes of the prefix are. */
+static void receive_in_parts(MPID_Request *request, peer *from, const packet_offer *offer,
+                             const void *prefix, size_t arrived)
+{
+    const size_t wanted = receive_describe(request, &offer->envelope, offer->length);
+    request->peer = from->id;
+    request->stage = STAGE_RECEIVING;
+    request->transfer.missing = size_max(wanted, offer->prefix);
+    request->transfer.partner = offer->sender;
+    request->transfer.claim = offer->claim;
+    request->transfer.loans = 0;
+    list_append(&receiving, &request->queue);
+    if (arrived < offer->prefix) {
+        from->filling = request;
+        from->filled = arrived;
+        from->to_fill = offer->prefix;
+    }
+    /* The answer goes first, so that it travels while we copy. */
+    const size_t fetched = offer->sender ? answer(request, from, offer) : 0;
+    store(request, 0, prefix, arrived);
+    owe_credit(from, offer_charge(offer));
+    receive_count(request, arrived + fetched);
+}
+
+static void keep(peer *from, const packet_offer *offer, const void *data, size_t length)
+{
+    MPID_Message *message = message_new(from, offer);
+    if (UNLIKELY(!message)) {
+        failure_note(from, peer_error(from, MPID_ERR_NO_MEM, "sent a message that is lost",
+                                      "out of memory for messages that have no receive yet"));
+        return;
+    }
+    copy_bytes(message->prefix, data, length);
+    message->arrived = length;
+    if (length < offer->prefix)
+        from->storing = message;
+    match_keep(message);
+}
+
+static bool is_last(const MPID_Request *request)
+{
+    return request->done && list_is_empty(&posted_receives);
+}
+
+bool receive_on_eager(peer *from, const MPID_Envelope *envelope, size_t total, const void *data,
+                      size_t length)
+{
+    MPID_Request *request = match_take_receive(envelope);
+    if (LIKELY(request && length == total)) {
+        receive_whole(request, from, envelope, data, length);
+        return is_last(request);
+    }
+    const packet_offer offer = {*envelope, total, .prefix = total, .claim = SHM_NO_WORD};
+    if (request)
+        receive_in_parts(request, from, &offer, data, length);
+    else
+        keep(from, &offer, data, length);
+    return false;
+}
+
+bool receive_on_offer(peer *from, const packet_offer *offer, const void *data, size_t length)
+{
+    MPID_Request *request = match_take_receive(&offer->envelope);
+    from->packets_seen++;
+    if (request)
+        receive_in_parts(request, from, offer, data, length);
+    else
+        keep(from, offer, data, length);
+    return request && is_last(request);
+}
+
+bool receive_on_more(peer *from, const void *data, size_t length)
+{
+    from->packets_seen++;
+    if (from->storing) {
+        MPID_Message *message = from->storing;
+        memcpy(message->prefix + message->arrived, data, length);
+        message->arrived += length;
+        if (message->arrived == message->offer.prefix)
+            from->storing = NULL;
+        return false;
+    }
+    MPID_Request *request = from->filling;
+    store(request, from->filled, data, length);
+    from->filled += length;
+    if (from->filled == from->to_fill)
+        from->filling = NULL;
+    receive_count(request, length);
+    return is_last(request);
+}
+
+bool receive_on_data(peer *from, const packet_data *head, const void *data, size_t length)
+{
+    MPID_Request *request = request_at(head->receiver);
+    from->packets_seen++;
+    store(request, head->offset, data, length);
+    receive_count(request, length);
+    return is_last(request);
+}
+
+/* If the message is no longer here it has been matched, and the sender will hear of that. */
+void receive_on_cancel(peer *from, uint64_t sender)
+{
+    MPID_Message *message = message_of_send(from, sender);
+    if (!message)
+        return;
+    match_remove_message(message);
+    owe_credit(from, offer_charge(&message->offer));
+    message_free(message);
+    outbox_control(from, PACKET_CANCELLED, &sender, sizeof sender);
+}
+
+void receive_message(MPID_Request *request, MPID_Message *message)
+{
+    peer *from = peer_table[message->peer];
+    const packet_offer *offer = &message->offer;
+    if (from->storing == message)
+        from->storing = NULL;
+    if (from->route == ROUTE_SELF)
+        self_receive(request, message);
+    else if (!offer->sender && message->arrived == offer->length)
+        receive_whole(request, from, &offer->envelope, message->prefix, offer->length);
+    else if (from->error)
+        request_fail(request, from->error);
+    else
+        receive_in_parts(request, from, offer, message->prefix, message->arrived);
+    message_free(message);
+}
+
+void receive_start(MPID_Request *request)
+{
+    MPID_Message *message =
+        list_is_empty(&early_messages) ? NULL : match_find_message(&request->envelope);
+    int error;
+    if (message) {
+        match_remove_message(message);
+        receive_message(request, message);
+    } else if (UNLIKELY(failure_has_happened) &&
+               (error = failure_of_rank(request->comm, request->rank)) != MPID_SUCCESS) {
+        request_fail(request, error);
+    } else {
+        match_post(request);
+    }
+}

@@ -1,0 +1,214 @@
+/* Sending. A request's `begin` and `end` are the range that it must send next: first the prefix,
+ * and once it is cleared either all the rest or, if the two sides divide it, each range it claims.
+ */
+#include "mpid/send.h"
+
+#include "mpid/alloc_mem.h"
+#include "mpid/claim.h"
+#include "mpid/outbox.h"
+#include "mpid/request.h"
+#include "mpid/settings.h"
+
+/* From this size on, one copy out of shared memory beats two, even with the round trip it needs. */
+enum { ONE_COPY_SIZE = 16 * KIB };
+enum { CLAIM_SIZE = 32 * KIB };
+
+MPID_Link awaiting_sends = LIST_EMPTY_AT(awaiting_sends);
+
+static void return_word(MPID_Request *request)
+{
+    if (request->transfer.claim != SHM_NO_WORD)
+        shm_word_return(request->transfer.claim);
+    request->transfer.claim = SHM_NO_WORD;
+}
+
+static bool send_offer(peer *to, MPID_Request *request, uint64_t key)
+{
+    const MPID_Data *data = &request->data;
+    packet_offer offer = {request->envelope,     data->bytes, (uintptr_t)request,
+                          request->transfer.end, SHM_NO_WORD, .key = key};
+    if (to->route == ROUTE_SHM && !data->layout && data->bytes > offer.prefix &&
+        data->bytes <= CLAIM_MAX_LENGTH) {
+        offer.claim = shm_word_take();
+        offer.address = (uintptr_t)data->base;
+    }
+    request->transfer.claim = offer.claim;
+    if (!outbox_send_piece(to, request, PACKET_OFFER, &offer, sizeof offer)) {
+        return_word(request);
+        return false;
+    }
+    request->flags |= FLAG_RENDEZVOUS;
+    to->credit -= offer_charge(&offer);
+    return true;
+}
+
+/* Chooses the protocol, by the credit that there is when the message's turn has come. */
+static bool send_envelope(peer *to, MPID_Request *request)
+{
+    const size_t bytes = request->data.bytes;
+    const bool is_near = to->route == ROUTE_SHM;
+    const uint64_t key = is_near && bytes >= ONE_COPY_SIZE ? alloc_mem_key(request) : 0;
+    const size_t prefix =
+        size_min(bytes, is_near ? settings.eager_limit : settings.network_eager_limit);
+    const bool sends_prefix = !key && to->credit >= prefix + MESSAGE_CHARGE;
+    const bool is_eager = sends_prefix && prefix == bytes && request->kind == KIND_SEND;
+    request->transfer.end = sends_prefix ? prefix : 0;
+    if (is_eager) {
+        const packet_eager eager = {request->envelope, bytes};
+        if (!outbox_send_piece(to, request, PACKET_EAGER, &eager, sizeof eager))
+            return false;
+        to->credit -= bytes + MESSAGE_CHARGE;
+    } else if (!send_offer(to, request, key)) {
+        return false;
+    }
+    traffic *sent = &stats.sent[to->route][is_eager ? PROTOCOL_EAGER : PROTOCOL_RENDEZVOUS];
+    sent->messages++;
+    sent->bytes += bytes;
+    request->stage = STAGE_PREFIX;
+    return true;
+}
+
+static void ask_to_cancel(peer *to, const MPID_Request *request)
+{
+    const uint64_t sender = (uintptr_t)request;
+    outbox_control(to, PACKET_CANCEL, &sender, sizeof sender);
+}
+
+static void begin_pushing(peer *to, MPID_Request *request)
+{
+    if (!(request->flags & FLAG_DIVIDES))
+        request->transfer.end = size_max(request->transfer.length, request->transfer.end);
+    request_move(request, STAGE_PUSHING, &to->pushes);
+}
+
+bool send_prefix(peer *to, MPID_Request *request)
+{
+    if (request->stage == STAGE_QUEUED && !send_envelope(to, request))
+        return false;
+    while (request->transfer.begin < request->transfer.end)
+        if (!outbox_send_piece(to, request, PACKET_MORE, NULL, 0))
+            return false;
+    if (!(request->flags & FLAG_RENDEZVOUS)) {
+        request_finish(request);
+    } else if (request->flags & FLAG_CLEARED) {
+        begin_pushing(to, request);
+    } else {
+        request_move(request, STAGE_AWAITING, &awaiting_sends);
+        if (request->flags & FLAG_CANCELLING)
+            ask_to_cancel(to, request);
+    }
+    return true;
+}
+
+/* Copies the range straight to a receive buffer in shared memory, or else sends a piece of it. */
+static bool push_range(peer *to, MPID_Request *request)
+{
+    const size_t begin = request->transfer.begin, length = request->transfer.end - begin;
+    void *target = request->transfer.key ? shm_view(request->transfer.key + begin, length) : NULL;
+    if (!target) {
+        const packet_data head = {request->transfer.partner, begin};
+        return outbox_send_piece(to, request, PACKET_DATA, &head, sizeof head);
+    }
+    MPID_Pack(&request->data, begin, target, length);
+    request->transfer.begin += length;
+    stats.bytes_mapped += length;
+    const packet_placed placed = {request->transfer.partner, length};
+    outbox_control(to, PACKET_PLACED, &placed, sizeof placed);
+    return true;
+}
+
+/* Whatever does not go at once is given back, for the receiver to take if we then go away. */
+static bool push_claimed(peer *to, MPID_Request *request)
+{
+    _Atomic uint64_t *word = shm_word(NULL, request->transfer.claim);
+    const claim_range range = claim_front(word, request->transfer.key ? CLAIM_MAPPED : CLAIM_SIZE);
+    if (range.begin == range.end) {
+        if (range.end == request->transfer.length)
+            request_finish(request);
+        else
+            request_move(request, STAGE_AWAITING, &awaiting_sends);
+        return true;
+    }
+    request->transfer.begin = range.begin;
+    request->transfer.end = range.end;
+    const bool went = push_range(to, request);
+    claim_return_front(word, request->transfer.end - request->transfer.begin);
+    request->transfer.end = request->transfer.begin;
+    return went;
+}
+
+bool send_rest(peer *to, MPID_Request *request)
+{
+    if (request->transfer.begin < request->transfer.end)
+        return push_range(to, request);
+    if (request->flags & FLAG_DIVIDES)
+        return push_claimed(to, request);
+    request_finish(request);
+    return true;
+}
+
+void send_start(MPID_Request *request)
+{
+    peer *to = peer_table[request->peer];
+    request->transfer.begin = 0;
+    request->transfer.claim = SHM_NO_WORD;
+    request->transfer.loans = 0;
+    request->stage = STAGE_QUEUED;
+    list_append(&to->sends, &request->queue);
+    outbox_flush(to);
+}
+
+void send_on_clear(peer *from, const packet_clear *clear)
+{
+    MPID_Request *request = request_at(clear->sender);
+    request->transfer.partner = clear->receiver;
+    request->transfer.length = clear->length;
+    request->transfer.key = clear->key;
+    request->flags |= FLAG_CLEARED | (clear->divides ? FLAG_DIVIDES : 0);
+    if (!clear->divides)
+        return_word(request);
+    if (request->stage == STAGE_AWAITING) {
+        begin_pushing(from, request);
+        outbox_flush(from);
+    }
+}
+
+void send_on_resend(peer *from, const packet_resend *resend)
+{
+    MPID_Request *request = request_at(resend->sender);
+    request->transfer.begin = resend->begin;
+    request->transfer.end = resend->end;
+    request_move(request, STAGE_PUSHING, &from->pushes);
+    outbox_flush(from);
+}
+
+void send_on_taken(peer *from, const packet_taken *taken)
+{
+    if (taken->claim != SHM_NO_WORD)
+        shm_word_return((int)taken->claim);
+    if (taken->sender) {
+        request_finish(request_at(taken->sender));
+        outbox_flush(from);
+    }
+}
+
+void send_on_cancelled(MPID_Request *request)
+{
+    return_word(request);
+    request->status.cancelled = true;
+    request_finish(request);
+}
+
+void send_cancel(MPID_Request *request)
+{
+    peer *to = peer_table[request->peer];
+    if (request->stage == STAGE_QUEUED) {
+        send_on_cancelled(request);
+        outbox_flush(to);
+    } else if ((request->flags & (FLAG_RENDEZVOUS | FLAG_CLEARED | FLAG_CANCELLING)) ==
+               FLAG_RENDEZVOUS) {
+        request->flags |= FLAG_CANCELLING;
+        if (request->stage == STAGE_AWAITING)
+            ask_to_cancel(to, request);
+    }
+}

@@ -1,0 +1,128 @@
+#include "mpid/sleep.h"
+
+#include <poll.h>
+
+#include "mpid/failure.h"
+#include "mpid/network.h"
+#include "mpid/outbox.h"
+#include "mpid/progress.h"
+#include "mpid/pull.h"
+#include "mpid/request.h"
+#include "pmi/pmi.h"
+#include "util/futex.h"
+
+/* A peer's store that was under way when we announced our sleep lands within the first; should it
+ * not, the timeout finds it. Timeouts double, and each is also the time to look for the launcher.
+ */
+enum { LAST_LOOK_NS = 1000, FIRST_TIMEOUT_NS = 5000000, LONGEST_TIMEOUT_NS = 320000000 };
+
+static waiter *watcher;
+static bool watcher_is_asleep;
+static MPID_Link followers = LIST_EMPTY_AT(followers);
+static const waiter *falling_asleep; /* has just looked for itself */
+
+static int let_go_of_lock(const waiter *wait)
+{
+    falling_asleep = wait;
+    return MPID_Lock_suspend();
+}
+
+static bool follow(waiter *wait)
+{
+    /* The lock orders all that the flag stands for. */
+    atomic_store_explicit(&wait->is_called, false, memory_order_relaxed);
+    list_append(&followers, &wait->link);
+    const int depth = let_go_of_lock(wait);
+    futex_wait(&wait->is_called, false, LONGEST_TIMEOUT_NS);
+    MPID_Lock_resume(depth);
+    list_remove(&wait->link);
+    return atomic_load_explicit(&wait->is_called, memory_order_relaxed);
+}
+
+static bool finds_work(waiter *wait)
+{
+    for (const uint64_t end = clock_now_ns() + LAST_LOOK_NS;; cpu_relax()) {
+        const bool is_last = clock_now_ns() > end;
+        if (progress_poll() || waiter_is_over(wait) || !list_is_empty(&pullable))
+            return true;
+        if (is_last)
+            return false;
+    }
+}
+
+/* Returns whether the network has work. */
+static bool block(const waiter *wait, bool has_network, int own_descriptor)
+{
+    struct pollfd descriptors[] = {{own_descriptor, POLLIN, 0}, {-1, POLLIN, 0}};
+    if (has_network && !network_channel->arm(&descriptors[1].fd))
+        return true;
+    stats.sleeps++;
+    watcher_is_asleep = true;
+    const int depth = let_go_of_lock(wait);
+    if (!has_network)
+        shm_sleep(wait->timeout_ns);
+    else /* with no descriptor of our own, for lack of one, only a short timeout finds shm's work */
+        poll(descriptors, 2, own_descriptor < 0 ? 1 : (int)(wait->timeout_ns / 1000000));
+    MPID_Lock_resume(depth);
+    watcher_is_asleep = false;
+    return descriptors[1].revents != 0;
+}
+
+static bool watch(waiter *wait)
+{
+    const bool has_network = network_channel != NULL;
+    int descriptor = -1;
+    if (wait->timeout_ns == 0)
+        wait->timeout_ns = FIRST_TIMEOUT_NS;
+    shm_sleep_announce(!list_is_empty(&backlogged_peers), has_network ? &descriptor : NULL);
+    const bool has_work = finds_work(wait) || block(wait, has_network, descriptor);
+    if (shm_sleep_end() || has_work) {
+        wait->timeout_ns = FIRST_TIMEOUT_NS;
+        return true;
+    }
+    wait->timeout_ns = size_min(2 * wait->timeout_ns, LONGEST_TIMEOUT_NS);
+    if (pmi_check_launcher() != PMI_OK)
+        failure_note_all(MPID_Error(MPID_ERR_PROC_ABORTED, "%s", pmi_error_text()));
+    return false;
+}
+
+bool sleep_once(waiter *wait)
+{
+    if (watcher && watcher != wait)
+        return follow(wait);
+    watcher = wait;
+    return watch(wait);
+}
+
+void sleep_leave(const waiter *wait)
+{
+    if (watcher == wait)
+        watcher = NULL;
+}
+
+/* Whether this thread has left the watcher anything that no peer would wake it for. */
+static bool watcher_has_work(void)
+{
+    return network_channel || !list_is_empty(&backlogged_peers) || !list_is_empty(&pullable) ||
+           !list_is_empty(&requests_to_notify) || failure_is_pending || waiter_is_over(watcher);
+}
+
+void sleep_wake_threads(void)
+{
+    const waiter *caller = falling_asleep;
+    falling_asleep = NULL;
+    if (watcher_is_asleep && caller != watcher && watcher_has_work()) {
+        watcher_is_asleep = false;
+        shm_wake(MPIR_Process.rank);
+    }
+    bool needs_watcher = !watcher;
+    LIST_FOR_EACH (link, &followers) {
+        waiter *wait = CONTAINER_OF(link, waiter, link);
+        if (wait == caller || !(needs_watcher || waiter_is_over(wait)))
+            continue;
+        needs_watcher &= waiter_is_over(wait);
+        /* The lock orders all that the flag stands for. */
+        if (!atomic_exchange_explicit(&wait->is_called, true, memory_order_relaxed))
+            futex_wake(&wait->is_called);
+    }
+}

@@ -1,0 +1,30 @@
+/* Sleeping in a wait. One thread, the watcher, sleeps on the channels; the others sleep until
+ * whoever holds the lock finds that their wait is over, or that there is no watcher. */
+#ifndef SLUICE_SLEEP_H
+#define SLUICE_SLEEP_H
+
+#include "include/mpid.h"
+#include "util/basics.h"
+
+typedef struct waiter {
+    bool (*is_over)(void *);
+    void *argument;
+    bool has_ended; /* is_over has said so, and is not asked again */
+    uint64_t timeout_ns;
+    _Atomic uint32_t is_called;
+    MPID_Link link;
+} waiter;
+
+static inline bool waiter_is_over(waiter *wait)
+{
+    return wait->has_ended || (wait->has_ended = wait->is_over(wait->argument));
+}
+
+/* Sleeps once. Returns whether there may be work, as opposed to the time's having run out. */
+bool sleep_once(waiter *wait);
+/* Ends a wait that has slept. */
+void sleep_leave(const waiter *wait);
+/* Called just before the lock is let go. */
+void sleep_wake_threads(void);
+
+#endif

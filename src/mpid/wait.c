@@ -1,0 +1,130 @@
+/* Waiting: spin, then yield, then sleep.
+ *
+ * With more ranks awake than CPUs there is no spinning, since the awaited rank may need this CPU.
+ * And when a yield takes long, it has gone to somebody who keeps the CPU for a whole time slice;
+ * a sleeper gets it back sooner, so then there is no yielding for a while. */
+#include <sched.h>
+
+#include "mpid/failure.h"
+#include "mpid/lock.h"
+#include "mpid/progress.h"
+#include "mpid/pull.h"
+#include "mpid/request.h"
+#include "mpid/settings.h"
+#include "mpid/sleep.h"
+
+enum { SPINS_A_LOOK = 64, SHARED_SPIN_NS = 5000 };
+enum { LONG_YIELD_NS = 700000, LEAST_BAN_NS = 4000000, MOST_BAN_NS = 256000000 };
+
+static uint64_t no_yield_until, ban_ns;
+
+/* Returns the time afterwards. */
+static uint64_t yield(uint64_t before)
+{
+    const int depth = MPID_Lock_suspend();
+    sched_yield();
+    MPID_Lock_resume(depth);
+    const uint64_t now = clock_now_ns();
+    if (now - before > LONG_YIELD_NS) {
+        const bool is_repeat = before - no_yield_until < ban_ns || before < no_yield_until;
+        ban_ns = is_repeat ? size_min(2 * ban_ns, MOST_BAN_NS) : LEAST_BAN_NS;
+        no_yield_until = now + ban_ns;
+    }
+    return now;
+}
+
+/* Ranks that outnumber their CPUs are not bound, so even the few that are awake may share one. */
+static uint64_t spin_time(void)
+{
+    if (lock_is_wanted() || shm_is_crowded(progress_cpus))
+        return 0;
+    return MPIR_Process.crowded ? size_min(settings.spin_time, SHARED_SPIN_NS) : settings.spin_time;
+}
+
+/* Returns whether anything happened. */
+static inline bool spin(waiter *wait, int turns)
+{
+    for (; turns > 0; turns--) {
+        if (progress_poll() || waiter_is_over(wait))
+            return true;
+        cpu_relax();
+    }
+    return false;
+}
+
+static bool may_sleep(MPID_Qos qos, uint64_t now, uint64_t idle_ns)
+{
+    if (qos == MPID_QOS_LATENCY || !list_is_empty(&pullable))
+        return false;
+    return qos == MPID_QOS_BACKGROUND || now < no_yield_until ||
+           idle_ns > settings.spin_time + settings.yield_time;
+}
+
+/* Returns once something has happened. */
+static void idle(waiter *wait, MPID_Qos qos)
+{
+    const uint64_t start = clock_now_ns();
+    for (uint64_t now = start; !failure_of_device;) {
+        int turns = 1;
+        if (qos != MPID_QOS_BACKGROUND && now - start < spin_time()) {
+            turns = SPINS_A_LOOK;
+            now = clock_now_ns();
+        } else if (!may_sleep(qos, now, now - start)) {
+            now = yield(now);
+        } else if (sleep_once(wait)) {
+            return;
+        } else {
+            now = clock_now_ns();
+        }
+        if (spin(wait, turns))
+            return;
+    }
+}
+
+__attribute__((noinline)) static int wait_long(waiter *wait, MPID_Qos qos)
+{
+    while (!waiter_is_over(wait) && !failure_of_device) {
+        if (!progress_poll() && !waiter_is_over(wait)) {
+            idle(wait, qos);
+        } else if (lock_is_wanted()) {
+            /* A stream of messages for this thread must not shut the others out. */
+            yield(clock_now_ns());
+        }
+    }
+    sleep_leave(wait);
+    if (wait->has_ended)
+        return MPID_SUCCESS;
+    failure_settle();
+    return failure_of_device;
+}
+
+static inline int wait_until(bool (*is_over)(void *), void *argument, const MPID_Comm *comm)
+{
+    const MPID_Qos qos = comm ? comm->qos : MPID_QOS_DEFAULT;
+    /* Most waits between busy ranks end in these first turns, which do not even read the clock. */
+    int turns = MPIR_Process.crowded && shm_is_crowded(progress_cpus) ? 1 : SPINS_A_LOOK;
+    for (; turns > 0; turns--) {
+        if (is_over(argument))
+            return MPID_SUCCESS;
+        if (!progress_poll())
+            cpu_relax();
+    }
+    return wait_long(&(waiter){.is_over = is_over, .argument = argument}, qos);
+}
+
+int MPID_Wait_until(bool (*is_over)(void *), void *argument, const MPID_Comm *comm)
+{
+    return wait_until(is_over, argument, comm);
+}
+
+static bool is_done(void *request)
+{
+    return ((const MPID_Request *)request)->done;
+}
+
+int MPID_Wait(MPID_Request *request)
+{
+    if (!request->done)
+        TRY(wait_until(is_done, request, request->comm));
+    return request->status.error;
+}

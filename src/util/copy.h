@@ -1,0 +1,27 @@
+/* memcpy, without the call where the length is small. */
+#ifndef SLUICE_COPY_H
+#define SLUICE_COPY_H
+
+#include <string.h>
+
+/* Two moves of `width` that may overlap cover any length from one width to two. */
+static inline void copy_ends(char *to, const char *from, size_t length, size_t width)
+{
+    memcpy(to, from, width);
+    memcpy(to + length - width, from + length - width, width);
+}
+
+/* With a length of 0 the pointers may be NULL. */
+static inline void copy_bytes(void *to, const void *from, size_t length)
+{
+    if (length - 8 <= 8)
+        copy_ends(to, from, length, 8);
+    else if (length - 4 <= 4)
+        copy_ends(to, from, length, 4);
+    else if (length - 16 <= 16)
+        copy_ends(to, from, length, 16);
+    else if (length > 0)
+        memcpy(to, from, length);
+}
+
+#endif
