@@ -15,6 +15,7 @@ class Argument:
     checks: list[str] = field(default_factory=list)
     after: list[str] = field(default_factory=list)  # when the implementation has returned
     on_success: list[str] = field(default_factory=list)
+    on_failure: list[str] = field(default_factory=list)
     clean_up: list[str] = field(default_factory=list)
 
 
@@ -55,6 +56,16 @@ def _handle_of(p: Parameter, value: str) -> str:
     return f"HANDLE_OF({p.kind.handle}, {p.kind.handle.upper()}, {value})"
 
 
+def _type_of_nothing(p: Parameter, function: Function) -> list[str]:
+    """Programs written for MPICH pass MPI_DATATYPE_NULL with a count of 0."""
+    scalars = {other.name for other in function.parameters if other.length is None}
+    counts = [b.holds[0] for b in function.parameters if b.holds and b.holds[1] == p.name]
+    if not counts or not scalars.issuperset(counts) or "op" in scalars:
+        return []
+    is_empty = " && ".join(f"{count} == 0" for count in dict.fromkeys(counts))
+    return [f"if (UNLIKELY({p.name} == MPI_DATATYPE_NULL) && {is_empty}) {p.name} = MPI_BYTE;"]
+
+
 def _handle(p: Parameter, function: Function) -> Argument:
     inner = f"{p.name}_"
     argument = Argument(inner, [f"{declare(inner_type(p), inner)} = NULL;"])
@@ -65,7 +76,10 @@ def _handle(p: Parameter, function: Function) -> Argument:
         if not argument.checks:
             store = f"if ({p.name} != NULL) {store}"
         (argument.after if p.reads else argument.on_success).append(store)
-    if p.reads:
+    if not p.reads:
+        argument.on_failure = [f"if ({p.name} != NULL) *{p.name} = MPI_{p.kind.handle.upper()}_NULL;"]
+    else:
+        argument.checks += _type_of_nothing(p, function)
         argument.checks += _look_up(p, f"*{p.name}" if p.writes else p.name, inner)
     return argument
 
@@ -147,7 +161,7 @@ def _unconditional(p: Parameter, function: Function) -> Argument:
     if p.kind_name == "Status":
         return _status(p)
     if p.kind.is_address:
-        is_opaque = p.kind_name == "pointer" and not p.writes
+        is_opaque = p.kind_name == "weights" or (p.kind_name == "pointer" and not p.writes)
         return Argument(p.name, [], [] if is_opaque else _not_null(p, function))
     if p.length is not None:
         return _array(p, function)

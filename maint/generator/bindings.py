@@ -64,7 +64,8 @@ def _checked_body(function: Function) -> list[str]:
     lines += [line for argument in each for line in argument.on_success]
     lines += ["done:", *(line for argument in each for line in argument.clean_up)]
     lines += ["MPID_Unlock_always();" if anytime else "MPID_Unlock();", "return error;"]
-    return [*lines, "fail:", *_raise(function), "goto done;"]
+    lines += ["fail:", *(line for argument in each for line in argument.on_failure)]
+    return [*lines, *_raise(function), "goto done;"]
 
 
 def _body(function: Function) -> list[str]:

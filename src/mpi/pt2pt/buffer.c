@@ -9,6 +9,8 @@
 #include "mpi/pt2pt/transfer.h"
 #include "util/list.h"
 
+enum { LARGE_MESSAGE = 64 * KIB };
+
 struct MPIR_Buffer {
     MPIR_Object object;
     void *memory;
@@ -83,6 +85,13 @@ static MPIR_Buffer *buffer_for(const MPIR_Comm *comm)
                                                          : MPIR_process_buffer;
 }
 
+/* A large message to this very process waits in the copy that we have, and is not copied again. */
+static MPID_Send_mode mode_for(const MPID_Data *data, int dest, const MPIR_Comm *comm)
+{
+    const bool is_to_self = comm->device.peers[dest] == MPIR_Process.rank;
+    return is_to_self && data->bytes > LARGE_MESSAGE ? MPID_SEND_SYNCHRONOUS : MPID_SEND_STANDARD;
+}
+
 int MPIR_Buffer_send(const MPID_Data *data, int dest, int tag, MPIR_Comm *comm)
 {
     if (dest == MPI_PROC_NULL)
@@ -104,7 +113,7 @@ int MPIR_Buffer_send(const MPID_Data *data, int dest, int tag, MPIR_Comm *comm)
     message->comm = MPIR_Retain(comm);
     MPID_Pack(data, 0, message->copy, data->bytes);
     MPID_Isend(&(MPID_Data){message->copy, data->bytes, NULL}, dest, tag, &comm->device,
-               MPID_SEND_STANDARD, &message->send);
+               mode_for(data, dest, comm), &message->send);
     if (!message->send.done) {
         MPID_Request_notify(&message->send, on_sent);
         return MPI_SUCCESS;
