@@ -100,7 +100,8 @@ static int gather_addresses(MPIR_Comm *comm, const void *address, MPI_Count size
                                 comm);
 }
 
-static int add_peers(parcel addresses, const roster *members, int count)
+/* Even a known peer is added: it may have ended its device and started it again. */
+static int add_peers(parcel addresses, int count)
 {
     const MPI_Count *sizes = (const MPI_Count *)addresses.bytes;
     size_t at = count * sizeof *sizes;
@@ -108,13 +109,12 @@ static int add_peers(parcel addresses, const roster *members, int count)
         if (at > addresses.size || (uint64_t)sizes[rank] > addresses.size - at)
             return garbled();
         int peer;
-        if (MPID_Peer_find(members->names[rank]) < 0)
-            TRY(MPID_Peer_add(addresses.bytes + at, sizes[rank], &peer));
+        TRY(MPID_Peer_add(addresses.bytes + at, sizes[rank], &peer));
     }
     return MPI_SUCCESS;
 }
 
-static int introduce(const bridge *b, const roster *members, int count)
+static int introduce(const bridge *b, int count)
 {
     void *address = NULL;
     size_t size = 0;
@@ -125,7 +125,7 @@ static int introduce(const bridge *b, const roster *members, int count)
     if (!error)
         error = swap(b, ours, &theirs);
     if (!error)
-        error = agree(b, add_peers(theirs, members, count));
+        error = agree(b, add_peers(theirs, count));
     free(address);
     free(ours.bytes);
     free(theirs.bytes);
@@ -179,7 +179,7 @@ static int join(const bridge *b, const roster *ours, parcel received, MPIR_Comm 
     MPIR_Group *local = b->comm->group;
     const uint64_t job = ours->names[0].job;
     if (!is_all_of_job(job, ours, local->size) || !is_all_of_job(job, theirs, count))
-        TRY(introduce(b, theirs, count));
+        TRY(introduce(b, count));
 
     MPIR_Group *remote = MPIR_Group_new(count, local->session);
     int error =

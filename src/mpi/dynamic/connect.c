@@ -11,32 +11,38 @@
 #include "mpi/dynamic/socket.h"
 #include "mpi/info/info.h"
 
-static int read_deadline(const MPIR_Info *info, uint64_t *deadline)
+enum { PATIENCE_SECONDS = 600 };
+
+static int read_deadline(MPIR_Port_role role, const MPIR_Info *info, uint64_t *deadline)
 {
-    *deadline = MPIR_NEVER;
     const char *text = MPIR_Info_value(info, "timeout");
-    if (!text)
-        return MPI_SUCCESS;
-    char *end;
-    const double seconds = strtod(text, &end);
-    if (end == text || *end || !(seconds >= 0 && seconds <= 1e9))
+    char *end = NULL;
+    const double seconds = text ? strtod(text, &end) : PATIENCE_SECONDS;
+    if (text && (end == text || *end || !(seconds >= 0 && seconds <= 1e9)))
         return MPIR_Error(MPI_ERR_INFO_VALUE, "timeout is \"%s\", but must be a number of seconds",
                           text);
-    *deadline = clock_now_ns() + (uint64_t)(seconds * 1e9);
+    const bool is_limited = text || role != MPIR_SERVER;
+    *deadline = is_limited ? clock_now_ns() + (uint64_t)(seconds * 1e9) : MPIR_NEVER;
     return MPI_SUCCESS;
 }
 
-int MPIR_Port_meet(int (*open_socket)(const char *, uint64_t, int *), const char *name,
-                   const MPIR_Info *info, int root, MPIR_Comm *comm, MPIR_Comm **intercomm)
+static int open_socket(MPIR_Port_role role, const char *name, const MPIR_Info *info, int *fd)
+{
+    uint64_t deadline;
+    TRY(read_deadline(role, info, &deadline));
+    if (role == MPIR_CLIENT)
+        return MPIR_Port_connect(name, deadline, fd);
+    const int error = MPIR_Port_accept(name, deadline, fd);
+    if (error && role == MPIR_SPAWNER && clock_now_ns() > deadline)
+        return MPIR_Error(MPI_ERR_SPAWN, "the new processes did not call MPI_Init in time");
+    return error;
+}
+
+int MPIR_Port_meet(MPIR_Port_role role, const char *name, const MPIR_Info *info, int root,
+                   MPIR_Comm *comm, MPIR_Comm **intercomm)
 {
     MPIR_Socket_link way = MPIR_Socket_link_of(-1, MPIR_NEVER);
-    int error = MPI_SUCCESS;
-    if (comm->device.rank == root) {
-        uint64_t deadline;
-        error = read_deadline(info, &deadline);
-        if (!error)
-            error = open_socket(name, deadline, &way.fd);
-    }
+    int error = comm->device.rank == root ? open_socket(role, name, info, &way.fd) : MPI_SUCCESS;
     error = MPIR_Comm_share_error(error, root, comm);
     if (!error)
         error = MPIR_Comm_bridge(comm, root, &way.link, intercomm);
@@ -48,14 +54,14 @@ int MPIR_Port_meet(int (*open_socket)(const char *, uint64_t, int *), const char
 int MPIR_Comm_accept(const char *name, MPIR_Info *info, int root, MPIR_Comm *comm,
                      MPIR_Comm **intercomm)
 {
-    TRY(MPIR_Port_meet(MPIR_Port_accept, name, info, root, comm, intercomm));
+    TRY(MPIR_Port_meet(MPIR_SERVER, name, info, root, comm, intercomm));
     return MPIR_Comm_give(intercomm, NULL);
 }
 
 int MPIR_Comm_connect(const char *name, MPIR_Info *info, int root, MPIR_Comm *comm,
                       MPIR_Comm **intercomm)
 {
-    TRY(MPIR_Port_meet(MPIR_Port_connect, name, info, root, comm, intercomm));
+    TRY(MPIR_Port_meet(MPIR_CLIENT, name, info, root, comm, intercomm));
     return MPIR_Comm_give(intercomm, NULL);
 }
 

@@ -12,9 +12,12 @@ int MPIR_Port_open(const MPIR_Info *info, bool reaches_far, char *name);
 int MPIR_Port_accept(const char *name, uint64_t deadline, int *fd);
 int MPIR_Port_connect(const char *name, uint64_t deadline, int *fd);
 
-/* MPI_Comm_accept and MPI_Comm_connect, with `open_socket` being one of the two above. The info
- * key `timeout` limits the wait, in seconds. The caller has the only reference to the result. */
-int MPIR_Port_meet(int (*open_socket)(const char *, uint64_t, int *), const char *name,
-                   const MPIR_Info *info, int root, MPIR_Comm *comm, MPIR_Comm **intercomm);
+/* A server waits for as long as it takes. The others give up after ten minutes. */
+typedef enum MPIR_Port_role { MPIR_SERVER, MPIR_CLIENT, MPIR_SPAWNER } MPIR_Port_role;
+
+/* MPI_Comm_accept and MPI_Comm_connect. The info key `timeout` sets another limit, in seconds. The
+ * caller has the only reference to the result. */
+int MPIR_Port_meet(MPIR_Port_role role, const char *name, const MPIR_Info *info, int root,
+                   MPIR_Comm *comm, MPIR_Comm **intercomm);
 
 #endif

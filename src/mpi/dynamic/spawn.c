@@ -88,7 +88,7 @@ static int spawn(const order *o, int root, MPIR_Comm *comm, MPIR_Comm **intercom
 
     error = MPIR_Comm_share_error(error, root, comm);
     if (!error)
-        error = MPIR_Port_meet(MPIR_Port_accept, port, has_port ? o->infos[0] : NULL, root, comm,
+        error = MPIR_Port_meet(MPIR_SPAWNER, port, has_port ? o->infos[0] : NULL, root, comm,
                                intercomm);
     if (has_port)
         MPIR_Close_port(port);
@@ -122,7 +122,7 @@ int MPIR_Connect_to_parent(void)
     char port[MPI_MAX_PORT_NAME] = "";
     const int error = MPIR_Process.rank == 0 ? MPID_Parent_port(port, sizeof port) : MPI_SUCCESS;
     TRY(MPIR_Comm_share_error(error, 0, &MPIR_world));
-    TRY(MPIR_Port_meet(MPIR_Port_connect, port, NULL, 0, &MPIR_world, &MPIR_parent));
+    TRY(MPIR_Port_meet(MPIR_CLIENT, port, NULL, 0, &MPIR_world, &MPIR_parent));
     MPIR_Give(MPIR_parent);
     return MPIR_Comm_set_name(MPIR_parent, "MPI_COMM_PARENT");
 }

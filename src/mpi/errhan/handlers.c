@@ -116,9 +116,8 @@ static MPIR_Object *default_owner(void)
 
 void MPIR_Blame(MPIR_Object *owner)
 {
-    MPIR_Retain(owner);
-    MPIR_Release(blamed);
-    blamed = owner;
+    if (!blamed)
+        blamed = MPIR_Retain(owner);
 }
 
 void MPIR_Blame_handler(MPIR_Errhandler *handler, MPIR_Kind kind)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "mpi/attr/attr.h"
+#include "mpi/coll/coll.h"
 #include "mpi/datatype/datatype.h"
 #include "mpi/dynamic/dynamic.h"
 #include "mpi/errhan/errhan.h"
@@ -11,9 +12,8 @@
 #include "mpi/init/init.h"
 #include "mpi/op/op.h"
 #include "mpi/pt2pt/buffer.h"
+#include "mpi/pt2pt/message.h"
 #include "mpi/request/request.h"
-
-void MPIR_Message_set_up(void);
 
 int MPIR_users;
 
@@ -49,13 +49,15 @@ static int start(void)
     return MPI_SUCCESS;
 }
 
+/* Every step is taken, whether or not an earlier one failed. */
 static int end(void)
 {
     MPIR_Port_close_all();
     const int buffer_error = MPIR_Slot_clear(&MPIR_process_buffer);
+    const int collectives_error = MPIR_Coll_end();
     const int device_error = MPID_Finalize();
     MPIR_Request_end();
-    return buffer_error ? buffer_error : device_error;
+    return buffer_error ? buffer_error : collectives_error ? collectives_error : device_error;
 }
 
 int MPIR_Add_user(int thread_level)
