@@ -21,9 +21,16 @@ AC_ARG_VAR([CXX], [the C++ compiler that mpicxx calls])
 dnl Needed only when the tables change: a release has the generated files.
 AC_CHECK_PROGS([PYTHON], [python3], [python3])
 
-SLUICE_OPTIONS
+SLUICE_SANITIZER_OPTION
+SLUICE_MPI_OPTIONS
+SLUICE_DEVICE_OPTIONS
 SLUICE_LAUNCH
+SLUICE_SUMMARIZE
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
-SLUICE_SUMMARY
+AS_ECHO(["
+$PACKAGE_STRING is configured, and installs in $prefix
+
+$sluice_summary
+"])
