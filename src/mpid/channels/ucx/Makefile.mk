@@ -1,0 +1,14 @@
+if WITH_UCX
+pkglib_LTLIBRARIES += ucx.la
+ucx_la_SOURCES = \
+    src/mpid/channels/ucx/access.c \
+    src/mpid/channels/ucx/link.c \
+    src/mpid/channels/ucx/receive.c \
+    src/mpid/channels/ucx/region.c \
+    src/mpid/channels/ucx/send.c \
+    src/mpid/channels/ucx/ucx.h \
+    src/mpid/channels/ucx/worker.c
+ucx_la_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CFLAGS)
+ucx_la_LIBADD = $(UCX_LIBS)
+ucx_la_LDFLAGS = -module -avoid-version -export-symbols-regex '^sluice_channel_'
+endif

@@ -1,0 +1,123 @@
+/* Sending a packet as one active message. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "mpid/channels/ucx/ucx.h"
+
+enum {
+    /* Up to here a copy costs less than giving UCX two pieces. */
+    JOIN_LIMIT = 512,
+    /* What fits one of UCX's segments. It would gather anything longer in a buffer of its own. */
+    TCP_PIECE = 60 * KIB,
+    RDMA_PIECE = 8000,
+    RENDEZVOUS_LEAST = 32 * KIB,
+    /* Past this, packets wait in the device, which need not copy them. */
+    MOST_UNDER_WAY = 32
+};
+
+/* What must live until UCX is done with a message. */
+typedef struct departure {
+    ucx_link *link;
+    void *lender;
+    ucx_region *region;
+    char bytes[]; /* label and head; in a joined packet the data too */
+} departure;
+
+typedef enum { JOINED, SPLIT, RENDEZVOUS } packet_form;
+
+static packet_form choose_form(const channel_packet *packet)
+{
+    if (!packet->lender || !packet->data_stays || packet->length == 0)
+        return JOINED;
+    if (packet->awaited && packet->length >= RENDEZVOUS_LEAST)
+        return RENDEZVOUS;
+    return packet->length <= JOIN_LIMIT && !packet->memory_handle ? JOINED : SPLIT;
+}
+
+static departure *make_departure(ucx_link *link, const channel_packet *packet, size_t joined)
+{
+    const ucx_label label = {.sender = ucx.host->self,
+                             .sequence = link->next_to_send,
+                             .kind = packet->kind,
+                             .head_size = packet->head_size};
+    departure *made = malloc(sizeof *made + sizeof label + packet->head_size + joined);
+    if (!made)
+        return NULL;
+    *made = (departure){.link = link, .lender = packet->lender};
+    memcpy(made->bytes, &label, sizeof label);
+    if (packet->head_size > 0)
+        memcpy(made->bytes + sizeof label, packet->head, packet->head_size);
+    if (joined > 0)
+        memcpy(made->bytes + sizeof label + packet->head_size, packet->data, joined);
+    return made;
+}
+
+static void free_departure(departure *gone)
+{
+    ucx_region_release(gone->region);
+    free(gone);
+}
+
+static void on_sent(void *request, ucs_status_t status, void *user_data)
+{
+    departure *gone = user_data;
+    void *lender = gone->lender;
+    gone->link->sends_under_way--;
+    if (status != UCS_OK)
+        ucx_link_fail(gone->link, status);
+    free_departure(gone);
+    ucp_request_free(request);
+    ucx_links_report_faults();
+    if (lender)
+        ucx.host->give_back(lender);
+}
+
+static ucs_status_ptr_t start(departure *leaving, const channel_packet *packet, packet_form form,
+                              size_t length)
+{
+    ucp_request_param_t parameters = {
+        .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
+                        UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
+        .cb.send = on_sent,
+        .user_data = leaving,
+        .flags = form == RENDEZVOUS ? UCP_AM_SEND_FLAG_RNDV : UCP_AM_SEND_FLAG_EAGER,
+        .memory_type = UCS_MEMORY_TYPE_HOST,
+    };
+    ucp_ep_h endpoint = leaving->link->endpoint;
+    const size_t header_size = sizeof(ucx_label) + packet->head_size;
+    if (form == JOINED)
+        return ucp_am_send_nbx(endpoint, UCX_MESSAGE_ID, NULL, 0, leaving->bytes,
+                               header_size + length, &parameters);
+    leaving->region = ucx_region_use(packet->memory_handle, &parameters);
+    return ucp_am_send_nbx(endpoint, UCX_MESSAGE_ID, leaving->bytes, header_size, packet->data,
+                           length, &parameters);
+}
+
+ssize_t ucx_send(void *opaque_link, const channel_packet *packet)
+{
+    ucx_link *link = opaque_link;
+    if (link->fault != UCS_OK || link->sends_under_way >= MOST_UNDER_WAY ||
+        ucx.stage == UCX_CLOSING)
+        return CHANNEL_FULL;
+
+    const packet_form form = choose_form(packet);
+    const size_t piece = ucx.is_tcp_only ? TCP_PIECE : RDMA_PIECE;
+    const size_t length = form == RENDEZVOUS ? packet->length : size_min(packet->length, piece);
+    departure *leaving = make_departure(link, packet, form == JOINED ? length : 0);
+    ucs_status_ptr_t request =
+        leaving ? start(leaving, packet, form, length) : UCS_STATUS_PTR(UCS_ERR_NO_MEMORY);
+
+    if (UCS_PTR_IS_PTR(request)) {
+        link->sends_under_way++;
+        if (packet->lender)
+            ucx.host->borrow(packet->lender);
+    } else if (leaving) {
+        free_departure(leaving);
+    }
+    if (UCS_PTR_IS_ERR(request)) {
+        ucx_link_fail(link, UCS_PTR_STATUS(request));
+        return CHANNEL_FULL;
+    }
+    link->next_to_send++;
+    return (ssize_t)length;
+}
