@@ -6,6 +6,7 @@ device_sources += \
     src/mpid/memory/pages.h \
     src/mpid/memory/registry.c \
     src/mpid/memory/registry.h \
+    src/mpid/memory/remote.c \
     src/mpid/network.c \
     src/mpid/network.h \
     src/mpid/stats.c \

@@ -62,8 +62,7 @@ static registration *find(const MPID_Comm *comm, const registration *key,
 
 static bool is_network_peer(int peer)
 {
-    return network_channel && peer != MPIR_Process.rank &&
-           (!network_allows_shm() || MPID_Peer_node(peer) != MPID_Peer_node(MPIR_Process.rank));
+    return peer >= MPIR_Process.size || MPID_Peer_node(peer) != MPID_Peer_node(MPIR_Process.rank);
 }
 
 static int make_registry(MPID_Comm *comm)
@@ -78,6 +77,12 @@ static int make_registry(MPID_Comm *comm)
     return MPID_SUCCESS;
 }
 
+bool registry_crosses_network(const MPID_Comm *comm, int rank)
+{
+    return network_channel && (rank == MPID_ANY_SOURCE ? comm->registry->has_network_peer
+                                                       : is_network_peer(comm->peers[rank]));
+}
+
 static void undo(const registration *entry)
 {
     if (entry->channel)
@@ -88,11 +93,8 @@ static void undo(const registration *entry)
 static int prepare(registration *entry, const MPID_Comm *comm)
 {
     const bool writable = entry->rdwt & MPID_MEM_WRITE;
-    const bool crosses_network = entry->rank == MPID_ANY_SOURCE
-                                     ? comm->registry->has_network_peer
-                                     : is_network_peer(comm->peers[entry->rank]);
     TRY(pages_hold(entry->base, entry->length, writable));
-    entry->channel = crosses_network && network_channel ? network_channel->memory : NULL;
+    entry->channel = registry_crosses_network(comm, entry->rank) ? network_channel->memory : NULL;
     if (!entry->channel)
         return MPID_SUCCESS;
     const int error = entry->channel->add(entry->base, entry->length, writable, &entry->handle);

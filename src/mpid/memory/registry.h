@@ -7,6 +7,9 @@
 /* The network channel's handle for `data`, if it is registered for that rank and for `rdwt`;
  * otherwise NULL. Pass it to the channel at once: any release may end it. */
 void *registry_handle(const MPID_Comm *comm, int rank, const MPID_Data *data, int rdwt);
+/* Whether the rank, or for MPID_ANY_SOURCE any rank, is reached through the network channel. The
+ * communicator must have had a registration. */
+bool registry_crosses_network(const MPID_Comm *comm, int rank);
 /* Releases whatever is still registered for a communicator that ends. */
 void registry_forget(MPID_Comm *comm);
 

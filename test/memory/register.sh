@@ -1,0 +1,5 @@
+# test: layouts=shm,ucx
+. "$SOURCE/test/device/device.sh"
+
+compile_on_device memory/register.c register
+SLUICE_REGISTER_LIMIT=1M "$MPIEXEC" -n 2 ./register
