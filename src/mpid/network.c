@@ -89,3 +89,17 @@ bool network_end(void)
     address_key[0] = '\0';
     return true;
 }
+
+int MPID_Network_describe(char *text, size_t size)
+{
+    if (channel_choice.network[0] == '\0') {
+        snprintf(text, size, "none");
+        return MPID_SUCCESS;
+    }
+    TRY(open_channel());
+    const size_t used = size_min((size_t)snprintf(text, size, "%s: ", network_channel->name), size);
+    if (network_channel->describe && used < size)
+        network_channel->describe(text + used, size - used);
+    network_end();
+    return MPID_SUCCESS;
+}

@@ -14,23 +14,21 @@
 #include "util/basics.h"
 #include "util/text.h"
 
-enum { LONGEST_VALUE = 4095 };
+enum { LONGEST_VALUE = MPID_MAX_SETTING - 1 };
 
 setting_values settings;
 
 typedef struct setting {
     MPID_Variable variable;
-    const char *fallback;
     uint64_t least, most;
     char *text; /* the current value, as it was written */
     bool is_overridden;
 } setting;
 
 static setting table[] = {
-#define SETTING(kind, field, NAME, default_text, low, high, help)                \
-    {.variable = {"SLUICE_" #NAME, help, MPID_VARIABLE_##kind, &settings.field}, \
-     .fallback = (default_text),                                                 \
-     .least = (low),                                                             \
+#define SETTING(kind, field, NAME, fallback, low, high, help)                  \
+    {{"SLUICE_" #NAME, help, MPID_VARIABLE_##kind, &settings.field, fallback}, \
+     .least = (low),                                                           \
      .most = (high)},
 #include "mpid/settings.def"
 #undef SETTING
@@ -134,7 +132,7 @@ static int set(setting *entry, const char *written)
         return MPID_Error(MPID_ERR_NO_MEM, "out of memory for %s", entry->variable.name);
     const char *text = text_trim(copy);
     if (text[0] == '\0')
-        text = entry->fallback;
+        text = entry->variable.fallback;
     const int error = entry->variable.kind == MPID_VARIABLE_TEXT ? set_text(entry, text)
                                                                  : set_quantity(entry, text);
     if (error) {
@@ -192,9 +190,9 @@ const MPID_Variable *MPID_Setting(int index)
     return (size_t)index < COUNT_OF(table) ? &table[index].variable : NULL;
 }
 
-int MPID_Settings_read(void)
+int MPID_Settings_read(bool warns)
 {
-    return settings_read(false);
+    return settings_read(warns);
 }
 
 int MPID_Setting_override(int index, const char *text)

@@ -10,28 +10,29 @@
 
 statistics stats;
 
-/* clang-format off */
-#define COUNTER(field, help) {#field, help, MPID_VARIABLE_COUNT, &stats.field}
-#define TRAFFIC(name, way, how, words)                                                       \
-    {name "_messages", "Messages sent " words, MPID_VARIABLE_COUNT, &stats.sent[way][how].messages}, \
-    {name "_bytes", "Bytes sent " words, MPID_VARIABLE_COUNT, &stats.sent[way][how].bytes}
-#define ROUTE(name, way, words)                                    \
-    TRAFFIC(name "_eager", way, PROTOCOL_EAGER, words ", eagerly."), \
-    TRAFFIC(name "_rendezvous", way, PROTOCOL_RENDEZVOUS, words ", by rendezvous.")
-/* clang-format on */
+#define VARIABLE(kind, name, field, help)                    \
+    {                                                        \
+        name, help, MPID_VARIABLE_##kind, &stats.field, NULL \
+    }
+#define COUNTER(field, help) VARIABLE(COUNT, #field, field, help)
+#define TRAFFIC(name, way, how, words)                                             \
+    VARIABLE(COUNT, name "_messages", sent[way][how].messages, "Messages " words), \
+        VARIABLE(COUNT, name "_bytes", sent[way][how].bytes, "Bytes " words)
+#define ROUTE(name, way, words)                                         \
+    TRAFFIC(name "_eager", way, PROTOCOL_EAGER, "sent eagerly " words), \
+        TRAFFIC(name "_rendezvous", way, PROTOCOL_RENDEZVOUS, "sent by rendezvous " words)
 
 static const MPID_Variable counters[] = {
-    ROUTE("self", ROUTE_SELF, "to this rank itself"),
-    ROUTE("shm", ROUTE_SHM, "through shared memory"),
-    ROUTE("network", ROUTE_NETWORK, "through the network channel"),
+    ROUTE("self", ROUTE_SELF, "to this rank itself."),
+    ROUTE("shm", ROUTE_SHM, "through shared memory."),
+    ROUTE("network", ROUTE_NETWORK, "through the network channel."),
     COUNTER(bytes_pulled, "Bytes read through the kernel from a sender that was away."),
     COUNTER(bytes_mapped, "Bytes copied once, to or from a peer's MPI_Alloc_mem memory."),
     COUNTER(sleeps, "How often a wait has put this rank to sleep."),
     COUNTER(registrations_made, "Registrations of memory that was not all registered yet."),
     COUNTER(registrations_reused, "Registrations of memory that was registered already."),
     COUNTER(registrations_failed, "Registrations that failed."),
-    {"bytes_registered", "The memory that is registered now, in whole pages.", MPID_VARIABLE_LEVEL,
-     &stats.bytes_registered},
+    VARIABLE(LEVEL, "bytes_registered", bytes_registered, "Memory registered now, in whole pages."),
 };
 
 const MPID_Variable *MPID_Counter(int index)
