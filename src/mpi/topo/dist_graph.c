@@ -7,6 +7,13 @@
 #include "mpi/coll/blocks.h"
 #include "mpi/topo/topology.h"
 
+#if MPIR_ABI_IS_MPICH
+/* In this ABI the two are variables, whose values only have to differ from every array's. */
+static int no_weights[2];
+int *const MPI_UNWEIGHTED = &no_weights[0];
+int *const MPI_WEIGHTS_EMPTY = &no_weights[1];
+#endif
+
 static int check_naturals(const char *name, const int values[], int count)
 {
     TRY(check_array(name, values, count));
@@ -17,7 +24,7 @@ static int check_naturals(const char *name, const int values[], int count)
     return MPI_SUCCESS;
 }
 
-static int check_weights(const char *name, const int weights[], int count)
+static int check_weights(const char *name, const int *weights, int count)
 {
     if (weights == MPI_UNWEIGHTED || count == 0)
         return MPI_SUCCESS;
@@ -51,14 +58,14 @@ static void add_neighbour(Neighbours *neighbours, int rank, int weight)
     neighbours->ranks[neighbours->count++] = rank;
 }
 
-static int weight_at(const int weights[], int index)
+static int weight_at(const int *weights, int index)
 {
     return weights == MPI_UNWEIGHTED ? 1 : weights[index];
 }
 
 int MPIR_Dist_graph_create_adjacent(MPIR_Comm *comm_old, int indegree, const int sources[],
-                                    const int sourceweights[], int outdegree,
-                                    const int destinations[], const int destweights[],
+                                    const int *sourceweights, int outdegree,
+                                    const int destinations[], const int *destweights,
                                     MPIR_Info *info, int reorder, MPIR_Comm **comm_dist_graph)
 {
     (void)info, (void)reorder;
@@ -185,7 +192,7 @@ static int add_up_degrees(const int degrees[], int count, int *sum)
 }
 
 int MPIR_Dist_graph_create(MPIR_Comm *comm_old, int n, const int sources[], const int degrees[],
-                           const int destinations[], const int weights[], MPIR_Info *info,
+                           const int destinations[], const int *weights, MPIR_Info *info,
                            int reorder, MPIR_Comm **comm_dist_graph)
 {
     (void)info, (void)reorder;
@@ -216,7 +223,7 @@ int MPIR_Dist_graph_neighbors_count(MPIR_Comm *comm, int *indegree, int *outdegr
     return MPI_SUCCESS;
 }
 
-static int copy_out_weights(const char *name, int weights[], int room, const Neighbours *neighbours)
+static int copy_out_weights(const char *name, int *weights, int room, const Neighbours *neighbours)
 {
     if (!neighbours->weights || weights == MPI_UNWEIGHTED || weights == MPI_WEIGHTS_EMPTY)
         return MPI_SUCCESS;
