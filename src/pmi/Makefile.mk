@@ -20,7 +20,7 @@ device_sources += \
     src/pmi/singleton.c \
     src/pmi/wire/blocks.c \
     src/pmi/wire/link.c src/pmi/wire/link.h \
-    src/pmi/wire/mapping.c \
+    src/pmi/wire/mapping.c src/pmi/wire/mapping.h \
     src/pmi/wire/session.c \
     src/pmi/wire/spawn.c \
     src/pmi/wire/values.c

@@ -30,6 +30,7 @@ typedef struct pmi_block_request {
 
 typedef struct pmi_backend {
     const char *launcher; /* for messages */
+    bool is_ours;         /* the server is Sluice's own, which lets a key be put again */
 
     int (*connect)(pmi_membership *membership);
     /* Tells the launcher that this process may exit. */
@@ -39,8 +40,6 @@ typedef struct pmi_backend {
     int (*check)(void);
     /* Returns whether the launcher prints the message. */
     bool (*abort)(int status, const char *message);
-    /* The launcher lets a key be put again, and readers see the new value. */
-    bool overwrites;
 
     int (*put)(const char *key, const void *value, size_t length);
     int (*get)(int rank, const char *key, void **value, size_t *length);
@@ -48,6 +47,7 @@ typedef struct pmi_backend {
     /* Waits for the fence, but no longer than about `timeout_ms`. */
     int (*fence_wait)(int timeout_ms, bool *done);
 
+    /* Each program has a full path for its directory, and if it is on this node for its command. */
     int (*spawn)(const pmi_program *programs, size_t count, pmi_info preput);
     int (*get_preput)(const char *key, char **value);
     int (*publish)(const char *service, const char *port);

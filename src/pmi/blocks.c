@@ -75,8 +75,8 @@ int pmi_resource_block(uint8_t directive, const char *name, const pmi_unit *unit
                        size_t unit_count, const pmi_info *info, size_t info_count)
 {
     pmi_block_request request = {directive, name, units, unit_count, info, info_count};
-    int status = check_request(&request);
-    return status == PMI_OK ? send_request(&request) : status;
+    TRY(check_request(&request));
+    return send_request(&request);
 }
 
 /* ---- The progress thread ---- */

@@ -24,9 +24,8 @@ static int check_alone(void)
     static const struct {
         const char *variable, *advice;
     } sizes[] = {
-        {"PMI_SIZE", "it must pass PMI_FD"},
+        {"PMI_SIZE", "it must pass PMI_FD, or to run alone, unset the PMI_ variables"},
         {"OMPI_COMM_WORLD_SIZE", "it must offer PMIx"},
-        {"MPI_LOCALNRANKS", "run Hydra without -pmi-port"},
         {"SLURM_STEP_NUM_TASKS", "use srun --mpi=pmix or --mpi=pmi2"},
     };
     if (getenv("PMI_PORT"))

@@ -6,10 +6,10 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "util/basics.h"
 #include "util/text.h"
 
 enum { MAX_KEY = 36 /* leaves the wire room for rank and piece */, IDLE_MS = 1, PATIENT_MS = 100 };
@@ -141,6 +141,17 @@ static void take_hints(pmi_membership *member)
         member->universe_size = member->size;
 }
 
+/* A launcher's pipes would hold lines and prompts back: stdio shows a prompt only before it reads
+ * from a stream that is buffered by lines. Streams that the program has touched are left alone, and
+ * so is the output of our own mpiexec, which is a terminal unless the user has asked for a pipe. */
+static void buffer_as_on_a_terminal(const pmi_backend *backend)
+{
+    if (backend != &pmi_singleton_backend && __fbufsize(stdin) == 0)
+        setvbuf(stdin, NULL, _IOLBF, 0);
+    if (!backend->is_ours && __fbufsize(stdout) == 0)
+        setvbuf(stdout, NULL, _IOLBF, 0);
+}
+
 static int connect_to_launcher(void)
 {
     const pmi_backend *backend = NULL;
@@ -151,6 +162,7 @@ static int connect_to_launcher(void)
     TRY(describe_job(&client.membership, &client.job));
     if (backend->leave && !backend->rejoin && atexit(leave_at_exit) != 0)
         return pmi_out_of_memory();
+    buffer_as_on_a_terminal(backend);
     client.backend = backend;
     client.pid = getpid();
     return PMI_OK;
@@ -167,7 +179,7 @@ int pmi_init(const pmi_job **job)
     if (status != PMI_OK)
         return pmi_leave(status);
 
-    if (!client.initialized && !client.backend->overwrites)
+    if (!client.initialized && !client.backend->is_ours)
         client.epoch = client.fences;
     client.initialized = true;
     *job = &client.job;

@@ -3,6 +3,7 @@
 #define SLUICE_PMI_CLIENT_H
 
 #include "pmi/backend.h"
+#include "util/basics.h"
 
 /* Takes the client's lock and returns the back end; or, before pmi_init, fails and returns NULL. */
 const pmi_backend *pmi_enter(void);

@@ -1,6 +1,8 @@
 /* Spawning and the name service. */
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "pmi/client.h"
@@ -14,9 +16,11 @@ typedef struct full_paths {
  * for the program here also spares us launchers that end or hang the job when it is missing. */
 static int resolve(pmi_program *program, full_paths *paths)
 {
-    char here[PATH_MAX] = "/", why[EXECUTABLE_WHY_SIZE];
+    char here[PATH_MAX], why[EXECUTABLE_WHY_SIZE];
     const char *directory = program->directory ? program->directory : "";
-    if (directory[0] != '/' && getcwd(here, sizeof here)) {
+    if (directory[0] != '/') {
+        if (!getcwd(here, sizeof here))
+            return pmi_fail(PMI_ERROR, "cannot find the working directory: %s", strerror(errno));
         snprintf(paths->directory, sizeof paths->directory, "%s/%s", here, directory);
         program->directory = paths->directory;
     }
@@ -78,10 +82,26 @@ static int explain(int status, const char *service)
     return status;
 }
 
+/* Slurm and PRRTE publish a name twice, and unpublish an unknown one, without complaint. */
+static int look_for(const pmi_backend *backend, const char *service)
+{
+    char *port = NULL;
+    int status = backend->lookup(service, &port);
+    free(port);
+    return status;
+}
+
 int pmi_publish(const char *service, const char *port)
 {
     const pmi_backend *backend = pmi_enter();
-    return backend ? pmi_leave(explain(backend->publish(service, port), service)) : PMI_ERR_INIT;
+    if (!backend)
+        return PMI_ERR_INIT;
+    int status = look_for(backend, service);
+    if (status == PMI_ERR_NOT_FOUND)
+        status = backend->publish(service, port);
+    else if (status == PMI_OK)
+        status = PMI_ERR_EXISTS;
+    return pmi_leave(explain(status, service));
 }
 
 int pmi_lookup(const char *service, char **port)
@@ -93,5 +113,8 @@ int pmi_lookup(const char *service, char **port)
 int pmi_unpublish(const char *service)
 {
     const pmi_backend *backend = pmi_enter();
-    return backend ? pmi_leave(explain(backend->unpublish(service), service)) : PMI_ERR_INIT;
+    if (!backend)
+        return PMI_ERR_INIT;
+    int status = look_for(backend, service);
+    return pmi_leave(explain(status == PMI_OK ? backend->unpublish(service) : status, service));
 }

@@ -43,9 +43,7 @@ static struct sockaddr_un abstract_address(const char name[UNIQUE_NAME_SIZE])
 static int serve_ranks(int listener, int memory, int waiting)
 {
     while (waiting > 0) {
-        int status = pmi_check_launcher();
-        if (status != PMI_OK)
-            return status;
+        TRY(pmi_check_launcher());
         if (poll(&(struct pollfd){listener, POLLIN, 0}, 1, CHECK_LAUNCHER_MS) <= 0)
             continue;
         int connection = (int)TEMP_FAILURE_RETRY(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
@@ -67,10 +65,9 @@ static int offer(int listener, int memory, int other_ranks)
     if (bind(listener, (struct sockaddr *)&address, sizeof address) != 0 ||
         listen(listener, SOMAXCONN) != 0)
         return fail("offer");
-    int status = pmi_put(SOCKET_KEY, name, sizeof name);
-    if (status == PMI_OK)
-        status = pmi_fence(NULL);
-    return status == PMI_OK ? serve_ranks(listener, memory, other_ranks) : status;
+    TRY(pmi_put(SOCKET_KEY, name, sizeof name));
+    TRY(pmi_fence(NULL));
+    return serve_ranks(listener, memory, other_ranks);
 }
 
 static int create(const pmi_job *job, int listener, int *fd)
@@ -90,11 +87,8 @@ static int fetch(int first_rank, int connection, int *fd)
 {
     void *name = NULL;
     size_t length;
-    int status = pmi_fence(NULL);
-    if (status == PMI_OK)
-        status = pmi_get(first_rank, SOCKET_KEY, &name, &length);
-    if (status != PMI_OK)
-        return status;
+    TRY(pmi_fence(NULL));
+    TRY(pmi_get(first_rank, SOCKET_KEY, &name, &length));
     struct sockaddr_un address = abstract_address(name);
     free(name);
 

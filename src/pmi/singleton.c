@@ -43,8 +43,6 @@ static int get(int rank, const char *key, void **value, size_t *length)
 
 static int publish(const char *service, const char *port)
 {
-    if (store_get(&services, service, NULL))
-        return PMI_ERR_EXISTS;
     return store_put(&services, service, port, strlen(port)) ? PMI_OK : pmi_out_of_memory();
 }
 
@@ -65,7 +63,7 @@ static int unpublish(const char *service)
 
 const pmi_backend pmi_singleton_backend = {
     .connect = connect_alone,
-    .overwrites = true,
+    .is_ours = true,
     .put = put,
     .get = get,
     .publish = publish,

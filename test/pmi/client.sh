@@ -18,6 +18,14 @@ expect 0 '' "$MPIEXEC" -n 3 sh -c './probe memory values && ./probe memory value
 # A job may be started from inside another's.
 expect 0 'rank=2/3' "$MPIEXEC" -n 2 "$MPIEXEC" -n 3 ./probe describe memory
 
+# answers_prompt COMMAND...: the answer is given only once the prompt has come through a pipe.
+answers_prompt() {
+    rm -f answers
+    mkfifo answers
+    "$@" ./probe prompt 0<>answers | { read -r -t 20 -d '?' _ && echo y >answers && cat; }
+}
+expect 0 '' answers_prompt "$MPIEXEC"
+
 expect 1 'cannot reach the launcher through PMI_FD=99' env PMI_FD=99 PMI_RANK=0 PMI_SIZE=2 ./probe
 expect 1 'PMI_SIZE says that a launcher started 2 ranks' env PMI_SIZE=2 ./probe
 expect 1 'use srun --mpi=pmix or --mpi=pmi2' env SLURM_STEP_NUM_TASKS=4 ./probe
@@ -31,5 +39,6 @@ hydra() {
 hydra true || skip "no network namespace can be made"
 expect 0 'rank=1/2 node=0/1 local=2 appnum=0 universe=-1' hydra -n 2 ./probe describe values memory names unsupported
 expect 0 'children ran' hydra -n 1 ./probe spawn
+expect 0 '' answers_prompt hydra -n 1
 expect 7 '^giving up' hydra -n 2 ./probe abort
 expect error 'without -pmi-port' hydra -pmi-port -n 2 ./probe

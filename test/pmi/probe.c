@@ -266,6 +266,13 @@ static void define(void)
     _exit(0);
 }
 
+/* Does not flush, and waits for input that may never come. */
+static void prompt(void)
+{
+    printf("line\nprompt? ");
+    CHECK_EQ(getchar(), 'y');
+}
+
 static void abort_job(void)
 {
     if (job->rank == job->size - 1)
@@ -284,7 +291,7 @@ int main(int argc, char **argv)
         {"names", names},     {"spawn", spawn},         {"child", child},
         {"second", second},   {"no_server", no_server}, {"unsupported", unsupported},
         {"blocks", blocks},   {"stopped", stopped},     {"define", define},
-        {"abort", abort_job},
+        {"abort", abort_job}, {"prompt", prompt},
     };
     self = argv[0];
     CHECK_EQ(pmi_resource_block(PMI_BLOCK_DEFINE, "a", NULL, 0, NULL, 0), PMI_ERR_INIT);

@@ -123,44 +123,25 @@ static int key_of(const char *service, pmix_key_t key)
 int libpmix_lookup(const char *service, char **port)
 {
     pmix_pdata_t found = {.value.type = PMIX_UNDEF};
-    int status = key_of(service, found.key);
-    if (status == PMI_OK)
-        status = libpmix_outcome(PMIx_Lookup(&found, 1, NULL, 0), "look a service up");
-    if (status != PMI_OK)
-        return status;
-    status = found.value.type == PMIX_STRING && found.value.data.string
-                 ? copy_text(found.value.data.string, port)
-                 : PMI_ERR_NOT_FOUND;
+    TRY(key_of(service, found.key));
+    TRY(libpmix_outcome(PMIx_Lookup(&found, 1, NULL, 0), "look a service up"));
+    int status = found.value.type == PMIX_STRING && found.value.data.string
+                     ? copy_text(found.value.data.string, port)
+                     : PMI_ERR_NOT_FOUND;
     PMIx_Value_destruct(&found.value);
-    return status;
-}
-
-/* PRRTE publishes a name twice, and unpublishes an unknown one, without complaint. So look first.
- */
-static int look_for(const char *service)
-{
-    char *port = NULL;
-    int status = libpmix_lookup(service, &port);
-    free(port);
     return status;
 }
 
 int libpmix_publish(const char *service, const char *port)
 {
-    int status = look_for(service);
-    if (status != PMI_ERR_NOT_FOUND)
-        return status == PMI_OK ? PMI_ERR_EXISTS : status;
     pmix_info_t entry = libpmix_text_info("", port);
-    key_of(service, entry.key);
+    TRY(key_of(service, entry.key));
     return libpmix_outcome(PMIx_Publish(&entry, 1), "publish a service");
 }
 
 int libpmix_unpublish(const char *service)
 {
-    int status = look_for(service);
-    if (status != PMI_OK)
-        return status;
     pmix_key_t key;
-    key_of(service, key);
+    TRY(key_of(service, key));
     return libpmix_outcome(PMIx_Unpublish((char *[]){key, NULL}, NULL, 0), "unpublish a service");
 }

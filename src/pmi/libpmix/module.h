@@ -9,6 +9,7 @@
 #include <semaphore.h>
 
 #include "pmi/backend.h"
+#include "util/basics.h"
 
 extern pmi_fail_function *libpmix_fail;
 extern pmix_proc_t libpmix_self;

@@ -22,6 +22,13 @@ static int fail_transfer(int error)
         return pmi_fail(PMI_ERR_BAD_PARAM, "this launcher cannot take a text with a line break");
     case EPIPE:
         return pmi_fail(PMI_ERR_UNREACH, "the launcher is gone");
+    case EBADF:
+    case ENOTSOCK:
+        return pmi_fail(PMI_ERR_UNREACH,
+                        "cannot reach the launcher through PMI_FD=%d, which has been closed; a "
+                        "wrapper must leave it open, and a program that a rank runs on its own "
+                        "needs the PMI_ variables unset",
+                        the_link.fd);
     default:
         return pmi_fail(PMI_ERR_UNREACH, "cannot reach the launcher through PMI_FD=%d: %s",
                         the_link.fd, strerror(error));
@@ -58,10 +65,10 @@ static int judge(const wire_message *answer, int refusal)
 
 static int exchange(wire_writer *request, wire_message *answer, wire_descriptors *passed)
 {
-    int status = link_tell(request);
-    while (status == PMI_OK && !next_answer(answer))
-        status = receive(-1, passed);
-    return status;
+    TRY(link_tell(request));
+    while (!next_answer(answer))
+        TRY(receive(-1, passed));
+    return PMI_OK;
 }
 
 int link_tell(wire_writer *request)
@@ -75,23 +82,22 @@ int link_ask(wire_writer *request, wire_message *answer, int refusal)
     wire_message unwanted;
     if (!answer)
         answer = &unwanted;
-    int status = exchange(request, answer, NULL);
-    return status == PMI_OK ? judge(answer, refusal) : status;
+    TRY(exchange(request, answer, NULL));
+    return judge(answer, refusal);
 }
 
 int link_greet(wire_writer *request, wire_message *answer, wire_descriptors *passed)
 {
-    int status = exchange(request, answer, passed);
-    return status == PMI_OK ? judge(answer, PMI_ERR_UNREACH) : status;
+    TRY(exchange(request, answer, passed));
+    return judge(answer, PMI_ERR_UNREACH);
 }
 
 int link_ask_field(wire_writer *request, const char *key, char **value, int refusal)
 {
     wire_message answer;
-    int status = link_ask(request, &answer, refusal);
-    if (status == PMI_OK && !(*value = wire_get(&answer, key)))
-        return pmi_fail(refusal, "the launcher's answer has no '%s'", key);
-    return status;
+    TRY(link_ask(request, &answer, refusal));
+    *value = wire_get(&answer, key);
+    return *value ? PMI_OK : pmi_fail(refusal, "the launcher's answer has no '%s'", key);
 }
 
 int link_fence_start(void)

@@ -42,11 +42,6 @@ int link_publish(const char *service, const char *port);
 int link_lookup(const char *service, char **port);
 int link_unpublish(const char *service);
 
-/* ---- mapping.c ---- */
-
-/* Reads PMI_process_mapping into the node of each rank. False if it is malformed. */
-bool link_parse_mapping(const char *text, int *nodes, int size);
-
 /* ---- spawn.c ---- */
 
 int link_spawn(const pmi_program *programs, size_t count, pmi_info preput);

@@ -1,9 +1,10 @@
 /* "(vector,(0,2,4),(2,1,1))" puts 4 ranks on each of the 2 nodes from node 0, then 1 rank on node
  * 2. If that is fewer ranks than the job has, the pattern repeats. */
+#include "pmi/wire/mapping.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "pmi/wire/link.h"
 #include "util/text.h"
 
 /* Reads `before` and a number from 0 to `max`, and moves past them. */
@@ -19,7 +20,7 @@ static bool take_number(const char **text, const char *before, int max, int *num
     return end > start && value >= 0;
 }
 
-bool link_parse_mapping(const char *text, int *nodes, int size)
+bool mapping_parse(const char *text, int *nodes, int size)
 {
     if (!text_starts_with(text, "(vector"))
         return false;

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "pmi/wire/link.h"
+#include "pmi/wire/mapping.h"
 #include "util/text.h"
 
 enum { STANDARD_MAX_VALUE = 1024, OUR_MAX_VALUE = 64 * 1024, ABORT_PATIENCE_MS = 1000 };
@@ -21,7 +22,7 @@ static int read_rank_and_size(pmi_membership *member)
     if (!text_parse_int(getenv("PMI_SIZE"), 1, INT_MAX, &member->size) ||
         !text_parse_int(getenv("PMI_RANK"), 0, member->size - 1, &member->rank))
         return pmi_fail(PMI_ERR_UNREACH, "PMI_FD is set, but PMI_RANK and PMI_SIZE are not valid");
-    member->spawned = getenv("PMI_SPAWNED") && getenv("PMI_SPAWNED")[0] == '1';
+    member->spawned = text_parse_int(getenv("PMI_SPAWNED"), 1, 1, &(int){0});
     the_link.rank = member->rank;
     return PMI_OK;
 }
@@ -63,10 +64,9 @@ static int connect_ours(pmi_membership *member)
     member->appnum = wire_get_int(&greeting, "appnum", -1);
     member->universe_size = wire_get_int(&greeting, "universe", -1);
     member->cpus = wire_get_int(&greeting, "cpus", 0);
-    int status = read_rank_and_size(member);
-    if (status == PMI_OK)
-        status = keep_job_name(wire_get(&greeting, "kvsname"), member);
-    return status == PMI_OK ? link_keep_blocks(wire_get(&greeting, "blocks")) : status;
+    TRY(read_rank_and_size(member));
+    TRY(keep_job_name(wire_get(&greeting, "kvsname"), member));
+    return link_keep_blocks(wire_get(&greeting, "blocks"));
 }
 
 static int leave_ours(void)
@@ -111,7 +111,7 @@ static int ask_nodes(pmi_membership *member)
         return status;
     if (!(member->nodes = malloc((size_t)member->size * sizeof *member->nodes)))
         return pmi_out_of_memory();
-    if (status != PMI_OK || !link_parse_mapping(mapping, member->nodes, member->size))
+    if (status != PMI_OK || !mapping_parse(mapping, member->nodes, member->size))
         for (int rank = 0; rank < member->size; rank++)
             member->nodes[rank] = rank;
     return PMI_OK;
@@ -119,26 +119,19 @@ static int ask_nodes(pmi_membership *member)
 
 static int connect_other(pmi_membership *member)
 {
-    char *name = NULL;
     int max_value = STANDARD_MAX_VALUE;
-    int status = read_rank_and_size(member);
-    if (status == PMI_OK)
-        status = ask_number("get_maxes", "vallen_max", &max_value);
-    if (status == PMI_OK)
-        status = ask_number("get_appnum", "appnum", &member->appnum);
-    if (status == PMI_OK)
-        status = ask_number("get_universe_size", "size", &member->universe_size);
-    if (status != PMI_OK)
-        return status;
+    TRY(read_rank_and_size(member));
+    TRY(ask_number("get_appnum", "appnum", &member->appnum));
+    TRY(ask_number("get_universe_size", "size", &member->universe_size));
+    TRY(ask_number("get_maxes", "vallen_max", &max_value));
     /* The line that carries a value has a limit too, which servers do not state. */
-    the_link.max_value =
-        (size_t)(max_value < STANDARD_MAX_VALUE ? max_value : STANDARD_MAX_VALUE) / 2;
+    the_link.max_value = size_min((size_t)max_value, STANDARD_MAX_VALUE) / 2;
 
+    char *name;
     wire_writer request = wire_begin("get_my_kvsname");
-    status = link_ask_field(&request, "kvsname", &name, PMI_ERROR);
-    if (status == PMI_OK)
-        status = keep_job_name(name, member);
-    return status == PMI_OK ? ask_nodes(member) : status;
+    TRY(link_ask_field(&request, "kvsname", &name, PMI_ERROR));
+    TRY(keep_job_name(name, member));
+    return ask_nodes(member);
 }
 
 static int leave_other(void)
@@ -174,7 +167,7 @@ static const pmi_backend our_mpiexec = {
     .leave = leave_ours,
     .rejoin = rejoin_ours,
     .abort = abort_ours,
-    .overwrites = true,
+    .is_ours = true,
     .resource_block = link_resource_block,
     .query_block = link_query_block,
     .allocation_request = link_allocation_request,
@@ -195,9 +188,7 @@ int pmi_wire_open(const pmi_backend **backend)
 
     wire_writer request = wire_begin("init");
     wire_add(&request, "pmi_version=1 pmi_subversion=1 sluice=1");
-    int status = link_greet(&request, &greeting, &gifts);
-    if (status != PMI_OK)
-        return status;
+    TRY(link_greet(&request, &greeting, &gifts));
     fcntl(the_link.fd, F_SETFD, FD_CLOEXEC); /* a program that we run must not speak as us */
     the_link.ours = wire_get(&greeting, "sluice") != NULL;
     *backend = the_link.ours ? &our_mpiexec : &other_server;

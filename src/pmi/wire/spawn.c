@@ -25,14 +25,15 @@ static void add_variables(wire_writer *request, const char *lines, int *count)
     }
 }
 
-/* The protocol has no place for variables, so under other servers env(1) sets them. */
+/* The protocol has no place for variables, and Slurm ignores the directory. So under other servers
+ * env(1) sets both. */
 static void add_command(wire_writer *request, const pmi_program *program)
 {
     int count = 0;
-    bool through_env = program->variables && !the_link.ours;
-    add_text(request, "execname", -1, through_env ? "/usr/bin/env" : program->command);
-    if (through_env) {
-        add_variables(request, program->variables, &count);
+    add_text(request, "execname", -1, the_link.ours ? program->command : "/usr/bin/env");
+    if (!the_link.ours) {
+        wire_add(request, "arg%d=--chdir=%s", ++count, program->directory);
+        add_variables(request, program->variables ? program->variables : "", &count);
         add_text(request, "arg", ++count, program->command);
     }
     for (char *const *argument = program->arguments; argument && *argument; argument++)
@@ -43,7 +44,7 @@ static void add_command(wire_writer *request, const pmi_program *program)
 static void add_info(wire_writer *request, const pmi_program *program)
 {
     const pmi_info info[] = {
-        {"wdir", program->directory},
+        {"wdir", the_link.ours ? program->directory : NULL},
         {"host", program->host},
         {"env", the_link.ours ? program->variables : NULL},
         {"resource_block", program->block},

@@ -98,8 +98,8 @@ static int copy_text(char *escaped, char **text)
 int link_get_preput(const char *key, char **value)
 {
     char *escaped;
-    int status = link_get_raw(key, &escaped);
-    return status == PMI_OK ? copy_text(escaped, value) : status;
+    TRY(link_get_raw(key, &escaped));
+    return copy_text(escaped, value);
 }
 
 int link_publish(const char *service, const char *port)
@@ -115,8 +115,8 @@ int link_lookup(const char *service, char **port)
     wire_writer request = wire_begin("lookup_name");
     wire_add_text(&request, "service", service);
     char *escaped;
-    int status = link_ask_field(&request, "port", &escaped, PMI_ERR_NOT_FOUND);
-    return status == PMI_OK ? copy_text(escaped, port) : status;
+    TRY(link_ask_field(&request, "port", &escaped, PMI_ERR_NOT_FOUND));
+    return copy_text(escaped, port);
 }
 
 int link_unpublish(const char *service)
