@@ -11,6 +11,7 @@ src_mpiexec_mpiexec_SOURCES = \
     src/mpiexec/hosts.c src/mpiexec/hosts.h \
     src/mpiexec/job.c src/mpiexec/job.h \
     src/mpiexec/launchers.c src/mpiexec/launchers.h \
+    src/mpiexec/layout.c src/mpiexec/layout.h \
     src/mpiexec/loop.c src/mpiexec/loop.h \
     src/mpiexec/machine.c src/mpiexec/machine.h \
     src/mpiexec/main.c \
@@ -29,6 +30,9 @@ src_mpiexec_mpiexec_SOURCES = \
     src/mpiexec/share.c src/mpiexec/share.h \
     src/mpiexec/sink.c src/mpiexec/sink.h \
     src/mpiexec/text_file.c src/mpiexec/text_file.h
+
+man_MANS += src/mpiexec/mpiexec.1
+EXTRA_DIST += src/mpiexec/mpiexec.1
 
 install_hooks += install-mpirun
 uninstall_hooks += uninstall-mpirun

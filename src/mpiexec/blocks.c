@@ -112,11 +112,8 @@ static int define(const char *name, const pmi_unit *units, size_t count)
     if (block_count == MAX_BLOCKS)
         return refuse(PMI_ERR_OUT_OF_RESOURCE, "a session has at most %d blocks", MAX_BLOCKS);
     amounts wanted = {0};
-    int status = add_units(&wanted, units, count);
-    if (status == PMI_OK)
-        status = check_machine_has(name, &wanted);
-    if (status != PMI_OK)
-        return status;
+    TRY(add_units(&wanted, units, count));
+    TRY(check_machine_has(name, &wanted));
 
     block *added = allocate(1, sizeof *added);
     snprintf(added->name, sizeof added->name, "%s", name);
@@ -129,19 +126,17 @@ static int define(const char *name, const pmi_unit *units, size_t count)
 static int extend(block *named, const pmi_unit *units, size_t count)
 {
     amounts wanted = named->defined;
-    int status = add_units(&wanted, units, count);
-    if (status == PMI_OK)
-        status = check_machine_has(named->name, &wanted);
-    if (status == PMI_OK)
-        named->defined = wanted;
-    return status;
+    TRY(add_units(&wanted, units, count));
+    TRY(check_machine_has(named->name, &wanted));
+    named->defined = wanted;
+    return PMI_OK;
 }
 
 static int shrink(block *named, const pmi_unit *units, size_t count)
 {
     amounts removed = {0}, left = named->defined;
-    int status = add_units(&removed, units, count);
-    for (resource kind = 0; kind < RESOURCE_KINDS && status == PMI_OK; kind++) {
+    TRY(add_units(&removed, units, count));
+    for (resource kind = 0; kind < RESOURCE_KINDS; kind++) {
         if (removed.of[kind] > left.of[kind])
             return refuse(PMI_ERR_BAD_PARAM, "cannot remove %s from block '%s', which has %s",
                           spell(kind, removed.of[kind]).text, named->name,
@@ -153,9 +148,8 @@ static int shrink(block *named, const pmi_unit *units, size_t count)
                           spell(kind, removed.of[kind]).text, named->name,
                           spell(kind, named->held.has.of[kind]).text);
     }
-    if (status == PMI_OK)
-        named->defined = left;
-    return status;
+    named->defined = left;
+    return PMI_OK;
 }
 
 static int forget(block *named)

@@ -1,5 +1,3 @@
-/* The job's options are put into the other launcher's words. Which host each rank goes to is
- * settled here, since each launcher has rules of its own. */
 #include "mpiexec/handover.h"
 
 #include <errno.h>
@@ -11,6 +9,7 @@
 
 #include "mpiexec/environment.h"
 #include "mpiexec/launchers.h"
+#include "mpiexec/layout.h"
 #include "mpiexec/options.h"
 #include "pmi/executable.h"
 #include "util/text.h"
@@ -20,7 +19,7 @@ static const struct launcher {
     const char *names[3]; /* for --launcher; "ssh" and "slurm" are Hydra's own values for it */
     const char *command;
     const char *package;
-    void (*translate)(strings *argv, const host_list *runs);
+    void (*translate)(strings *argv, const host_list *layout);
 } launchers[] = {
     {{"prterun", "prrte"}, "prterun", "PRRTE, which comes with Open MPI 5", translate_for_prterun},
     {{"hydra", "ssh"}, "mpiexec.hydra", "Hydra, which comes with MPICH", translate_for_hydra},
@@ -79,60 +78,6 @@ static const struct launcher *installed_launcher(void)
         "them; install Hydra (Debian's mpich package), PRRTE (with Open MPI 5) or Slurm");
 }
 
-/* ---- Which host each rank goes to ---- */
-
-static void add_to_runs(host_list *runs, const char *name)
-{
-    if (runs->count == 0 || strcmp(runs->items[runs->count - 1].name, name) != 0)
-        hosts_add(runs, name, 0);
-    runs->items[runs->count - 1].slots++;
-}
-
-/* Hosts with no slots given share the ranks evenly, in blocks, which keeps neighbours together. */
-static int ranks_at_a_turn(const host_list *hosts, size_t index, int size)
-{
-    if (options.ranks_per_node > 0)
-        return options.ranks_per_node;
-    if (options.placement.map_by == LEVEL_NODE)
-        return 1;
-    for (size_t i = 0; i < hosts->count; i++)
-        if (hosts->items[i].slots > 0)
-            return hosts->items[index].slots > 0 ? hosts->items[index].slots : 1;
-    return (int)(((size_t)size + hosts->count - 1 - index) / hosts->count);
-}
-
-static void deal_ranks(host_list *runs, const host_list *hosts, int size)
-{
-    int left = size;
-    for (size_t index = 0; left > 0; index = (index + 1) % hosts->count)
-        for (int turn = ranks_at_a_turn(hosts, index, size); turn > 0 && left > 0; turn--, left--)
-            add_to_runs(runs, hosts->items[index].name);
-}
-
-/* A list of hosts serves its own program and those after it that have none. The result has the
- * hosts in the order of the ranks, each with its run of ranks as slots; or none, if none is named.
- */
-static host_list lay_out_ranks(void)
-{
-    const program_list *programs = &options.programs;
-    host_list runs = {0}, here = {0};
-    hosts_add(&here, "localhost", 0);
-    const host_list *hosts = &here;
-    int waiting = 0;
-    for (const program *app = programs->items; app < programs->items + programs->count; app++) {
-        if (app->hosts.count > 0) {
-            deal_ranks(&runs, hosts, waiting);
-            hosts = &app->hosts;
-            waiting = 0;
-        }
-        waiting += app->size;
-    }
-    if (hosts != &here)
-        deal_ranks(&runs, hosts, waiting);
-    hosts_free(&here);
-    return runs;
-}
-
 /* ---- Going ---- */
 
 static void print_command(const strings *argv, FILE *to)
@@ -180,11 +125,11 @@ void handover_if_needed(void)
     prepare_programs();
     forget_own_launcher();
 
-    host_list runs = lay_out_ranks();
+    host_list layout = layout_make();
     strings argv = {0};
     strings_add(&argv, "%s", chosen->command);
-    chosen->translate(&argv, &runs);
-    hosts_free(&runs);
+    chosen->translate(&argv, &layout);
+    hosts_free(&layout);
     if (options.dry_run || options.report_bindings)
         print_command(&argv, options.dry_run ? stdout : stderr);
     if (options.dry_run)

@@ -42,9 +42,8 @@ static int add_ranks(job *created)
     created->ranks = allocate((size_t)size, sizeof *created->ranks);
     for (size_t i = 0; i < created->programs.count; i++) {
         program *app = &created->programs.items[i];
-        int status = options.dry_run ? PMI_OK : program_find(app);
-        if (status != PMI_OK)
-            return status;
+        if (!options.dry_run)
+            TRY(program_find(app));
         for (int left = app->size; left > 0; left--, created->size++)
             created->ranks[created->size] =
                 (rank){.job = created, .number = created->size, .app = app};
@@ -93,6 +92,8 @@ int job_start(job *created)
     if (status != PMI_OK) {
         created->abandoned = true;
         signal_job(created, SIGKILL);
+        for (int i = created->running; i < created->size; i++)
+            leave_block(&created->ranks[i]);
     }
     return status;
 }

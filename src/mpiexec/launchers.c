@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "mpiexec/layout.h"
 #include "mpiexec/options.h"
 #include "util/text.h"
 
@@ -41,12 +42,12 @@ static void add_number(strings *argv, const char *option, int value)
 }
 
 /* "a:2,b:1", or with a name for each rank, "a,a,b". */
-static void add_hosts(strings *argv, const char *option, const host_list *runs, bool each_rank)
+static void add_hosts(strings *argv, const char *option, const host_list *layout, bool each_rank)
 {
     char *text = NULL;
     size_t length = 0;
     FILE *list = checked(open_memstream(&text, &length));
-    for (const host *run = runs->items; run < runs->items + runs->count; run++) {
+    for (const host *run = layout->items; run < layout->items + layout->count; run++) {
         for (int i = 0; i < (each_rank ? run->slots : 1); i++)
             fprintf(list, ",%s", run->name);
         if (!each_rank)
@@ -55,6 +56,12 @@ static void add_hosts(strings *argv, const char *option, const host_list *runs, 
     fclose(list);
     add_pair(argv, option, length > 0 ? text + 1 : NULL);
     free(text);
+}
+
+static void add_slice(strings *argv, const char *option, host_list slice, bool each_rank)
+{
+    add_hosts(argv, option, &slice, each_rank);
+    hosts_free(&slice);
 }
 
 static void add_command(strings *argv, const program *app)
@@ -86,10 +93,10 @@ static void add_hydra_placement(strings *argv)
     }
 }
 
-void translate_for_hydra(strings *argv, const host_list *runs)
+void translate_for_hydra(strings *argv, const host_list *layout)
 {
-    add_hosts(argv, "-hosts", runs, false);
-    add_number(argv, "-ppn", runs->count == 0 ? options.ranks_per_node : 0);
+    add_hosts(argv, "-hosts", layout, false);
+    add_number(argv, "-ppn", layout->count == 0 ? options.ranks_per_node : 0);
     add_pair(argv, "-launcher", options.remote_shell ? "ssh" : NULL);
     add_pair(argv, "-launcher-exec", options.remote_shell);
     add_hydra_placement(argv);
@@ -120,23 +127,46 @@ void translate_for_hydra(strings *argv, const host_list *runs)
 
 /* ---- PRRTE ---- */
 
-static void add_prterun_placement(strings *argv, const host_list *runs)
+static const char *prterun_level(const char *name)
+{
+    return name && strcmp(name, "socket") == 0 ? "package" : name;
+}
+
+/* A layout has a slot for every rank, and prterun would ignore it if it could oversubscribe. */
+static void add_prterun_placement(strings *argv, const host_list *layout)
 {
     const placement_policy *policy = &options.placement;
-    char width[32] = "";
+    const char *inside = prterun_level(mapping_level());
+    if (!inside || policy->map_by == LEVEL_CORE) /* which is too small for a rank of several */
+        inside = "slot";
+    char modifiers[48], width[16] = "";
     if (policy->width > 0)
         snprintf(width, sizeof width, ":PE=%d", policy->width);
+    snprintf(modifiers, sizeof modifiers, "%s%s", width, layout->count > 0 ? "" : ":OVERSUBSCRIBE");
+
     strings_add(argv, "--map-by");
-    if (options.ranks_per_node > 0)
-        strings_add(argv, "ppr:%d:node%s:OVERSUBSCRIBE", options.ranks_per_node, width);
+    if (options.ranks_per_node > 0 && layout->count == 0)
+        strings_add(argv, "ppr:%d:node%s", options.ranks_per_node, modifiers);
     else if (policy->per_turn > 0 && mapping_level())
-        strings_add(argv, "ppr:%d:%s%s:OVERSUBSCRIBE", policy->per_turn, mapping_level(), width);
-    else if (policy->map_by == LEVEL_NODE)
-        strings_add(argv, "node%s:OVERSUBSCRIBE", width);
+        strings_add(argv, "ppr:%d:%s%s", policy->per_turn, prterun_level(mapping_level()),
+                    modifiers);
+    else if (policy->map_by == LEVEL_NODE && options.ranks_per_node == 0)
+        strings_add(argv, "node%s", modifiers);
     else
-        strings_add(argv, "%s%s:OVERSUBSCRIBE", mapping_level() ? mapping_level() : "slot", width);
-    add_pair(argv, "--bind-to", level_name(policy->bind_to));
-    add_hosts(argv, "--host", runs, false);
+        strings_add(argv, "%s%s", inside, modifiers);
+    add_pair(argv, "--bind-to", prterun_level(level_name(policy->bind_to)));
+}
+
+/* prterun fills a host before it goes on, so programs that name their own hosts each get theirs. */
+static void add_prterun_hosts(strings *argv, const host_list *layout, int first, int count)
+{
+    bool several_lists = false;
+    for (size_t i = 1; i < options.programs.count; i++)
+        several_lists |= options.programs.items[i].hosts.count > 0;
+    if (several_lists)
+        add_slice(argv, "--host", layout_slice(layout, first, count), false);
+    else if (first == 0)
+        add_hosts(argv, "--host", layout, false);
 }
 
 /* Unlike the others, prterun does not carry the environment to other nodes. */
@@ -151,22 +181,25 @@ static void add_prterun_variables(strings *argv, const program *app)
         add_pair(argv, "-x", app->variables.items[i]);
 }
 
-void translate_for_prterun(strings *argv, const host_list *runs)
+void translate_for_prterun(strings *argv, const host_list *layout)
 {
     strings_add(argv, "--allow-run-as-root");
     if (options.remote_shell) {
         strings_add(argv, "--prtemca");
         add_pair(argv, "plm_ssh_agent", options.remote_shell);
     }
-    add_prterun_placement(argv, runs);
+    add_prterun_placement(argv, layout);
     add_pair(argv, "--output", options.tag_output ? "tag" : NULL);
     add_number(argv, "--timeout", options.timeout_s);
     strings_add_all(argv, &options.launcher_arguments);
 
+    int first = 0;
     for (size_t i = 0; i < options.programs.count; i++) {
         const program *app = &options.programs.items[i];
         if (i > 0)
             strings_add(argv, ":");
+        add_prterun_hosts(argv, layout, first, app->size);
+        first += app->size;
         add_number(argv, "-n", app->size);
         add_pair(argv, "--wdir", app->directory);
         add_prterun_variables(argv, app);
@@ -215,33 +248,33 @@ static void add_srun_script(strings *argv)
     free(text);
 }
 
-static void add_srun_placement(strings *argv, const host_list *runs)
+static void add_srun_placement(strings *argv, const host_list *layout)
 {
     static const char *const bindings[] = {
         [LEVEL_HWTHREAD] = "threads", [LEVEL_CORE] = "cores", [LEVEL_L1] = "cores",
         [LEVEL_L2] = "cores",         [LEVEL_L3] = "ldoms",   [LEVEL_NUMA] = "ldoms",
         [LEVEL_PACKAGE] = "sockets",  [LEVEL_NODE] = "none",
     };
-    add_hosts(argv, "--nodelist", runs, true);
-    if (runs->count > 0)
+    add_slice(argv, "--nodelist", layout_slice(layout, 0, programs_size(&options.programs)), true);
+    if (layout->count > 0)
         strings_add(argv, "--distribution=arbitrary");
     else if (options.placement.map_by == LEVEL_NODE && options.ranks_per_node == 0)
         strings_add(argv, "--distribution=cyclic");
-    add_number(argv, "--ntasks-per-node", runs->count == 0 ? options.ranks_per_node : 0);
+    add_number(argv, "--ntasks-per-node", layout->count == 0 ? options.ranks_per_node : 0);
     add_number(argv, "--cpus-per-task", options.placement.width);
     if (bindings[options.placement.bind_to])
         strings_add(argv, "--cpu-bind=%s", bindings[options.placement.bind_to]);
 }
 
 /* Every Slurm has the pmi2 plugin, and not every one has pmix. */
-void translate_for_srun(strings *argv, const host_list *runs)
+void translate_for_srun(strings *argv, const host_list *layout)
 {
     if (!getenv("SLURM_MPI_TYPE"))
         strings_add(argv, "--mpi=pmi2");
     strings_add(argv, "--kill-on-bad-exit=1");
     strings_add(argv, "--input=0");
     add_number(argv, "--ntasks", programs_size(&options.programs));
-    add_srun_placement(argv, runs);
+    add_srun_placement(argv, layout);
     add_number(argv, "--time", options.timeout_s / 60 + (options.timeout_s % 60 > 0));
     if (options.tag_output)
         strings_add(argv, "--label");

@@ -93,7 +93,7 @@ static void set_size(use *given)
     own_program()->size = take_number(given, MAX_RANKS);
 }
 
-/* The standard lets a launcher ignore these; we start what -n says, or fail. */
+/* The standard lets a launcher ignore these: we start what -n says, on host memory. */
 static void ignore_value(use *given)
 {
     take_text(given);
@@ -112,6 +112,17 @@ static void set_path(use *given)
 static void add_own_variable(use *given)
 {
     take_variable(given, &own_program()->variables, true);
+}
+
+static void set_error_handler(use *given)
+{
+    const char *name = take_text(given);
+    if (strcmp(name, "mpi_errors_are_fatal") != 0 && strcmp(name, "mpi_errors_abort") != 0 &&
+        strcmp(name, "mpi_errors_return") != 0)
+        reject(given->where,
+               "%s takes mpi_errors_are_fatal, mpi_errors_abort or mpi_errors_return, not '%s'",
+               given->spelling, name);
+    strings_add(&own_program()->variables, "PMI_SLUICE_ERRHANDLER=%s", name);
 }
 
 static void set_block(use *given)
@@ -204,6 +215,13 @@ static void add_launcher_argument(use *given)
     strings_add(&options.launcher_arguments, "%s", take_text(given));
 }
 
+static void ignore_mca(use *given)
+{
+    const char *name = take_text(given);
+    take_text(given);
+    fprintf(stderr, "mpiexec: warning: --mca %s is Open MPI's, and is ignored\n", name);
+}
+
 static void print_version(use *given)
 {
     (void)given;
@@ -218,6 +236,7 @@ static const option table[] = {
     {{"-wdir", "-wd"}, "DIR", set_directory, .help = "run in DIR"},
     {{"-path"}, "DIRS", set_path, .help = "look for the program there before PATH"},
     {{"-env"}, "NAME VALUE", add_own_variable, .help = "set a variable"},
+    {{"-initial-errhandler"}, "NAME", set_error_handler, .help = "such as mpi_errors_return"},
     {{"--block"}, "NAME[=UNITS]", set_block,
      .help = "run in a resource block, as in solver=core:6,gpu:1"},
 
@@ -250,9 +269,11 @@ static const option table[] = {
     {{"--launcher-arg"}, "WORD", add_launcher_argument, .help = "pass WORD to that launcher"},
 
     {.help = "Other"},
-    {{"--oversubscribe", "--allow-run-as-root", "-genvall", "-envall"},
+    {{"--oversubscribe", "--allow-run-as-root", "--use-hwthread-cpus", "-genvall", "-envall"},
      .help = "accepted; never needed"},
-    {{"-soft", "-arch"}, "VALUE", ignore_value, .help = "accepted and ignored"},
+    {{"-soft", "-arch", "-memory-alloc-kinds"}, "VALUE", ignore_value,
+     .help = "accepted and ignored"},
+    {{"--mca"}, "NAME VALUE", ignore_mca, .help = "ignored, with a warning"},
     {{"-file"}, "FILE", read_config_file, .help = "the same as -configfile"},
     {{"-h", "--help"}, NULL, print_help, .help = "print this"},
     {{"-V", "--version"}, NULL, print_version, .help = "print the version"},

@@ -43,9 +43,7 @@ static int acquire_blocks(job *placed, hwloc_const_cpuset_t busy, bool with_devi
             return PMI_ERR_BAD_PARAM;
         if (!named || block_has_devices(named) != with_devices)
             continue;
-        int status = block_acquire(named, busy);
-        if (status != PMI_OK)
-            return status;
+        TRY(block_acquire(named, busy));
         for (int i = first; i < first + app->size; i++) {
             placed->ranks[i].block = named;
             block_retain(named);

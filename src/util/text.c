@@ -7,6 +7,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "util/basics.h"
+
 enum { LONGEST_NAME = 63 };
 
 /* The power of two that a suffix such as "KiB" stands for, or -1. */
@@ -49,11 +51,6 @@ bool text_parse_int(const char *text, int min, int max, int *value)
     return true;
 }
 
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 static bool same_letter(char a, char b)
 {
     return tolower((unsigned char)a) == tolower((unsigned char)b);
@@ -70,12 +67,12 @@ static size_t edit_distance(const char *a, const char *b)
         for (size_t j = 0; j <= b_length; j++) {
             size_t best = i + j;
             if (i > 0 && j > 0) {
-                best = smaller(edits[i - 1][j], edits[i][j - 1]) + 1;
-                best = smaller(best, edits[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
+                best = size_min(edits[i - 1][j], edits[i][j - 1]) + 1;
+                best = size_min(best, edits[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
             }
             if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
                 same_letter(a[i - 2], b[j - 1]))
-                best = smaller(best, edits[i - 2][j - 2] + 1);
+                best = size_min(best, edits[i - 2][j - 2] + 1);
             edits[i][j] = (unsigned char)best;
         }
     }
@@ -85,7 +82,7 @@ static size_t edit_distance(const char *a, const char *b)
 const char *text_nearest(const char *word, const char *const *names, size_t count)
 {
     const char *nearest = NULL;
-    size_t too_far = smaller(strlen(word) / 4 + 2, 4);
+    size_t too_far = size_min(strlen(word) / 4 + 2, 4);
     for (size_t i = 0; i < count; i++) {
         size_t distance = edit_distance(word, names[i]);
         if (distance < too_far) {
