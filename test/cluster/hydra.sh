@@ -1,0 +1,19 @@
+#!/bin/bash
+# Two nodes under Hydra, directly and through mpiexec.
+# test: timeout=120 slow
+. "$SOURCE/test/cluster/nodes.sh"
+need_program mpiexec.hydra
+. "$SOURCE/test/pmi/probe.sh"
+hydra=(mpiexec.hydra -launcher ssh -launcher-exec "$remote" -hosts "n1:2,n2:2")
+mpiexec=("$MPIEXEC" --launcher hydra --launcher-exec "$remote")
+
+# With more ranks than slots, the mapping repeats.
+expect 0 'rank=4/5 node=0/2 local=3' "${hydra[@]}" -n 5 ./probe describe values memory names unsupported
+runs_as_asked "${mpiexec[@]}"
+
+compile cluster/traffic.c traffic
+ran_on_two_nodes '0 0 0 0' -1 "${hydra[@]}" -n 4 ./traffic
+ran_on_two_nodes '0 1 1 1' 7 "${mpiexec[@]}" -hosts n1,n2 -usize 7 -n 1 ./traffic : -n 3 ./traffic
+
+SLUICE_BLOCKS=a=core:1 expect 0 '^appnums' "${hydra[@]}" -n 4 ./traffic
+[ "$(grep -c 'warning: SLUICE_BLOCKS is ignored' output)" = 1 ] || fail "not one warning: $(cat output)"

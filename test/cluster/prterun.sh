@@ -1,0 +1,22 @@
+#!/bin/bash
+# Two nodes under PRRTE, directly and through mpiexec.
+# test: timeout=300 slow
+. "$SOURCE/test/support/check.sh"
+need_program micromamba
+[ -e "$PREFIX/lib/sluice/pmix.so" ] || skip "Sluice was built without libpmix"
+PATH=$PATH:$(conda_environment prrte openmpi=5.0.11)/bin
+. "$SOURCE/test/cluster/nodes.sh"
+. "$SOURCE/test/pmi/probe.sh"
+prterun=(prterun --allow-run-as-root --prtemca plm_ssh_agent "$remote" --host "n1:2,n2:2"
+    -x UCX_NET_DEVICES -x UCX_TLS)
+mpiexec=("$MPIEXEC" --launcher prterun --launcher-exec "$remote")
+
+expect 0 'rank=3/4 node=1/2 local=2' "${prterun[@]}" -n 4 ./probe describe values memory names unsupported
+expect 0 'children ran' "${prterun[@]}" -n 1 ./probe spawn
+expect 7 'giving up' "${prterun[@]}" -n 4 ./probe abort
+runs_as_asked "${mpiexec[@]}"
+
+compile cluster/traffic.c traffic
+ran_on_two_nodes '0 0 0 0' 4 "${prterun[@]}" -x SLUICE_STATS -n 4 ./traffic
+printf 'n1 slots=2\nn2 slots=2\n' >hostfile
+ran_on_two_nodes '0 1 1 1' 4 "${mpiexec[@]}" -f hostfile -n 1 ./traffic : -n 3 ./traffic
