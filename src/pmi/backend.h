@@ -38,8 +38,7 @@ typedef struct pmi_backend {
     /* Takes that back. If NULL, leaving is final, and the client puts it off until exit. */
     int (*rejoin)(void);
     int (*check)(void);
-    /* Returns whether the launcher prints the message. */
-    bool (*abort)(int status, const char *message);
+    int (*abort)(int status, const char *message);
 
     int (*put)(const char *key, const void *value, size_t length);
     int (*get)(int rank, const char *key, void **value, size_t *length);

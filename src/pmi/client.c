@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "util/text.h"
@@ -215,15 +216,31 @@ int pmi_check_launcher(void)
     return client.backend && client.backend->check ? client.backend->check() : PMI_OK;
 }
 
+/* Another launcher may end the job without reading what is left in our pipes. */
+static void wait_until_read(int fd)
+{
+    int unread;
+    for (int waited = 0; waited < PATIENT_MS && ioctl(fd, FIONREAD, &unread) == 0 && unread > 0;
+         waited++)
+        usleep(1000);
+}
+
+/* Our mpiexec prints the message, so that it appears once however many ranks abort. */
 void pmi_abort(int status, const char *message)
 {
     if (status % 256 == 0)
         status = 1; /* a shell would take it for success */
     fflush(NULL);
-    const pmi_backend *backend = client.backend;
-    bool told = backend && backend->abort && backend->abort(status, message);
-    if (!told && message)
+    const pmi_backend *backend = client.backend && client.backend->abort ? client.backend : NULL;
+    if (backend && backend->is_ours && backend->abort(status, message) == PMI_OK)
+        _exit(status);
+    if (message)
         fprintf(stderr, "%s\n", message);
+    if (backend && !backend->is_ours) {
+        wait_until_read(STDOUT_FILENO);
+        wait_until_read(STDERR_FILENO);
+        backend->abort(status, "a rank aborted");
+    }
     _exit(status);
 }
 

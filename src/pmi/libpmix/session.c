@@ -89,13 +89,9 @@ static int leave(void)
     return libpmix_outcome(PMIx_Finalize(NULL, 0), "leave the job");
 }
 
-/* Slurm does not show the message, so we always do. */
-static bool abort_job(int status, const char *message)
+static int abort_job(int status, const char *message)
 {
-    if (message)
-        fprintf(stderr, "%s\n", message);
-    PMIx_Abort(status, "a rank aborted", NULL, 0);
-    return true;
+    return libpmix_outcome(PMIx_Abort(status, message, NULL, 0), "abort the job");
 }
 
 /* ---- Values ---- */

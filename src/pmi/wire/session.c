@@ -81,13 +81,12 @@ static int rejoin_ours(void)
     return link_tell(&request);
 }
 
-/* mpiexec prints the message, so that it appears once however many ranks abort. */
-static bool abort_ours(int status, const char *message)
+static int abort_ours(int status, const char *message)
 {
     wire_writer request = wire_begin("abort");
     wire_add(&request, "exitcode=%d", status);
     wire_add_text(&request, "msg", message);
-    return link_tell(&request) == PMI_OK;
+    return link_tell(&request);
 }
 
 /* ---- Under another server ---- */
@@ -140,17 +139,15 @@ static int leave_other(void)
     return link_ask(&request, NULL, PMI_ERROR);
 }
 
-/* The message goes first, since the server may kill us at once. We then wait to be killed: were
- * we to exit, it would report that in place of the status. */
-static bool abort_other(int status, const char *message)
+/* We wait to be killed: were we to exit, the server would report that in place of the status. */
+static int abort_other(int status, const char *message)
 {
-    if (message)
-        fprintf(stderr, "%s\n", message);
+    (void)message;
     wire_writer request = wire_begin("abort");
     wire_add(&request, "exitcode=%d", status);
-    if (link_tell(&request) == PMI_OK)
-        poll(&(struct pollfd){the_link.fd, POLLRDHUP, 0}, 1, ABORT_PATIENCE_MS);
-    return true;
+    TRY(link_tell(&request));
+    poll(&(struct pollfd){the_link.fd, POLLRDHUP, 0}, 1, ABORT_PATIENCE_MS);
+    return PMI_OK;
 }
 
 /* ---- The two back ends ---- */
