@@ -5,6 +5,13 @@ static void fail_while_running(const char *way)
 {
     if (strcmp(way, "rank") == 0)
         MPI_Send(NULL, 0, MPI_INT, 9, 0, MPI_COMM_WORLD);
+    if (strcmp(way, "inherited") == 0) {
+        MPI_Comm copy;
+        MPI_Comm_dup(MPI_COMM_SELF, &copy);
+        MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+        MPI_Send(NULL, 0, MPI_INT, 9, 0, copy);
+        MPI_Comm_free(&copy);
+    }
     if (strcmp(way, "twice") == 0)
         MPI_Init(NULL, NULL);
     if (strcmp(way, "abort") == 0)

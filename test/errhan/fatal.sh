@@ -15,3 +15,13 @@ expect error 'MPI_Barrier: called before MPI_Init' "$MPIEXEC" -n 2 ./fatal early
 expect error 'MPI_Barrier: called before MPI_Init' ./fatal early
 expect error 'MPI_Barrier on rank .: called after MPI_Finalize' "$MPIEXEC" -n 2 ./fatal late
 expect error 'MPI_Init on rank 0: .*already been finalized' ./fatal again
+
+for way in early rank late; do
+    expect 0 '' "$MPIEXEC" -initial-errhandler mpi_errors_return -n 2 ./fatal $way
+done
+
+# Only in MPICH's ABI does a communicator without a handler of its own follow MPI_COMM_WORLD.
+case $MPICC in
+*_abi) expect error 'dest is 9' "$MPIEXEC" -n 2 ./fatal inherited ;;
+*) expect 0 '' "$MPIEXEC" -n 2 ./fatal inherited ;;
+esac

@@ -1,5 +1,6 @@
 /* Spawning: the root opens a port, the launcher starts the new job and tells it the port's name,
  * and that job connects in its MPI_Init. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -10,6 +11,7 @@
 #include "mpi/comm/construct.h"
 #include "mpi/dynamic/dynamic.h"
 #include "mpi/dynamic/port.h"
+#include "mpi/errhan/errhan.h"
 #include "mpi/info/info.h"
 
 /* The arguments of MPI_Comm_spawn_multiple that are significant at the root. */
@@ -39,7 +41,23 @@ static int check_order(const order *o, int *total)
     return MPI_SUCCESS;
 }
 
-static MPID_Program program_of(const order *o, int i)
+/* NAME=VALUE lines for the environment of one program's processes. */
+typedef struct variables {
+    char text[2 * MPI_MAX_INFO_VAL + 64];
+} variables;
+
+static const char *write_variables(const MPIR_Info *info, variables *room)
+{
+    const char *wanted = MPIR_Info_value(info, "env");
+    const char *handler = MPIR_Info_value(info, "mpi_initial_errhandler");
+    if (!handler)
+        return wanted;
+    snprintf(room->text, sizeof room->text, MPIR_INITIAL_ERRHANDLER_VARIABLE "=%s%s%s", handler,
+             wanted ? "\n" : "", wanted ? wanted : "");
+    return room->text;
+}
+
+static MPID_Program program_of(const order *o, int i, variables *room)
 {
     const MPIR_Info *info = o->infos[i];
     return (MPID_Program){.command = o->commands[i],
@@ -47,7 +65,7 @@ static MPID_Program program_of(const order *o, int i)
                           .size = o->sizes[i],
                           .directory = MPIR_Info_value(info, "wdir"),
                           .path = MPIR_Info_value(info, "path"),
-                          .variables = MPIR_Info_value(info, "env"),
+                          .variables = write_variables(info, room),
                           .host = MPIR_Info_value(info, "host"),
                           .block = MPIR_Info_value(info, "resource_block")};
 }
@@ -62,12 +80,13 @@ static bool is_this_host(const char *host)
 /* On success the port is open. */
 static int launch(const order *o, char *port)
 {
-    MPID_Program *programs = calloc(o->count, sizeof *programs);
+    MPID_Program *programs = calloc(o->count, sizeof *programs + sizeof(variables));
     if (!programs)
         return MPIR_No_memory("the programs to spawn");
+    variables *rooms = (variables *)(programs + o->count);
     bool may_leave_node = false;
     for (int i = 0; i < o->count; i++) {
-        programs[i] = program_of(o, i);
+        programs[i] = program_of(o, i, &rooms[i]);
         may_leave_node |= programs[i].host && !is_this_host(programs[i].host);
     }
     int error = MPIR_Port_open(o->infos[0], may_leave_node, port);

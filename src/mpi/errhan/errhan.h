@@ -1,12 +1,16 @@
 /* Error handlers. A communicator, window, file or session has a reference to its own in
- * `object.errhandler`, where NULL stands for MPI_ERRORS_ARE_FATAL. This chapter implements the
- * calls that create, set, get and call the handlers of all four. */
+ * `object.errhandler`, where NULL stands for the default. This chapter implements the calls that
+ * create, set, get and call the handlers of all four. */
 #ifndef SLUICE_MPIR_ERRHAN_H
 #define SLUICE_MPIR_ERRHAN_H
 
 #include "mpi/core/error.h"
 
+/* The launcher names the initial handler in this variable, as mpi_initial_errhandler does. */
+#define MPIR_INITIAL_ERRHANDLER_VARIABLE "PMI_SLUICE_ERRHANDLER"
+
 void MPIR_Errhandler_set_up(void);
+const char *MPIR_Initial_errhandler_name(void);
 
 /* Fails unless the handler can serve objects of that kind. */
 int MPIR_Errhandler_check(const MPIR_Errhandler *errhandler, MPIR_Kind kind);

@@ -1,5 +1,7 @@
 /* Error handlers, and the way of an error from a binding to its handler. */
 #include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
 
 #include "generated/errhan.h"
 #include "mpi/comm/comm.h"
@@ -22,16 +24,38 @@ struct MPIR_Errhandler {
 /* MPI_ERRORS_ABORT may end more processes than its object has, and here ends the job too. */
 static MPIR_Errhandler errors_are_fatal, errors_abort, errors_return;
 
+/* It serves outside the world model, and the communicators that have no handler of their own. */
+static MPIR_Errhandler *initial = &errors_are_fatal;
+
 MPIR_Object MPIR_null_file;
+
+const char *MPIR_Initial_errhandler_name(void)
+{
+    return initial == &errors_return  ? "mpi_errors_return"
+           : initial == &errors_abort ? "mpi_errors_abort"
+                                      : "mpi_errors_are_fatal";
+}
 
 void MPIR_Errhandler_set_up(void)
 {
+    const char *name = getenv(MPIR_INITIAL_ERRHANDLER_VARIABLE);
+    if (name && strcasecmp(name, "mpi_errors_return") == 0)
+        initial = &errors_return;
+    if (name && strcasecmp(name, "mpi_errors_abort") == 0)
+        initial = &errors_abort;
     MPIR_Object_predefine(&errors_are_fatal, MPIR_KIND_ERRHANDLER, (intptr_t)MPI_ERRORS_ARE_FATAL);
     MPIR_Object_predefine(&errors_abort, MPIR_KIND_ERRHANDLER, (intptr_t)MPI_ERRORS_ABORT);
     MPIR_Object_predefine(&errors_return, MPIR_KIND_ERRHANDLER, (intptr_t)MPI_ERRORS_RETURN);
     MPIR_null_file = (MPIR_Object){.handle = (int)(intptr_t)MPI_FILE_NULL,
                                    .kind = MPIR_KIND_FILE,
                                    .errhandler = &errors_return};
+}
+
+static MPIR_Errhandler *handler_of(const MPIR_Object *owner)
+{
+    if (owner->errhandler)
+        return owner->errhandler;
+    return owner->kind == MPIR_KIND_WIN ? &errors_are_fatal : initial;
 }
 
 /* ---- Raising ---- */
@@ -65,10 +89,18 @@ static _Noreturn void end_job(int code, const char *call)
     MPID_Abort(error_class > 0 && error_class <= 125 ? error_class : 1, message);
 }
 
-static bool is_fatal(const MPIR_Object *owner)
+/* Programs built for MPICH may count on its habit: a communicator that was never given a handler,
+ * nor inherited one that was given, has its errors handled as MPI_COMM_WORLD's are. */
+static MPIR_Errhandler *handler_to_call(const MPIR_Object *owner)
 {
-    const MPIR_Errhandler *handler = owner ? owner->errhandler : NULL;
-    return !handler || handler == &errors_are_fatal || handler == &errors_abort;
+    if (MPIR_ABI_IS_MPICH && !owner->errhandler && owner->kind == MPIR_KIND_COMM)
+        owner = &MPIR_world.object;
+    return handler_of(owner);
+}
+
+static bool is_fatal(const MPIR_Errhandler *handler)
+{
+    return handler == &errors_are_fatal || handler == &errors_abort;
 }
 
 static void call_function(handler_function function, const MPIR_Object *owner, int code)
@@ -88,11 +120,11 @@ static void call_function(handler_function function, const MPIR_Object *owner, i
 
 static int call_handler(const void *object, int code, const char *call)
 {
-    const MPIR_Object *owner = object;
-    if (is_fatal(owner))
+    const MPIR_Errhandler *handler = handler_to_call(object);
+    if (is_fatal(handler))
         end_job(code, call);
-    if (owner->errhandler != &errors_return)
-        call_function(owner->errhandler->function, owner, code);
+    if (handler != &errors_return)
+        call_function(handler->function, object, code);
     return MPI_SUCCESS;
 }
 
@@ -126,7 +158,8 @@ void MPIR_Blame_handler(MPIR_Errhandler *handler, MPIR_Kind kind)
     const intptr_t null =
         kind == MPIR_KIND_COMM ? (intptr_t)MPI_COMM_NULL : (intptr_t)MPI_SESSION_NULL;
     unborn = (MPIR_Object){.handle = (int)null, .kind = kind, .errhandler = handler};
-    MPIR_Blame(MPIR_Is_predefined(handler) || handler->serves == kind ? &unborn : NULL);
+    if (handler && (MPIR_Is_predefined(handler) || handler->serves == kind))
+        MPIR_Blame(&unborn);
 }
 
 int MPIR_Raise(int code, const char *call, MPIR_Object *owner)
@@ -135,7 +168,7 @@ int MPIR_Raise(int code, const char *call, MPIR_Object *owner)
     blamed = NULL;
     if (!owner)
         owner = culprit ? culprit : default_owner();
-    if (!is_fatal(owner))
+    if (!is_fatal(handler_to_call(owner)))
         code = with_place(code, call);
     call_handler(owner, code, call);
     MPIR_Release(culprit);
@@ -175,8 +208,7 @@ static int set(void *object, MPIR_Errhandler *handler)
 
 static int get(const void *object, MPIR_Errhandler **handler)
 {
-    const MPIR_Object *owner = object;
-    *handler = MPIR_Give(MPIR_Retain(owner->errhandler ? owner->errhandler : &errors_are_fatal));
+    *handler = MPIR_Give(MPIR_Retain(handler_of(object)));
     return MPI_SUCCESS;
 }
 

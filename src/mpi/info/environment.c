@@ -4,7 +4,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "mpi/core/error.h"
+#include "mpi/errhan/errhan.h"
 #include "mpi/info/info.h"
 #include "mpi/init/init.h"
 
@@ -35,6 +35,7 @@ static void read_own_words(command_line *line)
         add_word(line, words + at);
 }
 
+/* Only what is the same before, during and after the life of MPI. */
 static int describe(MPIR_Info *info, const void *subject)
 {
     const command_line *line = subject;
@@ -42,8 +43,6 @@ static int describe(MPIR_Info *info, const void *subject)
         TRY(MPIR_Info_set(info, "command", line->command));
     if (line->words > 1)
         TRY(MPIR_Info_set(info, "argv", line->arguments));
-    if (MPIR_Process.size > 0)
-        TRY(MPIR_Info_set_number(info, "maxprocs", MPIR_Process.size));
     struct utsname system;
     if (uname(&system) == 0) {
         TRY(MPIR_Info_set(info, "host", system.nodename));
@@ -52,8 +51,6 @@ static int describe(MPIR_Info *info, const void *subject)
     char folder[MPI_MAX_INFO_VAL];
     if (getcwd(folder, sizeof folder))
         TRY(MPIR_Info_set(info, "wdir", folder));
-    if (MPIR_world_thread_level >= 0)
-        TRY(MPIR_Info_set(info, "thread_level", MPIR_Thread_level_name(MPIR_world_thread_level)));
     return MPIR_Info_set_memory_kinds(info);
 }
 
@@ -75,11 +72,15 @@ bool MPIR_Are_host_memory_kinds(const char *kinds)
     return true;
 }
 
-int MPIR_Info_fill_environment(void)
+int MPIR_Info_fill_environment(int thread_level)
 {
+    MPIR_Info *info = MPIR_FIND(INFO, MPI_INFO_ENV);
     command_line line = {0};
     read_own_words(&line);
-    return describe(MPIR_FIND(INFO, MPI_INFO_ENV), &line);
+    TRY(describe(info, &line));
+    TRY(MPIR_Info_set_number(info, "maxprocs", MPIR_Process.size));
+    TRY(MPIR_Info_set(info, "mpi_initial_errhandler", MPIR_Initial_errhandler_name()));
+    return MPIR_Info_set(info, "thread_level", MPIR_Thread_level_name(thread_level));
 }
 
 int MPIR_Info_create_env(int argc, char **argv, MPIR_Info **info)

@@ -6,7 +6,7 @@
 
 void MPIR_Info_set_up(void);
 /* Fills MPI_INFO_ENV, once the job is known. */
-int MPIR_Info_fill_environment(void);
+int MPIR_Info_fill_environment(int thread_level);
 
 /* An empty one, of which the caller has the only reference; or NULL. */
 MPIR_Info *MPIR_Info_new(void);

@@ -23,8 +23,6 @@ void MPIR_Set_up(void);
 int MPIR_Add_user(int thread_level);
 int MPIR_Remove_user(void);
 
-/* The level that MPI_Init provided, or -1 before it. */
-extern int MPIR_world_thread_level;
 /* The level to provide when one is required; -1 if that is no level. */
 int MPIR_Thread_level_offered(int required);
 /* Between a level and the name of its constant: NULL or -1 if there is no such level. */

@@ -14,7 +14,7 @@
 
 static enum { NOT_STARTED, RUNNING, FINALIZED } stage;
 static pthread_t main_thread;
-int MPIR_world_thread_level = -1;
+static int thread_level;
 
 int MPIR_Not_running(void)
 {
@@ -34,10 +34,10 @@ int MPIR_Init_thread(int *argc, char ***argv, int required, int *provided)
         return MPIR_Bad_value(MPI_ERR_ARG, "required", -1, required,
                               "must be one of the MPI_THREAD_ constants");
     TRY(MPIR_Add_user(level));
-    MPIR_world_thread_level = *provided = level;
+    thread_level = *provided = level;
     main_thread = pthread_self();
     TRY(MPIR_Comm_start_predefined());
-    TRY(MPIR_Info_fill_environment());
+    TRY(MPIR_Info_fill_environment(level));
     if (MPIR_Process.spawned)
         TRY(MPIR_Connect_to_parent());
     stage = RUNNING;
@@ -89,7 +89,7 @@ int MPIR_Finalized(int *flag)
 int MPIR_Query_thread(int *provided)
 {
     const int without_world = MPID_threads_enabled ? MPI_THREAD_MULTIPLE : MPI_THREAD_SERIALIZED;
-    *provided = stage == NOT_STARTED ? without_world : MPIR_world_thread_level;
+    *provided = stage == NOT_STARTED ? without_world : thread_level;
     return MPI_SUCCESS;
 }
 

@@ -1,0 +1,35 @@
+/* Two processes that started without a launcher join over a socket, which is theirs again after. */
+// test: args=alone
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "comm/members.h"
+
+int main(void)
+{
+    int ends[2];
+    CHECK_EQ(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+    const pid_t child = fork();
+    CHECK(child >= 0);
+    const int name = child == 0, fd = ends[name];
+    close(ends[!name]);
+
+    MPI_Init(NULL, NULL);
+    MPI_Comm other;
+    MPI_Comm_join(fd, &other);
+    char letter = (char)('a' + name);
+    CHECK(write(fd, &letter, 1) == 1 && read(fd, &letter, 1) == 1);
+    CHECK_EQ(letter, 'a' + !name);
+    check_peers(other, name, 1, (int[]){!name});
+    MPI_Comm_disconnect(&other);
+
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    CHECK_ERROR(MPI_Comm_spawn("true", MPI_ARGV_NULL, 1, MPI_INFO_NULL, 0, MPI_COMM_SELF, &other,
+                               MPI_ERRCODES_IGNORE),
+                MPI_ERR_SPAWN, "mpiexec");
+    MPI_Finalize();
+    int status = 0;
+    CHECK(child == 0 || waitpid(child, &status, 0) == child);
+    return status != 0;
+}
