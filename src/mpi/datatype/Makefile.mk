@@ -1,6 +1,7 @@
 api_tables += maint/api/datatype.txt
 mpi_sources += \
     src/generated/datatype.c \
+    src/mpi/core/name.h \
     src/mpi/datatype/arrays.c \
     src/mpi/datatype/constructors.c \
     src/mpi/datatype/datatype.c \

@@ -2,11 +2,11 @@
 #include "mpi/datatype/datatype.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "generated/datatype.h"
 #include "mpi/attr/attr.h"
 #include "mpi/core/error.h"
+#include "mpi/core/name.h"
 #include "mpi/datatype/recipe.h"
 
 /* Datatypes may nest deeper than the stack. So one that dies with its parent waits in this list,
@@ -103,20 +103,13 @@ const char *MPIR_Datatype_describe(const MPIR_Datatype *type)
 
 int MPIR_Type_get_name(MPIR_Datatype *datatype, char *type_name, int *resultlen)
 {
-    const size_t length = strlen(datatype->name);
-    memcpy(type_name, datatype->name, length + 1);
-    *resultlen = (int)length;
+    MPIR_Name_get(datatype->name, type_name, resultlen);
     return MPI_SUCCESS;
 }
 
-/* The standard cuts a long name short, and drops the spaces at its end. */
 int MPIR_Type_set_name(MPIR_Datatype *datatype, const char *type_name)
 {
-    size_t length = strnlen(type_name, sizeof datatype->name - 1);
-    while (length > 0 && type_name[length - 1] == ' ')
-        length--;
-    memcpy(datatype->name, type_name, length);
-    datatype->name[length] = '\0';
+    MPIR_Name_set(datatype->name, type_name);
     return MPI_SUCCESS;
 }
 

@@ -1,0 +1,42 @@
+/* Accesses to a window's memory. */
+#ifndef SLUICE_MPIR_ACCESS_H
+#define SLUICE_MPIR_ACCESS_H
+
+#include "mpi/datatype/datatype.h"
+#include "mpi/rma/win.h"
+
+/* An access's target, as the program names it. */
+typedef struct MPIR_Address {
+    MPIR_Win *win;
+    int rank;
+    MPI_Aint disp;
+    MPI_Count count;
+    const MPIR_Datatype *type;
+} MPIR_Address;
+
+/* A buffer of the program's, with the datatype that keeps its layout alive. */
+typedef struct MPIR_Operand {
+    MPID_Data data;
+    MPIR_Datatype *type;
+} MPIR_Operand;
+
+/* One checked access to a target. */
+typedef struct MPIR_Access {
+    MPIR_Win *win;
+    int rank;
+    MPID_Data place;       /* counted from the window's base */
+    MPIR_Request *request; /* or NULL */
+} MPIR_Access;
+
+static inline MPIR_Operand MPIR_Operand_of(const void *buffer, MPI_Count count, MPIR_Datatype *type)
+{
+    return (MPIR_Operand){MPIR_Data(buffer, count, type), type};
+}
+
+/* These check an access and start it. `request` and `result` may be NULL. */
+int MPIR_Access_put(const MPIR_Operand *origin, const MPIR_Address *to, MPIR_Request *request);
+int MPIR_Access_get(const MPIR_Operand *origin, const MPIR_Address *from, MPIR_Request *request);
+int MPIR_Access_accumulate(const MPIR_Operand *origin, const MPIR_Operand *result,
+                           const MPIR_Address *to, const MPIR_Op *op, MPIR_Request *request);
+
+#endif

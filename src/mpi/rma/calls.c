@@ -1,0 +1,132 @@
+/* The calls that move data, each with its form that gives a request. */
+#include "generated/rma.h"
+#include "mpi/core/binding.h"
+#include "mpi/request/request.h"
+#include "mpi/rma/access.h"
+#include "mpi/rma/transfer.h"
+
+/* What the bindings check of an origin, unless MPI_NO_OP ignores it. */
+static int check_origin(const void *buffer, MPI_Count count, MPIR_Datatype *type, const MPIR_Op *op,
+                        MPIR_Operand *origin)
+{
+    *origin = (MPIR_Operand){0};
+    if (op->operation == MPIR_OP_NO_OP)
+        return MPI_SUCCESS;
+    if (count < 0)
+        return MPIR_Bad_value(MPI_ERR_COUNT, "origin_count", -1, count, "must not be negative");
+    if (!type)
+        return MPIR_Error(MPI_ERR_TYPE, "origin_datatype is MPI_DATATYPE_NULL");
+    if (!type->committed)
+        return MPIR_Bad_object(MPI_ERR_TYPE, "origin_datatype", -1, type, "has not been committed");
+    if (!MPIR_Is_buffer(buffer, count, type))
+        return MPIR_Bad_buffer("origin_addr", buffer, count, type);
+    *origin = MPIR_Operand_of(buffer, count, type);
+    return MPI_SUCCESS;
+}
+
+static int open_request(MPIR_Win *win, MPIR_Request **request)
+{
+    *request = MPIR_Access_request_new(win);
+    return *request ? MPI_SUCCESS : MPIR_No_memory("a request");
+}
+
+/* Hands the request to the program, unless the access could not be started. */
+static int close_request(MPIR_Win *win, MPIR_Request *request, int error)
+{
+    MPIR_Access_request_drop(request, MPI_SUCCESS);
+    if (error) {
+        (void)MPID_Wait(&request->device);
+        MPIR_Request_destroy(request);
+    }
+    MPIR_Win_poll(win);
+    return error;
+}
+
+int MPIR_Put(const void *origin_addr, MPI_Count origin_count, MPIR_Datatype *origin_datatype,
+             int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+             MPIR_Datatype *target_datatype, MPIR_Win *win)
+{
+    const MPIR_Address target = {win, target_rank, target_disp, target_count, target_datatype};
+    const MPIR_Operand origin = MPIR_Operand_of(origin_addr, origin_count, origin_datatype);
+    return MPIR_Access_put(&origin, &target, NULL);
+}
+
+int MPIR_Rput(const void *origin_addr, MPI_Count origin_count, MPIR_Datatype *origin_datatype,
+              int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+              MPIR_Datatype *target_datatype, MPIR_Win *win, MPIR_Request **request)
+{
+    const MPIR_Address target = {win, target_rank, target_disp, target_count, target_datatype};
+    const MPIR_Operand origin = MPIR_Operand_of(origin_addr, origin_count, origin_datatype);
+    TRY(open_request(win, request));
+    const int error = MPIR_Access_put(&origin, &target, *request);
+    return close_request(win, *request, error);
+}
+
+int MPIR_Get(void *origin_addr, MPI_Count origin_count, MPIR_Datatype *origin_datatype,
+             int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+             MPIR_Datatype *target_datatype, MPIR_Win *win)
+{
+    const MPIR_Address target = {win, target_rank, target_disp, target_count, target_datatype};
+    const MPIR_Operand origin = MPIR_Operand_of(origin_addr, origin_count, origin_datatype);
+    return MPIR_Access_get(&origin, &target, NULL);
+}
+
+int MPIR_Rget(void *origin_addr, MPI_Count origin_count, MPIR_Datatype *origin_datatype,
+              int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+              MPIR_Datatype *target_datatype, MPIR_Win *win, MPIR_Request **request)
+{
+    const MPIR_Address target = {win, target_rank, target_disp, target_count, target_datatype};
+    const MPIR_Operand origin = MPIR_Operand_of(origin_addr, origin_count, origin_datatype);
+    TRY(open_request(win, request));
+    const int error = MPIR_Access_get(&origin, &target, *request);
+    return close_request(win, *request, error);
+}
+
+int MPIR_Accumulate(const void *origin_addr, MPI_Count origin_count, MPIR_Datatype *origin_datatype,
+                    int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+                    MPIR_Datatype *target_datatype, MPIR_Op *op, MPIR_Win *win)
+{
+    const MPIR_Address target = {win, target_rank, target_disp, target_count, target_datatype};
+    const MPIR_Operand origin = MPIR_Operand_of(origin_addr, origin_count, origin_datatype);
+    return MPIR_Access_accumulate(&origin, NULL, &target, op, NULL);
+}
+
+int MPIR_Raccumulate(const void *origin_addr, MPI_Count origin_count,
+                     MPIR_Datatype *origin_datatype, int target_rank, MPI_Aint target_disp,
+                     MPI_Count target_count, MPIR_Datatype *target_datatype, MPIR_Op *op,
+                     MPIR_Win *win, MPIR_Request **request)
+{
+    const MPIR_Address target = {win, target_rank, target_disp, target_count, target_datatype};
+    const MPIR_Operand origin = MPIR_Operand_of(origin_addr, origin_count, origin_datatype);
+    TRY(open_request(win, request));
+    const int error = MPIR_Access_accumulate(&origin, NULL, &target, op, *request);
+    return close_request(win, *request, error);
+}
+
+int MPIR_Get_accumulate(const void *origin_addr, MPI_Count origin_count,
+                        MPIR_Datatype *origin_datatype, void *result_addr, MPI_Count result_count,
+                        MPIR_Datatype *result_datatype, int target_rank, MPI_Aint target_disp,
+                        MPI_Count target_count, MPIR_Datatype *target_datatype, MPIR_Op *op,
+                        MPIR_Win *win)
+{
+    const MPIR_Address target = {win, target_rank, target_disp, target_count, target_datatype};
+    const MPIR_Operand result = MPIR_Operand_of(result_addr, result_count, result_datatype);
+    MPIR_Operand origin;
+    TRY(check_origin(origin_addr, origin_count, origin_datatype, op, &origin));
+    return MPIR_Access_accumulate(&origin, &result, &target, op, NULL);
+}
+
+int MPIR_Rget_accumulate(const void *origin_addr, MPI_Count origin_count,
+                         MPIR_Datatype *origin_datatype, void *result_addr, MPI_Count result_count,
+                         MPIR_Datatype *result_datatype, int target_rank, MPI_Aint target_disp,
+                         MPI_Count target_count, MPIR_Datatype *target_datatype, MPIR_Op *op,
+                         MPIR_Win *win, MPIR_Request **request)
+{
+    const MPIR_Address target = {win, target_rank, target_disp, target_count, target_datatype};
+    const MPIR_Operand result = MPIR_Operand_of(result_addr, result_count, result_datatype);
+    MPIR_Operand origin;
+    TRY(check_origin(origin_addr, origin_count, origin_datatype, op, &origin));
+    TRY(open_request(win, request));
+    const int error = MPIR_Access_accumulate(&origin, &result, &target, op, *request);
+    return close_request(win, *request, error);
+}

@@ -1,0 +1,211 @@
+/* Making and freeing windows. A failure on one rank is a failure on all, so that none waits. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "generated/rma.h"
+#include "mpi/coll/coll.h"
+#include "mpi/core/binding.h"
+#include "mpi/errhan/errhan.h"
+#include "mpi/info/info.h"
+#include "mpi/rma/packet.h"
+
+/* What the program asks for on this rank. */
+typedef struct Order {
+    int flavor;
+    void *base;
+    MPI_Aint size, disp_unit;
+    MPIR_Info *info;
+} Order;
+
+int MPIR_Win_size(const MPIR_Win *win)
+{
+    return win->size;
+}
+
+int MPIR_Win_agree(MPIR_Comm *comm, int error)
+{
+    /* The rank rides in the high half, so that the maximum keeps it with its class. */
+    MPI_Count failure = 0;
+    if (error)
+        failure = (MPI_Count)comm->device.rank << 32 | MPIR_Class_to_device(MPIR_Class_of(error));
+    TRY(MPIR_First_error(error, MPIR_Coll_allreduce(&failure, 1, MPI_MAX, comm)));
+    if (failure)
+        return MPIR_Error(MPIR_Class_from_device((int)(uint32_t)failure),
+                          "rank %d could not make its part of the window", (int)(failure >> 32));
+    return MPI_SUCCESS;
+}
+
+/* Lets go of all but the object itself, which requests may still refer to. */
+static void dismantle(MPIR_Win *win)
+{
+    if (win->server)
+        MPIR_Server_stop(win);
+    for (int rank = 0; win->targets && rank < win->size; rank++)
+        if (win->targets[rank].remote)
+            MPID_Remote_close(win->targets[rank].remote);
+    if (win->exposure)
+        MPID_Exposure_end(win->exposure);
+    MPIR_Win_detach_all(win);
+    MPIR_Segment_free(&win->segment);
+    free(win->keys);
+    free(win->targets);
+    MPIR_Release(win->hints);
+    MPIR_Release(win->comm);
+}
+
+static int check_order(const Order *order)
+{
+    if (order->size < 0)
+        return MPIR_Bad_value(MPI_ERR_SIZE, "size", -1, order->size, "must not be negative");
+    if (order->disp_unit <= 0)
+        return MPIR_Bad_value(MPI_ERR_DISP, "disp_unit", -1, order->disp_unit, "must be positive");
+    if (order->flavor == MPI_WIN_FLAVOR_CREATE && order->size > 0 && !order->base)
+        return MPIR_Error(MPI_ERR_ARG, "base is NULL, but size is %ld", (long)order->size);
+    return MPI_SUCCESS;
+}
+
+/* All that this rank can do alone. */
+static int prepare(MPIR_Win *win, const Order *order, const MPIR_Comm *comm)
+{
+    win->rank = comm->device.rank;
+    win->size = MPIR_Comm_members(comm);
+    win->flavor = order->flavor;
+    win->disp_unit = MPIR_Narrow(order->disp_unit);
+    TRY(check_order(order));
+    win->targets = calloc((size_t)win->size, sizeof *win->targets);
+    if (!win->targets)
+        return MPIR_No_memory("a window");
+    MPIR_Win_self(win)->base = (uintptr_t)order->base;
+    MPIR_Win_self(win)->is_mapped = true;
+    return MPIR_Win_init_hints(win, order->info);
+}
+
+static int exchange_offers(MPIR_Win *win, const Order *order, MPIR_Offer offers[])
+{
+    MPIR_Offer *own = &offers[win->rank];
+    own->size = order->size;
+    own->disp_unit = order->disp_unit;
+    own->alignment = MPIR_Alignment_hint(order->info);
+    own->allows_gaps = MPIR_Info_flag(order->info, "alloc_shared_noncontig", false);
+    TRY(MPIR_Coll_allgather(MPI_IN_PLACE, sizeof *offers, offers, win->comm));
+    for (int rank = 0; rank < win->size; rank++) {
+        win->targets[rank].size = offers[rank].size;
+        win->targets[rank].disp_unit = offers[rank].disp_unit;
+    }
+    return MPI_SUCCESS;
+}
+
+/* Collective: exposes this rank's memory to the device's put and get, and learns the others' keys.
+ * Each key comes in a slot of the same size, whose last byte says whether it is there. */
+static int exchange_keys(MPIR_Win *win)
+{
+    const MPIR_Target *self = MPIR_Win_self(win);
+    const void *key = NULL;
+    size_t length = 0;
+    /* Whatever the reason for a failure, messages serve instead. */
+    if (self->size > 0)
+        (void)MPID_Expose((void *)self->base, (size_t)self->size, &win->comm->device,
+                          &win->exposure, &key, &length);
+    MPI_Count longest = (MPI_Count)length;
+    TRY(MPIR_Coll_allreduce(&longest, 1, MPI_MAX, win->comm));
+    if (longest == 0)
+        return MPI_SUCCESS;
+
+    const size_t slot = size_round_up((size_t)longest + 1, _Alignof(max_align_t));
+    char *keys = win->keys = calloc((size_t)win->size, slot);
+    TRY(MPIR_Win_agree(win->comm, keys ? MPI_SUCCESS : MPIR_No_memory("a window")));
+    if (key) {
+        memcpy(keys + win->rank * slot, key, length);
+        keys[(win->rank + 1) * slot - 1] = true;
+    }
+    TRY(MPIR_Coll_allgather(MPI_IN_PLACE, slot, keys, win->comm));
+    for (int rank = 0; rank < win->size; rank++)
+        if (keys[(rank + 1) * slot - 1])
+            win->targets[rank].key = keys + rank * slot;
+    return MPI_SUCCESS;
+}
+
+/* The answer is the same on every rank. */
+static bool maps_all(const MPIR_Win *win)
+{
+    for (int rank = 0; rank < win->size; rank++)
+        if (!win->targets[rank].is_mapped)
+            return false;
+    return true;
+}
+
+static int connect_ranks(MPIR_Win *win, const Order *order, MPIR_Comm *comm, MPIR_Offer offers[])
+{
+    TRY(MPIR_Comm_clone(comm, &win->comm));
+    TRY(exchange_offers(win, order, offers));
+    TRY(MPIR_Win_share(win, offers));
+    if (maps_all(win))
+        return MPI_SUCCESS;
+    if (win->flavor != MPI_WIN_FLAVOR_DYNAMIC)
+        TRY(exchange_keys(win));
+    return MPIR_Win_agree(win->comm, MPIR_Server_start(win));
+}
+
+static int create(const Order *order, MPIR_Comm *comm, MPIR_Win **result)
+{
+    MPIR_Win *win = MPIR_Object_new(MPIR_KIND_WIN, sizeof *win, NULL);
+    MPIR_Offer *offers = calloc((size_t)MPIR_Comm_members(comm), sizeof *offers);
+    int error = win && offers ? prepare(win, order, comm) : MPIR_No_memory("a window");
+    error = MPIR_Win_agree(comm, error);
+    if (!error)
+        error = connect_ranks(win, order, comm, offers);
+    free(offers);
+    if (!error) {
+        *result = MPIR_Give(win);
+    } else if (win) {
+        dismantle(win);
+        MPIR_Release(win);
+    }
+    return error;
+}
+
+int MPIR_Win_create(void *base, MPI_Aint size, MPI_Aint disp_unit, MPIR_Info *info, MPIR_Comm *comm,
+                    MPIR_Win **win)
+{
+    return create(&(Order){MPI_WIN_FLAVOR_CREATE, base, size, disp_unit, info}, comm, win);
+}
+
+int MPIR_Win_create_dynamic(MPIR_Info *info, MPIR_Comm *comm, MPIR_Win **win)
+{
+    return create(&(Order){MPI_WIN_FLAVOR_DYNAMIC, MPI_BOTTOM, 0, 1, info}, comm, win);
+}
+
+int MPIR_Win_allocate(MPI_Aint size, MPI_Aint disp_unit, MPIR_Info *info, MPIR_Comm *comm,
+                      void *baseptr, MPIR_Win **win)
+{
+    TRY(create(&(Order){MPI_WIN_FLAVOR_ALLOCATE, NULL, size, disp_unit, info}, comm, win));
+    *(void **)baseptr = (void *)MPIR_Win_self(*win)->base;
+    return MPI_SUCCESS;
+}
+
+int MPIR_Win_allocate_shared(MPI_Aint size, MPI_Aint disp_unit, MPIR_Info *info, MPIR_Comm *comm,
+                             void *baseptr, MPIR_Win **win)
+{
+    TRY(create(&(Order){MPI_WIN_FLAVOR_SHARED, NULL, size, disp_unit, info}, comm, win));
+    *(void **)baseptr = (void *)MPIR_Win_self(*win)->base;
+    return MPI_SUCCESS;
+}
+
+int MPIR_Win_free(MPIR_Win **win)
+{
+    TRY(MPIR_Win_check_idle(*win));
+    TRY(MPID_Attr_clear(&(*win)->attributes, *win));
+    const int late_error = MPIR_Win_settle_all(*win, MPIR_AT_TARGET);
+    TRY(MPIR_Coll_barrier((*win)->comm));
+    /* Every packet has been served now, and only this rank's last replies may remain. */
+    TRY(MPIR_Win_await_zero(*win, &(*win)->transfer_bytes));
+    TRY(MPIR_Take_back(*win, "win"));
+    dismantle(*win);
+    if (late_error)
+        MPIR_Blame(&(*win)->object);
+    /* A request may keep the object, but the program's handle must find it no more. */
+    MPIR_Object_renew(&(*win)->object);
+    MPIR_Release(*win);
+    *win = NULL;
+    return late_error;
+}

@@ -1,0 +1,119 @@
+/* Completing accesses, on which every kind of synchronization rests. */
+#include "generated/rma.h"
+#include "mpi/rma/packet.h"
+
+static bool is_zero(void *counter)
+{
+    return *(size_t *)counter == 0;
+}
+
+int MPIR_Win_await_zero(MPIR_Win *win, size_t *counter)
+{
+    return *counter == 0 ? MPI_SUCCESS : MPID_Wait_until(is_zero, counter, &win->comm->device);
+}
+
+/* Orders this process's loads and stores of mapped windows before all that it does next. */
+static void order_memory(void)
+{
+    atomic_thread_fence(memory_order_seq_cst);
+}
+
+static int ask_for_confirmation(MPIR_Win *win, int rank, MPIR_Completion where)
+{
+    const bool is_needed = where == MPIR_AT_TARGET && win->targets[rank].is_unconfirmed;
+    return is_needed ? MPIR_Send_flush(win, rank) : MPI_SUCCESS;
+}
+
+static int flush_remote(MPIR_Target *target)
+{
+    /* Counts and not a flag, because other threads may put and flush during the wait. */
+    const unsigned uses = target->remote_uses;
+    if (uses == target->remote_uses_flushed)
+        return MPI_SUCCESS;
+    TRY(MPID_Flush(target->remote));
+    target->remote_uses_flushed = uses;
+    return MPI_SUCCESS;
+}
+
+static int await_target(MPIR_Win *win, int rank)
+{
+    MPIR_Target *target = &win->targets[rank];
+    TRY(flush_remote(target));
+    TRY(MPIR_Win_await_zero(win, &target->pending));
+    const int error = target->error;
+    target->error = MPI_SUCCESS;
+    return error;
+}
+
+int MPIR_Win_settle(MPIR_Win *win, int rank, MPIR_Completion where)
+{
+    if (where == MPIR_AT_TARGET)
+        order_memory();
+    TRY(ask_for_confirmation(win, rank, where));
+    return await_target(win, rank);
+}
+
+int MPIR_Win_settle_all(MPIR_Win *win, MPIR_Completion where)
+{
+    if (where == MPIR_AT_TARGET)
+        order_memory();
+    if (!win->server)
+        return MPI_SUCCESS;
+    int error = MPI_SUCCESS;
+    for (int rank = 0; rank < win->size; rank++)
+        error = MPIR_First_error(error, ask_for_confirmation(win, rank, where));
+    for (int rank = 0; rank < win->size; rank++)
+        error = MPIR_First_error(error, await_target(win, rank));
+    return error;
+}
+
+static inline int flush(MPIR_Win *win, int rank, MPIR_Completion where)
+{
+    if (rank == MPI_PROC_NULL)
+        return MPI_SUCCESS;
+    const MPIR_Target *target = &win->targets[rank];
+    if (UNLIKELY(target->permit < MPIR_PERMIT_UNCHECKED))
+        return MPIR_Error(MPI_ERR_RMA_SYNC, "rank %d is not locked", rank);
+    if (!target->is_mapped)
+        TRY(MPIR_Win_settle(win, rank, where));
+    else if (where == MPIR_AT_TARGET)
+        order_memory();
+    MPIR_Win_poll(win);
+    return MPI_SUCCESS;
+}
+
+static int flush_all(MPIR_Win *win, MPIR_Completion where)
+{
+    if (win->epoch != MPIR_EPOCH_LOCK && win->epoch != MPIR_EPOCH_LOCK_ALL)
+        return MPIR_Error(MPI_ERR_RMA_SYNC, "no rank is locked");
+    TRY(MPIR_Win_settle_all(win, where));
+    MPIR_Win_poll(win);
+    return MPI_SUCCESS;
+}
+
+int MPIR_Win_flush(int rank, MPIR_Win *win)
+{
+    return flush(win, rank, MPIR_AT_TARGET);
+}
+
+int MPIR_Win_flush_local(int rank, MPIR_Win *win)
+{
+    return flush(win, rank, MPIR_AT_ORIGIN);
+}
+
+int MPIR_Win_flush_all(MPIR_Win *win)
+{
+    return flush_all(win, MPIR_AT_TARGET);
+}
+
+int MPIR_Win_flush_local_all(MPIR_Win *win)
+{
+    return flush_all(win, MPIR_AT_ORIGIN);
+}
+
+int MPIR_Win_sync(MPIR_Win *win)
+{
+    MPIR_Win_poll(win);
+    order_memory();
+    return MPI_SUCCESS;
+}

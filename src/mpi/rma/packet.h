@@ -1,0 +1,81 @@
+/* What an origin says to a target's server, on the window's own communicator.
+ *
+ *     | MPIR_Packet | spans: where in the window | payload: packed values |
+ *
+ * A server takes each origin's packets in order, and finishes one before the next. That keeps
+ * accumulates ordered, and lets an origin post the receives for the replies in that same order.
+ * A reply is never empty, unless the packet named memory that is not attached. */
+#ifndef SLUICE_MPIR_PACKET_H
+#define SLUICE_MPIR_PACKET_H
+
+#include <sys/uio.h>
+
+#include "mpi/rma/access.h"
+#include "mpi/rma/update.h"
+
+typedef enum MPIR_Window_tag {
+    MPIR_TAG_PACKET,
+    MPIR_TAG_REPLY,
+    MPIR_TAG_BULK,     /* the data of MPIR_PACKET_BULK_PUT */
+    MPIR_TAG_RECEIPT,  /* for that data */
+    MPIR_TAG_GRANT,    /* of a lock */
+    MPIR_TAG_POST,     /* from MPI_Win_post to MPI_Win_start */
+    MPIR_TAG_COMPLETE, /* from MPI_Win_complete to MPI_Win_wait */
+} MPIR_Window_tag;
+
+typedef enum MPIR_Packet_kind { /*  payload                  answer                      */
+                                MPIR_PACKET_PUT,        /*  the values        */
+                                MPIR_PACKET_BULK_PUT,   /*  follows on its own       a receipt, once
+                                                           it is in    */
+                                MPIR_PACKET_GET,        /*                           the values        */
+                                MPIR_PACKET_ACCUMULATE, /*  the operands */
+                                MPIR_PACKET_GET_ACCUMULATE,   /*  any operands             the
+                                                                 previous values         */
+                                MPIR_PACKET_COMPARE_AND_SWAP, /*  replacement, expected    the
+                                                                 previous value          */
+                                MPIR_PACKET_FLUSH,            /*                           a byte            */
+                                MPIR_PACKET_LOCK, /*                           a grant, in its turn
+                                                   */
+                                MPIR_PACKET_UNLOCK
+} MPIR_Packet_kind;
+
+typedef struct MPIR_Packet {
+    uint8_t kind;
+    bool is_exclusive;
+    MPIR_Arithmetic arithmetic;
+    size_t span_count;
+    struct iovec spans[]; /* their addresses count from the window's base */
+} MPIR_Packet;
+
+enum { MPIR_PACKET_SPANS = 512, MPIR_PACKET_PAYLOAD = 32 * KIB };
+
+static inline size_t MPIR_Packet_size(size_t span_count, size_t payload)
+{
+    return sizeof(MPIR_Packet) + span_count * sizeof(struct iovec) + payload;
+}
+
+static inline char *MPIR_Packet_payload(MPIR_Packet *packet)
+{
+    return (char *)&packet->spans[packet->span_count];
+}
+
+/* ---- origin.c ---- */
+
+/* These start an access by messages. A `result` of NULL asks for no previous values. */
+int MPIR_Send_put(const MPIR_Access *access, const MPIR_Operand *origin);
+int MPIR_Send_get(const MPIR_Access *access, const MPIR_Operand *result);
+int MPIR_Send_accumulate(const MPIR_Access *access, MPIR_Arithmetic arithmetic,
+                         const MPID_Data *operand, const MPIR_Operand *result);
+int MPIR_Send_compare_and_swap(const MPIR_Access *access, const void *replacement,
+                               const void *expected, const MPIR_Operand *result);
+/* The answers to the first two are pending at the target until they have come. */
+int MPIR_Send_flush(MPIR_Win *win, int rank);
+int MPIR_Send_lock(MPIR_Win *win, int rank, bool is_exclusive);
+int MPIR_Send_unlock(MPIR_Win *win, int rank, bool is_exclusive);
+
+/* ---- server.c ---- */
+
+int MPIR_Server_start(MPIR_Win *win);
+void MPIR_Server_stop(MPIR_Win *win);
+
+#endif

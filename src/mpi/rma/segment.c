@@ -1,0 +1,157 @@
+/* The memory that a window's ranks on one node share. The lowest of them allocates it:
+ *
+ *     | a guard for each rank | what each rank allocates, from a page boundary on |
+ */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "mpi/coll/coll.h"
+#include "mpi/rma/win.h"
+
+/* Where things lie. Every rank of the node works out the same, but for `own_offset`. */
+typedef struct Plan {
+    int leader, members;
+    size_t own_offset, bytes;
+} Plan;
+
+static size_t page_size(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static bool is_neighbour(const MPIR_Win *win, int rank)
+{
+    const int *peers = win->comm->device.peers;
+    return MPID_Peer_node(peers[rank]) == MPID_Peer_node(peers[win->rank]);
+}
+
+static bool allocates(const MPIR_Win *win)
+{
+    return win->flavor == MPI_WIN_FLAVOR_ALLOCATE || win->flavor == MPI_WIN_FLAVOR_SHARED;
+}
+
+/* Whether each rank's memory must start where the previous rank's ends. */
+static bool packs(const MPIR_Win *win, const MPIR_Offer offers[])
+{
+    bool is_wanted = false;
+    for (int rank = 0; rank < win->size; rank++)
+        is_wanted |= !offers[rank].allows_gaps;
+    return is_wanted && win->flavor == MPI_WIN_FLAVOR_SHARED;
+}
+
+/* The sum, or more than can ever be allocated. */
+static size_t add_bytes(size_t a, size_t b)
+{
+    const size_t too_much = PTRDIFF_MAX;
+    return b < too_much - a ? a + b : too_much;
+}
+
+/* Where a rank maps the segment is not yet known, so beyond a page its alignment takes slack. */
+static Plan plan_for(const MPIR_Win *win, bool is_packed, const MPIR_Offer offers[])
+{
+    Plan plan = {0};
+    for (int rank = win->size - 1; rank >= 0; rank--)
+        if (is_neighbour(win, rank)) {
+            plan.leader = rank;
+            plan.members++;
+        }
+    const size_t page = page_size();
+    plan.bytes = (size_t)plan.members * sizeof(MPIR_Guard);
+    if (!allocates(win))
+        return plan;
+    plan.bytes = size_round_up(plan.bytes, page);
+    for (int rank = 0; rank < win->size; rank++) {
+        if (!is_neighbour(win, rank))
+            continue;
+        if (rank == win->rank)
+            plan.own_offset = plan.bytes;
+        const size_t size = (size_t)offers[rank].size;
+        plan.bytes = add_bytes(plan.bytes, is_packed ? size : size_round_up(size, page));
+        if (!is_packed && offers[rank].alignment > page)
+            plan.bytes = add_bytes(plan.bytes, offers[rank].alignment);
+    }
+    return plan;
+}
+
+static int allocate(MPIR_Segment *segment, const Plan *plan)
+{
+    if (plan->bytes == PTRDIFF_MAX)
+        return MPIR_Error(MPI_ERR_NO_MEM, "the window's sizes add up to more than any memory");
+    if (plan->members > 1) {
+        segment->kind = MPIR_SEGMENT_OWNED;
+        return MPID_Shared_alloc(plan->bytes, &segment->memory, &segment->key);
+    }
+    segment->kind = MPIR_SEGMENT_PRIVATE;
+    const size_t alignment = plan->own_offset > 0 ? page_size() : _Alignof(MPIR_Guard);
+    if (posix_memalign(&segment->memory, alignment, plan->bytes) != 0)
+        return MPIR_Error(MPI_ERR_NO_MEM, "out of memory for a window of %zu bytes", plan->bytes);
+    memset(segment->memory, 0, sizeof(MPIR_Guard));
+    return MPI_SUCCESS;
+}
+
+/* Collective. */
+static int obtain(MPIR_Win *win, const Plan *plan, MPIR_Offer offers[])
+{
+    MPIR_Segment *segment = &win->segment;
+    const bool is_leader = plan->leader == win->rank;
+    segment->bytes = plan->bytes;
+    TRY(MPIR_Win_agree(win->comm, is_leader ? allocate(segment, plan) : MPI_SUCCESS));
+    offers[win->rank].segment_key = segment->key;
+    TRY(MPIR_Coll_allgather(MPI_IN_PLACE, sizeof *offers, offers, win->comm));
+    if (is_leader)
+        return MPI_SUCCESS;
+    segment->kind = MPIR_SEGMENT_MAPPED;
+    return MPID_Shared_map(offers[plan->leader].segment_key, plan->bytes, &segment->memory);
+}
+
+static void find_guards(MPIR_Win *win)
+{
+    MPIR_Guard *next = win->segment.memory;
+    for (int rank = 0; rank < win->size; rank++)
+        if (is_neighbour(win, rank))
+            win->targets[rank].guard = next++;
+}
+
+static void find_memory(MPIR_Win *win)
+{
+    for (MPIR_Target *target = win->targets; target < win->targets + win->size; target++)
+        if (target->guard) {
+            target->base = (uintptr_t)win->segment.memory + target->guard->memory_offset;
+            target->is_mapped = true;
+        }
+}
+
+int MPIR_Win_share(MPIR_Win *win, MPIR_Offer offers[])
+{
+    const bool is_packed = packs(win, offers);
+    const Plan plan = plan_for(win, is_packed, offers);
+    if (win->flavor == MPI_WIN_FLAVOR_SHARED && plan.members < win->size)
+        return MPIR_Error(MPI_ERR_RMA_SHARED,
+                          "only %d of the communicator's %d ranks share memory with this one",
+                          plan.members, win->size);
+    const int error = obtain(win, &plan, offers);
+    if (!error) {
+        find_guards(win);
+        const uintptr_t start = (uintptr_t)win->segment.memory;
+        const size_t alignment = is_packed ? 1 : size_max(offers[win->rank].alignment, 1);
+        MPIR_Win_self(win)->guard->memory_offset =
+            size_round_up(start + plan.own_offset, alignment) - start;
+    }
+    TRY(MPIR_Win_agree(win->comm, error));
+    if (allocates(win))
+        find_memory(win);
+    return MPI_SUCCESS;
+}
+
+void MPIR_Segment_free(MPIR_Segment *segment)
+{
+    if (!segment->memory)
+        return;
+    if (segment->kind == MPIR_SEGMENT_OWNED)
+        MPID_Shared_free(segment->memory, segment->bytes, segment->key);
+    else if (segment->kind == MPIR_SEGMENT_MAPPED)
+        MPID_Shared_unmap(segment->memory, segment->bytes);
+    else
+        free(segment->memory);
+}

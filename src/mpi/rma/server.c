@@ -1,0 +1,297 @@
+/* The target's side of access by messages. It runs inside progress, and so never waits. */
+#include <stdlib.h>
+
+#include "mpi/rma/transfer.h"
+#include "util/list.h"
+
+typedef struct MPIR_Server {
+    MPIR_Win *win;
+    MPID_Request receive;
+    enum {
+        LISTENING,
+        STALLED, /* there was no memory to serve the packet in the inbox */
+        STOPPING,
+        STOPPED
+    } state;
+    MPID_Link lockers; /* the origins that wait for the lock, oldest first */
+    MPID_Hook hook;    /* active only while somebody waits for the lock, or for memory */
+    bool is_hooked;
+    _Alignas(max_align_t) char inbox[];
+} Server;
+
+/* It lives in the bytes of the transfer that will grant the lock. */
+typedef struct Locker {
+    MPID_Link link;
+    MPIR_Ticket ticket;
+} Locker;
+
+static const MPID_Data NOTHING = {0};
+
+static size_t inbox_size(void)
+{
+    return MPIR_Packet_size(MPIR_PACKET_SPANS, MPIR_PACKET_PAYLOAD);
+}
+
+static void keep_watch(Server *server)
+{
+    const bool is_needed = server->state == STALLED || !list_is_empty(&server->lockers);
+    if (is_needed && !server->is_hooked)
+        MPID_Hook_add(&server->hook);
+    else if (!is_needed && server->is_hooked)
+        MPID_Hook_remove(&server->hook);
+    server->is_hooked = is_needed;
+}
+
+/* ---- Locks ---- */
+
+static bool grant_locks(Server *server)
+{
+    bool has_granted = false;
+    LIST_FOR_EACH (link, &server->lockers) {
+        if (!MPIR_Guard_admits(MPIR_Win_self(server->win)->guard, ((Locker *)link)->ticket))
+            break;
+        list_remove(link);
+        MPIR_Transfer_send(CONTAINER_OF(link, MPIR_Transfer, bytes), &NOTHING, MPIR_TAG_GRANT);
+        has_granted = true;
+    }
+    keep_watch(server);
+    return has_granted;
+}
+
+/* The functions that serve a packet return false, having done nothing, if memory is short. */
+static bool serve_lock(Server *server, int origin, bool is_exclusive)
+{
+    MPIR_Transfer *grant = MPIR_Transfer_new(server->win, origin, sizeof(Locker));
+    if (!grant)
+        return false;
+    Locker *locker = (Locker *)grant->bytes;
+    locker->ticket = MPIR_Guard_queue(MPIR_Win_self(server->win)->guard, is_exclusive);
+    list_append(&server->lockers, &locker->link);
+    grant_locks(server);
+    return true;
+}
+
+static bool serve_unlock(Server *server, bool is_exclusive)
+{
+    MPIR_Guard_release(MPIR_Win_self(server->win)->guard, is_exclusive);
+    MPID_Wake(&server->win->comm->device, MPID_ANY_SOURCE);
+    grant_locks(server);
+    return true;
+}
+
+static bool serve_flush(MPIR_Win *win, int origin)
+{
+    MPIR_Transfer *reply = MPIR_Transfer_new(win, origin, 1);
+    if (!reply)
+        return false;
+    reply->bytes[0] = 0;
+    /* Orders the stores that were served before the loads of whoever learns of this reply. */
+    atomic_thread_fence(memory_order_seq_cst);
+    MPIR_Transfer_send(reply, win->targets[origin].was_refused ? &NOTHING : NULL, MPIR_TAG_REPLY);
+    win->targets[origin].was_refused = false;
+    return true;
+}
+
+/* ---- Accesses ---- */
+
+/* An access at its target. If it is refused, its place has no bytes. */
+typedef struct Visit {
+    MPIR_Win *win;
+    int origin;
+    MPIR_Packet *packet;
+    MPID_Data place;
+    MPID_Layout *layout; /* the reference for that place, or NULL */
+} Visit;
+
+static bool find_place(Visit *visit)
+{
+    const MPIR_Packet *packet = visit->packet;
+    const uintptr_t base = MPIR_Win_self(visit->win)->base;
+    if (packet->span_count == 1) {
+        const struct iovec *span = packet->spans;
+        visit->place = (MPID_Data){(void *)(base + (uintptr_t)span->iov_base), span->iov_len, NULL};
+        return true;
+    }
+    MPID_Block blocks[MPIR_PACKET_SPANS];
+    size_t bytes = 0;
+    for (size_t i = 0; i < packet->span_count; i++) {
+        const struct iovec *span = &packet->spans[i];
+        blocks[i] = (MPID_Block){(ptrdiff_t)span->iov_base, 1, span->iov_len, NULL};
+        bytes += span->iov_len;
+    }
+    if (MPID_Layout_new(blocks, packet->span_count, 0, &visit->layout) != MPID_SUCCESS)
+        return false;
+    visit->place = (MPID_Data){(void *)base, bytes, visit->layout};
+    return true;
+}
+
+static void send_receipt(MPIR_Transfer *bulk)
+{
+    const MPID_Status *status = &bulk->device.status;
+    bulk->then = NULL;
+    bulk->bytes[0] = 0;
+    MPIR_Transfer_send(bulk, status->error ? &NOTHING : NULL, MPIR_TAG_RECEIPT);
+}
+
+/* Refused data is received too, into no bytes, and the truncation makes the receipt a refusal. */
+static bool serve_bulk_put(const Visit *visit)
+{
+    MPIR_Transfer *bulk = MPIR_Transfer_new(visit->win, visit->origin, 1);
+    if (!bulk)
+        return false;
+    bulk->then = send_receipt;
+    MPIR_Transfer_receive(bulk, &visit->place, MPIR_TAG_BULK);
+    return true;
+}
+
+static bool serve_get(Visit *visit)
+{
+    MPIR_Transfer *reply = MPIR_Transfer_new(visit->win, visit->origin, 0);
+    if (!reply)
+        return false;
+    reply->layout = visit->layout;
+    visit->layout = NULL;
+    MPIR_Transfer_send(reply, &visit->place, MPIR_TAG_REPLY);
+    return true;
+}
+
+static void accumulate(const Visit *visit, const MPID_Data *result)
+{
+    const MPID_Data operand = {MPIR_Packet_payload(visit->packet), visit->place.bytes, NULL};
+    MPIR_Accumulate_here(MPIR_Win_self(visit->win)->guard, visit->packet->arithmetic, &visit->place,
+                         &operand, result);
+}
+
+static bool serve_fetching_update(const Visit *visit)
+{
+    const size_t bytes = visit->place.bytes;
+    const char *payload = MPIR_Packet_payload(visit->packet);
+    MPIR_Transfer *reply = MPIR_Transfer_new(visit->win, visit->origin, bytes);
+    if (!reply)
+        return false;
+    if (visit->packet->kind == MPIR_PACKET_GET_ACCUMULATE)
+        accumulate(visit, &(MPID_Data){reply->bytes, bytes, NULL});
+    else if (bytes > 0)
+        MPIR_Compare_and_swap_here(MPIR_Win_self(visit->win)->guard, visit->place.base, bytes,
+                                   payload, payload + bytes, reply->bytes);
+    MPIR_Transfer_send(reply, NULL, MPIR_TAG_REPLY);
+    return true;
+}
+
+/* These have no answer, so a refusal waits for the origin's next flush. */
+static bool serve_store(const Visit *visit)
+{
+    if (visit->place.bytes == 0)
+        visit->win->targets[visit->origin].was_refused = true;
+    else if (visit->packet->kind == MPIR_PACKET_PUT)
+        MPID_Unpack(&visit->place, 0, MPIR_Packet_payload(visit->packet), visit->place.bytes);
+    else
+        accumulate(visit, NULL);
+    return true;
+}
+
+static bool carry_out(Visit *visit)
+{
+    switch (visit->packet->kind) {
+    case MPIR_PACKET_BULK_PUT:
+        return serve_bulk_put(visit);
+    case MPIR_PACKET_GET:
+        return serve_get(visit);
+    case MPIR_PACKET_GET_ACCUMULATE:
+    case MPIR_PACKET_COMPARE_AND_SWAP:
+        return serve_fetching_update(visit);
+    default:
+        return serve_store(visit);
+    }
+}
+
+/* Origins check the range themselves, but cannot know what is attached. */
+static bool serve_access(MPIR_Win *win, int origin, MPIR_Packet *packet)
+{
+    Visit visit = {.win = win, .origin = origin, .packet = packet};
+    if (!find_place(&visit))
+        return false;
+    if (win->flavor == MPI_WIN_FLAVOR_DYNAMIC && !MPIR_Win_is_attached(win, &visit.place))
+        visit.place = NOTHING;
+    const bool is_served = carry_out(&visit);
+    MPID_Layout_release(visit.layout);
+    return is_served;
+}
+
+/* ---- Taking packets ---- */
+
+static bool serve(Server *server)
+{
+    MPIR_Packet *packet = (MPIR_Packet *)server->inbox;
+    const int origin = server->receive.status.source;
+    switch (packet->kind) {
+    case MPIR_PACKET_FLUSH:
+        return serve_flush(server->win, origin);
+    case MPIR_PACKET_LOCK:
+        return serve_lock(server, origin, packet->is_exclusive);
+    case MPIR_PACKET_UNLOCK:
+        return serve_unlock(server, packet->is_exclusive);
+    default:
+        return serve_access(server->win, origin, packet);
+    }
+}
+
+static void on_packet(MPID_Request *receive);
+
+static void listen_for_packet(Server *server)
+{
+    server->state = LISTENING;
+    MPID_Irecv(&(MPID_Data){server->inbox, inbox_size(), NULL}, MPID_ANY_SOURCE, MPIR_TAG_PACKET,
+               &server->win->comm->device, &server->receive);
+    MPID_Request_notify(&server->receive, on_packet);
+}
+
+static void on_packet(MPID_Request *receive)
+{
+    Server *server = CONTAINER_OF(receive, Server, receive);
+    if (server->state == STOPPING || receive->status.error) {
+        MPIR_Win_self(server->win)->error = receive->status.error;
+        server->state = STOPPED;
+    } else if (serve(server)) {
+        listen_for_packet(server);
+    } else {
+        server->state = STALLED;
+        keep_watch(server);
+    }
+}
+
+static bool watch(MPID_Hook *hook)
+{
+    Server *server = CONTAINER_OF(hook, Server, hook);
+    const bool was_stalled = server->state == STALLED;
+    if (was_stalled)
+        on_packet(&server->receive);
+    return grant_locks(server) || was_stalled;
+}
+
+int MPIR_Server_start(MPIR_Win *win)
+{
+    Server *server = malloc(sizeof *server + inbox_size());
+    if (!server)
+        return MPIR_No_memory("a window");
+    *server = (Server){.win = win, .hook.run = watch};
+    list_init(&server->lockers);
+    listen_for_packet(server);
+    win->server = server;
+    return MPI_SUCCESS;
+}
+
+void MPIR_Server_stop(MPIR_Win *win)
+{
+    Server *server = win->server;
+    if (server->state == LISTENING) {
+        server->state = STOPPING;
+        MPID_Cancel(&server->receive);
+        while (server->state != STOPPED)
+            MPID_Progress();
+    }
+    if (server->is_hooked)
+        MPID_Hook_remove(&server->hook);
+    free(server);
+    win->server = NULL;
+}

@@ -1,0 +1,164 @@
+/* Windows.
+ *
+ * An origin reaches a target's memory in the first of these ways that it can:
+ *
+ *     mapped      loads and stores: its own memory, and allocated windows on its node
+ *     remote      the device's put and get, by the kernel or the network; never accumulates
+ *     messages    to a server that the target's progress runs (packet.h)
+ *
+ * Whichever the way, all meet at the target's guard (guard.h), which lies in memory that its node
+ * shares. Neighbours use the guard themselves, and the server uses it for everybody else. */
+#ifndef SLUICE_MPIR_WIN_H
+#define SLUICE_MPIR_WIN_H
+
+#include "mpi/comm/comm.h"
+#include "mpi/core/error.h"
+#include "mpi/rma/guard.h"
+
+/* Why this process may access a target, fences apart. */
+typedef enum MPIR_Permit {
+    MPIR_PERMIT_NONE,
+    MPIR_PERMIT_STARTED,
+    MPIR_PERMIT_UNCHECKED, /* locked with MPI_MODE_NOCHECK, which takes no lock */
+    MPIR_PERMIT_SHARED,
+    MPIR_PERMIT_EXCLUSIVE
+} MPIR_Permit;
+
+/* What this process knows of one rank of a window. */
+typedef struct MPIR_Target {
+    MPI_Aint size, disp_unit;
+    MPIR_Guard *guard; /* NULL on another node */
+    bool is_mapped;
+    uintptr_t base; /* where, if it is mapped */
+    MPIR_Permit permit;
+
+    const void *key;     /* for opening `remote`; NULL once that has been tried */
+    MPID_Remote *remote; /* or NULL */
+    unsigned remote_uses, remote_uses_flushed;
+
+    size_t pending;      /* transfers under way */
+    bool is_unconfirmed; /* it may not have served all that was sent to it */
+    int error;           /* what went wrong since the last synchronization */
+
+    bool was_refused; /* as an origin: this process's server refused one of its packets */
+} MPIR_Target;
+
+/* The kind of access epoch that is open. */
+typedef enum MPIR_Epoch {
+    MPIR_EPOCH_NONE,
+    MPIR_EPOCH_FENCE,
+    MPIR_EPOCH_START,
+    MPIR_EPOCH_LOCK,
+    MPIR_EPOCH_LOCK_ALL
+} MPIR_Epoch;
+
+/* The memory that a window's ranks on one node share: their guards, and what they allocated. */
+typedef struct MPIR_Segment {
+    enum { MPIR_SEGMENT_PRIVATE, MPIR_SEGMENT_OWNED, MPIR_SEGMENT_MAPPED } kind;
+    void *memory;
+    size_t bytes;
+    uint64_t key;
+} MPIR_Segment;
+
+struct MPIR_Win {
+    MPIR_Object object;
+    MPIR_Comm *comm; /* its own */
+    int rank, size;
+    int flavor;
+    MPIR_Target *targets; /* by rank */
+    MPIR_Segment segment;
+
+    MPIR_Epoch epoch;
+    int lock_count;     /* how many targets MPI_Win_lock holds */
+    int *started_ranks; /* those of MPI_Win_start */
+    int started_count;
+    bool is_posted;
+    size_t incomplete_origins; /* those of MPI_Win_post that have yet to complete */
+
+    struct MPIR_Server *server; /* NULL if every rank maps every other */
+    size_t transfer_bytes;      /* the memory that transfers under way hold */
+    unsigned polls;
+    MPID_Exposure *exposure; /* or NULL */
+    void *keys;              /* of all the targets */
+
+    struct MPIR_Region *regions; /* attached to a dynamic window, by address */
+    size_t region_count, region_capacity, empty_region_count;
+
+    MPIR_Info *hints;
+    MPID_Attr *attributes;
+    int disp_unit; /* as its attribute gives it */
+    char name[MPI_MAX_OBJECT_NAME];
+};
+
+static inline MPIR_Target *MPIR_Win_self(const MPIR_Win *win)
+{
+    return &win->targets[win->rank];
+}
+
+/* For steps that must all be taken, even after one has failed. */
+static inline int MPIR_First_error(int earlier, int later)
+{
+    return earlier ? earlier : later;
+}
+
+/* ---- segment.c ---- */
+
+/* What each rank tells the others when a window is made. */
+typedef struct MPIR_Offer {
+    MPI_Aint size, disp_unit;
+    size_t alignment;
+    bool allows_gaps;
+    uint64_t segment_key; /* a node's leader adds it later */
+} MPIR_Offer;
+
+/* Collective: sets up the segment, and with it the guards and memory of this node's targets. */
+int MPIR_Win_share(MPIR_Win *win, MPIR_Offer offers[]);
+void MPIR_Segment_free(MPIR_Segment *segment);
+
+/* ---- create.c ---- */
+
+/* Collective: returns `error`, or else fails if another rank's is a failure. */
+int MPIR_Win_agree(MPIR_Comm *comm, int error);
+
+/* ---- memory.c ---- */
+
+/* What the hint mpi_minimum_memory_alignment asks for, or 0. */
+size_t MPIR_Alignment_hint(const MPIR_Info *info);
+
+/* ---- properties.c ---- */
+
+int MPIR_Win_init_hints(MPIR_Win *win, MPIR_Info *info);
+
+/* ---- attach.c ---- */
+
+/* Whether all the bytes of `data` are in attached memory. */
+bool MPIR_Win_is_attached(const MPIR_Win *win, const MPID_Data *data);
+void MPIR_Win_detach_all(MPIR_Win *win);
+
+/* ---- flush.c ---- */
+
+typedef enum MPIR_Completion { MPIR_AT_ORIGIN, MPIR_AT_TARGET } MPIR_Completion;
+
+/* Wait until this process's accesses have completed, and return their first error. */
+int MPIR_Win_settle(MPIR_Win *win, int rank, MPIR_Completion where);
+int MPIR_Win_settle_all(MPIR_Win *win, MPIR_Completion where);
+/* Makes progress until the counter is 0. */
+int MPIR_Win_await_zero(MPIR_Win *win, size_t *counter);
+
+/* For calls that finish without waiting, and that a program may spin on: its peers may need it to
+ * make progress, or to give the CPU away. */
+static inline void MPIR_Win_poll(MPIR_Win *win)
+{
+    if (win->server || ++win->polls % 64 == 0)
+        MPID_Progress();
+}
+
+/* ---- epochs.c ---- */
+
+int MPIR_Check_assertion(int assertion);
+/* Fails if an access epoch is open. One after a fence does not count: it may as well be over. */
+int MPIR_Win_check_no_epoch(const MPIR_Win *win);
+/* Fails if an exposure epoch is open, too. */
+int MPIR_Win_check_idle(const MPIR_Win *win);
+
+#endif
