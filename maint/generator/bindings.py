@@ -20,6 +20,11 @@ def implementation_header(chapter: str, functions: list[Function]) -> str:
     return "\n".join([f"#ifndef {guard}", f"#define {guard}", *includes, *prototypes, "#endif\n"])
 
 
+def _is_future_handler(parameter: Parameter) -> bool:
+    """A constructor without a parent object reports to the handler that its result will have."""
+    return parameter.kind.handle == "Errhandler" and not parameter.writes
+
+
 def _checking_order(parameter: Parameter) -> int:
     """Each check may rely on those before it."""
     if parameter.kind_name == "buffer":
@@ -28,7 +33,7 @@ def _checking_order(parameter: Parameter) -> int:
         return 3
     if parameter.kind.handle in RAISES_ERRORS and parameter.reads:
         return 0
-    return 1 if parameter.kind_name == "root" else 2
+    return 1 if parameter.kind_name == "root" or _is_future_handler(parameter) else 2
 
 
 def _raise(function: Function) -> list[str]:
@@ -36,7 +41,11 @@ def _raise(function: Function) -> list[str]:
         return []
     owners = [p for p in function.parameters if _checking_order(p) == 0]
     owner = f"(MPIR_Object *){owners[0].name}_" if owners else "NULL"
-    return [f'error = MPIR_Raise(error, "{function.symbol}", {owner});']
+    lines = [f'error = MPIR_Raise(error, "{function.symbol}", {owner});']
+    if not owners and any(_is_future_handler(p) for p in function.parameters):
+        kind = function.parameters[-1].kind.handle.upper()
+        lines.insert(0, f"MPIR_Blame_handler(errhandler_, MPIR_KIND_{kind});")
+    return lines
 
 
 def _call(function: Function, passed: list[str]) -> list[str]:

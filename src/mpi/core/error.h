@@ -44,5 +44,8 @@ MPIR_COLD int MPIR_Raise(int code, const char *call, MPIR_Object *owner);
 /* For calls that have no communicator, window, file or session among their parameters: names the
  * object whose handler gets the error that is about to be returned. It is kept alive until then. */
 MPIR_COLD void MPIR_Blame(MPIR_Object *owner);
+/* The same for a constructor without a parent: the handler that was meant for the new communicator
+ * or session, unless it is NULL, is called with the null handle. */
+MPIR_COLD void MPIR_Blame_handler(MPIR_Errhandler *errhandler, MPIR_Kind kind);
 
 #endif
