@@ -1,5 +1,5 @@
 /* MPI_Dims_create. Of all the ways to factor a number, it takes the one whose largest and smallest
- * factors are closest; and of those, the first in dictionary order, written largest first. */
+ * factors are closest. Of equals, it takes the one whose small factors are largest. */
 #include <limits.h>
 #include <string.h>
 
@@ -37,21 +37,33 @@ static int64_t power(int base, int exponent)
     return result;
 }
 
+static void keep_if_better(Search *search)
+{
+    int place = search->factor_count - 1;
+    const int spread = search->tried[0] - search->tried[place];
+    while (place > 0 && search->tried[place] == search->best[place])
+        place--;
+    if (spread < search->best_spread ||
+        (spread == search->best_spread && search->tried[place] > search->best[place])) {
+        search->best_spread = spread;
+        memcpy(search->best, search->tried, sizeof search->best);
+    }
+}
+
 /* Tries the ways to write `rest` as the factors from `place` on, none of them above `limit`. */
 static void try_factors(Search *search, int place, int rest, int limit)
 {
     const int left = search->factor_count - place;
     if (left == 0) {
-        search->best_spread = search->tried[0] - search->tried[place - 1];
-        memcpy(search->best, search->tried, sizeof search->best);
+        keep_if_better(search);
         return;
     }
     for (int i = 0; i < search->divisor_count && search->divisors[i] <= limit; i++) {
         const int factor = search->tried[place] = search->divisors[i];
         if (rest % factor != 0 || power(factor, left) < rest)
             continue;
-        /* To beat the best so far, every factor has to be at least this. */
-        const int least = search->tried[0] - search->best_spread + 1;
+        /* To match the best so far, every factor has to be at least this. */
+        const int least = search->tried[0] - search->best_spread;
         if (least <= 1 || (factor >= least && power(least, left - 1) <= rest / factor))
             try_factors(search, place + 1, rest / factor, factor);
     }
