@@ -67,7 +67,8 @@ int job_create(program_list *programs, job **created)
         return status;
     }
     int slots = options.universe_size > 0 ? options.universe_size : machine_cpu_count();
-    added->universe_size = slots > added->size ? slots : added->size;
+    int ranks = jobs_running_ranks() + added->size;
+    added->universe_size = slots > ranks ? slots : ranks;
     added->next = jobs;
     jobs = added;
     count++;

@@ -376,11 +376,17 @@ static void share_variables(program *app)
     app->variables = all;
 }
 
+static void read_default(const char *variable, int *value)
+{
+    const char *text = getenv(variable);
+    if (text && text[0] && !text_parse_int(text, 0, INT_MAX, value))
+        die(EXIT_USAGE, "%s must be a whole number, not '%s'", variable, text);
+}
+
 void options_parse(int argc, char **argv)
 {
-    const char *timeout = getenv("MPIEXEC_TIMEOUT");
-    if (timeout && timeout[0] && !text_parse_int(timeout, 0, INT_MAX, &options.timeout_s))
-        die(EXIT_USAGE, "MPIEXEC_TIMEOUT must be a number of seconds, not '%s'", timeout);
+    read_default("MPIEXEC_TIMEOUT", &options.timeout_s);
+    read_default("MPIEXEC_UNIVERSE_SIZE", &options.universe_size);
     if (argc > 1)
         parse_words(argv + 1, (origin){0});
     if (has_pending || options.programs.count == 0)

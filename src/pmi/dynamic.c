@@ -21,7 +21,8 @@ static int resolve(pmi_program *program, full_paths *paths)
     if (directory[0] != '/') {
         if (!getcwd(here, sizeof here))
             return pmi_fail(PMI_ERROR, "cannot find the working directory: %s", strerror(errno));
-        snprintf(paths->directory, sizeof paths->directory, "%s/%s", here, directory);
+        snprintf(paths->directory, sizeof paths->directory, "%s%s%s", here, directory[0] ? "/" : "",
+                 directory);
         program->directory = paths->directory;
     }
     executable_places places = {program->directory, program->path, getenv("PATH")};

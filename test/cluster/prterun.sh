@@ -4,7 +4,9 @@
 . "$SOURCE/test/support/check.sh"
 need_program micromamba
 [ -e "$PREFIX/lib/sluice/pmix.so" ] || skip "Sluice was built without libpmix"
-PATH=$PATH:$(conda_environment prrte openmpi=5.0.11)/bin
+prrte=$(conda_environment prrte openmpi=5.0.11)
+PATH=$PATH:$prrte/bin
+libpmix6=$(conda_environment pmix6 libpmix=6.1.0)
 . "$SOURCE/test/cluster/nodes.sh"
 . "$SOURCE/test/pmi/probe.sh"
 prterun=(prterun --allow-run-as-root --prtemca plm_ssh_agent "$remote" --host "n1:2,n2:2"
@@ -12,6 +14,11 @@ prterun=(prterun --allow-run-as-root --prtemca plm_ssh_agent "$remote" --host "n
 mpiexec=("$MPIEXEC" --launcher prterun --launcher-exec "$remote")
 
 expect 0 'rank=3/4 node=1/2 local=2' "${prterun[@]}" -n 4 ./probe describe values memory names unsupported
+# The same build, on newer libraries.
+for library in "$prrte" "$libpmix6"; do
+    expect 0 'rank=3/4 node=1/2 local=2' "${prterun[@]}" -n 4 \
+        env "LD_LIBRARY_PATH=$library/lib" ./probe describe values memory names unsupported
+done
 expect 0 'children ran' "${prterun[@]}" -n 1 ./probe spawn
 expect 7 'giving up' "${prterun[@]}" -n 4 ./probe abort
 runs_as_asked "${mpiexec[@]}"
@@ -20,3 +27,7 @@ compile cluster/traffic.c traffic
 ran_on_two_nodes '0 0 0 0' 4 "${prterun[@]}" -x SLUICE_STATS -n 4 ./traffic
 printf 'n1 slots=2\nn2 slots=2\n' >hostfile
 ran_on_two_nodes '0 1 1 1' 4 "${mpiexec[@]}" -f hostfile -n 1 ./traffic : -n 3 ./traffic
+
+compile cluster/dynamic.c dynamic
+expect 0 '' "${prterun[@]}" -n 4 ./dynamic
+expect 0 '^4 together' "${mpiexec[@]}" -f hostfile -n 1 ./dynamic 3

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Two nodes under Slurm with both its plugins, directly and through mpiexec.
-# test: timeout=180 slow
+# test: timeout=120 slow
 . "$SOURCE/test/cluster/nodes.sh"
 need_program slurmctld
 need_program munged
@@ -56,3 +56,9 @@ ran_on_two_nodes '-1 -1 -1 -1' 4 srun --mpi=pmi2 -N 2 -n 4 ./traffic
 ran_on_two_nodes '0 0 0 0' 4 srun --mpi=pmix -N 2 -n 4 ./traffic
 # In an allocation of several nodes, mpiexec needs no option.
 ran_on_two_nodes '0 1 1 1' 4 salloc -Q -N 2 -n 4 "$MPIEXEC" -n 1 ./traffic : -n 3 ./traffic
+
+compile cluster/dynamic.c dynamic
+for plugin in pmi2 pmix; do
+    expect 0 '' srun --mpi=$plugin -N 2 -n 4 ./dynamic
+done
+SLURM_OVERLAP=1 expect 0 '^4 together' salloc -Q -N 2 -n 4 "$MPIEXEC" -n 2 ./dynamic 2

@@ -8,6 +8,7 @@
 static void fail_by(const char *way)
 {
     printf("last words\n");
+    signal(SIGSEGV, SIG_DFL); /* a sanitizer would catch it */
     if (strcmp(way, "crash") == 0)
         raise(SIGSEGV);
     if (strcmp(way, "kill") == 0)

@@ -9,8 +9,8 @@ expect 7 '^giving up' ./probe abort
 
 expect 0 'rank=2/3 node=0/1 local=3 appnum=1 universe=9 ' \
     "$MPIEXEC" -usize 9 -n 2 ./probe describe values memory names : ./probe describe values memory names
-expect 0 'children ran' "$MPIEXEC" -n 2 ./probe spawn
-expect 0 '' "$MPIEXEC" ./probe blocks
+MPIEXEC_UNIVERSE_SIZE=4 expect 0 'children ran, in a universe of 5' "$MPIEXEC" -n 2 ./probe spawn
+MPIEXEC_UNIVERSE_SIZE=4 expect 0 ' universe=4 ' "$MPIEXEC" ./probe describe blocks
 expect 0 '' "$MPIEXEC" ./probe stopped
 expect 7 '^mpiexec: rank 1 \(./probe\) aborted with status 7: giving up$' "$MPIEXEC" -n 2 ./probe abort
 # A script may run one program after another, and each gets fresh memory.

@@ -168,10 +168,11 @@ static void child(void)
     memory();
     if (job->rank == 0) { /* names may go with their publisher, so it stays until it is seen */
         CHECK_OK(pmi_publish("children", "are here"));
-        int status = PMI_ERR_NOT_FOUND;
-        for (int tries = 0; tries < 100 && status != PMI_OK; tries++, usleep(10000))
-            status = pmi_lookup("parent", &greeting);
-        puts("children ran");
+        char *seen = NULL;
+        for (int tries = 0; tries < 100 && pmi_lookup("parent", &seen) != PMI_OK; tries++)
+            usleep(10000);
+        free(seen);
+        printf("children ran, in a universe of %d\n", job->universe_size);
     }
 }
 
