@@ -2,34 +2,34 @@ bin_PROGRAMS += src/mpiexec/mpiexec
 src_mpiexec_mpiexec_CPPFLAGS = $(AM_CPPFLAGS) $(HWLOC_CFLAGS)
 src_mpiexec_mpiexec_LDADD = libutil.la $(HWLOC_LIBS)
 src_mpiexec_mpiexec_SOURCES = \
-    src/mpiexec/blocks.c src/mpiexec/blocks.h \
     src/mpiexec/common.c src/mpiexec/common.h \
-    src/mpiexec/config_file.c src/mpiexec/config_file.h \
-    src/mpiexec/devices.c src/mpiexec/devices.h \
-    src/mpiexec/environment.c src/mpiexec/environment.h \
-    src/mpiexec/handover.c src/mpiexec/handover.h \
-    src/mpiexec/hosts.c src/mpiexec/hosts.h \
     src/mpiexec/job.c src/mpiexec/job.h \
-    src/mpiexec/launchers.c src/mpiexec/launchers.h \
-    src/mpiexec/layout.c src/mpiexec/layout.h \
-    src/mpiexec/loop.c src/mpiexec/loop.h \
-    src/mpiexec/machine.c src/mpiexec/machine.h \
     src/mpiexec/main.c \
-    src/mpiexec/options.c src/mpiexec/options.h \
-    src/mpiexec/output.c src/mpiexec/output.h \
-    src/mpiexec/placement.c src/mpiexec/placement.h \
-    src/mpiexec/placement_report.c \
-    src/mpiexec/policy.c src/mpiexec/policy.h \
-    src/mpiexec/process.c src/mpiexec/process.h \
-    src/mpiexec/program.c src/mpiexec/program.h \
-    src/mpiexec/request.h \
-    src/mpiexec/server.c src/mpiexec/server.h \
-    src/mpiexec/server_blocks.c \
-    src/mpiexec/server_spawn.c \
-    src/mpiexec/session.c src/mpiexec/session.h \
-    src/mpiexec/share.c src/mpiexec/share.h \
-    src/mpiexec/sink.c src/mpiexec/sink.h \
-    src/mpiexec/text_file.c src/mpiexec/text_file.h
+    src/mpiexec/handover/handover.c src/mpiexec/handover/handover.h \
+    src/mpiexec/handover/launchers.c src/mpiexec/handover/launchers.h \
+    src/mpiexec/handover/layout.c src/mpiexec/handover/layout.h \
+    src/mpiexec/options/config_file.c src/mpiexec/options/config_file.h \
+    src/mpiexec/options/hosts.c src/mpiexec/options/hosts.h \
+    src/mpiexec/options/options.c src/mpiexec/options/options.h \
+    src/mpiexec/options/policy.c src/mpiexec/options/policy.h \
+    src/mpiexec/options/program.c src/mpiexec/options/program.h \
+    src/mpiexec/options/text_file.c src/mpiexec/options/text_file.h \
+    src/mpiexec/placement/blocks.c src/mpiexec/placement/blocks.h \
+    src/mpiexec/placement/devices.c src/mpiexec/placement/devices.h \
+    src/mpiexec/placement/machine.c src/mpiexec/placement/machine.h \
+    src/mpiexec/placement/placement.c src/mpiexec/placement/placement.h \
+    src/mpiexec/placement/report.c \
+    src/mpiexec/placement/share.c src/mpiexec/placement/share.h \
+    src/mpiexec/run/environment.c src/mpiexec/run/environment.h \
+    src/mpiexec/run/loop.c src/mpiexec/run/loop.h \
+    src/mpiexec/run/output.c src/mpiexec/run/output.h \
+    src/mpiexec/run/process.c src/mpiexec/run/process.h \
+    src/mpiexec/run/session.c src/mpiexec/run/session.h \
+    src/mpiexec/run/sink.c src/mpiexec/run/sink.h \
+    src/mpiexec/server/blocks.c \
+    src/mpiexec/server/request.h \
+    src/mpiexec/server/server.c src/mpiexec/server/server.h \
+    src/mpiexec/server/spawn.c
 
 man_MANS += src/mpiexec/mpiexec.1
 EXTRA_DIST += src/mpiexec/mpiexec.1

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "mpiexec/options.h"
-#include "mpiexec/placement.h"
-#include "mpiexec/process.h"
+#include "mpiexec/options/options.h"
+#include "mpiexec/placement/placement.h"
+#include "mpiexec/run/process.h"
 
 job *jobs;
 

@@ -4,8 +4,8 @@
 
 #include <sys/types.h>
 
-#include "mpiexec/blocks.h"
-#include "mpiexec/program.h"
+#include "mpiexec/options/program.h"
+#include "mpiexec/placement/blocks.h"
 #include "pmi/store.h"
 #include "pmi/unique.h"
 

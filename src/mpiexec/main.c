@@ -1,18 +1,19 @@
 /* mpiexec runs a job on this node, with no daemon, name lookup or file.
  *
- *     options  ->  handover, if the job needs other nodes
- *        |
- *       job    ->  placement -> blocks -> share -> machine, devices
- *        |
- *     session  ->  process (starts ranks), server (answers them), output (carries what they print)
+ *     options/     reads the command line, host files and config files
+ *     handover/    gives a job that needs other nodes to srun, prterun or Hydra
+ *     job.c        the jobs and their ranks, which all that follows works on
+ *     placement/   keeps the resource blocks, and chooses each rank's CPUs and devices
+ *     run/         starts the ranks, carries their output, and sees them end
+ *     server/      answers them over the PMI-1 wire
  */
 #include <stdlib.h>
 #include <string.h>
 
-#include "mpiexec/handover.h"
-#include "mpiexec/options.h"
-#include "mpiexec/placement.h"
-#include "mpiexec/session.h"
+#include "mpiexec/handover/handover.h"
+#include "mpiexec/options/options.h"
+#include "mpiexec/placement/placement.h"
+#include "mpiexec/run/session.h"
 #include "pmi/block_syntax.h"
 #include "util/text.h"
 

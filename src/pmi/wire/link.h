@@ -1,6 +1,6 @@
 /* The wire back end: PMI-1 over the socket in PMI_FD. Hydra and Slurm get the plain protocol;
  * Sluice's own mpiexec, which says so in its first answer, also gets the commands that
- * src/mpiexec/server.c lists as ours. */
+ * src/mpiexec/server/server.c lists as ours. */
 #ifndef SLUICE_PMI_WIRE_LINK_H
 #define SLUICE_PMI_WIRE_LINK_H
 

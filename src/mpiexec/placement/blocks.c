@@ -1,0 +1,250 @@
+#include "mpiexec/placement/blocks.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "pmi/block_syntax.h"
+
+enum { MAX_BLOCKS = 4096 };
+
+static const uint64_t unit_types[RESOURCE_KINDS] = {
+    [RESOURCE_GPU] = PMI_UNIT_GPU,     [RESOURCE_NETWORK] = PMI_UNIT_NETWORK,
+    [RESOURCE_PACKAGE] = PMI_UNIT_CPU, [RESOURCE_CORE] = PMI_UNIT_CORE,
+    [RESOURCE_HWT] = PMI_UNIT_HWT,     [RESOURCE_MEMORY] = PMI_UNIT_MEMORY,
+};
+
+static block *blocks;
+static int block_count;
+
+/* ---- Amounts ---- */
+
+typedef struct phrase {
+    char text[48];
+} phrase;
+
+/* As the user would write it: "core:4" or "memory:512M". */
+static phrase spell(resource kind, size_t count)
+{
+    static const char *const suffixes[] = {"", "K", "M", "G", "T"};
+    size_t scale = 0;
+    for (; kind == RESOURCE_MEMORY && count > 0 && scale + 1 < COUNT_OF(suffixes); scale++) {
+        if (count % 1024 != 0 && count < (size_t)100 * 1024)
+            break;
+        count /= 1024;
+    }
+    phrase spelled;
+    snprintf(spelled.text, sizeof spelled.text, "%s:%zu%s", block_type_name(unit_types[kind]),
+             count, suffixes[scale]);
+    return spelled;
+}
+
+static int add_units(amounts *sum, const pmi_unit *units, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        resource kind = 0;
+        while (kind < RESOURCE_KINDS && unit_types[kind] != units[i].type)
+            kind++;
+        if (kind == RESOURCE_KINDS)
+            return refuse(PMI_ERR_BAD_PARAM,
+                          "unknown type 0x%" PRIx64
+                          "; the types are core, hwt, cpu, memory, gpu and network",
+                          units[i].type);
+        size_t room = SIZE_MAX - sum->of[kind];
+        sum->of[kind] += units[i].count < room ? units[i].count : room;
+    }
+    return PMI_OK;
+}
+
+/* Says which kind there is too little of outside `taken`. `place` goes before the amount. */
+static int refuse_shortage(int status, const char *name, const amounts *wanted, const share *taken,
+                           const char *place)
+{
+    for (resource kind = 0; kind < RESOURCE_KINDS; kind++) {
+        size_t available = wanted->of[kind] > 0 ? share_available(kind, taken) : 0;
+        if (wanted->of[kind] > available)
+            return refuse(status, "block '%s' needs %s, but %s %s", name,
+                          spell(kind, wanted->of[kind]).text, place, spell(kind, available).text);
+    }
+    return refuse(status, "block '%s' needs its cpu, core and hwt units apart, but %s only %s",
+                  name, place, spell(RESOURCE_HWT, share_available(RESOURCE_HWT, taken)).text);
+}
+
+static int check_machine_has(const char *name, const amounts *wanted)
+{
+    share trial = share_new(), nothing = share_new();
+    int status = PMI_OK;
+    if (!share_grow(&trial, wanted, &nothing))
+        status =
+            refuse_shortage(PMI_ERR_OUT_OF_RESOURCE, name, wanted, &nothing, "the machine has");
+    share_free(&trial);
+    share_free(&nothing);
+    return status;
+}
+
+/* ---- The table ---- */
+
+/* The link that points to the block, or the NULL one at the end. */
+static block **link_to(const char *name)
+{
+    block **link = &blocks;
+    while (*link && strcmp((*link)->name, name) != 0)
+        link = &(*link)->next;
+    return link;
+}
+
+block *blocks_find(const char *name)
+{
+    block *found = *link_to(name);
+    if (!found)
+        refuse(PMI_ERR_NOT_FOUND, "no block is named '%.80s'", name);
+    return found;
+}
+
+static int define(const char *name, const pmi_unit *units, size_t count)
+{
+    char why[BLOCK_WHY_SIZE];
+    if (!block_check_name(name, why))
+        return refuse(PMI_ERR_BAD_PARAM, "%s", why);
+    if (*link_to(name))
+        return refuse(PMI_ERR_EXISTS, "block '%s' is already defined", name);
+    if (block_count == MAX_BLOCKS)
+        return refuse(PMI_ERR_OUT_OF_RESOURCE, "a session has at most %d blocks", MAX_BLOCKS);
+    amounts wanted = {0};
+    TRY(add_units(&wanted, units, count));
+    TRY(check_machine_has(name, &wanted));
+
+    block *added = allocate(1, sizeof *added);
+    snprintf(added->name, sizeof added->name, "%s", name);
+    added->defined = wanted;
+    *link_to(name) = added;
+    block_count++;
+    return PMI_OK;
+}
+
+static int extend(block *named, const pmi_unit *units, size_t count)
+{
+    amounts wanted = named->defined;
+    TRY(add_units(&wanted, units, count));
+    TRY(check_machine_has(named->name, &wanted));
+    named->defined = wanted;
+    return PMI_OK;
+}
+
+static int shrink(block *named, const pmi_unit *units, size_t count)
+{
+    amounts removed = {0}, left = named->defined;
+    TRY(add_units(&removed, units, count));
+    for (resource kind = 0; kind < RESOURCE_KINDS; kind++) {
+        if (removed.of[kind] > left.of[kind])
+            return refuse(PMI_ERR_BAD_PARAM, "cannot remove %s from block '%s', which has %s",
+                          spell(kind, removed.of[kind]).text, named->name,
+                          spell(kind, left.of[kind]).text);
+        left.of[kind] -= removed.of[kind];
+        if (left.of[kind] < named->held.has.of[kind])
+            return refuse(PMI_ERR_RESOURCE_BUSY,
+                          "cannot remove %s from block '%s', whose running ranks hold %s",
+                          spell(kind, removed.of[kind]).text, named->name,
+                          spell(kind, named->held.has.of[kind]).text);
+    }
+    named->defined = left;
+    return PMI_OK;
+}
+
+static int forget(block *named)
+{
+    if (named->users > 0)
+        return refuse(PMI_ERR_RESOURCE_BUSY, "cannot delete block '%s', which running ranks hold",
+                      named->name);
+    *link_to(named->name) = named->next;
+    block_count--;
+    free(named);
+    return PMI_OK;
+}
+
+int blocks_apply(int directive, const char *name, const pmi_unit *units, size_t count)
+{
+    if (directive < PMI_BLOCK_DEFINE || directive > PMI_BLOCK_DELETE)
+        return refuse(PMI_ERR_NOT_SUPPORTED, "directive %d is not supported by mpiexec", directive);
+    if (directive == PMI_BLOCK_DEFINE)
+        return define(name, units, count);
+    block *named = blocks_find(name);
+    if (!named)
+        return PMI_ERR_NOT_FOUND;
+    if (directive == PMI_BLOCK_DELETE)
+        return forget(named);
+    return directive == PMI_BLOCK_EXTEND ? extend(named, units, count)
+                                         : shrink(named, units, count);
+}
+
+size_t block_units(const block *named, pmi_unit units[PMI_MAX_UNITS])
+{
+    size_t count = 0;
+    for (resource kind = 0; kind < RESOURCE_KINDS; kind++)
+        if (named->defined.of[kind] > 0)
+            units[count++] = (pmi_unit){unit_types[kind], named->defined.of[kind]};
+    return count;
+}
+
+bool block_has_devices(const block *named)
+{
+    return named->defined.of[RESOURCE_GPU] > 0 || named->defined.of[RESOURCE_NETWORK] > 0;
+}
+
+/* ---- Blocks in use ---- */
+
+static share held_by_others(const block *own)
+{
+    share taken = share_new();
+    for (const block *each = blocks; each; each = each->next)
+        if (each != own && each->users > 0)
+            share_merge(&taken, &each->held);
+    return taken;
+}
+
+bool blocks_in_use(void)
+{
+    for (const block *each = blocks; each; each = each->next)
+        if (each->users > 0)
+            return true;
+    return false;
+}
+
+hwloc_cpuset_t blocks_cpus(void)
+{
+    hwloc_cpuset_t cpus = bitmap_new();
+    for (const block *each = blocks; each; each = each->next)
+        if (each->users > 0)
+            hwloc_bitmap_or(cpus, cpus, each->held.cpus);
+    return cpus;
+}
+
+int block_acquire(block *named, hwloc_const_cpuset_t busy)
+{
+    if (named->users++ == 0)
+        named->held = share_new();
+    share taken = held_by_others(named), unwelcome = held_by_others(named);
+    hwloc_bitmap_or(unwelcome.cpus, unwelcome.cpus, busy);
+    int status = PMI_OK;
+    if (!share_grow(&named->held, &named->defined, &unwelcome) &&
+        !share_grow(&named->held, &named->defined, &taken)) {
+        status = refuse_shortage(PMI_ERR_OUT_OF_RESOURCE, named->name, &named->defined, &taken,
+                                 "the other blocks in use leave");
+        block_release(named);
+    }
+    share_free(&taken);
+    share_free(&unwelcome);
+    return status;
+}
+
+void block_retain(block *named)
+{
+    named->users++;
+}
+
+void block_release(block *named)
+{
+    if (--named->users == 0)
+        share_free(&named->held);
+}

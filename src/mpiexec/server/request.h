@@ -1,0 +1,36 @@
+/* What the files of the server share. */
+#ifndef SLUICE_MPIEXEC_REQUEST_H
+#define SLUICE_MPIEXEC_REQUEST_H
+
+#include "mpiexec/job.h"
+#include "pmi/wire/message.h"
+
+typedef struct connection {
+    int fd;
+    wire_reader reader;
+    bool ours; /* the client is Sluice's */
+    int runs;  /* MPI programs that the rank has run; more than one if it is a script */
+    bool in_fence;
+    program_list spawning; /* the parts so far of a spawn request */
+    strings allocations;   /* names of the blocks that it has asked for */
+} connection;
+
+typedef struct request {
+    rank *from;
+    wire_message message;
+    wire_writer answer; /* already begun, if the command has one */
+    wire_descriptors passed;
+    bool answer_later;
+} request;
+
+/* Returns a status, which goes into the answer with the refusal's text. */
+typedef int command_handler(request *asked);
+
+/* spawn.c */
+command_handler serve_spawn;
+
+/* blocks.c */
+command_handler serve_resource_block, serve_query_block, serve_allocation_request;
+void release_allocations(connection *link);
+
+#endif
