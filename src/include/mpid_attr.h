@@ -14,7 +14,7 @@ int MPID_Keyval_create(MPID_Attr_kind kind, MPID_Attr_copier *copier, MPID_Attr_
                        const void *state, size_t state_size, int *keyval);
 /* Fails unless the keyval exists and is of that kind. The calls below trust theirs. */
 int MPID_Keyval_check(MPID_Attr_kind kind, int keyval);
-/* The keyval lives on until its last attribute is deleted. */
+/* The keyval lives on until its last attribute is deleted, and may be freed again till then. */
 int MPID_Keyval_free(int keyval);
 
 bool MPID_Attr_get(const MPID_Attr *list, int keyval, void **value);

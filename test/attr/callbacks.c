@@ -154,7 +154,7 @@ static void datatypes_have_attributes(void)
     CHECK_ERROR(MPI_Comm_free_keyval(&keyval), MPI_ERR_KEYVAL, "for datatypes");
     int again = keyval;
     MPI_Type_free_keyval(&keyval);
-    CHECK_ERROR(MPI_Type_free_keyval(&again), MPI_ERR_KEYVAL, "already been freed");
+    CHECK_EQ(MPI_Type_free_keyval(&again), MPI_SUCCESS); /* an attribute keeps it alive */
     CHECK_ERROR(MPI_Type_free_keyval(&keyval), MPI_ERR_KEYVAL, "MPI_KEYVAL_INVALID");
     MPI_Type_free(&copy);
     check_deleted("t");

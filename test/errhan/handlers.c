@@ -113,6 +113,19 @@ static void the_null_file_has_a_handler(void)
     MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_RETURN);
 }
 
+static void the_removed_calls_work_in_mpichs_abi(void)
+{
+#ifndef MPI_ABI_VERSION
+    MPI_Errhandler handler, found;
+    MPI_Errhandler_create(on_comm_error, &handler);
+    MPI_Errhandler_set(MPI_COMM_WORLD, handler);
+    MPI_Errhandler_get(MPI_COMM_WORLD, &found);
+    CHECK(found == handler);
+    MPI_Errhandler_free(&found);
+    MPI_Errhandler_free(&handler);
+#endif
+}
+
 int main(void)
 {
     MPI_Init(NULL, NULL);
@@ -120,5 +133,6 @@ int main(void)
     errors_without_an_object_prefer_self();
     sessions_have_handlers();
     the_null_file_has_a_handler();
+    the_removed_calls_work_in_mpichs_abi();
     return MPI_Finalize();
 }

@@ -11,6 +11,7 @@ struct MPIR_Comm {
     MPIR_Group *remote_group; /* NULL in an intracommunicator */
     MPIR_Comm *local;         /* an intercommunicator's own group, for its collectives */
     uint32_t collectives;     /* how many have been started: the same on every rank */
+    int freed_requests;       /* how many the program has freed, and are still under way */
 
     /* Parts that other chapters attach: NULL or a reference, released with the communicator. */
     struct MPIR_Coll_state *coll;

@@ -62,14 +62,6 @@ int MPIR_Comm_create_group(MPIR_Comm *comm, MPIR_Group *group, int tag, MPIR_Com
 
 /* ---- Without any communicator ---- */
 
-/* Errors go to the handler that the new communicator would have had. */
-static int blame(int error, MPIR_Errhandler *errhandler)
-{
-    if (error)
-        MPIR_Blame_handler(errhandler, MPIR_KIND_COMM);
-    return error;
-}
-
 static int check_tag_and_handler(const char *tag, const MPIR_Errhandler *errhandler)
 {
     if (strlen(tag) > MPI_MAX_STRINGTAG_LEN)
@@ -78,18 +70,12 @@ static int check_tag_and_handler(const char *tag, const MPIR_Errhandler *errhand
     return MPIR_Errhandler_check(errhandler, MPIR_KIND_COMM);
 }
 
-static int from_group(MPIR_Group *group, const char *tag, MPIR_Info *info,
-                      MPIR_Errhandler *errhandler, MPIR_Comm **comm)
+int MPIR_Comm_create_from_group(MPIR_Group *group, const char *tag, MPIR_Info *info,
+                                MPIR_Errhandler *errhandler, MPIR_Comm **comm)
 {
     TRY(check_tag_and_handler(tag, errhandler));
     TRY(meet(group, hash_string(HASH_START, tag), errhandler, comm));
     return MPIR_Comm_give(comm, info);
-}
-
-int MPIR_Comm_create_from_group(MPIR_Group *group, const char *tag, MPIR_Info *info,
-                                MPIR_Errhandler *errhandler, MPIR_Comm **comm)
-{
-    return blame(from_group(group, tag, info, errhandler, comm), errhandler);
 }
 
 typedef struct side {
@@ -108,9 +94,12 @@ static int check_sides(side ours, side theirs)
     return MPI_SUCCESS;
 }
 
-static int from_groups(side ours, side theirs, const char *tag, MPIR_Info *info,
-                       MPIR_Errhandler *errhandler, MPIR_Comm **intercomm)
+int MPIR_Intercomm_create_from_groups(MPIR_Group *local_group, int local_leader,
+                                      MPIR_Group *remote_group, int remote_leader, const char *tag,
+                                      MPIR_Info *info, MPIR_Errhandler *errhandler,
+                                      MPIR_Comm **intercomm)
 {
+    const side ours = {local_group, local_leader}, theirs = {remote_group, remote_leader};
     TRY(check_tag_and_handler(tag, errhandler));
     *intercomm = NULL;
     if (ours.group->size == 0 || theirs.group->size == 0)
@@ -129,13 +118,4 @@ static int from_groups(side ours, side theirs, const char *tag, MPIR_Info *info,
     MPID_Comm_destroy(&leaders);
     MPIR_Release(local);
     return error ? error : MPIR_Comm_give(intercomm, info);
-}
-
-int MPIR_Intercomm_create_from_groups(MPIR_Group *local_group, int local_leader,
-                                      MPIR_Group *remote_group, int remote_leader, const char *tag,
-                                      MPIR_Info *info, MPIR_Errhandler *errhandler,
-                                      MPIR_Comm **intercomm)
-{
-    const side ours = {local_group, local_leader}, theirs = {remote_group, remote_leader};
-    return blame(from_groups(ours, theirs, tag, info, errhandler, intercomm), errhandler);
 }

@@ -86,11 +86,18 @@ int MPIR_Comm_join(int fd, MPIR_Comm **intercomm)
     return error ? error : MPIR_Comm_give(intercomm, NULL);
 }
 
+static bool has_no_freed_request(void *comm)
+{
+    return ((const MPIR_Comm *)comm)->freed_requests == 0;
+}
+
+/* The program has completed its own requests. After the barrier, so has the other side. */
 int MPIR_Comm_disconnect(MPIR_Comm **comm)
 {
     if (MPIR_Is_predefined(*comm))
         return MPIR_Bad_object(MPI_ERR_COMM, "comm", -1, *comm,
                                "is predefined and cannot be disconnected");
+    TRY(MPID_Wait_until(has_no_freed_request, *comm, &(*comm)->device));
     TRY(MPIR_Coll_barrier(*comm));
     return MPIR_Comm_free(comm);
 }

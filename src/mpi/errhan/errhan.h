@@ -15,10 +15,6 @@ const char *MPIR_Initial_errhandler_name(void);
 /* Fails unless the handler can serve objects of that kind. */
 int MPIR_Errhandler_check(const MPIR_Errhandler *errhandler, MPIR_Kind kind);
 
-/* MPIR_Blame for a constructor that fails: the handler that was meant for the new communicator or
- * session is called with the null handle. */
-void MPIR_Blame_handler(MPIR_Errhandler *errhandler, MPIR_Kind kind);
-
 /* Stands for MPI_FILE_NULL: a new file inherits its handler, and calls without a file blame it. */
 extern MPIR_Object MPIR_null_file;
 

@@ -89,11 +89,11 @@ static _Noreturn void end_job(int code, const char *call)
     MPID_Abort(error_class > 0 && error_class <= 125 ? error_class : 1, message);
 }
 
-/* Programs built for MPICH may count on its habit: a communicator that was never given a handler,
- * nor inherited one that was given, has its errors handled as MPI_COMM_WORLD's are. */
+/* Programs built for MPICH may count on its habit: a communicator or window that was never given
+ * a handler, nor inherited one that was given, has its errors handled as MPI_COMM_WORLD's are. */
 static MPIR_Errhandler *handler_to_call(const MPIR_Object *owner)
 {
-    if (MPIR_ABI_IS_MPICH && !owner->errhandler && owner->kind == MPIR_KIND_COMM)
+    if (MPIR_ABI_IS_MPICH && !owner->errhandler)
         owner = &MPIR_world.object;
     return handler_of(owner);
 }

@@ -7,7 +7,7 @@
 #include "mpi/init/init.h"
 #include "mpi/pt2pt/buffer.h"
 
-static int open_session(MPIR_Info *info, MPIR_Errhandler *errhandler, MPIR_Session **result)
+int MPIR_Session_init(MPIR_Info *info, MPIR_Errhandler *errhandler, MPIR_Session **result)
 {
     TRY(MPIR_Errhandler_check(errhandler, MPIR_KIND_SESSION));
     const char *wish = MPIR_Info_value(info, "thread_level");
@@ -31,14 +31,6 @@ static int open_session(MPIR_Info *info, MPIR_Errhandler *errhandler, MPIR_Sessi
         MPIR_Release(session);
     else
         *result = MPIR_Give(session);
-    return error;
-}
-
-int MPIR_Session_init(MPIR_Info *info, MPIR_Errhandler *errhandler, MPIR_Session **session)
-{
-    const int error = open_session(info, errhandler, session);
-    if (error)
-        MPIR_Blame_handler(errhandler, MPIR_KIND_SESSION);
     return error;
 }
 

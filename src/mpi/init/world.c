@@ -18,6 +18,9 @@ static int thread_level;
 
 int MPIR_Not_running(void)
 {
+    MPID_Lock_always();
+    MPIR_Set_up(); /* if this is the program's first call, the error needs its handler */
+    MPID_Unlock_always();
     if (stage == FINALIZED)
         return MPIR_Error(MPI_ERR_OTHER, "called after MPI_Finalize");
     return MPIR_Error(MPI_ERR_OTHER, "called before MPI_Init, and outside any session");

@@ -118,10 +118,10 @@ int MPID_Keyval_free(int keyval)
     keyval_entry *entry = entry_of(keyval);
     if (entry == &qos_entry)
         return MPID_Error(MPID_ERR_KEYVAL, "keyval %d is the device's and cannot be freed", keyval);
-    if (entry->is_freed)
-        return MPID_Error(MPID_ERR_KEYVAL, "keyval %d has already been freed", keyval);
-    entry->is_freed = true;
-    release(keyval);
+    if (!entry->is_freed) {
+        entry->is_freed = true;
+        release(keyval);
+    }
     return MPID_SUCCESS;
 }
 
