@@ -15,9 +15,9 @@ job *jobs;
 
 static void leave_block(rank *member)
 {
-    if (member->block)
-        block_release(member->block);
-    member->block = NULL;
+    if (member->lease)
+        lease_release(member->lease);
+    member->lease = NULL;
 }
 
 static void job_free(job *unwanted)

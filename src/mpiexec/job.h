@@ -19,7 +19,7 @@ typedef struct rank {
     struct job *job;
     int number;
     const program *app;
-    block *block;        /* NULL if it runs in none, and once it has ended */
+    lease *lease;        /* of its block; NULL if it has none, and once it has ended */
     hwloc_cpuset_t cpus; /* NULL if it is not bound */
     pid_t pid;           /* 0 unless it is running */
     bool ended;

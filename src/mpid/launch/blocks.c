@@ -1,5 +1,4 @@
 /* Resource blocks: those of SLUICE_BLOCKS at launch, and those that the program asks for. */
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -154,15 +153,12 @@ static void note_answer(int status, void *data)
     atomic_store_explicit(&sent->answered, true, memory_order_release);
 }
 
-/* Nothing would wake a sleeper for the answer, which takes microseconds. So the hook claims to be
- * busy until then, and lends the CPU to those who are. */
+/* Nothing wakes a sleeper for the answer: one that is so late is found when the sleep times out. */
 static bool look_for_answer(MPID_Hook *hook)
 {
     transaction *sent = (transaction *)hook;
-    if (!atomic_load_explicit(&sent->answered, memory_order_acquire)) {
-        sched_yield();
-        return true;
-    }
+    if (!atomic_load_explicit(&sent->answered, memory_order_acquire))
+        return false;
     MPID_Hook_remove(hook);
     sent->request->status.error = sent->error;
     MPID_Request_complete(sent->request);

@@ -142,11 +142,11 @@ static int shrink(block *named, const pmi_unit *units, size_t count)
                           spell(kind, removed.of[kind]).text, named->name,
                           spell(kind, left.of[kind]).text);
         left.of[kind] -= removed.of[kind];
-        if (left.of[kind] < named->held.has.of[kind])
+        if (named->lease && left.of[kind] < named->lease->held.has.of[kind])
             return refuse(PMI_ERR_RESOURCE_BUSY,
                           "cannot remove %s from block '%s', whose running ranks hold %s",
                           spell(kind, removed.of[kind]).text, named->name,
-                          spell(kind, named->held.has.of[kind]).text);
+                          spell(kind, named->lease->held.has.of[kind]).text);
     }
     named->defined = left;
     return PMI_OK;
@@ -154,7 +154,7 @@ static int shrink(block *named, const pmi_unit *units, size_t count)
 
 static int forget(block *named)
 {
-    if (named->users > 0)
+    if (named->lease)
         return refuse(PMI_ERR_RESOURCE_BUSY, "cannot delete block '%s', which running ranks hold",
                       named->name);
     *link_to(named->name) = named->next;
@@ -198,15 +198,15 @@ static share held_by_others(const block *own)
 {
     share taken = share_new();
     for (const block *each = blocks; each; each = each->next)
-        if (each != own && each->users > 0)
-            share_merge(&taken, &each->held);
+        if (each != own && each->lease)
+            share_merge(&taken, &each->lease->held);
     return taken;
 }
 
 bool blocks_in_use(void)
 {
     for (const block *each = blocks; each; each = each->next)
-        if (each->users > 0)
+        if (each->lease)
             return true;
     return false;
 }
@@ -215,36 +215,55 @@ hwloc_cpuset_t blocks_cpus(void)
 {
     hwloc_cpuset_t cpus = bitmap_new();
     for (const block *each = blocks; each; each = each->next)
-        if (each->users > 0)
-            hwloc_bitmap_or(cpus, cpus, each->held.cpus);
+        if (each->lease)
+            hwloc_bitmap_or(cpus, cpus, each->lease->held.cpus);
     return cpus;
 }
 
-int block_acquire(block *named, hwloc_const_cpuset_t busy)
+static int add_lease(block *named, hwloc_const_cpuset_t busy)
 {
-    if (named->users++ == 0)
-        named->held = share_new();
-    share taken = held_by_others(named), unwelcome = held_by_others(named);
+    share held = share_new(), taken = held_by_others(named), unwelcome = held_by_others(named);
+    if (named->lease)
+        share_merge(&held, &named->lease->held);
     hwloc_bitmap_or(unwelcome.cpus, unwelcome.cpus, busy);
     int status = PMI_OK;
-    if (!share_grow(&named->held, &named->defined, &unwelcome) &&
-        !share_grow(&named->held, &named->defined, &taken)) {
+    if (share_grow(&held, &named->defined, &unwelcome) ||
+        share_grow(&held, &named->defined, &taken)) {
+        lease *added = allocate(1, sizeof *added);
+        *added = (lease){.block = named, .earlier = named->lease, .held = held};
+        named->lease = added;
+    } else {
         status = refuse_shortage(PMI_ERR_OUT_OF_RESOURCE, named->name, &named->defined, &taken,
                                  "the other blocks in use leave");
-        block_release(named);
+        share_free(&held);
     }
     share_free(&taken);
     share_free(&unwelcome);
     return status;
 }
 
-void block_retain(block *named)
+int lease_acquire(block *named, hwloc_const_cpuset_t busy, lease **acquired)
 {
-    named->users++;
+    if (!named->lease || memcmp(&named->lease->held.has, &named->defined, sizeof(amounts)) != 0)
+        TRY(add_lease(named, busy));
+    *acquired = lease_retain(named->lease);
+    return PMI_OK;
 }
 
-void block_release(block *named)
+lease *lease_retain(lease *shared)
 {
-    if (--named->users == 0)
-        share_free(&named->held);
+    shared->users++;
+    return shared;
+}
+
+void lease_release(lease *released)
+{
+    block *named = released->block;
+    released->users--;
+    while (named->lease && named->lease->users == 0) {
+        lease *ended = named->lease;
+        named->lease = ended->earlier;
+        share_free(&ended->held);
+        free(ended);
+    }
 }

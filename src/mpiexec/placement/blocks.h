@@ -9,9 +9,17 @@ typedef struct block {
     struct block *next;
     char name[PMI_MAX_BLOCK_NAME];
     amounts defined;
-    int users;  /* running ranks, and allocation requests */
-    share held; /* while it has users */
+    struct lease *lease; /* the latest, or NULL if the block is not in use */
 } block;
+
+/* A block's share, as its users found it. Those who come after an EXTEND get a new lease, which
+ * includes the earlier one; when they are gone, the block falls back to that. */
+typedef struct lease {
+    block *block;
+    struct lease *earlier;
+    share held;
+    int users; /* running ranks, and allocation requests */
+} lease;
 
 /* Calls that return a status refuse with the cause, and then have changed nothing. */
 
@@ -25,10 +33,9 @@ hwloc_cpuset_t blocks_cpus(void);
 size_t block_units(const block *named, pmi_unit units[PMI_MAX_UNITS]);
 bool block_has_devices(const block *named);
 
-/* Adds a user, and makes the share match the definition; with CPUs outside `busy`, if it can. */
-int block_acquire(block *named, hwloc_const_cpuset_t busy);
-/* Adds a user of the share as it is. */
-void block_retain(block *named);
-void block_release(block *named);
+/* Adds a user to a lease that matches the definition, with CPUs outside `busy` if it can. */
+int lease_acquire(block *named, hwloc_const_cpuset_t busy, lease **acquired);
+lease *lease_retain(lease *shared);
+void lease_release(lease *released);
 
 #endif

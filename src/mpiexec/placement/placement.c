@@ -9,7 +9,7 @@
 #include "util/text.h"
 
 typedef struct group {
-    block *block; /* or NULL */
+    lease *lease; /* of their block, or NULL */
     rank **ranks;
     int size;
     hwloc_cpuset_t pool;
@@ -43,19 +43,16 @@ static int acquire_blocks(job *placed, hwloc_const_cpuset_t busy, bool with_devi
             return PMI_ERR_BAD_PARAM;
         if (!named || block_has_devices(named) != with_devices)
             continue;
-        TRY(block_acquire(named, busy));
-        for (int i = first; i < first + app->size; i++) {
-            placed->ranks[i].block = named;
-            block_retain(named);
-        }
-        block_release(named);
+        TRY(lease_acquire(named, busy, &placed->ranks[first].lease));
+        for (int i = first + 1; i < first + app->size; i++)
+            placed->ranks[i].lease = lease_retain(placed->ranks[first].lease);
     }
     return PMI_OK;
 }
 
-static bool owns_cpus(const block *named)
+static bool owns_cpus(const lease *own)
 {
-    return named && !hwloc_bitmap_iszero(named->held.cpus);
+    return own && !hwloc_bitmap_iszero(own->held.cpus);
 }
 
 static void narrow_if_possible(hwloc_cpuset_t pool, hwloc_const_cpuset_t preferred)
@@ -65,16 +62,16 @@ static void narrow_if_possible(hwloc_cpuset_t pool, hwloc_const_cpuset_t preferr
 }
 
 /* Ranks that have no CPUs from a block keep out of all blocks, and near their own devices. */
-static hwloc_cpuset_t pool_of(const block *named)
+static hwloc_cpuset_t pool_of(const lease *own)
 {
-    if (owns_cpus(named))
-        return bitmap_copy(named->held.cpus);
+    if (owns_cpus(own))
+        return bitmap_copy(own->held.cpus);
     hwloc_cpuset_t pool = bitmap_copy(machine_cpus()), unreserved = blocks_cpus();
     hwloc_bitmap_not(unreserved, unreserved);
     narrow_if_possible(pool, unreserved);
     hwloc_bitmap_free(unreserved);
-    if (named) {
-        hwloc_cpuset_t near = share_neighbourhood(&named->held);
+    if (own) {
+        hwloc_cpuset_t near = share_neighbourhood(&own->held);
         narrow_if_possible(pool, near);
         hwloc_bitmap_free(near);
     }
@@ -90,7 +87,7 @@ static int choose_width(const group *g)
         return options.placement.width;
     if (options.placement.bind_to != LEVEL_DEFAULT)
         return 1;
-    if (owns_cpus(g->block))
+    if (owns_cpus(g->lease))
         return 0;
     int width = 1;
     for (int i = 0, threads; i < g->size; i++)
@@ -178,11 +175,11 @@ static void bind_group(group *g, bool machine_has_room)
 {
     level bind_to = options.placement.bind_to;
     g->width = choose_width(g);
-    if (bind_to != LEVEL_NODE && (machine_has_room || owns_cpus(g->block)) && fits(g)) {
+    if (bind_to != LEVEL_NODE && (machine_has_room || owns_cpus(g->lease)) && fits(g)) {
         deal_units(g);
         for (int i = 0; i < g->size && bind_to != LEVEL_DEFAULT; i++)
             fit_to_level(g, g->ranks[i], bind_to);
-    } else if (g->block || !hwloc_bitmap_isequal(g->pool, machine_cpus())) {
+    } else if (g->lease || !hwloc_bitmap_isequal(g->pool, machine_cpus())) {
         for (int i = 0; i < g->size; i++)
             g->ranks[i]->cpus = bitmap_copy(g->pool);
     }
@@ -190,12 +187,12 @@ static void bind_group(group *g, bool machine_has_room)
 
 /* Places the ranks in one block, or in none, and adds their CPUs to `busy`. Returns how many of
  * them have to share a CPU. */
-static int place_group(job *placed, block *named, hwloc_cpuset_t busy)
+static int place_group(job *placed, lease *own, hwloc_cpuset_t busy)
 {
-    group g = {.block = named, .pool = pool_of(named), .vacant = bitmap_new()};
+    group g = {.lease = own, .pool = pool_of(own), .vacant = bitmap_new()};
     g.ranks = allocate((size_t)placed->size, sizeof(rank *));
     for (int i = 0; i < placed->size; i++)
-        if (placed->ranks[i].block == named)
+        if (placed->ranks[i].lease == own)
             g.ranks[g.size++] = &placed->ranks[i];
     hwloc_bitmap_andnot(g.vacant, g.pool, busy);
     int excess = g.size - hwloc_bitmap_weight(g.vacant);
@@ -213,9 +210,9 @@ static int place_group(job *placed, block *named, hwloc_cpuset_t busy)
 static bool is_first_in_block(const job *placed, int number)
 {
     for (int first = 0; first < number; first += placed->ranks[first].app->size)
-        if (placed->ranks[first].block == placed->ranks[number].block)
+        if (placed->ranks[first].lease == placed->ranks[number].lease)
             return false;
-    return placed->ranks[number].block != NULL;
+    return placed->ranks[number].lease != NULL;
 }
 
 static void place_groups(job *placed, hwloc_cpuset_t busy)
@@ -223,7 +220,7 @@ static void place_groups(job *placed, hwloc_cpuset_t busy)
     int excess = 0;
     for (int first = 0; first < placed->size; first += placed->ranks[first].app->size)
         if (is_first_in_block(placed, first))
-            excess += place_group(placed, placed->ranks[first].block, busy);
+            excess += place_group(placed, placed->ranks[first].lease, busy);
     excess += place_group(placed, NULL, busy);
     if (excess > 0 && placed->size - excess < placed->cpus)
         placed->cpus = placed->size - excess;

@@ -44,14 +44,14 @@ static char *list_of_memory(const share *held)
 
 static void add_row(strings *cells, const rank *member)
 {
-    const block *named = member->block;
+    const lease *own = member->lease;
     strings_add(cells, "%d", member->number);
     strings_add(cells, "%s", member->app->argv.items[0]);
-    strings_add(cells, "%s", named ? named->name : "-");
+    strings_add(cells, "%s", own ? own->block->name : "-");
     add_cell(cells, member->cpus ? list_of_cores(member->cpus) : text_of("unbound"));
     add_cell(cells, member->cpus ? list_of(member->cpus) : NULL);
-    add_cell(cells, named ? list_of_memory(&named->held) : NULL);
-    add_cell(cells, named ? devices_names(named->held.devices) : NULL);
+    add_cell(cells, own ? list_of_memory(&own->held) : NULL);
+    add_cell(cells, own ? devices_names(own->held.devices) : NULL);
 }
 
 void placement_report(const job *placed, FILE *to)

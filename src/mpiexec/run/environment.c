@@ -24,8 +24,8 @@ static void add_rank_variables(const rank *starting, int wire, strings *made)
     strings_add(made, "PMI_SIZE=%d", own->size);
     if (own->number > 0)
         strings_add(made, "PMI_SPAWNED=1");
-    if (starting->block)
-        strings_add(made, "PMI_BLOCK=%s", starting->block->name);
+    if (starting->lease)
+        strings_add(made, "PMI_BLOCK=%s", starting->lease->block->name);
     /* Scripts that were written for Hydra choose a GPU by these. */
     strings_add(made, "MPI_LOCALRANKID=%d", starting->number);
     strings_add(made, "MPI_LOCALNRANKS=%d", own->size);
@@ -42,8 +42,8 @@ static bool is_set_from(const strings *variables, size_t first, const char *vari
 
 char **environment_for(const rank *starting, int wire, strings *made)
 {
-    if (starting->block)
-        devices_add_variables(starting->block->held.devices, made);
+    if (starting->lease)
+        devices_add_variables(starting->lease->held.devices, made);
     strings_add_all(made, &starting->app->variables);
     add_rank_variables(starting, wire, made);
 

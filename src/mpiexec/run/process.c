@@ -133,13 +133,13 @@ static pid_t fork_rank(launch *plan)
 
 /* A child inherits our memory policy, so we take on its own for the moment. A kernel without NUMA
  * refuses, and has nothing to bind. */
-static pid_t fork_rank_near_memory(launch *plan, const block *named)
+static pid_t fork_rank_near_memory(launch *plan, const lease *own)
 {
-    if (!named || named->held.has.of[RESOURCE_MEMORY] == 0)
+    if (!own || own->held.has.of[RESOURCE_MEMORY] == 0)
         return fork_rank(plan);
     const int flags = HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET;
     hwloc_topology_t topology = machine_topology();
-    hwloc_nodeset_t wanted = share_memory_nodes(&named->held), given = bitmap_new();
+    hwloc_nodeset_t wanted = share_memory_nodes(&own->held), given = bitmap_new();
     hwloc_membind_policy_t given_policy;
     bool changed =
         hwloc_get_membind(topology, given, &given_policy, flags) == 0 &&
@@ -163,7 +163,7 @@ static int execute(rank *starting, launch *plan)
     strings own_variables = {0};
     plan->environment = environment_for(starting, plan->wire, &own_variables);
 
-    pid_t pid = fork_rank_near_memory(plan, starting->block);
+    pid_t pid = fork_rank_near_memory(plan, starting->lease);
     int status = pid < 0 ? refuse_errno("start a process") : PMI_OK;
     if (plan->failed) {
         waitpid(pid, NULL, 0);

@@ -1,6 +1,5 @@
 /* The requests about resource blocks. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "mpiexec/server/request.h"
 
@@ -32,23 +31,20 @@ int serve_query_block(request *asked)
 
 static int allocate_block(connection *link, block *named)
 {
+    link->leases = grow(link->leases, link->lease_count, sizeof(lease *));
     hwloc_cpuset_t busy = jobs_busy_cpus();
-    int status = block_acquire(named, busy);
+    int status = lease_acquire(named, busy, &link->leases[link->lease_count]);
     hwloc_bitmap_free(busy);
-    if (status == PMI_OK)
-        strings_add(&link->allocations, "%s", named->name);
+    link->lease_count += status == PMI_OK;
     return status;
 }
 
-static int release_block(connection *link, block *named)
+static int release_block(connection *link, const block *named)
 {
-    strings *names = &link->allocations;
-    for (size_t i = 0; i < names->count; i++) {
-        if (strcmp(names->items[i], named->name) == 0) {
-            free(names->items[i]);
-            names->items[i] = names->items[--names->count];
-            names->items[names->count] = NULL;
-            block_release(named);
+    for (size_t i = link->lease_count; i-- > 0;) {
+        if (link->leases[i]->block == named) {
+            lease_release(link->leases[i]);
+            link->leases[i] = link->leases[--link->lease_count];
             return PMI_OK;
         }
     }
@@ -69,7 +65,7 @@ int serve_allocation_request(request *asked)
 
 void release_allocations(connection *link)
 {
-    for (size_t i = 0; i < link->allocations.count; i++)
-        block_release(blocks_find(link->allocations.items[i]));
-    strings_free(&link->allocations);
+    for (size_t i = 0; i < link->lease_count; i++)
+        lease_release(link->leases[i]);
+    free(link->leases);
 }

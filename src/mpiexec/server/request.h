@@ -12,7 +12,8 @@ typedef struct connection {
     int runs;  /* MPI programs that the rank has run; more than one if it is a script */
     bool in_fence;
     program_list spawning; /* the parts so far of a spawn request */
-    strings allocations;   /* names of the blocks that it has asked for */
+    lease **leases;        /* from its allocation requests */
+    size_t lease_count;
 } connection;
 
 typedef struct request {
