@@ -14,8 +14,14 @@ typedef struct remote_memory {
 
 static MPID_Link remotes = LIST_EMPTY_AT(remotes);
 
+static int link_error(const ucx_link *link)
+{
+    return link->fault == UCS_OK ? 0 : UCX_ERROR(link->fault, "reach the peer's memory");
+}
+
 static int open_key(void *link, const void *key, void **opened)
 {
+    TRY(link_error(link));
     remote_memory *remote = calloc(1, sizeof *remote);
     if (!remote)
         return UCX_ERROR(UCS_ERR_NO_MEMORY, "use a peer's key");
@@ -67,11 +73,6 @@ static ucp_request_param_t parameters_for(remote_memory *remote)
         .cb.send = on_done,
         .user_data = remote,
     };
-}
-
-static int link_error(const ucx_link *link)
-{
-    return link->fault == UCS_OK ? 0 : UCX_ERROR(link->fault, "reach the peer's memory");
 }
 
 static int track(remote_memory *remote, ucs_status_ptr_t request)

@@ -93,8 +93,11 @@ int ucx_link_connect(int peer, const void *address, size_t length, void **link)
         ucx.stage == UCX_CLOSING ? UCS_ERR_CANCELED : make_endpoint(made, address, true);
     if (status == UCS_ERR_UNREACHABLE && may_have_only_shared_memory())
         status = make_endpoint(made, address, false);
-    if (status != UCS_OK)
-        return UCX_ERROR(status, "connect");
+    /* UCX finds that a peer is gone now or later, as it happens; the device hears of it alike. */
+    if (status != UCS_OK) {
+        made->endpoint = NULL;
+        ucx_link_fail(made, status);
+    }
     *link = made;
     return 0;
 }
