@@ -1,3 +1,7 @@
+/* Waits until all that was sent to the communicator's peers of other jobs has reached them. If a
+ * barrier follows, the jobs can then end without each other's help. */
+int MPID_Comm_flush(const MPID_Comm *comm);
+
 /* ---- Registered memory ----
  * Registering prepares a buffer for repeated transfers with one rank of a communicator, or with
  * MPID_ANY_SOURCE: its pages are faulted in, made known to that rank's channel, and locked if

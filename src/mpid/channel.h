@@ -34,8 +34,9 @@ typedef struct channel_host {
     /* A packet has arrived. `head` is aligned to 8; it and `data` need live only for the call.
      * Returns true if the caller has what it waits for, a hint that `poll` may return now. */
     bool (*deliver)(int peer, uint8_t kind, const void *head, const void *data, size_t length);
-    /* Where the data of a packet that is next in order will end up, or NULL if that is not known.
-     * A channel may put the bytes there itself, and then passes that address to `deliver`. */
+    /* Where the data of an awaited packet will end up, or NULL if that is not known. A channel
+     * may put the bytes there itself, ahead of its turn, and then passes that address to `deliver`.
+     */
     void *(*place)(int peer, uint8_t kind, const void *head, size_t length, void **memory_handle);
     /* `send` calls `borrow` if it goes on reading a packet's data after it returns, or if the
      * packet cannot arrive without later calls of `poll`. Each call is followed by one of
@@ -96,6 +97,10 @@ typedef struct channel {
     /* Each of the rest may be NULL; `access` needs `memory`. */
     const channel_memory *memory;
     const channel_access *access;
+    /* Whether all that was sent has reached the peer, or never will. The device asks again after
+     * each `poll` until it has. `close` then needs no help from that peer for a few more packets.
+     */
+    bool (*flush)(void *link);
     /* Writes a line for people about the open channel: versions, devices. */
     void (*describe)(char *text, size_t size);
 } channel;

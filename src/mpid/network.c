@@ -5,6 +5,7 @@
 
 #include "include/mpid.h"
 #include "mpid/channel_module.h"
+#include "mpid/peer.h"
 #include "mpid/settings.h"
 #include "pmi/pmi.h"
 #include "util/basics.h"
@@ -59,19 +60,29 @@ int network_address(const void **address, size_t *length)
     return MPID_SUCCESS;
 }
 
-int network_connect(int peer, const void *address, size_t length, void **link)
+int network_connect(int id, const void *address, size_t length, void **link)
 {
     TRY(open_channel());
     if (address)
-        return network_channel->connect(peer, address, length, link);
+        return network_channel->connect(id, address, length, link);
 
     void *published;
-    if (pmi_get(peer, address_key, &published, &length) != PMI_OK)
-        return MPID_Error(MPID_ERR_OTHER, "cannot get the network address of rank %d: %s", peer,
+    if (pmi_get(id, address_key, &published, &length) != PMI_OK)
+        return MPID_Error(MPID_ERR_OTHER, "cannot get the network address of rank %d: %s", id,
                           pmi_error_text());
-    const int error = network_channel->connect(peer, published, length, link);
+    const int error = network_channel->connect(id, published, length, link);
     free(published);
     return error;
+}
+
+int MPID_Comm_flush(const MPID_Comm *comm)
+{
+    for (int rank = 0; rank < comm->remote_size; rank++) {
+        const peer *other = peer_table[comm->peers[rank]];
+        if (comm->peers[rank] >= MPIR_Process.size && other->link && network_channel->flush)
+            TRY(MPID_Wait_until(network_channel->flush, other->link, comm));
+    }
+    return MPID_SUCCESS;
 }
 
 /* A channel that was opened only to meet other jobs links no two ranks of this one. */

@@ -19,7 +19,7 @@ int network_start(void);
 /* This process's address, for a peer of another job. Opens the channel if need be. */
 int network_address(const void **address, size_t *length);
 /* `address` is NULL for a rank of this job. */
-int network_connect(int peer, const void *address, size_t length, void **link);
+int network_connect(int id, const void *address, size_t length, void **link);
 /* Called by all ranks at the end, while MPID_Progress still works. Returns whether the channel has
  * closed and its links are gone. */
 bool network_end(void);

@@ -102,48 +102,74 @@ int ucx_link_connect(int peer, const void *address, size_t length, void **link)
     return 0;
 }
 
-/* The peer may be computing for long, so this naps between rounds of progress. */
-static void await(ucs_status_ptr_t request)
+bool ucx_link_flush(void *opaque_link)
 {
-    if (!UCS_PTR_IS_PTR(request))
-        return;
-    while (ucp_request_check_status(request) == UCS_INPROGRESS) {
-        struct pollfd wakeup = {.events = POLLIN};
-        if (ucp_worker_progress(ucx.worker) == 0 && ucp_worker_arm(ucx.worker) == UCS_OK &&
-            ucp_worker_get_efd(ucx.worker, &wakeup.fd) == UCS_OK)
-            poll(&wakeup, 1, 1);
+    ucx_link *link = opaque_link;
+    if (link->flush && ucp_request_check_status(link->flush) != UCS_INPROGRESS) {
+        ucp_request_free(link->flush);
+        link->flush = NULL;
     }
-    ucp_request_free(request);
+    if (!link->flush && link->unflushed_bytes > 0 && link->fault == UCS_OK) {
+        ucs_status_ptr_t request = ucp_ep_flush_nbx(link->endpoint, &(ucp_request_param_t){0});
+        link->flush = UCS_PTR_IS_PTR(request) ? request : NULL;
+        link->unflushed_bytes = 0;
+    }
+    return !link->flush || link->fault != UCS_OK;
 }
 
+/* The peer may be computing for long, so this naps if there is nothing to do. */
+static void progress_or_nap(void)
+{
+    struct pollfd wakeup = {.events = POLLIN};
+    if (ucp_worker_progress(ucx.worker) == 0 && ucp_worker_arm(ucx.worker) == UCS_OK &&
+        ucp_worker_get_efd(ucx.worker, &wakeup.fd) == UCS_OK)
+        poll(&wakeup, 1, 1);
+}
+
+/* Over TCP a flush needs the peer's answer, and one of another job that has disconnected may never
+ * poll again. The few bytes that have followed the flush of the disconnection fit its socket, and
+ * can be read there after we are gone; so for that little we wait only briefly. */
 void ucx_links_flush(void)
 {
-    const ucp_request_param_t plain = {0};
-    for (size_t peer = 0; peer < capacity; peer++)
-        if (links[peer] && links[peer]->endpoint && links[peer]->fault == UCS_OK)
-            await(ucp_ep_flush_nbx(links[peer]->endpoint, &plain));
-}
-
-void ucx_links_disconnect(void)
-{
+    enum { FEW_BYTES = 4 * KIB, BRIEFLY_NS = 50000000 };
+    const uint64_t deadline = clock_now_ns() + BRIEFLY_NS;
     for (size_t peer = 0; peer < capacity; peer++) {
         ucx_link *link = links[peer];
         if (!link)
             continue;
-        ucx_receive_abandon(link);
-        const ucp_request_param_t parameters = {
-            .op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS,
-            .flags = link->reports_faults && link->fault != UCS_OK ? UCP_EP_CLOSE_FLAG_FORCE : 0,
-        };
-        if (link->endpoint)
-            await(ucp_ep_close_nbx(link->endpoint, &parameters));
+        const bool may_give_up = link->unflushed_bytes <= FEW_BYTES;
+        while (!ucx_link_flush(link) && !(may_give_up && clock_now_ns() > deadline))
+            progress_or_nap();
+    }
+}
+
+/* UCX can force only an endpoint that reports faults; any other ends with the worker. */
+void ucx_links_disconnect(void)
+{
+    const ucp_request_param_t at_once = {.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS,
+                                         .flags = UCP_EP_CLOSE_FLAG_FORCE};
+    for (size_t peer = 0; peer < capacity; peer++) {
+        const ucx_link *link = links[peer];
+        if (link && link->flush)
+            ucp_request_free(link->flush);
+        if (!link || !link->endpoint || !link->reports_faults)
+            continue;
+        ucs_status_ptr_t request = ucp_ep_close_nbx(link->endpoint, &at_once);
+        if (!UCS_PTR_IS_PTR(request))
+            continue;
+        while (ucp_request_check_status(request) == UCS_INPROGRESS)
+            progress_or_nap();
+        ucp_request_free(request);
     }
 }
 
 void ucx_links_free(void)
 {
-    for (size_t peer = 0; peer < capacity; peer++)
+    for (size_t peer = 0; peer < capacity; peer++) {
+        if (links[peer])
+            ucx_receive_abandon(links[peer]);
         free(links[peer]);
+    }
     free(links);
     links = NULL;
     capacity = 0;

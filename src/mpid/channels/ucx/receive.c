@@ -12,14 +12,17 @@ typedef struct arrival {
     MPID_Link order;
     ucx_link *link;
     ucx_header header;
-    enum { OFFERED, FETCHING, COMPLETE } stage;
-    void *data; /* while OFFERED, UCX's description of it */
+    bool is_complete;
+    void *data; /* its place, or else `own_data` */
     size_t length;
-    void *own_buffer;
     ucx_region *region;
+    char own_data[];
 } arrival;
 
-static void deliver_arrivals(ucx_link *link);
+static bool is_open(const ucx_link *link)
+{
+    return !link->is_lost && ucx.stage != UCX_CLOSING;
+}
 
 static void deliver(ucx_link *link, const ucx_header *header, const void *data, size_t length)
 {
@@ -27,86 +30,7 @@ static void deliver(ucx_link *link, const ucx_header *header, const void *data, 
     ucx.host->deliver(link->peer, header->label.kind, header->head, data, length);
 }
 
-static bool is_open(const ucx_link *link)
-{
-    return !link->is_lost && ucx.stage != UCX_CLOSING;
-}
-
-static void free_arrival(arrival *old)
-{
-    list_remove(&old->order);
-    ucx_region_release(old->region);
-    free(old->own_buffer);
-    free(old);
-}
-
-/* ---- Rendezvous ---- */
-
-static void end_fetch(arrival *fetched, ucs_status_t status)
-{
-    fetched->stage = COMPLETE;
-    if (status != UCS_OK)
-        ucx_link_fail(fetched->link, status);
-    /* Without it the sequence has a gap, which nothing gets past. */
-    if (status != UCS_OK || !is_open(fetched->link))
-        free_arrival(fetched);
-}
-
-static void on_fetched(void *request, ucs_status_t status, size_t length, void *user_data)
-{
-    (void)length;
-    arrival *fetched = user_data;
-    ucx_link *link = fetched->link;
-    ucp_request_free(request);
-    end_fetch(fetched, status);
-    deliver_arrivals(link);
-}
-
-static void fetch(arrival *offer)
-{
-    void *description = offer->data, *memory_handle = NULL;
-    offer->data = ucx.host->place(offer->link->peer, offer->header.label.kind, offer->header.head,
-                                  offer->length, &memory_handle);
-    if (!offer->data) {
-        memory_handle = NULL;
-        offer->data = offer->own_buffer = malloc(offer->length);
-    }
-    if (!offer->data) {
-        ucp_am_data_release(ucx.worker, description);
-        end_fetch(offer, UCS_ERR_NO_MEMORY);
-        return;
-    }
-    ucp_request_param_t parameters = {
-        .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
-                        UCP_OP_ATTR_FIELD_MEMORY_TYPE,
-        .cb.recv_am = on_fetched,
-        .user_data = offer,
-        .memory_type = UCS_MEMORY_TYPE_HOST,
-    };
-    offer->region = ucx_region_use(memory_handle, &parameters);
-    offer->stage = FETCHING;
-    ucs_status_ptr_t request =
-        ucp_am_recv_data_nbx(ucx.worker, description, offer->data, offer->length, &parameters);
-    if (!UCS_PTR_IS_PTR(request))
-        end_fetch(offer, UCS_PTR_STATUS(request));
-}
-
-/* ---- Order ---- */
-
-static void deliver_arrivals(ucx_link *link)
-{
-    while (!list_is_empty(&link->arrivals) && is_open(link)) {
-        arrival *first = CONTAINER_OF(link->arrivals.next, arrival, order);
-        if (first->header.label.sequence != link->next_to_deliver || first->stage == FETCHING)
-            return;
-        if (first->stage == OFFERED) {
-            fetch(first);
-        } else {
-            deliver(link, &first->header, first->data, first->length);
-            free_arrival(first);
-        }
-    }
-}
+/* ---- Packets that wait ---- */
 
 /* How many packets must be delivered before it. Sequence numbers wrap around. */
 static uint32_t distance(const MPID_Link *order)
@@ -115,25 +39,93 @@ static uint32_t distance(const MPID_Link *order)
     return waiting->header.label.sequence - waiting->link->next_to_deliver;
 }
 
-static bool enqueue(ucx_link *link, const ucx_header *header, bool is_offer, void *data,
-                    size_t length)
+/* The caller fills its data. Without memory for it, the link fails. */
+static arrival *add_arrival(ucx_link *link, const ucx_header *header, void *place, size_t length)
 {
-    const size_t copied = is_offer ? 0 : length;
-    arrival *added = malloc(sizeof *added + copied);
-    if (!added)
-        return false;
-    *added = (arrival){.link = link,
-                       .header = *header,
-                       .stage = is_offer ? OFFERED : COMPLETE,
-                       .data = is_offer ? data : memcpy(added + 1, data, copied),
-                       .length = length};
+    arrival *added = malloc(sizeof *added + (place ? 0 : length));
+    if (!added) {
+        ucx_link_fail(link, UCS_ERR_NO_MEMORY);
+        return NULL;
+    }
+    *added = (arrival){.link = link, .header = *header, .length = length};
+    added->data = place ? place : added->own_data;
     MPID_Link *later = &link->arrivals;
     while (later->previous != &link->arrivals &&
            distance(later->previous) > distance(&added->order))
         later = later->previous;
     list_append(later, &added->order);
-    return true;
+    return added;
 }
+
+static void free_arrival(arrival *old)
+{
+    list_remove(&old->order);
+    ucx_region_release(old->region);
+    free(old);
+}
+
+static void deliver_arrivals(ucx_link *link)
+{
+    LIST_FOR_EACH (order, &link->arrivals) {
+        arrival *first = CONTAINER_OF(order, arrival, order);
+        if (!first->is_complete || distance(order) > 0 || !is_open(link))
+            return;
+        deliver(link, &first->header, first->data, first->length);
+        free_arrival(first);
+    }
+}
+
+static void keep(ucx_link *link, const ucx_header *header, const void *data, size_t length)
+{
+    arrival *early = add_arrival(link, header, NULL, length);
+    if (!early)
+        return;
+    if (length > 0)
+        memcpy(early->data, data, length);
+    early->is_complete = true;
+}
+
+/* ---- Rendezvous ---- */
+
+static void end_fetch(arrival *fetched, ucs_status_t status)
+{
+    fetched->is_complete = status == UCS_OK;
+    if (status != UCS_OK)
+        ucx_link_fail(fetched->link, status);
+}
+
+static void on_fetched(void *request, ucs_status_t status, size_t length, void *user_data)
+{
+    (void)length;
+    arrival *fetched = user_data;
+    ucp_request_free(request);
+    end_fetch(fetched, status);
+    deliver_arrivals(fetched->link);
+}
+
+static void fetch(ucx_link *link, const ucx_header *header, void *offer, size_t length)
+{
+    void *memory_handle = NULL;
+    void *place =
+        ucx.host->place(link->peer, header->label.kind, header->head, length, &memory_handle);
+    arrival *coming = add_arrival(link, header, place, length);
+    if (!coming)
+        return;
+    ucp_request_param_t parameters = {
+        .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
+                        UCP_OP_ATTR_FIELD_MEMORY_TYPE,
+        .cb.recv_am = on_fetched,
+        .user_data = coming,
+        .memory_type = UCS_MEMORY_TYPE_HOST,
+    };
+    coming->region = ucx_region_use(place ? memory_handle : NULL, &parameters);
+    ucs_status_ptr_t request =
+        ucp_am_recv_data_nbx(ucx.worker, offer, coming->data, length, &parameters);
+    if (!UCS_PTR_IS_PTR(request))
+        end_fetch(coming, UCS_PTR_STATUS(request));
+}
+
+/* ---- UCX's handler ---- */
 
 /* Makes an aligned copy of a label and its head. Returns their size, or 0 if they are not ours. */
 static size_t read_header(ucx_header *header, const char *bytes, size_t available)
@@ -172,23 +164,18 @@ ucs_status_t ucx_receive(void *unused, const void *header_bytes, size_t header_s
     if (!is_open(link))
         return UCS_OK;
 
-    if (!is_offer && header.label.sequence == link->next_to_deliver) {
+    if (is_offer)
+        fetch(link, &header, data, length);
+    else if (header.label.sequence == link->next_to_deliver)
         deliver(link, &header, data, length);
-    } else if (!enqueue(link, &header, is_offer, data, length)) {
-        ucx_link_fail(link, UCS_ERR_NO_MEMORY);
-        return UCS_OK;
-    }
+    else
+        keep(link, &header, data, length);
     deliver_arrivals(link);
-    return is_offer ? UCS_INPROGRESS : UCS_OK;
+    return UCS_OK;
 }
 
 void ucx_receive_abandon(ucx_link *link)
 {
-    LIST_FOR_EACH (order, &link->arrivals) {
-        arrival *waiting = CONTAINER_OF(order, arrival, order);
-        if (waiting->stage == OFFERED)
-            ucp_am_data_release(ucx.worker, waiting->data);
-        if (waiting->stage != FETCHING)
-            free_arrival(waiting);
-    }
+    LIST_FOR_EACH (order, &link->arrivals)
+        free_arrival(CONTAINER_OF(order, arrival, order));
 }

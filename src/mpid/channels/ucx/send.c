@@ -7,13 +7,17 @@
 enum {
     /* Up to here a copy costs less than giving UCX two pieces. */
     JOIN_LIMIT = 512,
-    /* What fits one of UCX's segments. It would gather anything longer in a buffer of its own. */
-    TCP_PIECE = 60 * KIB,
-    RDMA_PIECE = 8000,
-    RENDEZVOUS_LEAST = 32 * KIB,
     /* Past this, packets wait in the device, which need not copy them. */
     MOST_UNDER_WAY = 32
 };
+
+typedef struct size_limits {
+    size_t piece;      /* fits one of UCX's segments; it would gather more in a buffer of its own */
+    size_t rendezvous; /* from here on, sparing the receiver a copy is worth the round trips */
+} size_limits;
+
+static const size_limits tcp_limits = {.piece = 65300, .rendezvous = 512 * KIB};
+static const size_limits rdma_limits = {.piece = 8000, .rendezvous = 32 * KIB};
 
 /* What must live until UCX is done with a message. */
 typedef struct departure {
@@ -25,11 +29,11 @@ typedef struct departure {
 
 typedef enum { JOINED, SPLIT, RENDEZVOUS } packet_form;
 
-static packet_form choose_form(const channel_packet *packet)
+static packet_form choose_form(const channel_packet *packet, const size_limits *limits)
 {
     if (!packet->lender || !packet->data_stays || packet->length == 0)
         return JOINED;
-    if (packet->awaited && packet->length >= RENDEZVOUS_LEAST)
+    if (packet->awaited && packet->length >= limits->rendezvous)
         return RENDEZVOUS;
     return packet->length <= JOIN_LIMIT && !packet->memory_handle ? JOINED : SPLIT;
 }
@@ -100,9 +104,10 @@ ssize_t ucx_send(void *opaque_link, const channel_packet *packet)
         ucx.stage == UCX_CLOSING)
         return CHANNEL_FULL;
 
-    const packet_form form = choose_form(packet);
-    const size_t piece = ucx.is_tcp_only ? TCP_PIECE : RDMA_PIECE;
-    const size_t length = form == RENDEZVOUS ? packet->length : size_min(packet->length, piece);
+    const size_limits *limits = ucx.is_tcp_only ? &tcp_limits : &rdma_limits;
+    const packet_form form = choose_form(packet, limits);
+    const size_t length =
+        form == RENDEZVOUS ? packet->length : size_min(packet->length, limits->piece);
     departure *leaving = make_departure(link, packet, form == JOINED ? length : 0);
     ucs_status_ptr_t request =
         leaving ? start(leaving, packet, form, length) : UCS_STATUS_PTR(UCS_ERR_NO_MEMORY);
@@ -119,5 +124,6 @@ ssize_t ucx_send(void *opaque_link, const channel_packet *packet)
         return CHANNEL_FULL;
     }
     link->next_to_send++;
+    link->unflushed_bytes += sizeof(ucx_header) + length;
     return (ssize_t)length;
 }

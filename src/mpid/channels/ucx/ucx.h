@@ -41,7 +41,9 @@ typedef struct ucx_link {
 
     uint32_t next_to_send, next_to_deliver;
     unsigned sends_under_way;
-    MPID_Link arrivals; /* packets that cannot be delivered yet, in order */
+    size_t unflushed_bytes; /* sent since the latest flush began */
+    void *flush;            /* UCX's request for it, until it is seen to be over */
+    MPID_Link arrivals;     /* packets that cannot be delivered yet, in order */
 } ucx_link;
 
 typedef struct ucx_state {
@@ -69,6 +71,7 @@ extern ucx_state ucx;
 /* The peer's link, made if it is new. NULL if memory has run out. */
 ucx_link *ucx_link_of(int peer);
 int ucx_link_connect(int peer, const void *address, size_t length, void **link);
+bool ucx_link_flush(void *link);
 /* Notes a fault at any time; ucx_links_report_faults, inside `poll`, tells the device. */
 void ucx_link_fail(ucx_link *link, ucs_status_t fault);
 void ucx_links_report_faults(void);
@@ -82,7 +85,7 @@ void ucx_links_free(void);
 ssize_t ucx_send(void *link, const channel_packet *packet);
 ucs_status_t ucx_receive(void *unused, const void *header, size_t header_size, void *data,
                          size_t length, const ucp_am_recv_param_t *details);
-/* Drops the packets that wait, except one that UCX is still fetching. */
+/* Drops the packets that wait, once the worker is gone. */
 void ucx_receive_abandon(ucx_link *link);
 
 /* ---- region.c ---- */

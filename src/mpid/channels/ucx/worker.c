@@ -144,5 +144,6 @@ const channel sluice_channel_1 = {
     .close = ucx_close,
     .memory = &ucx_memory,
     .access = &ucx_access,
+    .flush = ucx_link_flush,
     .describe = ucx_describe,
 };
