@@ -1,0 +1,37 @@
+/* Rank 1 dies while rank 0 does what the argument says. Rank 0 ends the job with status 42 if it
+ * gets an error that names the peer. */
+#include <signal.h>
+#include <unistd.h>
+
+#include "support/check.h"
+
+enum { BYTES = 4 << 20 };
+
+static int wait_for_the_dead(const char *how)
+{
+    static char buffer[BYTES];
+    if (strcmp(how, "send") == 0)
+        return MPI_Send(buffer, BYTES, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
+    if (strcmp(how, "probe") == 0)
+        return MPI_Probe(1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    const int source = strcmp(how, "any") == 0 ? MPI_ANY_SOURCE : 1;
+    return MPI_Recv(buffer, BYTES, MPI_BYTE, source, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+int main(int argc, char **argv)
+{
+    MPI_Init(&argc, &argv);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    const bool have_met = strcmp(argv[2], "met") == 0;
+    if (have_met)
+        MPI_Barrier(MPI_COMM_WORLD);
+    if (world_rank() == 1) {
+        usleep(strcmp(argv[2], "early") == 0 ? 0 : 100000);
+        raise(SIGKILL);
+    }
+    if (strcmp(argv[2], "early") == 0)
+        usleep(100000);
+    CHECK_ERROR(wait_for_the_dead(argv[1]), MPI_ERR_PROC_ABORTED, "rank 1");
+    CHECK_ERROR(MPI_Send(NULL, 0, MPI_BYTE, 1, 0, MPI_COMM_WORLD), MPI_ERR_PROC_ABORTED, "rank 1");
+    return MPI_Abort(MPI_COMM_WORLD, 42);
+}

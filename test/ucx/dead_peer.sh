@@ -1,0 +1,15 @@
+# A peer's death gives an error, whether the two have met or not, and if it died before the call.
+# test: layouts=ucx
+. "$SOURCE/test/support/check.sh"
+
+compile ucx/dead_peer.c dead_peer
+# A shell outlives the rank, so that mpiexec does not end the job first.
+survive() {
+    expect 42 '' timeout 10 "$MPIEXEC" -n 1 ./dead_peer "$@" : -n 1 sh -c "./dead_peer $*; sleep 10"
+}
+for how in send receive probe; do
+    for when in met unmet early; do
+        survive $how $when
+    done
+done
+survive any met
