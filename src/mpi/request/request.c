@@ -2,6 +2,7 @@
 #include "mpi/request/request.h"
 
 #include "generated/request.h"
+#include "mpi/comm/comm.h"
 #include "mpi/core/error.h"
 #include "mpi/request/status.h"
 #include "util/list.h"
@@ -152,16 +153,25 @@ int MPIR_Cancel(MPIR_Request **request)
     return (*request)->sort->cancel(*request);
 }
 
+/* MPI_Comm_disconnect waits for them. */
+static void count_as_freed(const MPIR_Request *request, int change)
+{
+    if (request->owner && request->owner->kind == MPIR_KIND_COMM)
+        ((MPIR_Comm *)request->owner)->freed_requests += change;
+}
+
 static void destroy_when_done(MPID_Request *device)
 {
-    MPIR_Request_destroy(CONTAINER_OF(device, MPIR_Request, device));
+    MPIR_Request *request = CONTAINER_OF(device, MPIR_Request, device);
+    count_as_freed(request, -1);
+    MPIR_Request_destroy(request);
 }
 
 int MPIR_Request_free(MPIR_Request **request)
 {
     MPIR_Request *freed = *request;
     int error = MPI_SUCCESS;
-    if (freed->active && freed->sort->must_complete)
+    if (freed->active && !freed->device.done && freed->sort->must_complete)
         return refuse(freed, -1, "is active, and must be completed before it is freed");
     *request = NULL;
     if (!freed->active || freed->device.done) {
@@ -171,6 +181,7 @@ int MPIR_Request_free(MPIR_Request **request)
         freed->sort->abandon(freed);
     } else {
         freed->object.kind = MPIR_KIND_PART;
+        count_as_freed(freed, 1);
         MPID_Request_notify(&freed->device, destroy_when_done);
     }
     return error;
