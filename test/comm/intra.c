@@ -75,6 +75,24 @@ static void a_request_keeps_its_communicator(void)
     CHECK_EQ(got, SIZE - 1 - mine);
 }
 
+static void disconnecting_completes_freed_requests(void)
+{
+    enum { COUNT = 500000 };
+    int *out = allocate(COUNT * sizeof *out), *in = allocate(COUNT * sizeof *in);
+    out[COUNT - 1] = 77;
+    MPI_Comm comm;
+    MPI_Request request;
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    MPI_Irecv(in, COUNT, MPI_INT, MPI_ANY_SOURCE, 0, comm, &request);
+    MPI_Request_free(&request);
+    MPI_Isend(out, COUNT, MPI_INT, (world_rank() + 1) % SIZE, 0, comm, &request);
+    MPI_Request_free(&request);
+    MPI_Comm_disconnect(&comm);
+    CHECK_EQ(in[COUNT - 1], 77);
+    free(out);
+    free(in);
+}
+
 static bool is_named(MPI_Comm comm, const char *wanted)
 {
     char name[MPI_MAX_OBJECT_NAME];
@@ -152,6 +170,7 @@ int main(void)
     for (uint64_t seed = 0; seed < 20; seed++)
         random_parts(seed);
     a_request_keeps_its_communicator();
+    disconnecting_completes_freed_requests();
     names_and_hints_are_not_inherited();
     bad_input();
     return MPI_Finalize();

@@ -253,12 +253,9 @@ int MPIR_Intercomm_create(MPIR_Comm *comm, int leader, MPIR_Comm *peer_comm, int
         return MPIR_Bad_rank(MPI_ERR_RANK, "local_leader", leader, comm->group->size);
     int error = peer_comm ? check_partner(peer_comm, partner, tag) : MPI_SUCCESS;
     TRY(MPIR_Comm_share_error(error, leader, comm));
-    if (!peer_comm) {
-        TRY(MPIR_Comm_bridge(comm, leader, NULL, intercomm));
-        return MPIR_Comm_give(intercomm, NULL);
-    }
-    /* In a context of their own, the leaders' messages cannot meet the program's receives. */
-    const MPID_Comm *peers = &peer_comm->device;
+    /* In a context of their own, the leaders' messages cannot meet the program's receives. Other
+     * ranks have no peer_comm, and never use the channel. */
+    const MPID_Comm *peers = peer_comm ? &peer_comm->device : &comm->device;
     MPID_Comm channel;
     MPID_Comm_init(&channel, peers->context + MPIR_CONTEXT_CONSTRUCTION, peers->rank,
                    peers->remote_size, peers->peers);

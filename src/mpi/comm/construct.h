@@ -33,7 +33,7 @@ struct MPIR_Link {
 };
 
 /* Collective over two intracommunicators: joins them into an intercommunicator, and introduces
- * processes of different jobs to each other. Only the leader needs `link`. */
+ * processes of different jobs to each other. Only the leader uses `link`. */
 int MPIR_Comm_bridge(MPIR_Comm *comm, int leader, MPIR_Link *link, MPIR_Comm **intercomm);
 /* The same over messages with `tag` between the leader and rank `partner` of `channel`. */
 int MPIR_Comm_bridge_by_messages(MPIR_Comm *comm, int leader, MPID_Comm *channel, int partner,
