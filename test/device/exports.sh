@@ -1,3 +1,4 @@
+#!/bin/bash
 # The device's library exports just what its headers declare, and needs neither MPI nor UCX.
 # test:
 . "$SOURCE/test/support/check.sh"

@@ -1,3 +1,4 @@
+#!/bin/bash
 # The small MPI of examples/ builds on the installed device alone, and runs.
 # test: layouts=shm,ucx,mixed
 . "$SOURCE/test/support/check.sh"

@@ -1,3 +1,4 @@
+#!/bin/bash
 # test:
 . "$SOURCE/test/device/device.sh"
 

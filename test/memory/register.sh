@@ -1,3 +1,4 @@
+#!/bin/bash
 # test: layouts=shm,ucx
 . "$SOURCE/test/device/device.sh"
 

@@ -1,3 +1,4 @@
+#!/bin/bash
 # test: layouts=shm,ucx,mixed
 . "$SOURCE/test/device/device.sh"
 

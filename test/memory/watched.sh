@@ -1,3 +1,4 @@
+#!/bin/bash
 # What registration asks of UCX, also when UCX cannot watch for unmapping.
 # test: layouts=mixed
 . "$SOURCE/test/device/device.sh"

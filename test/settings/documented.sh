@@ -1,3 +1,4 @@
+#!/bin/bash
 # The table in docs/tuning.md is what `sluice-info --markdown` prints.
 # test:
 . "$SOURCE/test/support/check.sh"

@@ -1,3 +1,4 @@
+#!/bin/bash
 # In a job: a bad value stops it, a warning comes once, and the counters show each channel.
 # test: layouts=mixed
 . "$SOURCE/test/support/check.sh"

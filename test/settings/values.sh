@@ -1,3 +1,4 @@
+#!/bin/bash
 # Settings read alike however they are written, and bad ones are refused by name.
 # test:
 . "$SOURCE/test/support/check.sh"

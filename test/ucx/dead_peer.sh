@@ -1,3 +1,4 @@
+#!/bin/bash
 # A peer's death gives an error, whether the two have met or not, and if it died before the call.
 # test: layouts=ucx
 . "$SOURCE/test/support/check.sh"

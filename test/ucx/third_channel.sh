@@ -1,3 +1,4 @@
+#!/bin/bash
 # A channel that the build has never heard of carries a job.
 # test:
 . "$SOURCE/test/support/check.sh"

@@ -23,8 +23,7 @@ static MPID_Link sessions = LIST_EMPTY_AT(sessions);
 
 #if MPIR_ABI_IS_MPICH
 static meter stand_in;
-MPI_T_pvar_handle const MPI_T_PVAR_ALL_HANDLES =
-    (MPI_T_pvar_handle)&stand_in; // NOLINT(misc-misplaced-const)
+struct MPIR_T_pvar_handle_s *const MPI_T_PVAR_ALL_HANDLES = (MPI_T_pvar_handle)&stand_in;
 #endif
 
 static bool is_level(const MPID_Variable *counter)

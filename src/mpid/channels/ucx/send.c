@@ -113,7 +113,7 @@ ssize_t ucx_send(void *opaque_link, const channel_packet *packet)
         leaving ? start(leaving, packet, form, length) : UCS_STATUS_PTR(UCS_ERR_NO_MEMORY);
 
     if (UCS_PTR_IS_PTR(request)) {
-        link->sends_under_way++;
+        link->sends_under_way++; // NOLINT(clang-analyzer-unix.Malloc): on_sent frees it
         if (packet->lender)
             ucx.host->borrow(packet->lender);
     } else if (leaving) {
