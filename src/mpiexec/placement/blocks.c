@@ -220,33 +220,37 @@ hwloc_cpuset_t blocks_cpus(void)
     return cpus;
 }
 
-static int add_lease(block *named, hwloc_const_cpuset_t busy)
+/* Refuses, and returns NULL, if too little is free. */
+static lease *add_lease(block *named, hwloc_const_cpuset_t busy)
 {
     share held = share_new(), taken = held_by_others(named), unwelcome = held_by_others(named);
     if (named->lease)
         share_merge(&held, &named->lease->held);
     hwloc_bitmap_or(unwelcome.cpus, unwelcome.cpus, busy);
-    int status = PMI_OK;
+    lease *added = NULL;
     if (share_grow(&held, &named->defined, &unwelcome) ||
         share_grow(&held, &named->defined, &taken)) {
-        lease *added = allocate(1, sizeof *added);
+        added = allocate(1, sizeof *added);
         *added = (lease){.block = named, .earlier = named->lease, .held = held};
         named->lease = added;
     } else {
-        status = refuse_shortage(PMI_ERR_OUT_OF_RESOURCE, named->name, &named->defined, &taken,
-                                 "the other blocks in use leave");
+        refuse_shortage(PMI_ERR_OUT_OF_RESOURCE, named->name, &named->defined, &taken,
+                        "the other blocks in use leave");
         share_free(&held);
     }
     share_free(&taken);
     share_free(&unwelcome);
-    return status;
+    return added;
 }
 
 int lease_acquire(block *named, hwloc_const_cpuset_t busy, lease **acquired)
 {
-    if (!named->lease || memcmp(&named->lease->held.has, &named->defined, sizeof(amounts)) != 0)
-        TRY(add_lease(named, busy));
-    *acquired = lease_retain(named->lease);
+    lease *latest = named->lease;
+    if (!latest || memcmp(&latest->held.has, &named->defined, sizeof(amounts)) != 0)
+        latest = add_lease(named, busy);
+    if (!latest)
+        return PMI_ERR_OUT_OF_RESOURCE;
+    *acquired = lease_retain(latest);
     return PMI_OK;
 }
 
