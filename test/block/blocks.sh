@@ -17,6 +17,17 @@ diff <(sort output) - <<'END'
 4: 'a' of 3 cores, with 3 ranks
 END
 
+if [ -e "$PREFIX/lib/sluice/ucx.so" ]; then # through which separate jobs talk
+    # Only the first job defines the blocks of SLUICE_BLOCKS.
+    SLUICE_BLOCKS=home=core:2 expect 0 '' "$MPIEXEC" -l --block home ./program spawn
+    diff <(LC_ALL=C sort output) - <<'END'
+[1.0] 0: 'first' of 4 cores, with 2 ranks
+[1.1] 1: 'first' of 4 cores, with 2 ranks
+[2.0] 0: 'home' of 8 cores, with 2 ranks
+[2.1] 1: 'home' of 8 cores, with 2 ranks
+END
+fi
+
 export SLUICE_BLOCKS='a=core:1;b=core:2'
 expect 0 "^2: '' " "$MPIEXEC" -n 3 ./program listed
 expect 0 "^1: 'b' of 2 cores" "$MPIEXEC" ./program listed : --block b ./program listed

@@ -1,5 +1,6 @@
 /* A program that uses resource blocks. Its argument says how; blocks.sh sets the scene. */
 #include <mpi-ext.h>
+#include <unistd.h>
 
 #include "support/check.h"
 
@@ -103,6 +104,54 @@ static void show(void)
            length > 0 ? amount(name, MPIX_UNIT_CORE) : 0, size);
 }
 
+static int spawn_into(const char *block, char *self, MPI_Comm *children)
+{
+    MPI_Info info;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "resource_block", block);
+    int error = MPI_Comm_spawn(self, (char *[]){"child", NULL}, 2, info, 0, MPI_COMM_SELF, children,
+                               MPI_ERRCODES_IGNORE);
+    MPI_Info_free(&info);
+    return error;
+}
+
+/* We run in home=core:2, on a machine of 8 cores. */
+static void test_spawn(char *self)
+{
+    MPI_Comm children, refused;
+    CHECK_EQ(change(MPIX_BLOCK_DEFINE, "first", (MPIX_Unit){MPIX_UNIT_CORE, 4}), MPI_SUCCESS);
+    CHECK_EQ(change(MPIX_BLOCK_DEFINE, "second", (MPIX_Unit){MPIX_UNIT_CORE, 5}), MPI_SUCCESS);
+    CHECK_ERROR(spawn_into("third", self, &refused), MPI_ERR_SPAWN, "no block is named 'third'");
+    CHECK_ERROR(spawn_into("second", "./missing", &refused), MPI_ERR_SPAWN, "no such file");
+    CHECK_EQ(spawn_into("first", self, &children), MPI_SUCCESS);
+    CHECK_ERROR(spawn_into("second", self, &refused), MPI_ERR_SPAWN, "in use leave core:2");
+    CHECK_ERROR(change(MPIX_BLOCK_DELETE, "first", one_core), MPI_ERR_OTHER, "running ranks hold");
+    MPI_Barrier(children);
+    MPI_Comm_disconnect(&children);
+
+    while (change(MPIX_BLOCK_DELETE, "first", one_core) != MPI_SUCCESS) /* until they have exited */
+        usleep(1000);
+
+    /* What our own block gains goes to the children, and can be taken away after them. */
+    CHECK_EQ(change(MPIX_BLOCK_EXTEND, "home", (MPIX_Unit){MPIX_UNIT_CORE, 6}), MPI_SUCCESS);
+    CHECK_EQ(spawn_into("home", self, &children), MPI_SUCCESS);
+    CHECK_ERROR(change(MPIX_BLOCK_REMOVE, "home", one_core), MPI_ERR_OTHER, "ranks hold core:8");
+    MPI_Barrier(children);
+    MPI_Comm_disconnect(&children);
+    while (change(MPIX_BLOCK_REMOVE, "home", (MPIX_Unit){MPIX_UNIT_CORE, 6}) != MPI_SUCCESS)
+        usleep(1000);
+    CHECK_ERROR(change(MPIX_BLOCK_REMOVE, "home", one_core), MPI_ERR_OTHER, "ranks hold core:2");
+}
+
+static void be_child(void)
+{
+    MPI_Comm parent;
+    MPI_Comm_get_parent(&parent);
+    show();
+    MPI_Barrier(parent);
+    MPI_Comm_disconnect(&parent);
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
@@ -112,6 +161,10 @@ int main(int argc, char **argv)
         test_directives();
         test_nonblocking();
         test_held();
+    } else if (strcmp(argv[1], "spawn") == 0) {
+        test_spawn(argv[0]);
+    } else if (strcmp(argv[1], "child") == 0) {
+        be_child();
     } else if (strcmp(argv[1], "listed") == 0) {
         CHECK_EQ(amount("a", MPIX_UNIT_CORE), 1);
         CHECK_EQ(amount("b", MPIX_UNIT_CORE), 2);
