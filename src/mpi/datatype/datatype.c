@@ -103,7 +103,7 @@ const char *MPIR_Datatype_describe(const MPIR_Datatype *type)
 
 int MPIR_Type_get_name(MPIR_Datatype *datatype, char *type_name, int *resultlen)
 {
-    MPIR_Name_get(datatype->name, type_name, resultlen);
+    MPIR_Name_get(datatype ? datatype->name : "MPI_DATATYPE_NULL", type_name, resultlen);
     return MPI_SUCCESS;
 }
 

@@ -160,6 +160,10 @@ static void settle_bounds(MPIR_Draft *draft)
 
 static MPI_Count count_contiguous(const MPIR_Datatype *type)
 {
+    /* This spares the descent into a deep layout. */
+    for (size_t i = 0; i < type->member_count; i++)
+        if (type->members[i].type->contiguous_up_to == 0)
+            return 0;
     struct iovec first_span;
     size_t bytes;
     MPID_Spans(&(MPID_Data){NULL, (size_t)type->size, type->layout}, 0, &first_span, 1, &bytes);

@@ -134,14 +134,32 @@ static int fetch(const MPIR_Access *access, MPIR_Transfer *packet, const Piece *
     return ask(packet, reply, is_staged ? NULL : &share, MPIR_TAG_REPLY);
 }
 
-/* Either `operand` or `result` may be NULL. */
-static int send_in_pieces(const MPIR_Access *access, const MPIR_Packet *header,
-                          const MPID_Data *operand, const MPIR_Operand *result)
+static int survey(const MPIR_Access *access, uint64_t serial)
 {
+    const MPIR_Packet header = {.kind = MPIR_PACKET_SURVEY, .serial = serial};
+    Piece piece;
+    for (piece.offset = 0; piece.offset < access->place.bytes; piece.offset += piece.bytes) {
+        TRY(await_room(access->win));
+        list_spans(&piece, &access->place, SIZE_MAX);
+        TRY(tell(access, new_packet(access, &header, &piece, 0)));
+    }
+    return MPI_SUCCESS;
+}
+
+/* Either `operand` or `result` may be NULL. */
+static int send_in_pieces(const MPIR_Access *access, MPIR_Packet *header, const MPID_Data *operand,
+                          const MPIR_Operand *result)
+{
+    MPIR_Win *win = access->win;
     Piece piece;
     for (size_t offset = 0; offset < access->place.bytes; offset += piece.bytes) {
-        TRY(await_room(access->win));
+        TRY(await_room(win));
         cut(&piece, &access->place, offset, size_max(header->arithmetic.size, 1));
+        const bool is_first_of_several = offset == 0 && piece.bytes < access->place.bytes;
+        if (is_first_of_several && win->flavor == MPI_WIN_FLAVOR_DYNAMIC) {
+            header->serial = ++win->surveyed_accesses;
+            TRY(survey(access, header->serial));
+        }
         MPIR_Transfer *packet = new_packet(access, header, &piece, operand ? piece.bytes : 0);
         if (packet && operand)
             MPID_Pack(operand, offset, payload_of(packet), piece.bytes);
@@ -182,7 +200,7 @@ int MPIR_Send_put(const MPIR_Access *access, const MPIR_Operand *origin)
 
 int MPIR_Send_get(const MPIR_Access *access, const MPIR_Operand *result)
 {
-    const MPIR_Packet header = {.kind = MPIR_PACKET_GET};
+    MPIR_Packet header = {.kind = MPIR_PACKET_GET};
     if (access->place.layout)
         return send_in_pieces(access, &header, NULL, result);
     TRY(await_room(access->win));
@@ -194,9 +212,8 @@ int MPIR_Send_get(const MPIR_Access *access, const MPIR_Operand *result)
 int MPIR_Send_accumulate(const MPIR_Access *access, MPIR_Arithmetic arithmetic,
                          const MPID_Data *operand, const MPIR_Operand *result)
 {
-    const MPIR_Packet header = {.kind =
-                                    result ? MPIR_PACKET_GET_ACCUMULATE : MPIR_PACKET_ACCUMULATE,
-                                .arithmetic = arithmetic};
+    MPIR_Packet header = {.kind = result ? MPIR_PACKET_GET_ACCUMULATE : MPIR_PACKET_ACCUMULATE,
+                          .arithmetic = arithmetic};
     const bool has_operand = arithmetic.operation != MPIR_OP_NO_OP;
     return send_in_pieces(access, &header, has_operand ? operand : NULL, result);
 }

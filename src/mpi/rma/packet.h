@@ -4,7 +4,10 @@
  *
  * A server takes each origin's packets in order, and finishes one before the next. That keeps
  * accumulates ordered, and lets an origin post the receives for the replies in that same order.
- * A reply is never empty, unless the packet named memory that is not attached. */
+ *
+ * Only the target knows what is attached to a dynamic window. It refuses an access to other memory
+ * with an empty answer, or else an empty reply to the next flush. So that a long access is refused
+ * as a whole, surveys show the server all its spans before the first of its packets. */
 #ifndef SLUICE_MPIR_PACKET_H
 #define SLUICE_MPIR_PACKET_H
 
@@ -23,26 +26,24 @@ typedef enum MPIR_Window_tag {
     MPIR_TAG_COMPLETE, /* from MPI_Win_complete to MPI_Win_wait */
 } MPIR_Window_tag;
 
-typedef enum MPIR_Packet_kind { /*  payload                  answer                      */
-                                MPIR_PACKET_PUT,        /*  the values        */
-                                MPIR_PACKET_BULK_PUT,   /*  follows on its own       a receipt, once
-                                                           it is in    */
-                                MPIR_PACKET_GET,        /*                           the values        */
-                                MPIR_PACKET_ACCUMULATE, /*  the operands */
-                                MPIR_PACKET_GET_ACCUMULATE,   /*  any operands             the
-                                                                 previous values         */
-                                MPIR_PACKET_COMPARE_AND_SWAP, /*  replacement, expected    the
-                                                                 previous value          */
-                                MPIR_PACKET_FLUSH,            /*                           a byte            */
-                                MPIR_PACKET_LOCK, /*                           a grant, in its turn
-                                                   */
-                                MPIR_PACKET_UNLOCK
+typedef enum MPIR_Packet_kind {
+    MPIR_PACKET_PUT,              /* carries values */
+    MPIR_PACKET_BULK_PUT,         /* the values follow on their own, and get a receipt */
+    MPIR_PACKET_GET,              /* the reply has the values */
+    MPIR_PACKET_ACCUMULATE,       /* carries operands */
+    MPIR_PACKET_GET_ACCUMULATE,   /* carries any operands; the reply has the previous values */
+    MPIR_PACKET_COMPARE_AND_SWAP, /* the same, with the replacement and the expected value */
+    MPIR_PACKET_SURVEY,           /* only spans */
+    MPIR_PACKET_FLUSH,            /* the reply is a byte */
+    MPIR_PACKET_LOCK,             /* gets a grant, in its turn */
+    MPIR_PACKET_UNLOCK
 } MPIR_Packet_kind;
 
 typedef struct MPIR_Packet {
     uint8_t kind;
     bool is_exclusive;
     MPIR_Arithmetic arithmetic;
+    uint64_t serial; /* the same in an access's surveys and packets; 0 if it has no surveys */
     size_t span_count;
     struct iovec spans[]; /* their addresses count from the window's base */
 } MPIR_Packet;

@@ -82,7 +82,7 @@ int MPIR_Win_get_info(MPIR_Win *win, MPIR_Info **info_used)
 
 int MPIR_Win_get_name(MPIR_Win *win, char *win_name, int *resultlen)
 {
-    MPIR_Name_get(win->name, win_name, resultlen);
+    MPIR_Name_get(win ? win->name : "MPI_WIN_NULL", win_name, resultlen);
     return MPI_SUCCESS;
 }
 

@@ -113,11 +113,13 @@ static void find_guards(MPIR_Win *win)
             win->targets[rank].guard = next++;
 }
 
-static void find_memory(MPIR_Win *win)
+/* A rank without memory has no address, unless it must mark the end of the previous rank's. */
+static void find_memory(MPIR_Win *win, bool is_packed)
 {
     for (MPIR_Target *target = win->targets; target < win->targets + win->size; target++)
         if (target->guard) {
-            target->base = (uintptr_t)win->segment.memory + target->guard->memory_offset;
+            if (is_packed || target->size > 0)
+                target->base = (uintptr_t)win->segment.memory + target->guard->memory_offset;
             target->is_mapped = true;
         }
 }
@@ -140,7 +142,7 @@ int MPIR_Win_share(MPIR_Win *win, MPIR_Offer offers[])
     }
     TRY(MPIR_Win_agree(win->comm, error));
     if (allocates(win))
-        find_memory(win);
+        find_memory(win, is_packed);
     return MPI_SUCCESS;
 }
 

@@ -193,6 +193,8 @@ static bool serve_store(const Visit *visit)
 static bool carry_out(Visit *visit)
 {
     switch (visit->packet->kind) {
+    case MPIR_PACKET_SURVEY:
+        return true;
     case MPIR_PACKET_BULK_PUT:
         return serve_bulk_put(visit);
     case MPIR_PACKET_GET:
@@ -205,13 +207,24 @@ static bool carry_out(Visit *visit)
     }
 }
 
-/* Origins check the range themselves, but cannot know what is attached. */
+static bool must_refuse(const Visit *visit)
+{
+    const uint64_t serial = visit->packet->serial;
+    MPIR_Target *origin = &visit->win->targets[visit->origin];
+    if (MPIR_Win_is_attached(visit->win, &visit->place))
+        return serial != 0 && serial == origin->refused_serial;
+    if (serial != 0)
+        origin->refused_serial = serial;
+    return true;
+}
+
+/* In other flavors of window, the origin has checked the range. */
 static bool serve_access(MPIR_Win *win, int origin, MPIR_Packet *packet)
 {
     Visit visit = {.win = win, .origin = origin, .packet = packet};
     if (!find_place(&visit))
         return false;
-    if (win->flavor == MPI_WIN_FLAVOR_DYNAMIC && !MPIR_Win_is_attached(win, &visit.place))
+    if (win->flavor == MPI_WIN_FLAVOR_DYNAMIC && must_refuse(&visit))
         visit.place = NOTHING;
     const bool is_served = carry_out(&visit);
     MPID_Layout_release(visit.layout);

@@ -40,7 +40,9 @@ typedef struct MPIR_Target {
     bool is_unconfirmed; /* it may not have served all that was sent to it */
     int error;           /* what went wrong since the last synchronization */
 
-    bool was_refused; /* as an origin: this process's server refused one of its packets */
+    /* What this process's server has refused it, as an origin. */
+    bool was_refused;
+    uint64_t refused_serial;
 } MPIR_Target;
 
 /* The kind of access epoch that is open. */
@@ -77,6 +79,7 @@ struct MPIR_Win {
 
     struct MPIR_Server *server; /* NULL if every rank maps every other */
     size_t transfer_bytes;      /* the memory that transfers under way hold */
+    uint64_t surveyed_accesses;
     unsigned polls;
     MPID_Exposure *exposure; /* or NULL */
     void *keys;              /* of all the targets */
