@@ -1,0 +1,57 @@
+/* On a node, a passive target that makes no MPI call delays nobody. */
+// test: ranks=2 timeout=15 layouts=shm
+#include <sched.h>
+#include <stdatomic.h>
+
+#include "window.h"
+
+static void accumulate_without_the_target(void)
+{
+    Window window = window_new(MPI_WIN_FLAVOR_ALLOCATE, sizeof(atomic_int));
+    int previous;
+    for (int i = 0; world_rank() == 1 && i < 100; i++) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window.win);
+        MPI_Fetch_and_op(&(int){1}, &previous, MPI_INT, 0, 0, MPI_SUM, window.win);
+        MPI_Win_unlock(0, window.win);
+        CHECK_EQ(previous, i);
+    }
+    while (world_rank() == 0 && atomic_load((atomic_int *)window.memory) < 100)
+        sched_yield();
+    window_free(&window);
+}
+
+/* Checks that `count` ints at each rank's base are its number, by plain loads. */
+static void check_neighbours(MPI_Win win, int count)
+{
+    for (int rank = 0; rank < 2; rank++) {
+        MPI_Aint size, unit;
+        const int *values;
+        MPI_Win_shared_query_c(win, rank, &size, &unit, &values);
+        CHECK(size == count * (MPI_Aint)sizeof(int) && unit == sizeof(int));
+        CHECK(values[0] == rank && values[count - 1] == rank);
+    }
+}
+
+static void share_by_loads_and_stores(void)
+{
+    enum { COUNT = 3 };
+    MPI_Win win;
+    int *own, *first, unit;
+    MPI_Aint size;
+    MPI_Win_allocate_shared(COUNT * sizeof(int), sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD, &own,
+                            &win);
+    own[0] = own[COUNT - 1] = world_rank();
+    MPI_Win_fence(0, win);
+    check_neighbours(win, COUNT);
+    MPI_Win_shared_query(win, MPI_PROC_NULL, &size, &unit, &first);
+    CHECK(own == first + COUNT * world_rank());
+    MPI_Win_free(&win);
+}
+
+int main(int argc, char **argv)
+{
+    MPI_Init(&argc, &argv);
+    accumulate_without_the_target();
+    share_by_loads_and_stores();
+    return MPI_Finalize();
+}
