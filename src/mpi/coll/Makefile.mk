@@ -26,6 +26,8 @@ mpi_sources += \
     src/mpi/coll/scatter.c \
     src/mpi/coll/schedule.c \
     src/mpi/coll/schedule.h \
+    src/mpi/coll/shortcut.c \
+    src/mpi/coll/shortcut.h \
     src/mpi/coll/team.c \
     src/mpi/coll/team.h \
     src/mpi/coll/tree.h \

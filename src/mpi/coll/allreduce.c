@@ -2,6 +2,7 @@
 #include "generated/coll.h"
 #include "mpi/coll/collective.h"
 #include "mpi/coll/partial.h"
+#include "mpi/coll/shortcut.h"
 #include "mpi/coll/tree.h"
 
 /* Gives each member of the range the range's result: first each half gets its own, and then they
@@ -77,6 +78,8 @@ int MPIR_Allreduce(const void *sendbuf, void *recvbuf, MPI_Count count, MPIR_Dat
 {
     Reduction reduction = {sendbuf, recvbuf, count, datatype, op};
     TRY(check_reduction(&reduction, true));
+    if (shortcut_is_open(comm, form) && shortcut_can_reduce(&reduction))
+        return shortcut_allreduce(comm, &reduction);
     Plan plan;
     TRY(collective_begin(&plan, comm, form));
     plan_hold_reduction(&plan, &reduction);

@@ -28,15 +28,14 @@ enum {
 typedef uint64_t Position;
 
 typedef struct Note {
-    alignas(CACHE_LINE) _Atomic Position end; /* of the piece; releases the note and the slot */
+    alignas(CACHE_LINE) _Atomic Position end; /* of the piece that it and its slot hold */
     uint64_t length;                          /* of the whole block */
     char bytes[NOTE_BYTES];
 } Note;
 
 typedef struct Board {
     Note notes[ARENA_DEPTH];
-    /* The member is done with everybody's pieces up to here. Releases them for reuse. */
-    alignas(CACHE_LINE) _Atomic Position read_up_to;
+    alignas(CACHE_LINE) _Atomic Position read_up_to; /* everybody's pieces */
 } Board;
 
 /* How far the exchange whose turn it is has come on this member. */
@@ -93,6 +92,59 @@ static inline Position position_of(uint32_t turn, uint32_t piece)
 static inline bool is_before(Position a, Position b)
 {
     return (int64_t)(a - b) < 0;
+}
+
+/* ---- What a member does in the present turn ---- */
+
+static inline unsigned arena_place(const Arena *arena, uint32_t piece)
+{
+    return (arena->turn + piece) % ARENA_DEPTH;
+}
+
+static inline Note *arena_note(const Arena *arena, int writer, uint32_t piece)
+{
+    return &arena->boards[writer].notes[arena_place(arena, piece)];
+}
+
+/* Whether this member may fill the note and the slot for a piece. */
+static inline bool arena_has_room(Arena *arena, uint32_t piece)
+{
+    const Position end = arena->note_ends[arena_place(arena, piece)];
+    return !is_before(arena->all_read_up_to, end) || arena_all_have_read(arena, end);
+}
+
+static inline void arena_post(Arena *arena, uint32_t piece, size_t length)
+{
+    Note *note = arena_note(arena, arena->rank, piece);
+    const Position end = position_of(arena->turn, piece + 1);
+    note->length = length;
+    /* Release: the piece is written before anybody sees that it is there. */
+    atomic_store_explicit(&note->end, end, memory_order_release);
+    arena->note_ends[arena_place(arena, piece)] = end;
+}
+
+static inline bool arena_has_posted(const Arena *arena, int writer, uint32_t piece)
+{
+    /* Acquire: pairs with the release in arena_post. */
+    return atomic_load_explicit(&arena_note(arena, writer, piece)->end, memory_order_acquire) ==
+           position_of(arena->turn, piece + 1);
+}
+
+static inline void arena_announce_read(const Arena *arena, uint32_t pieces)
+{
+    /* Release: the pieces are read before their writers fill the same places again. */
+    atomic_store_explicit(&arena->boards[arena->rank].read_up_to, position_of(arena->turn, pieces),
+                          memory_order_release);
+}
+
+/* Members that have posted in this turn are done with the last, which saves a look at the boards.
+ */
+static inline void arena_end_turn(Arena *arena, bool has_heard_from_all)
+{
+    if (has_heard_from_all && is_before(arena->all_read_up_to, position_of(arena->turn, 0)))
+        arena->all_read_up_to = position_of(arena->turn, 0);
+    arena->turn++;
+    arena_announce_read(arena, 0);
 }
 
 #endif

@@ -1,6 +1,7 @@
 /* MPI_Barrier. */
 #include "generated/coll.h"
 #include "mpi/coll/collective.h"
+#include "mpi/coll/shortcut.h"
 
 /* After the round at distance d, a member has heard of the 2d - 1 members before it. */
 static void barrier_by_dissemination(Plan *plan, const Team *team)
@@ -45,6 +46,8 @@ static void barrier_across(Plan *plan)
 
 int MPIR_Barrier(MPIR_Comm *comm, MPIR_Form *form)
 {
+    if (shortcut_is_open(comm, form))
+        return shortcut_barrier(comm);
     Plan plan;
     TRY(collective_begin(&plan, comm, form));
     if (MPIR_Comm_is_inter(comm))

@@ -13,24 +13,16 @@ enum {
     SERIAL_BITS = 28  /* of a tag */
 };
 
-typedef struct MPIR_Coll_state {
-    MPIR_Object object;
-    Team team;
-    Arena *arena;
-    uint64_t blocking_calls;
-    uint32_t persistent_calls;
-} State;
-
 static void destroy_state(void *object)
 {
-    State *state = object;
+    Coll_state *state = object;
     arena_leave(state->arena);
     team_destroy(&state->team);
 }
 
 static int make_state(MPIR_Comm *comm)
 {
-    State *state = MPIR_Object_new(MPIR_KIND_PART, sizeof *state, destroy_state);
+    Coll_state *state = MPIR_Object_new(MPIR_KIND_PART, sizeof *state, destroy_state);
     if (!state)
         return MPIR_No_memory("a communicator's collectives");
     const int error = team_init(&state->team, comm);
@@ -43,7 +35,7 @@ static int make_state(MPIR_Comm *comm)
 
 /* Each collective has a tag of its own. Persistent ones keep theirs while the others' wrap round,
  * and an intercommunicator's also serve on its `local`, so these have ranges of their own. */
-static int next_tag(MPIR_Comm *comm, State *state, const MPIR_Form *form)
+static int next_tag(MPIR_Comm *comm, Coll_state *state, const MPIR_Form *form)
 {
     const bool is_persistent = form->kind == MPIR_PERSISTENT;
     const uint32_t serial = is_persistent ? state->persistent_calls++ : comm->collectives++;
@@ -89,7 +81,7 @@ static int try_for_arena(const Plan *plan, int limit, Arena **arena)
     return error;
 }
 
-static int choose_arena(Plan *plan, State *state)
+static int choose_arena(Plan *plan, Coll_state *state)
 {
     /* Ranks may start persistent requests in different orders, so these cannot take turns. */
     if (plan->form->kind == MPIR_PERSISTENT)

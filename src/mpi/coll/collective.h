@@ -5,6 +5,14 @@
 #include "mpi/coll/plan.h"
 #include "mpi/core/binding.h"
 
+typedef struct MPIR_Coll_state {
+    MPIR_Object object;
+    Team team;
+    Arena *arena;            /* or NULL */
+    uint64_t blocking_calls; /* counted until there is an arena */
+    uint32_t persistent_calls;
+} Coll_state;
+
 /* Counts the call and opens an empty plan. Arguments are checked before this, so that a rank whose
  * call is refused can make it again. */
 int collective_begin(Plan *plan, MPIR_Comm *comm, const MPIR_Form *form);

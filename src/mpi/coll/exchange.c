@@ -14,25 +14,15 @@ enum { REDUCTION_CHUNK_BYTES = 4 * KIB };
 
 /* ---- Where things lie ---- */
 
-static unsigned place_of(const Arena *arena, uint32_t piece)
-{
-    return (arena->turn + piece) % ARENA_DEPTH;
-}
-
-static Note *note_of(const Arena *arena, int writer, uint32_t piece)
-{
-    return &arena->boards[writer].notes[place_of(arena, piece)];
-}
-
 /* Where a writer that has announced `length` keeps a piece for a reader. */
 static char *cell_of(const Arena *arena, int writer, size_t length, uint32_t piece, int reader)
 {
     const size_t cell_bytes = size_min(length, arena->cursor.piece_bytes);
     const size_t stride = arena->cursor.exchange->is_personal ? cell_bytes : 0;
-    const size_t slot = (size_t)writer * ARENA_DEPTH + place_of(arena, piece);
+    const size_t slot = (size_t)writer * ARENA_DEPTH + arena_place(arena, piece);
     const bool fits_note = stride * (size_t)(arena->size - 1) + cell_bytes <= NOTE_BYTES;
-    char *cells =
-        fits_note ? note_of(arena, writer, piece)->bytes : arena->slots + slot * arena->slot_bytes;
+    char *cells = fits_note ? arena_note(arena, writer, piece)->bytes
+                            : arena->slots + slot * arena->slot_bytes;
     return cells + stride * (size_t)reader;
 }
 
@@ -64,9 +54,8 @@ static bool reduces_in_place(const Arena *arena)
 
 static bool can_post(Arena *arena)
 {
-    const Position end = arena->note_ends[place_of(arena, arena->cursor.posted)];
-    return arena->cursor.posted < arena->cursor.to_post &&
-           (!is_before(arena->all_read_up_to, end) || arena_all_have_read(arena, end));
+    const Cursor *cursor = &arena->cursor;
+    return cursor->posted < cursor->to_post && arena_has_room(arena, cursor->posted);
 }
 
 static void fill_cell(const Arena *arena, const MPID_Data *data, int reader)
@@ -94,13 +83,9 @@ static void fill_cells(const Arena *arena)
 static void post_piece(Arena *arena)
 {
     Cursor *cursor = &arena->cursor;
-    Note *note = note_of(arena, arena->rank, cursor->posted);
-    const Position end = position_of(arena->turn, cursor->posted + 1);
     if (cursor->length > 0)
         fill_cells(arena);
-    note->length = cursor->length;
-    atomic_store_explicit(&note->end, end, memory_order_release);
-    arena->note_ends[place_of(arena, cursor->posted++)] = end;
+    arena_post(arena, cursor->posted++, cursor->length);
 }
 
 /* ---- Reducing ---- */
@@ -173,9 +158,7 @@ static bool has_arrived(const Arena *arena, int writer)
     const Cursor *cursor = &arena->cursor;
     if (cursor->read > 0 && bytes_in_piece(cursor, arena->lengths[writer], cursor->read) == 0)
         return true;
-    /* Acquire: the piece was written before it is read. */
-    return atomic_load_explicit(&note_of(arena, writer, cursor->read)->end, memory_order_acquire) ==
-           position_of(arena->turn, cursor->read + 1);
+    return arena_has_posted(arena, writer, cursor->read);
 }
 
 static bool can_read(const Arena *arena)
@@ -190,7 +173,7 @@ static bool can_read(const Arena *arena)
 static void learn_length(Arena *arena, int writer, size_t expected, Verdict *verdict)
 {
     Cursor *cursor = &arena->cursor;
-    const size_t length = note_of(arena, writer, 0)->length;
+    const size_t length = arena_note(arena, writer, 0)->length;
     arena->lengths[writer] = length;
     if (piece_count(cursor, length) > cursor->to_read)
         cursor->to_read = piece_count(cursor, length);
@@ -213,17 +196,12 @@ static void take_from(Arena *arena, int writer, Verdict *verdict)
                     cell_of(arena, writer, length, cursor->read, arena->rank), bytes);
 }
 
-static void announce_read(const Arena *arena, Position position)
-{
-    atomic_store_explicit(&arena->boards[arena->rank].read_up_to, position, memory_order_release);
-}
-
 /* A member that is done reading must not hold up the writers while it goes on posting. */
 static void announce_pieces_read(const Arena *arena)
 {
     const Cursor *cursor = &arena->cursor;
     const uint32_t pieces = cursor->read < cursor->to_read ? cursor->read : UINT32_MAX;
-    announce_read(arena, position_of(arena->turn, pieces));
+    arena_announce_read(arena, pieces);
 }
 
 /* Takes what has arrived of the next piece, given that something has. */
@@ -280,13 +258,9 @@ static void begin_turn(Arena *arena, const Exchange *exchange, const Verdict *ve
 
 static void end_turn(Arena *arena)
 {
-    /* Whoever has posted in this turn has finished the last, which saves a look at its board. */
-    const Position start = position_of(arena->turn, 0);
-    if (arena->cursor.read > 0 && arena->cursor.writer_count == arena->size - 1 &&
-        is_before(arena->all_read_up_to, start))
-        arena->all_read_up_to = start;
-    arena->cursor.exchange = NULL;
-    announce_read(arena, position_of(++arena->turn, 0));
+    Cursor *cursor = &arena->cursor;
+    cursor->exchange = NULL;
+    arena_end_turn(arena, cursor->read > 0 && cursor->writer_count == arena->size - 1);
 }
 
 static bool is_over(const Cursor *cursor)

@@ -17,7 +17,7 @@ bool is_worth_sharing_out(const Plan *plan, const Team *team, const Reduction *r
     const size_t bytes = reduction_bytes(reduction), members = (size_t)team->size;
     /* Without it a member reads all the others' operands; with it, less than two operands. */
     if (reduces_in_arena(plan, team, reduction))
-        return bytes * (members - 2) > EXCHANGE_WORTH_BYTES;
+        return bytes > NOTE_BYTES && bytes * (members - 2) > EXCHANGE_WORTH_BYTES;
     return members > 1 && reduction->count >= team->size && bytes >= LARGE_OPERAND_BYTES &&
            bytes >= members * LARGE_SHARE_BYTES;
 }

@@ -1,0 +1,71 @@
+#include "mpi/coll/shortcut.h"
+
+#include <string.h>
+
+#include "mpi/coll/tree.h"
+
+static bool all_have_posted(void *argument)
+{
+    Arena *arena = argument;
+    for (; arena->cursor.arrived < arena->size; arena->cursor.arrived++)
+        if (!arena_has_posted(arena, arena->cursor.arrived, 0))
+            return false;
+    return true;
+}
+
+/* Takes a turn, posts this member's note, and waits for everybody's. */
+static inline int meet(MPIR_Comm *comm, Arena *arena, size_t length)
+{
+    arena_post(arena, 0, length);
+    MPID_Wake(&comm->device, MPID_ANY_SOURCE);
+    comm->collectives++;
+    arena_take_turns(arena, 1);
+    arena->cursor.arrived = 0;
+    return MPID_Wait_until(all_have_posted, arena, &comm->device);
+}
+
+static inline void part(const MPIR_Comm *comm, Arena *arena)
+{
+    arena_end_turn(arena, true);
+    MPID_Wake(&comm->device, MPID_ANY_SOURCE);
+}
+
+int shortcut_barrier(MPIR_Comm *comm)
+{
+    Arena *arena = comm->coll->arena;
+    TRY(meet(comm, arena, 0));
+    part(comm, arena);
+    return MPI_SUCCESS;
+}
+
+/* Reduces the notes of two or more members into `out`, and returns it. */
+static const void *reduce_notes(const Arena *arena, MPIR_Kernel kernel, size_t count, Range range,
+                                void *out)
+{
+    const Range lower = lower_half(range), upper = upper_half(range);
+    alignas(max_align_t) char spare[NOTE_BYTES];
+    const void *left = lower.size == 1 ? arena_note(arena, lower.first, 0)->bytes
+                                       : reduce_notes(arena, kernel, count, lower, spare);
+    const void *right = upper.size == 1 ? arena_note(arena, upper.first, 0)->bytes
+                                        : reduce_notes(arena, kernel, count, upper, out);
+    kernel(left, right, out, count);
+    return out;
+}
+
+int shortcut_allreduce(MPIR_Comm *comm, const Reduction *reduction)
+{
+    Arena *arena = comm->coll->arena;
+    const MPIR_Kernel kernel = MPIR_Op_kernel(reduction->op, reduction->type);
+    const size_t length = reduction_bytes(reduction);
+    if (length > 0)
+        memcpy(arena_note(arena, arena->rank, 0)->bytes, reduction->in, length);
+    TRY(meet(comm, arena, length));
+    Verdict verdict = {0};
+    for (int member = 0; member < arena->size; member++)
+        verdict_check_length(&verdict, arena_note(arena, member, 0)->length, length);
+    if (verdict.error == MPI_SUCCESS)
+        reduce_notes(arena, kernel, (size_t)reduction->count, (Range){0, arena->size},
+                     reduction->out);
+    part(comm, arena);
+    return verdict.error;
+}
