@@ -8,7 +8,7 @@ from pathlib import Path
 from .kinds import Kind, find_kind
 
 ABIS = ("mpich", "standard")
-FLAGS = {"anytime", "tool", "direct", "cast", "forms", "large", "mpich", "variadic"}
+FLAGS = {"anytime", "tool", "direct", "cast", "forms", "hot", "large", "mpich", "variadic"}
 PARAMETER = re.compile(
     r"(?P<direction>[>=]?)(?P<name>\w+):(?P<kind>\w+)(?:\((?P<count>\w+),(?P<datatype>\w+)\))?"
     r"(?:\[(?P<length>\w*)\])?(?P<optional>\??)(?:!(?P<in_place>\w*))?(?P<when>(?:@\w+)*)"
