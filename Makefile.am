@@ -32,6 +32,8 @@ include src/mpid/Makefile.mk
 include src/mpiexec/Makefile.mk
 include src/info/Makefile.mk
 include src/mpi/Makefile.mk
+include src/fortran/Makefile.mk
+include src/dropin/Makefile.mk
 include src/wrappers/Makefile.mk
 
 install-data-hook: $(install_hooks)
