@@ -1,4 +1,5 @@
-/* Duplicates, which cost one broadcast of a context id. */
+/* Duplicates. One broadcast brings the context ids for several, so most need no message: all ranks
+ * duplicate in the same order, and take the same id from their stock. */
 #include <stdlib.h>
 
 #include "generated/comm.h"
@@ -8,7 +9,7 @@
 #include "mpi/request/request.h"
 #include "util/list.h"
 
-/* The broadcasts that carry a context id from rank 0 to the ranks of `comm`. On an
+/* The broadcasts that carry context ids from rank 0 to the ranks of `comm`. On an
  * intercommunicator they start at the first side, and go to the other side and to its own. */
 typedef struct route {
     bool issues;
@@ -32,13 +33,23 @@ static int new_like(MPIR_Comm *comm, uint64_t context, MPIR_Comm **result)
     return MPIR_Comm_new(context, comm->group, comm->remote_group, comm->object.errhandler, result);
 }
 
-int MPIR_Comm_clone(MPIR_Comm *comm, MPIR_Comm **clone)
+static int restock(MPIR_Comm *comm)
 {
     const route way = route_of(comm);
-    uint64_t context = way.issues ? MPID_Context_new() : 0;
+    uint64_t *contexts = comm->spare_contexts;
+    for (int i = 0; way.issues && i < MPIR_SPARE_CONTEXTS; i++)
+        contexts[i] = MPID_Context_new();
     for (int i = 0; i < way.count; i++)
-        TRY(MPIR_Coll_bcast(&context, sizeof context, way.roots[i], way.comms[i]));
-    return new_like(comm, context, clone);
+        TRY(MPIR_Coll_bcast(contexts, sizeof comm->spare_contexts, way.roots[i], way.comms[i]));
+    comm->spare_count = MPIR_SPARE_CONTEXTS;
+    return MPI_SUCCESS;
+}
+
+int MPIR_Comm_clone(MPIR_Comm *comm, MPIR_Comm **clone)
+{
+    if (comm->spare_count == 0)
+        TRY(restock(comm));
+    return new_like(comm, comm->spare_contexts[--comm->spare_count], clone);
 }
 
 /* Makes a clone the program's duplicate, or else releases it. Hints are not inherited. */
@@ -67,7 +78,8 @@ int MPIR_Comm_dup(MPIR_Comm *comm, MPIR_Comm **duplicate)
 }
 
 /* ---- The nonblocking form ----
- * The program gets the duplicate at once, and progress fills in its context id later. */
+ * The program gets the duplicate at once, and progress fills in its context id when a broadcast of
+ * its own has brought one. */
 
 typedef struct pending_dup {
     MPID_Hook hook;
