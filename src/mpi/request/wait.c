@@ -55,7 +55,8 @@ static int report(const request_list *list, int index, MPI_Status *status)
     return MPIR_Request_query(list->requests[index], status);
 }
 
-/* Reports on a request in `statuses[place]`. The error fields are set only if any has an error. */
+/* Reports on a request in `statuses[place]`. Programs written for MPICH read its error field even
+ * if the call succeeds. */
 static void report_among(request_list *list, int index, MPI_Status *statuses, int place)
 {
     const bool ignores = statuses == MPI_STATUSES_IGNORE;
@@ -63,10 +64,8 @@ static void report_among(request_list *list, int index, MPI_Status *statuses, in
     if (UNLIKELY(error != MPI_SUCCESS) && list->first_error == MPI_SUCCESS) {
         list->first_error = error;
         list->first_failed = index;
-        for (int i = 0; !ignores && i < place; i++)
-            statuses[i].MPI_ERROR = MPI_SUCCESS;
     }
-    if (UNLIKELY(list->first_error != MPI_SUCCESS) && !ignores)
+    if (!ignores)
         statuses[place].MPI_ERROR = error;
 }
 
