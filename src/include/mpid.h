@@ -20,7 +20,7 @@
 /* Makes a code, from 128 to 16383, that carries an MPID_ERR_ class and a message. The device
  * remembers the latest 127 messages. These three need neither MPID_Init nor the lock. */
 int MPID_Error(int error_class, const char *format, ...)
-    __attribute__((cold, format(printf, 2, 3)));
+    __attribute__((cold, noinline, format(printf, 2, 3)));
 int MPID_Error_class(int code);
 /* Copies the code's message to `text`. Returns false if it is no longer known. */
 bool MPID_Error_text(int code, char *text, size_t size);
@@ -81,6 +81,9 @@ void MPID_Comm_destroy(MPID_Comm *comm);
  * gives MPID_ERR_TRUNCATE; `status` is set even then. */
 int MPID_Send(const MPID_Data *data, int dest, int tag, MPID_Comm *comm);
 int MPID_Recv(const MPID_Data *data, int source, int tag, MPID_Comm *comm, MPID_Status *status);
+
+/* Carries out a standard send if that takes no request and no waiting; otherwise does nothing. */
+bool MPID_Send_now(const MPID_Data *data, int dest, int tag, const MPID_Comm *comm);
 
 /* Start an operation in the caller's `request`, which may be done on return; errors come in its
  * status. Until it is done the request must not move, and the buffer, its layout and the
@@ -154,7 +157,8 @@ void MPID_Free_mem(void *memory);
  * state, so pieces may be taken in any order, and they need neither MPID_Init nor the lock. */
 
 void MPID_Pack(const MPID_Data *from, size_t offset, void *to, size_t length);
-void MPID_Unpack(const MPID_Data *to, size_t offset, const void *from, size_t length);
+void MPID_Unpack(const MPID_Data *to, size_t offset, const void *from, size_t length)
+    __attribute__((noinline));
 /* Copies the first `length` packed bytes of one buffer to another. */
 void MPID_Copy(const MPID_Data *to, const MPID_Data *from, size_t length);
 

@@ -89,19 +89,20 @@ typedef struct MPID_Envelope {
 
 typedef struct MPID_Request MPID_Request;
 struct MPID_Request {
-    bool done;
     MPID_Status status; /* valid once done */
+    bool done;
 
     /* The rest is the device's own, and is here only so that callers can hold a request. */
-    void (*on_done)(MPID_Request *);
-    MPID_Comm *comm;
-    MPID_Data data;
-    MPID_Envelope envelope;
-    int rank, peer;
     uint8_t kind, stage, flags;
-    bool is_persistent;
-    uint64_t shared_key, shared_epoch;
+    int rank;
+    void (*on_done)(MPID_Request *);
     MPID_Link queue;
+    MPID_Envelope envelope;
+    MPID_Data data;
+    MPID_Comm *comm;
+    bool is_persistent;
+    int peer;
+    uint64_t shared_key, shared_epoch;
     union {
         struct {
             MPID_Link same_envelope;

@@ -47,7 +47,7 @@ static uint64_t key_of(const MPID_Data *data)
 
 uint64_t alloc_mem_key(MPID_Request *request)
 {
-    if (request->shared_epoch != epoch) {
+    if (!request->is_persistent || request->shared_epoch != epoch) {
         request->shared_key = key_of(&request->data);
         request->shared_epoch = epoch;
     }

@@ -4,8 +4,8 @@
 
 #include "include/mpid.h"
 
-/* The key by which peers on the node can reach the request's buffer, or 0. The request remembers
- * the answer for as long as no block is made or freed. */
+/* The key by which peers on the node can reach the request's buffer, or 0. A persistent one
+ * remembers the answer for as long as no block is made or freed. */
 uint64_t alloc_mem_key(MPID_Request *request);
 
 #endif

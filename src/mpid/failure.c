@@ -18,7 +18,7 @@ void failure_note(peer *other, int error)
     failure_has_happened = failure_is_pending = true;
 }
 
-void failure_note_all(int error)
+OUT_OF_LINE void failure_note_all(int error)
 {
     if (!failure_of_device)
         failure_of_device = error;
@@ -33,7 +33,7 @@ static int error_of(int id)
     return peer_table[id] && peer_table[id]->error ? peer_table[id]->error : failure_of_device;
 }
 
-int failure_of_rank(const MPID_Comm *comm, int rank)
+OUT_OF_LINE int failure_of_rank(const MPID_Comm *comm, int rank)
 {
     if (rank != MPID_ANY_SOURCE)
         return error_of(comm->peers[rank]);
@@ -75,7 +75,7 @@ static void fail_posted_receives(void)
     }
 }
 
-void failure_settle(void)
+OUT_OF_LINE void failure_settle(void)
 {
     failure_is_pending = false;
     fail_transfers(&lent_requests);

@@ -5,7 +5,8 @@
 #include "mpid/request.h"
 #include "mpid/send.h"
 
-static bool dispatch(peer *from, uint8_t kind, const void *head, const void *data, size_t length)
+OUT_OF_LINE static bool dispatch(peer *from, uint8_t kind, const void *head, const void *data,
+                                 size_t length)
 {
     const packet_eager *eager = head;
     const packet_placed *placed = head;
@@ -18,7 +19,7 @@ static bool dispatch(peer *from, uint8_t kind, const void *head, const void *dat
     case PACKET_MORE:
         return receive_on_more(from, data, length);
     case PACKET_DATA:
-        return receive_on_data(from, head, data, length);
+        return receive_on_data(head, data, length);
     case PACKET_PLACED:
         receive_count(request_at(placed->receiver), placed->bytes);
         return true;
@@ -52,7 +53,8 @@ static void run_out_of_memory(void)
     failure_note_all(MPID_Error(MPID_ERR_NO_MEM, "out of memory for another peer"));
 }
 
-static bool deliver(int id, uint8_t kind, const void *head, const void *data, size_t length)
+__attribute__((flatten)) static bool deliver(int id, uint8_t kind, const void *head,
+                                             const void *data, size_t length)
 {
     peer *from = peer_get(id);
     if (UNLIKELY(!from))

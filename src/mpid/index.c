@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "util/basics.h"
 #include "util/list.h"
 
 enum { FIRST_CAPACITY = 64 };
@@ -61,7 +62,7 @@ bool index_append(envelope_index *index, MPID_Envelope key, MPID_Link *link)
     return true;
 }
 
-MPID_Link *index_first(const envelope_index *index, MPID_Envelope key)
+OUT_OF_LINE MPID_Link *index_first(const envelope_index *index, MPID_Envelope key)
 {
     return index->used > 0 ? slot_for(index, key)->first : NULL;
 }
@@ -80,7 +81,7 @@ static void close_hole(envelope_index *index, size_t hole)
     index->used--;
 }
 
-void index_remove(envelope_index *index, MPID_Envelope key, MPID_Link *link)
+OUT_OF_LINE void index_remove(envelope_index *index, MPID_Envelope key, MPID_Link *link)
 {
     index_slot *slot = slot_for(index, key);
     if (list_is_empty(link)) {

@@ -34,13 +34,13 @@ static void release(void)
     pthread_mutex_unlock(&mutex);
 }
 
-void MPID_Lock_always(void)
+OUT_OF_LINE void MPID_Lock_always(void)
 {
     if (depth++ == 0)
         acquire();
 }
 
-void MPID_Unlock_always(void)
+OUT_OF_LINE void MPID_Unlock_always(void)
 {
     /* The depth is 0 here if threads were enabled since the caller's MPID_Lock. */
     if (depth > 0 && --depth == 0)

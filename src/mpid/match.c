@@ -52,7 +52,7 @@ void match_post(MPID_Request *request)
     list_append(&posted_receives, &request->queue);
 }
 
-static void unindex_receive(MPID_Request *request)
+OUT_OF_LINE static void unindex_receive(MPID_Request *request)
 {
     index_remove(&receive_index, request->envelope, &request->posted.same_envelope);
     indexed_receives[pattern_of(&request->envelope)]--;
@@ -97,7 +97,7 @@ static MPID_Request *look_up_receive(const MPID_Envelope *envelope)
     return oldest;
 }
 
-__attribute__((noinline)) static MPID_Request *find_receive(const MPID_Envelope *envelope)
+OUT_OF_LINE static MPID_Request *find_receive(const MPID_Envelope *envelope)
 {
     int seen = 0;
     LIST_FOR_EACH (link, &posted_receives) {
@@ -139,7 +139,7 @@ void match_remove_message(MPID_Message *message)
                          &message->same_pattern[pattern]);
 }
 
-static bool index_messages(int pattern)
+OUT_OF_LINE static bool index_messages(int pattern)
 {
     MPID_Link *link = early_messages.previous;
     while (link != &early_messages && !(message_of(link)->indexed >> pattern & 1))

@@ -95,7 +95,7 @@ static peer *peer_new(int id, MPID_Name name, uint64_t node, route way)
     return peer_table[id] = other;
 }
 
-peer *peer_create(int id)
+OUT_OF_LINE peer *peer_create(int id)
 {
     const int self = MPIR_Process.rank;
     const bool is_near = own_job_nodes[id] == own_job_nodes[self];

@@ -26,9 +26,8 @@ typedef struct peer {
     MPID_Request *filling;
     MPID_Message *storing;
     size_t filled, to_fill;
-    size_t owed;           /* credit that it has not been given back */
-    uint64_t packets_seen; /* with data of a large message */
-    uint64_t seen_at_look, quiet_since;
+    size_t owed;        /* credit that it has not been given back */
+    uint64_t next_look; /* when to see again whether it has fallen silent */
 
     MPID_Name name;
     uint64_t node;

@@ -17,7 +17,7 @@ static MPID_Link hooks = LIST_EMPTY_AT(hooks);
 static MPID_Link *next_hook; /* while they run */
 static bool is_calling_up;
 
-static bool flush_backlog(void)
+OUT_OF_LINE static bool flush_backlog(void)
 {
     bool sent = false;
     LIST_FOR_EACH (link, &backlogged_peers)
@@ -55,7 +55,7 @@ void MPID_Hook_remove(MPID_Hook *hook)
 
 /* A callback may run a user's function, and that may call for progress: it then gets only packets.
  */
-static bool call_up(void)
+OUT_OF_LINE static bool call_up(void)
 {
     if (is_calling_up)
         return false;
@@ -100,7 +100,7 @@ void MPID_Progress(void)
 }
 
 /* Two copies with both sides at work are the fastest way, and let both compute afterwards. */
-void progress_linger(const MPID_Request *request)
+OUT_OF_LINE void progress_linger(const MPID_Request *request)
 {
     const peer *to = peer_table[request->peer];
     if (to->route != ROUTE_SHM || request->stage == STAGE_QUEUED ||

@@ -13,8 +13,7 @@ static inline MPID_Envelope envelope_from(const MPID_Comm *comm, int source, int
     return (MPID_Envelope){comm->context, source, tag};
 }
 
-/* Puts a standard send straight into the ring, if nothing is in its way. */
-static inline bool send_at_once(const MPID_Data *data, int dest, int tag, const MPID_Comm *comm)
+inline bool MPID_Send_now(const MPID_Data *data, int dest, int tag, const MPID_Comm *comm)
 {
     if (UNLIKELY(dest < 0 || data->layout))
         return false;
@@ -31,7 +30,7 @@ static inline bool send_at_once(const MPID_Data *data, int dest, int tag, const 
 }
 
 /* Only through a link does the network channel learn of a peer's death. */
-static void watch_source(const MPID_Comm *comm, int source)
+OUT_OF_LINE static void watch_source(const MPID_Comm *comm, int source)
 {
     peer *from = source >= 0 ? peer_get(comm->peers[source]) : NULL;
     const int error = from ? peer_connect(from) : MPID_SUCCESS;
@@ -39,7 +38,7 @@ static void watch_source(const MPID_Comm *comm, int source)
         failure_note(from, error);
 }
 
-static void start_send(MPID_Request *request)
+OUT_OF_LINE static void start_send(MPID_Request *request)
 {
     if (request->rank == MPID_PROC_NULL) {
         request_complete(request);
@@ -83,8 +82,8 @@ static void prepare_send(const MPID_Data *data, int dest, int tag, MPID_Comm *co
 /* Settles now, for all its starts, whether peers on the node can map the buffer. */
 static void make_persistent(MPID_Request *request)
 {
-    request->is_persistent = true;
     alloc_mem_key(request);
+    request->is_persistent = true;
 }
 
 void MPID_Send_init(const MPID_Data *data, int dest, int tag, MPID_Comm *comm, MPID_Send_mode mode,
@@ -110,7 +109,7 @@ void MPID_Start(MPID_Request *request)
     }
     request_begin(request);
     if (request->kind == KIND_SEND &&
-        send_at_once(&request->data, request->rank, request->envelope.tag, request->comm)) {
+        MPID_Send_now(&request->data, request->rank, request->envelope.tag, request->comm)) {
         request_complete(request);
         return;
     }
@@ -122,7 +121,7 @@ void MPID_Start(MPID_Request *request)
 void MPID_Isend(const MPID_Data *data, int dest, int tag, MPID_Comm *comm, MPID_Send_mode mode,
                 MPID_Request *request)
 {
-    if (LIKELY(mode == MPID_SEND_STANDARD && send_at_once(data, dest, tag, comm))) {
+    if (LIKELY(mode == MPID_SEND_STANDARD && MPID_Send_now(data, dest, tag, comm))) {
         request_begin(request);
         request_complete(request);
         return;
@@ -140,8 +139,7 @@ void MPID_Irecv(const MPID_Data *data, int source, int tag, MPID_Comm *comm, MPI
     start_receive(request);
 }
 
-__attribute__((noinline)) static int send_and_wait(const MPID_Data *data, int dest, int tag,
-                                                   MPID_Comm *comm)
+OUT_OF_LINE static int send_and_wait(const MPID_Data *data, int dest, int tag, MPID_Comm *comm)
 {
     MPID_Request request;
     prepare_send(data, dest, tag, comm, MPID_SEND_STANDARD, &request);
@@ -152,7 +150,7 @@ __attribute__((noinline)) static int send_and_wait(const MPID_Data *data, int de
 
 int MPID_Send(const MPID_Data *data, int dest, int tag, MPID_Comm *comm)
 {
-    if (LIKELY(send_at_once(data, dest, tag, comm)))
+    if (LIKELY(MPID_Send_now(data, dest, tag, comm)))
         return MPID_SUCCESS;
     return send_and_wait(data, dest, tag, comm);
 }

@@ -7,7 +7,7 @@
 
 /* The kernel's copy is slower than two through a lane, so it waits for the sender to be silent,
  * and starts small in case the sender comes back. */
-enum { SILENCE_NS = 3000, FIRST_PULL = 256 * KIB, LARGEST_PULL = 4 * MIB };
+enum { LOOK_INTERVAL_NS = 2000, FIRST_PULL = 256 * KIB, LARGEST_PULL = 4 * MIB };
 
 MPID_Link pullable = LIST_EMPTY_AT(pullable);
 
@@ -75,9 +75,15 @@ bool pull_prepare(MPID_Request *request, peer *from, const packet_offer *offer)
     request->transfer.step = offer->key ? CLAIM_MAPPED : FIRST_PULL;
     request->flags |= FLAG_DIVIDES;
     claim_open(word_of(request), offer->prefix, length - share);
-    request_move(request, STAGE_RECEIVING, &pullable);
-    from->packets_seen++;
     return true;
+}
+
+void pull_allow(MPID_Request *request)
+{
+    if (!(request->flags & FLAG_DIVIDES))
+        return;
+    request_move(request, STAGE_RECEIVING, &pullable);
+    peer_table[request->peer]->next_look = clock_now_ns() + LOOK_INTERVAL_NS;
 }
 
 size_t pull_first_share(MPID_Request *request)
@@ -88,14 +94,15 @@ size_t pull_first_share(MPID_Request *request)
 
 static bool is_silent(peer *from, uint64_t now)
 {
-    if (from->packets_seen != from->seen_at_look) {
-        from->seen_at_look = from->packets_seen;
-        from->quiet_since = now;
-    }
-    return now - from->quiet_since >= SILENCE_NS;
+    if (now < from->next_look)
+        return false;
+    if (!shm_is_sending(from->link))
+        return true;
+    from->next_look = now + LOOK_INTERVAL_NS;
+    return false;
 }
 
-bool pull_progress(void)
+OUT_OF_LINE bool pull_progress(void)
 {
     const uint64_t now = clock_now_ns();
     LIST_FOR_EACH (link, &pullable) {
@@ -103,9 +110,7 @@ bool pull_progress(void)
         peer *from = peer_table[request->peer];
         if (!request->transfer.key && !is_silent(from, now))
             return false;
-        /* A sender that is stuck in the prefix could not take a request to resend. */
-        const size_t most = from->filling == request ? 0 : request->transfer.step;
-        const claim_range range = claim_back(word_of(request), most);
+        const claim_range range = claim_back(word_of(request), request->transfer.step);
         if (range.begin == range.end) {
             request_move(request, STAGE_RECEIVING, &receiving);
             continue;

@@ -14,6 +14,8 @@ extern MPID_Link pullable;
 bool pull_whole(MPID_Request *request, const packet_offer *offer);
 /* Sets up the dividing of the message, if we can read it. */
 bool pull_prepare(MPID_Request *request, peer *from, const packet_offer *offer);
+/* Once the prefix is here: a sender that is stuck in it could not take a request to resend. */
+void pull_allow(MPID_Request *request);
 /* After the answer has gone: copies what was claimed in preparing, and returns its length. */
 size_t pull_first_share(MPID_Request *request);
 /* Takes over from senders that have fallen silent. Returns whether it copied anything. */

@@ -10,9 +10,12 @@
 #include "mpid/settings.h"
 #include "util/copy.h"
 
+/* What a core can count on of the last level of cache. */
+enum { CACHE_SHARE = 16 * MIB };
+
 MPID_Link receiving = LIST_EMPTY_AT(receiving);
 
-__attribute__((noinline)) static void give_credit_back(peer *from)
+OUT_OF_LINE static void give_credit_back(peer *from)
 {
     const uint64_t bytes = from->owed;
     from->owed = 0;
@@ -56,6 +59,8 @@ static inline void store(const MPID_Request *request, size_t offset, const void 
     length = size_min(length, data->bytes - offset);
     if (UNLIKELY(data->layout))
         MPID_Unpack(data, offset, piece, length);
+    else if (UNLIKELY(request->flags & FLAG_BYPASSES_CACHE))
+        copy_past_cache((char *)data->base + offset, piece, length);
     else if (piece != (char *)data->base + offset)
         copy_bytes((char *)data->base + offset, piece, length);
 }
@@ -82,6 +87,19 @@ void receive_count(MPID_Request *request, size_t length)
     request_finish(request);
 }
 
+/* Whether the message, and those that are expected after it, would push it out of the cache before
+ * the program reads it. The longer the message, the further it pays to look. */
+static bool outruns_cache(size_t length)
+{
+    size_t expected = length, looks = length / (16 * KIB);
+    LIST_FOR_EACH (link, &posted_receives) {
+        if (looks-- == 0 || expected >= CACHE_SHARE)
+            break;
+        expected += request_of(link)->data.bytes;
+    }
+    return expected >= CACHE_SHARE;
+}
+
 /* Tells the sender to go on, unless we fetch everything ourselves. Returns the bytes fetched. */
 static size_t answer(MPID_Request *request, peer *from, const packet_offer *offer)
 {
@@ -92,14 +110,18 @@ static size_t answer(MPID_Request *request, peer *from, const packet_offer *offe
         if (!clear.key && pull_whole(request, offer))
             return request->status.bytes;
         clear.divides = pull_prepare(request, from, offer);
+        request->flags |= outruns_cache(request->status.bytes) ? FLAG_BYPASSES_CACHE : 0;
     }
     outbox_answer(from, request, &clear);
+    if (from->filling != request)
+        pull_allow(request);
     return clear.divides ? pull_first_share(request) : 0;
 }
 
 /* Starts a receive whose message is not all here: `arrived` bytes of the prefix are. */
-static void receive_in_parts(MPID_Request *request, peer *from, const packet_offer *offer,
-                             const void *prefix, size_t arrived)
+OUT_OF_LINE static void receive_in_parts(MPID_Request *request, peer *from,
+                                         const packet_offer *offer, const void *prefix,
+                                         size_t arrived)
 {
     const size_t wanted = receive_describe(request, &offer->envelope, offer->length);
     request->peer = from->id;
@@ -121,7 +143,7 @@ static void receive_in_parts(MPID_Request *request, peer *from, const packet_off
     receive_count(request, arrived + fetched);
 }
 
-static void keep(peer *from, const packet_offer *offer, const void *data, size_t length)
+OUT_OF_LINE static void keep(peer *from, const packet_offer *offer, const void *data, size_t length)
 {
     MPID_Message *message = message_new(from, offer);
     if (UNLIKELY(!message)) {
@@ -160,7 +182,6 @@ bool receive_on_eager(peer *from, const MPID_Envelope *envelope, size_t total, c
 bool receive_on_offer(peer *from, const packet_offer *offer, const void *data, size_t length)
 {
     MPID_Request *request = match_take_receive(&offer->envelope);
-    from->packets_seen++;
     if (request)
         receive_in_parts(request, from, offer, data, length);
     else
@@ -170,7 +191,6 @@ bool receive_on_offer(peer *from, const packet_offer *offer, const void *data, s
 
 bool receive_on_more(peer *from, const void *data, size_t length)
 {
-    from->packets_seen++;
     if (from->storing) {
         MPID_Message *message = from->storing;
         memcpy(message->prefix + message->arrived, data, length);
@@ -182,16 +202,17 @@ bool receive_on_more(peer *from, const void *data, size_t length)
     MPID_Request *request = from->filling;
     store(request, from->filled, data, length);
     from->filled += length;
-    if (from->filled == from->to_fill)
+    if (from->filled == from->to_fill) {
         from->filling = NULL;
+        pull_allow(request);
+    }
     receive_count(request, length);
     return is_last(request);
 }
 
-bool receive_on_data(peer *from, const packet_data *head, const void *data, size_t length)
+bool receive_on_data(const packet_data *head, const void *data, size_t length)
 {
     MPID_Request *request = request_at(head->receiver);
-    from->packets_seen++;
     store(request, head->offset, data, length);
     receive_count(request, length);
     return is_last(request);

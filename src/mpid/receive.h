@@ -21,7 +21,7 @@ bool receive_on_eager(peer *from, const MPID_Envelope *envelope, size_t total, c
                       size_t length);
 bool receive_on_offer(peer *from, const packet_offer *offer, const void *data, size_t length);
 bool receive_on_more(peer *from, const void *data, size_t length);
-bool receive_on_data(peer *from, const packet_data *head, const void *data, size_t length);
+bool receive_on_data(const packet_data *head, const void *data, size_t length);
 void receive_on_cancel(peer *from, uint64_t sender);
 
 /* Returns a message with room for the offer's prefix, or NULL. */

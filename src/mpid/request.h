@@ -29,6 +29,7 @@ enum {
     FLAG_CANCELLING = 8,
     FLAG_DIVIDES = 16, /* the two sides claim ranges of the message by a shared word */
     FLAG_HELPED = 32,  /* the receiver has claimed some */
+    FLAG_BYPASSES_CACHE = 64,
 };
 
 static inline void request_prepare(MPID_Request *request, int kind, const MPID_Data *data,
@@ -41,7 +42,6 @@ static inline void request_prepare(MPID_Request *request, int kind, const MPID_D
     request->envelope = envelope;
     request->rank = rank;
     request->is_persistent = false;
-    request->shared_epoch = 0;
 }
 
 static inline void request_begin(MPID_Request *request)

@@ -55,7 +55,7 @@ void self_send(MPID_Request *request)
     }
 }
 
-void self_receive(MPID_Request *request, const MPID_Message *message)
+OUT_OF_LINE void self_receive(MPID_Request *request, const MPID_Message *message)
 {
     const packet_offer *offer = &message->offer;
     self()->credit += offer_charge(offer);

@@ -11,7 +11,7 @@
 
 /* From this size on, one copy out of shared memory beats two, even with the round trip it needs. */
 enum { ONE_COPY_SIZE = 16 * KIB };
-enum { CLAIM_SIZE = 32 * KIB };
+enum { CLAIM_SIZE = 64 * KIB };
 
 MPID_Link awaiting_sends = LIST_EMPTY_AT(awaiting_sends);
 

@@ -81,7 +81,7 @@ static void idle(waiter *wait, MPID_Qos qos)
     }
 }
 
-__attribute__((noinline)) static int wait_long(waiter *wait, MPID_Qos qos)
+OUT_OF_LINE static int wait_long(waiter *wait, MPID_Qos qos)
 {
     while (!waiter_is_over(wait) && !failure_of_device) {
         if (!progress_poll() && !waiter_is_over(wait)) {

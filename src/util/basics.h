@@ -8,6 +8,8 @@
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+/* Marks where the short way of a small message ends: all before it becomes one function. */
+#define OUT_OF_LINE __attribute__((noinline))
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 /* Returns from the calling function if `call` gives an error. */
@@ -40,6 +42,16 @@ static inline uint64_t clock_now_ns(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static inline void cpu_prefetch_for_write(const void *address)
+{
+#if defined __x86_64__
+    /* The builtin asks only for a shared copy, unless the whole build requires this instruction. */
+    __asm__("prefetchw %0" : : "m"(*(const char *)address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
 }
 
 /* One turn of a spinning loop. */

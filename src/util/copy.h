@@ -24,4 +24,7 @@ static inline void copy_bytes(void *to, const void *from, size_t length)
         memcpy(to, from, length);
 }
 
+/* The same for long data that nobody will read soon: it is not fetched first, nor kept in cache. */
+void copy_past_cache(void *to, const void *from, size_t length);
+
 #endif

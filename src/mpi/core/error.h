@@ -7,7 +7,7 @@
 
 #include "mpi/core/object.h"
 
-#define MPIR_COLD __attribute__((cold))
+#define MPIR_COLD __attribute__((cold, noinline))
 
 /* Tells compilers and analyzers that the result is never MPI_SUCCESS. */
 static inline int MPIR_Failure(int code)
@@ -22,7 +22,7 @@ static inline int MPIR_Failure(int code)
     MPIR_Failure(MPID_Error(MPIR_Class_to_device(error_class), __VA_ARGS__))
 #define MPIR_No_memory(what) MPIR_Error(MPI_ERR_NO_MEM, "out of memory for %s", what)
 
-int MPIR_Class_to_device(int error_class);
+MPIR_COLD int MPIR_Class_to_device(int error_class);
 int MPIR_Class_from_device(int device_class);
 int MPIR_Kind_error_class(MPIR_Kind kind);
 

@@ -64,7 +64,7 @@ static void withdraw_handle(const MPIR_Object *object)
     pthread_mutex_unlock(&table_mutex);
 }
 
-void *MPIR_Object_new(MPIR_Kind kind, size_t size, void (*destroy)(void *object))
+OUT_OF_LINE void *MPIR_Object_new(MPIR_Kind kind, size_t size, void (*destroy)(void *object))
 {
     MPIR_Object *object = calloc(1, size);
     if (!object)
@@ -90,7 +90,7 @@ void MPIR_Object_renew(MPIR_Object *object)
     object->handle = (int)next_generation((uint32_t)object->handle);
 }
 
-void MPIR_Object_destroy(MPIR_Object *object)
+OUT_OF_LINE void MPIR_Object_destroy(MPIR_Object *object)
 {
     if (object->destroy)
         object->destroy(object);

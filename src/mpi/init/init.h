@@ -13,7 +13,7 @@ static inline bool MPIR_Is_running(void)
 }
 
 /* The error for a call before init or after finalize. */
-int MPIR_Not_running(void);
+int MPIR_Not_running(void) __attribute__((cold, noinline));
 
 /* Sets up the predefined objects that exist at any time, the first time that it is called. */
 void MPIR_Set_up(void);

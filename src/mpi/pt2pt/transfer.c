@@ -47,13 +47,24 @@ int MPIR_Recv(void *buf, MPI_Count count, MPIR_Datatype *datatype, int source, i
     return error;
 }
 
+OUT_OF_LINE static int send_by_request(const MPID_Data *data, MPIR_Datatype *datatype, int rank,
+                                       int tag, MPIR_Comm *comm, MPID_Send_mode mode,
+                                       MPIR_Request **request)
+{
+    TRY(MPIR_Transfer_new(&MPIR_transfer, data, datatype, comm, request));
+    MPID_Isend(data, rank, tag, &comm->device, mode, &(*request)->device);
+    return MPI_SUCCESS;
+}
+
 static inline int start_send(const void *buf, MPI_Count count, MPIR_Datatype *datatype, int dest,
                              int tag, MPIR_Comm *comm, MPID_Send_mode mode, MPIR_Request **request)
 {
     const MPID_Data data = MPIR_Data(buf, count, datatype);
-    TRY(MPIR_Transfer_new(&MPIR_transfer, &data, datatype, comm, request));
-    MPID_Isend(&data, MPIR_Rank_to_device(dest), tag, &comm->device, mode, &(*request)->device);
-    return MPI_SUCCESS;
+    const int rank = MPIR_Rank_to_device(dest);
+    if (mode == MPID_SEND_STANDARD && (*request = MPIR_Request_done()) &&
+        MPID_Send_now(&data, rank, tag, &comm->device))
+        return MPI_SUCCESS;
+    return send_by_request(&data, datatype, rank, tag, comm, mode, request);
 }
 
 int MPIR_Isend(const void *buf, MPI_Count count, MPIR_Datatype *datatype, int dest, int tag,
@@ -71,14 +82,9 @@ int MPIR_Issend(const void *buf, MPI_Count count, MPIR_Datatype *datatype, int d
 int MPIR_Ibsend(const void *buf, MPI_Count count, MPIR_Datatype *datatype, int dest, int tag,
                 MPIR_Comm *comm, MPIR_Request **request)
 {
-    if (!(*request = MPIR_Request_new(&MPIR_transfer, comm)))
+    if (!(*request = MPIR_Request_done()))
         return MPIR_No_memory("a request");
-    MPID_Request_begin(&(*request)->device);
-    MPID_Request_complete(&(*request)->device);
-    const int error = MPIR_Bsend(buf, count, datatype, dest, tag, comm);
-    if (error != MPI_SUCCESS)
-        MPIR_Request_destroy(*request);
-    return error;
+    return MPIR_Bsend(buf, count, datatype, dest, tag, comm);
 }
 
 int MPIR_Irecv(void *buf, MPI_Count count, MPIR_Datatype *datatype, int source, int tag,

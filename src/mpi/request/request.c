@@ -12,8 +12,10 @@
 enum { MOST_KEPT = 32768 };
 static MPIR_Request *kept;
 static int kept_count;
+static MPIR_Request *always_done;
 
-MPIR_Request *MPIR_Request_new(const MPIR_Request_sort *sort, void *owner)
+__attribute__((always_inline)) inline MPIR_Request *MPIR_Request_new(const MPIR_Request_sort *sort,
+                                                                     void *owner)
 {
     MPIR_Request *request = kept;
     if (LIKELY(request)) {
@@ -31,6 +33,28 @@ MPIR_Request *MPIR_Request_new(const MPIR_Request_sort *sort, void *owner)
     return request;
 }
 
+static int too_late_to_cancel(MPIR_Request *request)
+{
+    (void)request;
+    return MPI_SUCCESS;
+}
+
+OUT_OF_LINE static MPIR_Request *make_always_done(void)
+{
+    static const MPIR_Request_sort sort = {.cancel = too_late_to_cancel};
+    always_done = MPIR_Request_new(&sort, NULL);
+    if (always_done) {
+        MPID_Request_begin(&always_done->device);
+        MPID_Request_complete(&always_done->device);
+    }
+    return always_done;
+}
+
+MPIR_Request *MPIR_Request_done(void)
+{
+    return LIKELY(always_done) ? always_done : make_always_done();
+}
+
 static void discard(MPIR_Request *request)
 {
     request->object.kind = MPIR_KIND_REQUEST;
@@ -39,6 +63,8 @@ static void discard(MPIR_Request *request)
 
 void MPIR_Request_destroy(MPIR_Request *request)
 {
+    if (request == always_done)
+        return;
     if (request->sort->destroy)
         request->sort->destroy(request);
     MPIR_Release(request->datatype);
@@ -63,6 +89,8 @@ void MPIR_Request_end(void)
         discard(request);
     }
     kept_count = 0;
+    MPIR_Release(always_done);
+    always_done = NULL;
 }
 
 static void set_empty(MPI_Status *status)
@@ -104,8 +132,9 @@ int MPIR_Request_conclude(MPIR_Request **request, MPI_Status *status)
     if (!done || !done->active)
         return error;
     const int last_error = finish(done);
-    done->active = false;
-    if (!done->sort->start) {
+    if (done->sort->start) {
+        done->active = false;
+    } else {
         MPIR_Request_destroy(done);
         *request = NULL;
     }

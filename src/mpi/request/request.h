@@ -36,6 +36,8 @@ struct MPIR_Request {
 /* Returns a request, or NULL. It is active unless its sort is persistent; the caller starts its
  * device request (MPID_Isend, MPID_Request_begin, ...). Requests need no MPIR_Give. */
 MPIR_Request *MPIR_Request_new(const MPIR_Request_sort *sort, void *owner);
+/* The one request that stands for every send that was over when it began, or NULL. */
+MPIR_Request *MPIR_Request_done(void);
 /* Frees one that is not under way. */
 void MPIR_Request_destroy(MPIR_Request *request);
 /* Ends a request that is done, as a wait does: fills the status unless that is ignored, and frees

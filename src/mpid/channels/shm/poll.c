@@ -53,7 +53,7 @@ static inline bool take_packet(shm_link *link, const shm_line *line)
 }
 
 /* Takes at most a ring's worth, so that one sender cannot keep the others waiting. */
-__attribute__((noinline)) static void drain(shm_link *link, const shm_line *line)
+OUT_OF_LINE static void drain(shm_link *link, const shm_line *line)
 {
     const uint32_t first = link->received;
     while (!take_packet(link, line) && link->received - first < segment.ring_lines &&
@@ -85,7 +85,7 @@ static void watch(shm_link *link)
     set_watched(link, true);
 }
 
-static void answer_doorbell(void)
+OUT_OF_LINE static void answer_doorbell(void)
 {
     shm_mailbox *mailbox = segment.mailbox;
     /* Comes before the reading of the bits, so that a caller who is too late rings again. */
@@ -103,7 +103,7 @@ void watch_stragglers(void)
             watch(known[i]);
 }
 
-static void review(void)
+OUT_OF_LINE static void review(void)
 {
     watch_stragglers();
     for (int i = watched_count - 1; i >= 0; i--) {

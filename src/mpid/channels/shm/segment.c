@@ -15,8 +15,8 @@
 #include "include/mpid.h"
 #include "mpid/settings.h"
 
-/* With more ranks than this, rings and lanes are half the size. */
-enum { MANY_RANKS = 64 };
+/* With more ranks than these, lanes and then rings get smaller, to bound the memory of a rank. */
+enum { FEW_RANKS = 4, MANY_RANKS = 64 };
 
 shm_segment segment;
 
@@ -66,8 +66,9 @@ int segment_map(uint64_t offset, size_t size, void **memory)
 static int agree_on_geometry(void)
 {
     const int shift = segment.count > MANY_RANKS;
+    const int lane_shift = (segment.count > FEW_RANKS) + 2 * shift;
     const uint64_t ring_lines = 1U << (31 - __builtin_clz(settings.ring_size / CACHE_LINE) - shift);
-    const uint64_t lane_size = size_round_up(settings.lane_size >> shift, (size_t)4 * KIB);
+    const uint64_t lane_size = size_round_up(settings.lane_size >> lane_shift, (size_t)4 * KIB);
     uint64_t geometry = 0;
     void *memory;
     TRY(segment_grow(sizeof(shm_node)));

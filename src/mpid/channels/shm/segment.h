@@ -37,6 +37,7 @@ typedef struct shm_mailbox {
     /* A sender whose ring is not watched sets its bit in `callers`, and then `doorbell`. */
     _Alignas(APART) _Atomic uint32_t doorbell;
     _Atomic uint64_t callers[MAX_LOCAL_RANKS / 64];
+    _Alignas(APART) _Atomic uint32_t activity; /* counts entries to shm_send, and exits */
     _Alignas(APART) _Atomic uint64_t words[WORD_COUNT];
 } shm_mailbox;
 
@@ -76,7 +77,7 @@ struct shm_link {
     shm_lane *lane;
     const char *peer_lanes;
     int peer;
-    uint32_t received_at_review;
+    uint32_t received_at_review, activity_seen;
     bool is_known, is_watched;
     enum { PULL_UNTRIED, PULL_WORKS, PULL_FAILS } pull;
 };

@@ -6,7 +6,7 @@
 #include "mpid/channels/shm/segment.h"
 #include "util/copy.h"
 
-enum { PREAMBLE = offsetof(shm_line, body) };
+enum { PREAMBLE = offsetof(shm_line, body), LINES_AHEAD = 3 };
 /* Longer data prefers a lane, which lets more packets be under way. */
 enum { INLINE_LIMIT = 16 * CACHE_LINE + CACHE_LINE - PREAMBLE - sizeof(MPID_Envelope) };
 
@@ -40,7 +40,7 @@ static inline bool has_room(shm_link *link, uint32_t lines)
     return link->send_bound - link->sent >= lines;
 }
 
-__attribute__((noinline)) static void get_attention(const shm_link *link)
+OUT_OF_LINE static void get_attention(const shm_link *link)
 {
     shm_mailbox *mailbox = link->mailbox;
     /* A hint, which orders nothing. The next two come, in this order, after the packet and before
@@ -73,6 +73,8 @@ static inline void publish(shm_link *link, shm_line *line, uint8_t kind, size_t 
     /* Releases the packet, and its data in the lane. */
     atomic_store_explicit(&line->stamp, link->sent + 1, memory_order_release);
     link->sent += lines;
+    /* Stores leave in order, so without this a stream of packets would miss one line at a time. */
+    cpu_prefetch_for_write(line_at(link, link->sent + LINES_AHEAD));
     /* Keeps only the compiler from looking first; shm.h says why the processor may. */
     atomic_signal_fence(memory_order_seq_cst);
     if (UNLIKELY(!atomic_load_explicit(&link->out->watched, memory_order_relaxed) ||
@@ -158,7 +160,7 @@ static ssize_t send_through_lane(shm_link *link, const channel_packet *packet)
     return data.length;
 }
 
-ssize_t shm_send(shm_link *link, const channel_packet *packet)
+static ssize_t send_packet(shm_link *link, const channel_packet *packet)
 {
     const size_t capacity = inline_capacity(packet->head_size);
     if (packet->length > size_min(INLINE_LIMIT, capacity) && (link->lane || borrow_lane(link)))
@@ -169,4 +171,26 @@ ssize_t shm_send(shm_link *link, const channel_packet *packet)
                      length))
         return CHANNEL_FULL;
     return (ssize_t)length;
+}
+
+/* A hint for shm_is_sending, which orders nothing. */
+static void count_activity(void)
+{
+    static uint32_t activity;
+    atomic_store_explicit(&segment.mailbox->activity, ++activity, memory_order_relaxed);
+}
+
+ssize_t shm_send(shm_link *link, const channel_packet *packet)
+{
+    count_activity();
+    const ssize_t sent = send_packet(link, packet);
+    count_activity();
+    return sent;
+}
+
+bool shm_is_sending(shm_link *link)
+{
+    const uint32_t seen = link->activity_seen;
+    link->activity_seen = atomic_load_explicit(&link->mailbox->activity, memory_order_relaxed);
+    return link->activity_seen != seen || seen % 2 == 1;
 }

@@ -54,7 +54,7 @@ static uint32_t mark_awake(shm_mailbox *mailbox)
     return manner;
 }
 
-void mailbox_wake(shm_mailbox *mailbox)
+OUT_OF_LINE void mailbox_wake(shm_mailbox *mailbox)
 {
     /* Comes after any ringing of the doorbell. */
     if (atomic_load(&mailbox->sleep) == AWAKE)

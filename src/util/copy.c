@@ -1,0 +1,28 @@
+#include "util/copy.h"
+
+#include "util/basics.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+
+OUT_OF_LINE void copy_past_cache(void *to, const void *from, size_t length)
+{
+    size_t done = size_min(-(uintptr_t)to % CACHE_LINE, length);
+    memcpy(to, from, done);
+    for (; done + CACHE_LINE <= length; done += CACHE_LINE) {
+        const __m128i *source = (const __m128i *)((const char *)from + done);
+        __m128i *line = (__m128i *)((char *)to + done);
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++)
+            _mm_stream_si128(line + i, _mm_loadu_si128(source + i));
+    }
+    memcpy((char *)to + done, (const char *)from + done, length - done);
+    /* Orders these stores, which are otherwise free to come late, before all that follow. */
+    _mm_sfence();
+}
+#else
+void copy_past_cache(void *to, const void *from, size_t length)
+{
+    memcpy(to, from, length);
+}
+#endif
