@@ -73,6 +73,10 @@ void MPID_Comm_init(MPID_Comm *comm, uint64_t context, int rank, int remote_size
 /* Ends a communicator that has no request under way and no attribute left. */
 void MPID_Comm_destroy(MPID_Comm *comm);
 
+/* Waits until all that was sent to the communicator's peers of other jobs has reached them. If a
+ * barrier follows, the jobs can then end without each other's help. */
+int MPID_Comm_flush(const MPID_Comm *comm);
+
 /* ---- Messages ----
  * Tags from 0 up are the program's. Tags below MPID_ANY_TAG are for the layer above, and no
  * wildcard matches them. A rank may be MPID_PROC_NULL, which completes at once. */
@@ -152,6 +156,65 @@ void MPID_Wake(const MPID_Comm *comm, int rank);
 int MPID_Alloc_mem(size_t bytes, size_t alignment, void **memory);
 void MPID_Free_mem(void *memory);
 
+/* ---- Registered memory ----
+ * Registering prepares a buffer for repeated transfers with one rank of a communicator, or with
+ * MPID_ANY_SOURCE: its pages are faulted in, made known to that rank's channel, and locked if
+ * SLUICE_PIN says so. No byte changes. Buffers may repeat and overlap. After a failure the buffer
+ * works as before, unregistered. */
+
+/* What transfers will do to the buffer: one of these, or both. */
+enum { MPID_MEM_READ = 1, MPID_MEM_WRITE = 2 };
+
+int MPID_Memory_register(void *buf, int len, MPID_Comm *comm, int rank, int rdwt);
+int MPID_Memory_register_c(void *buf, size_t len, MPID_Comm *comm, int rank, int rdwt);
+/* Undoes one successful call that had the same arguments; MPID_Comm_destroy undoes the rest.
+ * Transfers under way are not disturbed, and the memory need not be mapped any more. */
+int MPID_Memory_release(void *buf, size_t len, MPID_Comm *comm, int rank, int rdwt);
+
+/* ---- Remote memory ----
+ * Put and get need no call at the target on a node, nor across a network that has RDMA. */
+
+typedef struct MPID_Exposure MPID_Exposure;
+typedef struct MPID_Remote MPID_Remote;
+
+/* Registers memory for access by the communicator's ranks, and gives the bytes that they need for
+ * it, which live as long as the exposure. End it before the memory or the communicator goes. */
+int MPID_Expose(void *base, size_t bytes, MPID_Comm *comm, MPID_Exposure **exposure,
+                const void **key, size_t *key_length);
+void MPID_Exposure_end(MPID_Exposure *exposure);
+/* Makes `rank`'s exposed memory reachable. MPID_ERR_UNSUPPORTED_OPERATION means that neither the
+ * kernel nor the channel can do it, and that messages must serve. Flush before closing. */
+int MPID_Remote_open(const void *key, MPID_Comm *comm, int rank, MPID_Remote **remote);
+void MPID_Remote_close(MPID_Remote *remote);
+/* Start a transfer, `offset` bytes into the exposed memory. Transfers are in no order, and the
+ * local buffer is the device's, until MPID_Flush has waited for them to end at both sides. */
+int MPID_Put(MPID_Remote *to, size_t offset, const void *from, size_t length);
+int MPID_Get(MPID_Remote *from, size_t offset, void *to, size_t length);
+int MPID_Flush(MPID_Remote *remote);
+
+/* ---- Layouts ----
+ * Offsets, strides and extents are in bytes, and may be negative. None of these needs MPID_Init. */
+
+/* `count` elements from `offset` on, each `stride` after the last. */
+typedef struct MPID_Block {
+    ptrdiff_t offset, stride;
+    size_t count;
+    MPID_Layout *element; /* NULL for a byte */
+} MPID_Block;
+
+/* Compiles the blocks, in that order, into a layout whose elements are `extent` apart in a buffer.
+ * Its size and offsets must fit a ptrdiff_t. It keeps alive the layouts that it is made of, so
+ * each may be released at any time. Releasing NULL does nothing. */
+int MPID_Layout_new(const MPID_Block *blocks, size_t count, ptrdiff_t extent, MPID_Layout **layout);
+void MPID_Layout_release(MPID_Layout *layout);
+
+/* Lists where the data's packed bytes lie, from `offset` on and in packed order, in at most
+ * `capacity` spans, with neighbours joined. Returns how many, and sets `bytes` to their sum. Like
+ * the packing calls, it needs no lock. */
+struct iovec;
+size_t MPID_Spans(const MPID_Data *data, size_t offset, struct iovec *spans, size_t capacity,
+                  size_t *bytes);
+
 /* ---- Packing ----
  * These move `length` bytes, starting `offset` bytes into the data's packed form. They keep no
  * state, so pieces may be taken in any order, and they need neither MPID_Init nor the lock. */
@@ -162,9 +225,140 @@ void MPID_Unpack(const MPID_Data *to, size_t offset, const void *from, size_t le
 /* Copies the first `length` packed bytes of one buffer to another. */
 void MPID_Copy(const MPID_Data *to, const MPID_Data *from, size_t length);
 
-#include "mpid_attr.h"
-#include "mpid_launch.h"
-#include "mpid_layout.h"
-#include "mpid_memory.h"
+/* ---- Attributes ----
+ * An object keeps its attributes in an `MPID_Attr *`, NULL at first. The calls take that list and
+ * the `object` to show to callbacks. Callbacks may use any attribute call, and an error that one
+ * returns is passed on. A keyval is an int from MPID_KEYVAL_QOS up. */
+
+typedef enum MPID_Attr_kind { MPID_ATTR_COMM, MPID_ATTR_DATATYPE, MPID_ATTR_WIN } MPID_Attr_kind;
+
+/* Either may be NULL. A copy is made only if the first sets *is_copied. */
+typedef int MPID_Attr_copier(void *object, int keyval, void *state, void **value, bool *is_copied);
+typedef int MPID_Attr_deleter(void *object, int keyval, void *state, void *value);
+
+/* The callbacks get a copy of the `state_size` bytes at `state`. */
+int MPID_Keyval_create(MPID_Attr_kind kind, MPID_Attr_copier *copier, MPID_Attr_deleter *deleter,
+                       const void *state, size_t state_size, int *keyval);
+/* Fails unless the keyval exists and is of that kind. The calls below trust theirs. */
+int MPID_Keyval_check(MPID_Attr_kind kind, int keyval);
+/* The keyval lives on until its last attribute is deleted, and may be freed again till then. */
+int MPID_Keyval_free(int keyval);
+
+bool MPID_Attr_get(const MPID_Attr *list, int keyval, void **value);
+/* Deletes any earlier value first. An attribute whose deleter fails stays. */
+int MPID_Attr_set(MPID_Attr **list, void *object, int keyval, void *value);
+int MPID_Attr_delete(MPID_Attr **list, void *object, int keyval);
+/* Deletes all, the last one set first, and stops at the first failure. */
+int MPID_Attr_clear(MPID_Attr **list, void *object);
+/* Fills a duplicate's empty list. After a failure the caller clears it. */
+int MPID_Attr_copy(MPID_Attr *const *list, void *object, MPID_Attr **copies);
+
+/* The device's own keyval, for communicators. Its value is an MPID_Qos cast to a pointer. */
+enum { MPID_KEYVAL_QOS = 4096 };
+
+/* A device that acts on attributes defines these macros, and the layer above calls those that are
+ * defined: before a value is set (an error refuses it), after MPID_Attr_delete, and after
+ * MPID_Attr_copy. */
+#define MPID_Dev_comm_attr_set_hook(comm, keyval, value) MPID_Qos_set(comm, keyval, value)
+#define MPID_Dev_comm_attr_delete_hook(comm, keyval) MPID_Qos_delete(comm, keyval)
+#define MPID_Dev_comm_attr_copy_hook(comm, duplicate) MPID_Qos_copy(comm, duplicate)
+int MPID_Qos_set(MPID_Comm *comm, int keyval, void *value);
+void MPID_Qos_delete(MPID_Comm *comm, int keyval);
+void MPID_Qos_copy(const MPID_Comm *comm, MPID_Comm *duplicate);
+
+/* ---- The launcher ----
+ * Calls that ask the launcher let go of the lock while they wait. What it cannot do at all gives
+ * MPID_ERR_UNSUPPORTED_OPERATION, except that a spawn always fails with MPID_ERR_SPAWN. */
+
+/* All but `command` and `size` may be NULL. */
+typedef struct MPID_Program {
+    const char *command;
+    char *const *arguments; /* those after the command, ended by NULL */
+    int size;
+    const char *directory; /* by default the caller's working directory */
+    const char *path;      /* directories to look in before PATH, separated by ':' */
+    const char *variables; /* NAME=VALUE lines */
+    const char *host;
+    const char *block; /* the resource block to run in */
+} MPID_Program;
+
+/* One process calls it to start the programs as a new job. Their ranks have MPIR_Process.spawned
+ * set, and MPID_Parent_port gives them `port`. */
+int MPID_Spawn(const MPID_Program *programs, int count, const char *port);
+int MPID_Parent_port(char *port, size_t size);
+
+/* The name service of the launcher's jobs. Looking up a service that is not there gives
+ * MPID_ERR_NAME; unpublishing one, or publishing one twice, gives MPID_ERR_SERVICE. */
+int MPID_Publish(const char *service, const char *port);
+int MPID_Lookup(const char *service, char *port, size_t size);
+int MPID_Unpublish(const char *service);
+
+/* ---- Resource blocks ----
+ * Directives and the types of units have PMIx's values, which mpi-ext.h names. */
+
+enum { MPID_MAX_UNITS = 16 };
+
+typedef struct MPID_Unit {
+    uint64_t type;
+    size_t count;
+} MPID_Unit;
+
+typedef struct MPID_Block_change {
+    int directive;
+    const char *name;
+    const MPID_Unit *units;
+    size_t unit_count;
+    const char *const *info; /* a key, its value, the next key, ..., ended by NULL; or NULL */
+} MPID_Block_change;
+
+/* Asks the launcher to make the change. With a `request` it does not wait: on success the request
+ * is under way, and its status will have the outcome. */
+int MPID_Block_apply(const MPID_Block_change *change, MPID_Request *request);
+int MPID_Block_query(const char *name, MPID_Unit units[MPID_MAX_UNITS], size_t *unit_count);
+/* The name of the block that a rank of this job runs in, or NULL. It is never freed. */
+const char *MPID_Block_of(int rank);
+
+/* ---- Hardware ---- */
+
+/* hwloc's names for the levels of a node, from the outermost at depth 0 ("Machine", "Package",
+ * "NUMANode", ..., "Core", "PU"), and then NULL. */
+const char *MPID_Hardware_level(int depth);
+/* A number, unique on this node, for the object of that level which this process is bound inside;
+ * or -1 if it may run in several, or there are none. */
+int MPID_Hardware_object(int depth);
+
+/* ---- Settings and counters ----
+ * Both are numbered from 0. These calls need the lock, but not MPID_Init. */
+
+enum { MPID_MAX_SETTING = 4096 }; /* the size of the longest text, with its final zero */
+
+typedef enum MPID_Variable_kind {
+    MPID_VARIABLE_FLAG,   /* bool */
+    MPID_VARIABLE_NUMBER, /* int */
+    MPID_VARIABLE_SIZE,   /* size_t, in bytes */
+    MPID_VARIABLE_TIME,   /* uint64_t, in nanoseconds */
+    MPID_VARIABLE_TEXT,   /* const char * */
+    MPID_VARIABLE_COUNT,  /* uint64_t that only grows */
+    MPID_VARIABLE_LEVEL   /* uint64_t that rises and falls */
+} MPID_Variable_kind;
+
+typedef struct MPID_Variable {
+    const char *name, *help;
+    MPID_Variable_kind kind;
+    const void *value;
+    const char *fallback; /* a setting's default, as it is written */
+} MPID_Variable;
+
+/* Return NULL past the last. */
+const MPID_Variable *MPID_Setting(int index);
+const MPID_Variable *MPID_Counter(int index);
+
+/* The rest are for a device that is not running. This takes the settings from the environment, as
+ * MPID_Init will; with `warns` it prints a warning for each SLUICE_ variable that is unknown. */
+int MPID_Settings_read(bool warns);
+/* Gives a setting a value, written as in the environment, that wins over the environment's. */
+int MPID_Setting_override(int index, const char *text);
+/* Tries the network channel that the settings name, and writes a line for people about it. */
+int MPID_Network_describe(char *text, size_t size);
 
 #endif

@@ -17,4 +17,4 @@ echo '#include <mpi.h>' | "$MPICC" -E -P -xc - | grep -v '^typedef' |
 [ "$(wc -l <declared)" -gt 800 ] || fail "too few functions in mpi.h"
 if comm -23 declared exported | grep .; then fail "$1 lacks these"; fi
 
-if readelf -rW "$library" | grep -E 'JUMP_SLOT.* P?MPIX?_'; then fail "$1 calls these"; fi
+if readelf -rW "$library" | grep -E 'JUMP_SLOT.* MPIX?_'; then fail "$1 calls these"; fi

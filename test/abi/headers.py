@@ -29,6 +29,7 @@ def mpich_headers():
 
 def constants_of(compiler, header):
     text = output_of(*compiler, "-E", "-dD", "-P", "-xc", "-", text=f"#include <{header}>")
+    text = re.sub(r"enum QMPI_\w+\s*{.*?}", "", text, flags=re.S)  # MPICH's own, for its tools
     names = set(re.findall(r"\bMPI_[A-Z0-9_]+\b(?!\()", text))
     fields = {"MPI_SOURCE", "MPI_TAG", "MPI_ERROR"}
     return {name for name in names - fields if not NOT_COMPARED.search(name)}

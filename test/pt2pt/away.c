@@ -88,7 +88,7 @@ static void absent_receivers_hold_nothing_that_others_need(void)
         MPI_Waitall(last - 1, requests + 1, MPI_STATUSES_IGNORE);
         return;
     }
-    char own[16], next[16];
+    char own[32], next[32];
     snprintf(own, sizeof own, "away_%d", rank);
     snprintf(next, sizeof next, "away_%d", rank + 1);
     if (rank > 1)

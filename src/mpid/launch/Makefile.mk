@@ -1,5 +1,4 @@
 device_sources += \
-    src/include/mpid_launch.h \
     src/mpid/launch/blocks.c \
     src/mpid/launch/dynamic.c \
     src/mpid/launch/hardware.c \

@@ -1,5 +1,4 @@
 device_sources += \
-    src/include/mpid_memory.h \
     src/mpid/channel_module.c \
     src/mpid/channel_module.h \
     src/mpid/memory/pages.c \
