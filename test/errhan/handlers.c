@@ -5,6 +5,7 @@
 static int calls, last_code;
 static MPI_Comm last_comm;
 static MPI_Session last_session;
+static MPI_Win last_win;
 
 static void on_comm_error(MPI_Comm *comm, int *code, ...)
 {
@@ -14,6 +15,11 @@ static void on_comm_error(MPI_Comm *comm, int *code, ...)
 static void on_session_error(MPI_Session *session, int *code, ...)
 {
     calls++, last_session = *session, last_code = *code;
+}
+
+static void on_win_error(MPI_Win *win, int *code, ...)
+{
+    calls++, last_win = *win, last_code = *code;
 }
 
 static void on_file_error(MPI_File *file, int *code, ...)
@@ -100,6 +106,23 @@ static void sessions_have_handlers(void)
     MPI_Errhandler_free(&handler);
 }
 
+static void windows_have_handlers(void)
+{
+    MPI_Errhandler handler;
+    MPI_Win win;
+    MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+    MPI_Win_get_errhandler(win, &handler);
+    CHECK(handler == MPI_ERRORS_ARE_FATAL);
+    MPI_Win_create_errhandler(on_win_error, &handler);
+    MPI_Win_set_errhandler(win, handler);
+    MPI_Errhandler_free(&handler);
+    check_one_call(MPI_Win_delete_attr(win, MPI_WIN_BASE));
+    CHECK(last_win == win);
+    MPI_Win_call_errhandler(win, MPI_ERR_IO);
+    check_one_call(MPI_ERR_IO);
+    MPI_Win_free(&win);
+}
+
 static void the_null_file_has_a_handler(void)
 {
     MPI_Errhandler handler;
@@ -132,6 +155,7 @@ int main(void)
     a_handler_is_inherited_and_outlives_its_handle();
     errors_without_an_object_prefer_self();
     sessions_have_handlers();
+    windows_have_handlers();
     the_null_file_has_a_handler();
     the_removed_calls_work_in_mpichs_abi();
     return MPI_Finalize();
