@@ -60,13 +60,18 @@ static int new_socket(void)
     return fd;
 }
 
-static int find(const char *text, port **result)
+static port *find(const char *text)
 {
     LIST_FOR_EACH (link, &ports) {
-        *result = CONTAINER_OF(link, port, link);
-        if (strcmp((*result)->text, text) == 0)
-            return MPI_SUCCESS;
+        port *p = CONTAINER_OF(link, port, link);
+        if (strcmp(p->text, text) == 0)
+            return p;
     }
+    return NULL;
+}
+
+static int not_open(const char *text)
+{
     return MPIR_Error(MPI_ERR_PORT, "port_name \"%.80s\" is no open port of this process", text);
 }
 
@@ -180,8 +185,9 @@ static void close_port(port *p)
 
 int MPIR_Close_port(const char *text)
 {
-    port *p;
-    TRY(find(text, &p));
+    port *p = find(text);
+    if (!p)
+        return not_open(text);
     close_port(p);
     return MPI_SUCCESS;
 }
@@ -251,8 +257,9 @@ static bool is_still_there(int fd, uint64_t deadline)
 int MPIR_Port_accept(const char *text, uint64_t deadline, int *result)
 {
     do {
-        port *p;
-        TRY(find(text, &p)); /* each time, because another thread may close it */
+        port *p = find(text); /* each time, because another thread may close it */
+        if (!p)
+            return not_open(text);
         TRY(admit_caller(p));
         const int fd = hear_callers(p);
         if (fd < 0) {
