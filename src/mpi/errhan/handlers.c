@@ -91,11 +91,9 @@ static _Noreturn void end_job(int code, const char *call)
 
 /* Programs built for MPICH may count on its habit: a communicator or window that was never given
  * a handler, nor inherited one that was given, has its errors handled as MPI_COMM_WORLD's are. */
-static MPIR_Errhandler *handler_to_call(const MPIR_Object *owner)
+static const MPIR_Object *answerable_for(const MPIR_Object *owner)
 {
-    if (MPIR_ABI_IS_MPICH && !owner->errhandler)
-        owner = &MPIR_world.object;
-    return handler_of(owner);
+    return MPIR_ABI_IS_MPICH && !owner->errhandler ? &MPIR_world.object : owner;
 }
 
 static bool is_fatal(const MPIR_Errhandler *handler)
@@ -120,11 +118,12 @@ static void call_function(handler_function function, const MPIR_Object *owner, i
 
 static int call_handler(const void *object, int code, const char *call)
 {
-    const MPIR_Errhandler *handler = handler_to_call(object);
+    const MPIR_Object *owner = answerable_for(object);
+    const MPIR_Errhandler *handler = handler_of(owner);
     if (is_fatal(handler))
         end_job(code, call);
     if (handler != &errors_return)
-        call_function(handler->function, object, code);
+        call_function(handler->function, owner, code);
     return MPI_SUCCESS;
 }
 
@@ -168,7 +167,7 @@ int MPIR_Raise(int code, const char *call, MPIR_Object *owner)
     blamed = NULL;
     if (!owner)
         owner = culprit ? culprit : default_owner();
-    if (!is_fatal(handler_to_call(owner)))
+    if (!is_fatal(handler_of(answerable_for(owner))))
         code = with_place(code, call);
     call_handler(owner, code, call);
     MPIR_Release(culprit);
