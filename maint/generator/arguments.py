@@ -161,7 +161,8 @@ def _unconditional(p: Parameter, function: Function) -> Argument:
     if p.kind_name == "Status":
         return _status(p)
     if p.kind.is_address:
-        is_opaque = p.kind_name == "weights" or (p.kind_name == "pointer" and not p.writes)
+        is_opaque = p.kind_name in ("address", "weights")
+        is_opaque |= p.kind_name == "pointer" and not p.writes
         return Argument(p.name, [], [] if is_opaque else _not_null(p, function))
     if p.length is not None:
         return _array(p, function)

@@ -57,6 +57,7 @@ KINDS = {
     "target": _rank("MPIR_Win_size(win_)", _NULL),
     "buffer": Kind("void *", is_address=True),
     "pointer": Kind("void *", is_address=True),
+    "address": Kind("void *", is_address=True),
     "weights": Kind("int *", is_address=True),
     "string": Kind("char *", is_address=True),
     "Status": Kind("MPI_Status *", is_address=True),
