@@ -279,18 +279,19 @@ bool exchange_advance(Arena *arena, uint32_t turn, const Exchange *exchange, Ver
         return false;
     if (!arena->cursor.exchange)
         begin_turn(arena, exchange, verdict);
-    for (;;) {
-        const bool posts = can_post(arena);
-        if (posts)
+    for (bool moved = true; moved && !is_over(&arena->cursor);) {
+        moved = can_post(arena);
+        if (moved)
             post_piece(arena);
-        const bool reads = can_read(arena);
-        if (reads)
+        if (can_read(arena)) {
             read_piece(arena, verdict);
-        const bool ends = is_over(&arena->cursor);
-        if (ends)
-            end_turn(arena);
-        MPID_Wake(arena->comm, MPID_ANY_SOURCE);
-        if (ends || !(posts || reads))
-            return ends;
+            moved = true;
+        }
     }
+    const bool ends = is_over(&arena->cursor);
+    if (ends)
+        end_turn(arena);
+    /* Once is enough, since a sleeper soon brings this member to a stop, and waking is dear. */
+    MPID_Wake(arena->comm, MPID_ANY_SOURCE);
+    return ends;
 }

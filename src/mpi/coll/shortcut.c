@@ -13,11 +13,11 @@ static bool all_have_posted(void *argument)
     return true;
 }
 
-/* Takes a turn, posts this member's note, and waits for everybody's. */
+/* Takes a turn, posts this member's note, and waits for everybody's. That wakes nobody: no
+ * sleeper can go on before the last has posted, and that one goes straight on to part. */
 static inline int meet(MPIR_Comm *comm, Arena *arena, size_t length)
 {
     arena_post(arena, 0, length);
-    MPID_Wake(&comm->device, MPID_ANY_SOURCE);
     comm->collectives++;
     arena_take_turns(arena, 1);
     arena->cursor.arrived = 0;
