@@ -5,7 +5,7 @@
 
 #include "util/list.h"
 
-enum { SLOT_BYTES = 32 * KIB, PAGE_BYTES = 4 * KIB };
+enum { SLOT_BYTES = 128 * KIB, PAGE_BYTES = 4 * KIB };
 
 static int arena_count;   /* that this process has, the retired ones too */
 static int retired_count; /* that it has made and left, but that others may still read */

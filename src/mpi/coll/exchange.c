@@ -238,6 +238,8 @@ static size_t piece_bytes_for(const Arena *arena, const Exchange *exchange)
     uint32_t bytes = (uint32_t)arena->slot_bytes;
     if (exchange->is_personal)
         bytes = bytes / (uint32_t)arena->size / CACHE_LINE * CACHE_LINE;
+    else if (exchange->from != exchange->to)
+        bytes /= 2; /* the data goes one way, and its reader is idle until the first piece comes */
     return exchange->op ? bytes - bytes % (uint32_t)exchange->type->size : bytes;
 }
 
