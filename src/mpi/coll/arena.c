@@ -17,7 +17,7 @@ static size_t boards_bytes(const Arena *arena)
 
 static size_t shared_bytes(const Arena *arena)
 {
-    return boards_bytes(arena) + (size_t)arena->size * ARENA_DEPTH * arena->slot_bytes;
+    return boards_bytes(arena) + (size_t)(arena->size + 1) * ARENA_DEPTH * arena->slot_bytes;
 }
 
 static Arena *new_view(const Team *team, int limit)

@@ -1,8 +1,9 @@
 /* Arenas: the memory through which a communicator's ranks on one node do their exchanges.
  *
- * Each member has a board that only it writes, and slots for data too long for a note:
+ * Each member has a board that only it writes, and slots for data too long for a note. When only
+ * one member writes and all read, it uses the common slots, which so stay in cache for any root.
  *
- *     | board 0 | board 1 | ... | slots of 0 | slots of 1 | ... |
+ *     | board 0 | board 1 | ... | slots of 0 | slots of 1 | ... | common slots |
  *
  *     board:   | note 0 | note 1 | ... | note 7 | read_up_to |      a cache line each
  *     slots:   | slot 0 | slot 1 | ... | slot 7 |                   untouched until needed
@@ -56,11 +57,12 @@ typedef struct Arena {
     uint64_t key;
     const MPID_Comm *comm;
     int size, rank;
+    bool is_crowded; /* the members share CPUs, as far as the leader knows */
     MPID_Hook retirement;
 
     uint32_t turn, turns_taken;
     Position all_read_up_to;         /* as far as this member knows */
-    Position note_ends[ARENA_DEPTH]; /* copies of its own, whose lines others keep taking */
+    Position free_from[ARENA_DEPTH]; /* its own note and slot, and the common slot, at each place */
     Cursor cursor;
     size_t lengths[]; /* what each writer has announced in this turn */
 } Arena;
@@ -109,7 +111,7 @@ static inline Note *arena_note(const Arena *arena, int writer, uint32_t piece)
 /* Whether this member may fill the note and the slot for a piece. */
 static inline bool arena_has_room(Arena *arena, uint32_t piece)
 {
-    const Position end = arena->note_ends[arena_place(arena, piece)];
+    const Position end = arena->free_from[arena_place(arena, piece)];
     return !is_before(arena->all_read_up_to, end) || arena_all_have_read(arena, end);
 }
 
@@ -120,7 +122,7 @@ static inline void arena_post(Arena *arena, uint32_t piece, size_t length)
     note->length = length;
     /* Release: the piece is written before anybody sees that it is there. */
     atomic_store_explicit(&note->end, end, memory_order_release);
-    arena->note_ends[arena_place(arena, piece)] = end;
+    arena->free_from[arena_place(arena, piece)] = end;
 }
 
 static inline bool arena_has_posted(const Arena *arena, int writer, uint32_t piece)
@@ -128,6 +130,12 @@ static inline bool arena_has_posted(const Arena *arena, int writer, uint32_t pie
     /* Acquire: pairs with the release in arena_post. */
     return atomic_load_explicit(&arena_note(arena, writer, piece)->end, memory_order_acquire) ==
            position_of(arena->turn, piece + 1);
+}
+
+/* Every reader notes how long a common slot is taken, since it may be the next to write there. */
+static inline void arena_track_common(Arena *arena, uint32_t piece)
+{
+    arena->free_from[arena_place(arena, piece)] = position_of(arena->turn, piece + 1);
 }
 
 static inline void arena_announce_read(const Arena *arena, uint32_t pieces)

@@ -43,20 +43,27 @@ static int next_tag(MPIR_Comm *comm, Coll_state *state, const MPIR_Form *form)
     return MPID_ANY_TAG - 1 - (range << SERIAL_BITS) - (int)(serial % (1U << SERIAL_BITS));
 }
 
+typedef struct Offer {
+    uint64_t key;
+    int is_made, is_crowded;
+} Offer;
+
 /* Gives all of the node's members an arena, or none of them. Its messages have the tag of the
  * collective that is about to be planned, and are over before that one's begin. */
 static int agree_on_arena(Plan *plan, const Team *node, int limit, Arena **agreed)
 {
     Arena *arena = node->rank == LEADER ? arena_make(node, limit) : NULL;
-    uint64_t offer[] = {arena != NULL, arena ? arena->key : 0};
-    plan_bcast(plan, node, bytes_at(offer, 0, sizeof offer), LEADER);
+    Offer offer = {arena ? arena->key : 0, arena != NULL, MPIR_Process.crowded};
+    plan_bcast(plan, node, bytes_at(&offer, 0, sizeof offer), LEADER);
     int error = plan_run_now(plan);
-    if (error || !offer[0]) {
+    if (error || !offer.is_made) {
         arena_leave(arena);
         return error;
     }
     if (node->rank != LEADER)
-        arena = arena_join(node, limit, offer[1]);
+        arena = arena_join(node, limit, offer.key);
+    if (arena)
+        arena->is_crowded = offer.is_crowded;
 
     unsigned char all_joined = arena != NULL;
     plan_allreduce(plan, node,

@@ -19,7 +19,8 @@ static char *cell_of(const Arena *arena, int writer, size_t length, uint32_t pie
 {
     const size_t cell_bytes = size_min(length, arena->cursor.piece_bytes);
     const size_t stride = arena->cursor.exchange->is_personal ? cell_bytes : 0;
-    const size_t slot = (size_t)writer * ARENA_DEPTH + arena_place(arena, piece);
+    const int owner = arena->cursor.exchange->from == EVERYBODY ? writer : arena->size;
+    const size_t slot = (size_t)owner * ARENA_DEPTH + arena_place(arena, piece);
     const bool fits_note = stride * (size_t)(arena->size - 1) + cell_bytes <= NOTE_BYTES;
     char *cells = fits_note ? arena_note(arena, writer, piece)->bytes
                             : arena->slots + slot * arena->slot_bytes;
@@ -215,6 +216,8 @@ static void read_piece(Arena *arena, Verdict *verdict)
         return;
     if (cursor->exchange->op && verdict->error == MPI_SUCCESS)
         reduce_piece(arena);
+    if (cursor->exchange->from != EVERYBODY)
+        arena_track_common(arena, cursor->read);
     cursor->arrived = 0;
     cursor->read++;
     announce_pieces_read(arena);
@@ -238,7 +241,7 @@ static size_t piece_bytes_for(const Arena *arena, const Exchange *exchange)
     uint32_t bytes = (uint32_t)arena->slot_bytes;
     if (exchange->is_personal)
         bytes = bytes / (uint32_t)arena->size / CACHE_LINE * CACHE_LINE;
-    else if (exchange->from != exchange->to)
+    else if (exchange->from != exchange->to && !arena->is_crowded)
         bytes /= 2; /* the data goes one way, and its reader is idle until the first piece comes */
     return exchange->op ? bytes - bytes % (uint32_t)exchange->type->size : bytes;
 }
