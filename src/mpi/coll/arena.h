@@ -5,8 +5,8 @@
  *
  *     | board 0 | board 1 | ... | slots of 0 | slots of 1 | ... | common slots |
  *
- *     board:   | note 0 | note 1 | ... | note 7 | read_up_to |      a cache line each
- *     slots:   | slot 0 | slot 1 | ... | slot 7 |                   untouched until needed
+ *     board:   | note 0 | note 1 | ... | note 7 | read_up_to | cpu |      a cache line each
+ *     slots:   | slot 0 | slot 1 | ... | slot 7 |                         untouched until needed
  *
  * Exchanges take turns, in the order in which their collectives were started, and post their data
  * in pieces. Piece p of turn t reaches from the position t * 2^32 + p to the next. It goes in note
@@ -37,6 +37,7 @@ typedef struct Note {
 typedef struct Board {
     Note notes[ARENA_DEPTH];
     alignas(CACHE_LINE) _Atomic Position read_up_to; /* everybody's pieces */
+    alignas(CACHE_LINE) _Atomic int cpu; /* where it last waited, if the node is crowded */
 } Board;
 
 /* How far the exchange whose turn it is has come on this member. */

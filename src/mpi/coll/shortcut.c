@@ -1,14 +1,32 @@
 #include "mpi/coll/shortcut.h"
 
-#include <string.h>
+#include <sched.h>
 
 #include "mpi/coll/tree.h"
+#include "util/copy.h"
+
+/* Lasts about as long as two context switches. */
+enum { SPINS = 200 };
 
 static bool all_have_posted(void *argument)
 {
     Arena *arena = argument;
     for (; arena->cursor.arrived < arena->size; arena->cursor.arrived++)
         if (!arena_has_posted(arena, arena->cursor.arrived, 0))
+            return false;
+    return true;
+}
+
+/* Whether all members that share this one's CPU have posted. `cpu` is a hint, and orders nothing.
+ */
+static bool is_last_on_cpu(Arena *arena)
+{
+    const int cpu = sched_getcpu();
+    if (atomic_load_explicit(&arena->boards[arena->rank].cpu, memory_order_relaxed) != cpu)
+        atomic_store_explicit(&arena->boards[arena->rank].cpu, cpu, memory_order_relaxed);
+    for (int member = 0; member < arena->size; member++)
+        if (atomic_load_explicit(&arena->boards[member].cpu, memory_order_relaxed) == cpu &&
+            !arena_has_posted(arena, member, 0))
             return false;
     return true;
 }
@@ -21,6 +39,10 @@ static inline int meet(MPIR_Comm *comm, Arena *arena, size_t length)
     comm->collectives++;
     arena_take_turns(arena, 1);
     arena->cursor.arrived = 0;
+    /* The device would give the CPU away at once, and only to members that are waiting too. */
+    if (arena->is_crowded && is_last_on_cpu(arena))
+        for (int spins = 0; spins < SPINS && !all_have_posted(arena); spins++)
+            cpu_relax();
     return MPID_Wait_until(all_have_posted, arena, &comm->device);
 }
 
@@ -57,8 +79,7 @@ int shortcut_allreduce(MPIR_Comm *comm, const Reduction *reduction)
     Arena *arena = comm->coll->arena;
     const MPIR_Kernel kernel = MPIR_Op_kernel(reduction->op, reduction->type);
     const size_t length = reduction_bytes(reduction);
-    if (length > 0)
-        memcpy(arena_note(arena, arena->rank, 0)->bytes, reduction->in, length);
+    copy_bytes(arena_note(arena, arena->rank, 0)->bytes, reduction->in, length);
     TRY(meet(comm, arena, length));
     Verdict verdict = {0};
     for (int member = 0; member < arena->size; member++)
