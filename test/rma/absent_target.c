@@ -1,5 +1,5 @@
 /* On a node, a passive target that makes no MPI call delays nobody. */
-// test: ranks=2 timeout=15 layouts=shm
+// test: ranks=2 layouts=shm
 #include <sched.h>
 #include <stdatomic.h>
 

@@ -1,5 +1,5 @@
 /* All ranks work on rank 0's memory at once, each by its own channel, and nothing is lost. */
-// test: ranks=4 timeout=15
+// test: ranks=4
 #include <stddef.h>
 
 #include "window.h"

@@ -1,5 +1,5 @@
 /* What a window tells of itself, and the memory that MPI allocates. */
-// test: ranks=2 timeout=15
+// test: ranks=2
 #include "window.h"
 
 static void *attribute(MPI_Win win, int keyval)

@@ -1,8 +1,8 @@
 /* Random accesses with random datatypes on both sides, in every flavor of window and every kind of
  * epoch, against a model. Each rank accesses the next, and all use the same seed, so each can work
  * out what its own memory must hold. */
-// test: ranks=1,3 timeout=15
-// test: ranks=2 timeout=15 env=SLUICE_KERNEL_COPY=0,SLUICE_EAGER_CREDIT=0 layouts=shm abis=mpich
+// test: ranks=1,3
+// test: ranks=2 env=SLUICE_KERNEL_COPY=0,SLUICE_EAGER_CREDIT=0 layouts=shm abis=mpich
 #include "../datatype/model.h"
 #include "window.h"
 

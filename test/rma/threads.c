@@ -1,5 +1,5 @@
 /* Threads that access and flush one window at once. */
-// test: ranks=2 timeout=15
+// test: ranks=2
 #include <pthread.h>
 
 #include "window.h"

@@ -11,7 +11,7 @@
 #define INDEPENDENT_TURNS
 #else
 #pragma GCC optimize("tree-vectorize", "vect-cost-model=dynamic")
-#define INDEPENDENT_TURNS _Pragma("GCC ivdep")
+#define INDEPENDENT_TURNS _Pragma("GCC ivdep") _Pragma("GCC unroll 2")
 #endif
 
 typedef MPIR_Kernel Kernel_table[MPIR_FORMATS][MPIR_OPERATIONS];

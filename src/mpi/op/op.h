@@ -37,13 +37,18 @@ static inline MPIR_Kernel MPIR_Op_kernel(const MPIR_Op *op, const MPIR_Datatype 
     return op->kernels[datatype->format];
 }
 
+/* Whether `op` is a predefined reduction that takes the datatype. */
+static inline bool MPIR_Op_is_defined(const MPIR_Op *op, const MPIR_Datatype *datatype)
+{
+    return (op->families & datatype->family) && MPIR_Op_kernel(op, datatype);
+}
+
 MPIR_COLD int MPIR_Op_refuse(const MPIR_Op *op, const MPIR_Datatype *datatype);
 
 /* Gives MPI_ERR_OP if a reduction may not combine `datatype` by `op`. */
 static inline int MPIR_Op_check(const MPIR_Op *op, const MPIR_Datatype *datatype)
 {
-    const bool is_defined = (op->families & datatype->family) && MPIR_Op_kernel(op, datatype);
-    if (LIKELY(is_defined || op->operation == MPIR_OP_USER))
+    if (LIKELY(MPIR_Op_is_defined(op, datatype) || op->operation == MPIR_OP_USER))
         return MPI_SUCCESS;
     return MPIR_Failure(MPIR_Op_refuse(op, datatype));
 }

@@ -3,6 +3,7 @@ mpi_sources += \
     src/generated/rma.c \
     src/mpi/rma/access.c \
     src/mpi/rma/access.h \
+    src/mpi/rma/atomics.c \
     src/mpi/rma/attach.c \
     src/mpi/rma/calls.c \
     src/mpi/rma/create.c \

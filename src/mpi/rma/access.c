@@ -1,7 +1,6 @@
 /* Put, get and the accumulates: checks an access, and chooses its way to the target. */
 #include "mpi/rma/access.h"
 
-#include "generated/rma.h"
 #include "mpi/rma/packet.h"
 
 /* From this length on a piece is worth a system call of its own, or a transfer by the network. */
@@ -45,15 +44,14 @@ static MPIR_COLD int outside_window(const MPIR_Address *to)
                       (long)target->disp_unit, (long)target->size, to->rank);
 }
 
-/* Checks the epoch and the range. An access with nothing to do gets a place of no bytes. */
-static inline int locate(const MPIR_Address *to, MPIR_Request *request, MPIR_Access *access)
+int MPIR_Access_locate(const MPIR_Address *to, MPIR_Request *request, MPIR_Access *access)
 {
     MPIR_Win *win = to->win;
     *access = (MPIR_Access){.win = win, .rank = to->rank, .request = request};
     if (UNLIKELY(to->rank == MPI_PROC_NULL))
         return MPI_SUCCESS;
     const MPIR_Target *target = target_of(access);
-    if (UNLIKELY(target->permit == MPIR_PERMIT_NONE && win->epoch != MPIR_EPOCH_FENCE))
+    if (UNLIKELY(!MPIR_Win_permits(win, target)))
         return MPIR_Error(MPI_ERR_RMA_SYNC,
                           "no epoch gives access to rank %d: fence, start or lock first", to->rank);
     if (UNLIKELY(to->count == 0 || to->type->size == 0))
@@ -78,7 +76,7 @@ static int check_fit(const char *from, size_t bytes, const char *to, size_t room
                       bytes, to, room);
 }
 
-static inline int check_operation(const MPIR_Op *op, const MPIR_Datatype *type, bool fetches)
+static int check_operation(const MPIR_Op *op, const MPIR_Datatype *type, bool fetches)
 {
     if (UNLIKELY(op->operation == MPIR_OP_USER))
         return MPIR_Bad_object(MPI_ERR_OP, "op", -1, op, "is not a predefined operation");
@@ -159,10 +157,11 @@ static int move_remote(const MPIR_Access *access, const MPID_Data *local, bool i
 
 /* ---- The accesses ---- */
 
-int MPIR_Access_put(const MPIR_Operand *origin, const MPIR_Address *to, MPIR_Request *request)
+OUT_OF_LINE int MPIR_Access_put(const MPIR_Operand *origin, const MPIR_Address *to,
+                                MPIR_Request *request)
 {
     MPIR_Access access;
-    TRY(locate(to, request, &access));
+    TRY(MPIR_Access_locate(to, request, &access));
     if (to->rank == MPI_PROC_NULL || origin->data.bytes == 0)
         return MPI_SUCCESS;
     TRY(check_fit("origin", origin->data.bytes, "target", access.place.bytes));
@@ -176,10 +175,11 @@ int MPIR_Access_put(const MPIR_Operand *origin, const MPIR_Address *to, MPIR_Req
                                                : MPIR_Send_put(&access, origin);
 }
 
-int MPIR_Access_get(const MPIR_Operand *origin, const MPIR_Address *from, MPIR_Request *request)
+OUT_OF_LINE int MPIR_Access_get(const MPIR_Operand *origin, const MPIR_Address *from,
+                                MPIR_Request *request)
 {
     MPIR_Access access;
-    TRY(locate(from, request, &access));
+    TRY(MPIR_Access_locate(from, request, &access));
     if (access.place.bytes == 0)
         return MPI_SUCCESS;
     TRY(check_fit("target", access.place.bytes, "origin", origin->data.bytes));
@@ -192,11 +192,12 @@ int MPIR_Access_get(const MPIR_Operand *origin, const MPIR_Address *from, MPIR_R
                                                : MPIR_Send_get(&access, origin);
 }
 
-int MPIR_Access_accumulate(const MPIR_Operand *origin, const MPIR_Operand *result,
-                           const MPIR_Address *to, const MPIR_Op *op, MPIR_Request *request)
+OUT_OF_LINE int MPIR_Access_accumulate(const MPIR_Operand *origin, const MPIR_Operand *result,
+                                       const MPIR_Address *to, const MPIR_Op *op,
+                                       MPIR_Request *request)
 {
     MPIR_Access access;
-    TRY(locate(to, request, &access));
+    TRY(MPIR_Access_locate(to, request, &access));
     if (to->rank == MPI_PROC_NULL)
         return MPI_SUCCESS;
     if (op->operation != MPIR_OP_NO_OP) {
@@ -217,61 +218,5 @@ int MPIR_Access_accumulate(const MPIR_Operand *origin, const MPIR_Operand *resul
     const MPID_Data place = mapped_place(&access);
     MPIR_Accumulate_here(target_of(&access)->guard, arithmetic, &place, &origin->data,
                          result ? &result->data : NULL);
-    return MPI_SUCCESS;
-}
-
-/* ---- Single values ---- */
-
-static inline int check_value(const char *name, const void *buffer, const MPIR_Datatype *type)
-{
-    return LIKELY(buffer) ? MPI_SUCCESS : MPIR_Failure(MPIR_Bad_buffer(name, buffer, 1, type));
-}
-
-int MPIR_Fetch_and_op(const void *origin_addr, void *result_addr, MPIR_Datatype *datatype,
-                      int target_rank, MPI_Aint target_disp, MPIR_Op *op, MPIR_Win *win)
-{
-    if (UNLIKELY(datatype->format == MPIR_FORMAT_NONE))
-        return MPIR_Bad_object(MPI_ERR_TYPE, "datatype", -1, datatype, "is not predefined");
-    TRY(check_operation(op, datatype, true));
-    if (target_rank == MPI_PROC_NULL)
-        return MPI_SUCCESS;
-    TRY(check_value("result_addr", result_addr, datatype));
-    if (op->operation != MPIR_OP_NO_OP)
-        TRY(check_value("origin_addr", origin_addr, datatype));
-
-    const MPIR_Address target = {win, target_rank, target_disp, 1, datatype};
-    if (!win->targets[target_rank].is_mapped || datatype->contiguous_up_to == 0) {
-        const MPIR_Operand origin = MPIR_Operand_of(origin_addr, 1, datatype);
-        const MPIR_Operand result = MPIR_Operand_of(result_addr, 1, datatype);
-        return MPIR_Access_accumulate(&origin, &result, &target, op, NULL);
-    }
-    MPIR_Access access;
-    TRY(locate(&target, NULL, &access));
-    MPIR_Fetch_and_op_here(target_of(&access)->guard, op, datatype, mapped_place(&access).base,
-                           origin_addr, result_addr);
-    return MPI_SUCCESS;
-}
-
-int MPIR_Compare_and_swap(const void *origin_addr, const void *compare_addr, void *result_addr,
-                          MPIR_Datatype *datatype, int target_rank, MPI_Aint target_disp,
-                          MPIR_Win *win)
-{
-    if (!(datatype->family & (MPIR_FAMILY_INTEGER | MPIR_FAMILY_LOGICAL | MPIR_FAMILY_BYTE)))
-        return MPIR_Bad_object(MPI_ERR_TYPE, "datatype", -1, datatype,
-                               "is not a predefined integer, logical or byte");
-    if (target_rank == MPI_PROC_NULL)
-        return MPI_SUCCESS;
-    TRY(check_value("origin_addr", origin_addr, datatype));
-    TRY(check_value("compare_addr", compare_addr, datatype));
-    TRY(check_value("result_addr", result_addr, datatype));
-
-    MPIR_Access access;
-    TRY(locate(&(MPIR_Address){win, target_rank, target_disp, 1, datatype}, NULL, &access));
-    if (!target_of(&access)->is_mapped) {
-        const MPIR_Operand result = MPIR_Operand_of(result_addr, 1, datatype);
-        return MPIR_Send_compare_and_swap(&access, origin_addr, compare_addr, &result);
-    }
-    MPIR_Compare_and_swap_here(target_of(&access)->guard, mapped_place(&access).base,
-                               access.place.bytes, origin_addr, compare_addr, result_addr);
     return MPI_SUCCESS;
 }

@@ -2,7 +2,7 @@
 #ifndef SLUICE_MPIR_ACCESS_H
 #define SLUICE_MPIR_ACCESS_H
 
-#include "mpi/datatype/datatype.h"
+#include "mpi/op/op.h"
 #include "mpi/rma/win.h"
 
 /* An access's target, as the program names it. */
@@ -31,6 +31,26 @@ typedef struct MPIR_Access {
 static inline MPIR_Operand MPIR_Operand_of(const void *buffer, MPI_Count count, MPIR_Datatype *type)
 {
     return (MPIR_Operand){MPIR_Data(buffer, count, type), type};
+}
+
+/* Checks the epoch and the range. An access with nothing to do gets a place of no bytes. */
+int MPIR_Access_locate(const MPIR_Address *to, MPIR_Request *request, MPIR_Access *access);
+
+/* The short way, for the usual access: where `count` contiguous elements lie in this process. With
+ * NULL, the target is not mapped or something is unusual, and the long way sorts that out. */
+static inline void *MPIR_Access_shortcut(const MPIR_Win *win, int rank, MPI_Aint disp,
+                                         MPI_Count count, const MPIR_Datatype *type)
+{
+    if (UNLIKELY(rank == MPI_PROC_NULL))
+        return NULL;
+    const MPIR_Target *target = &win->targets[rank];
+    MPI_Aint offset, bytes;
+    const bool is_usual = target->is_mapped && MPIR_Win_permits(win, target) &&
+                          count <= type->contiguous_up_to && type->true_lb == 0 && disp >= 0 &&
+                          !__builtin_mul_overflow(disp, target->disp_unit, &offset) &&
+                          !__builtin_mul_overflow(count, type->size, &bytes) &&
+                          bytes <= target->size - offset;
+    return LIKELY(is_usual) ? (void *)(target->base + (uintptr_t)offset) : NULL;
 }
 
 /* These check an access and start it. `request` and `result` may be NULL. */

@@ -5,6 +5,9 @@
 #include "mpi/rma/access.h"
 #include "mpi/rma/transfer.h"
 
+/* So many can be accumulated without letting go of the guard in between. */
+enum { FEW_VALUES = 1024 };
+
 /* What the bindings check of an origin, unless MPI_NO_OP ignores it. */
 static int check_origin(const void *buffer, MPI_Count count, MPIR_Datatype *type, const MPIR_Op *op,
                         MPIR_Operand *origin)
@@ -46,6 +49,13 @@ int MPIR_Put(const void *origin_addr, MPI_Count origin_count, MPIR_Datatype *ori
              int target_rank, MPI_Aint target_disp, MPI_Count target_count,
              MPIR_Datatype *target_datatype, MPIR_Win *win)
 {
+    void *place =
+        MPIR_Access_shortcut(win, target_rank, target_disp, target_count, target_datatype);
+    if (place && origin_addr && origin_datatype == target_datatype &&
+        origin_count == target_count) {
+        memmove(place, origin_addr, (size_t)(target_count * target_datatype->size));
+        return MPI_SUCCESS;
+    }
     const MPIR_Address target = {win, target_rank, target_disp, target_count, target_datatype};
     const MPIR_Operand origin = MPIR_Operand_of(origin_addr, origin_count, origin_datatype);
     return MPIR_Access_put(&origin, &target, NULL);
@@ -66,6 +76,13 @@ int MPIR_Get(void *origin_addr, MPI_Count origin_count, MPIR_Datatype *origin_da
              int target_rank, MPI_Aint target_disp, MPI_Count target_count,
              MPIR_Datatype *target_datatype, MPIR_Win *win)
 {
+    const void *place =
+        MPIR_Access_shortcut(win, target_rank, target_disp, target_count, target_datatype);
+    if (place && origin_addr && origin_datatype == target_datatype &&
+        origin_count == target_count) {
+        memmove(origin_addr, place, (size_t)(target_count * target_datatype->size));
+        return MPI_SUCCESS;
+    }
     const MPIR_Address target = {win, target_rank, target_disp, target_count, target_datatype};
     const MPIR_Operand origin = MPIR_Operand_of(origin_addr, origin_count, origin_datatype);
     return MPIR_Access_get(&origin, &target, NULL);
@@ -86,6 +103,15 @@ int MPIR_Accumulate(const void *origin_addr, MPI_Count origin_count, MPIR_Dataty
                     int target_rank, MPI_Aint target_disp, MPI_Count target_count,
                     MPIR_Datatype *target_datatype, MPIR_Op *op, MPIR_Win *win)
 {
+    void *place =
+        MPIR_Access_shortcut(win, target_rank, target_disp, target_count, target_datatype);
+    if (place && origin_datatype == target_datatype && origin_count == target_count &&
+        target_count <= FEW_VALUES && MPIR_Op_is_defined(op, target_datatype)) {
+        MPIR_Guard_begin_update(win->targets[target_rank].guard);
+        MPIR_Op_kernel(op, target_datatype)(origin_addr, place, place, (size_t)target_count);
+        MPIR_Guard_end_update(win->targets[target_rank].guard);
+        return MPI_SUCCESS;
+    }
     const MPIR_Address target = {win, target_rank, target_disp, target_count, target_datatype};
     const MPIR_Operand origin = MPIR_Operand_of(origin_addr, origin_count, origin_datatype);
     return MPIR_Access_accumulate(&origin, NULL, &target, op, NULL);

@@ -67,18 +67,25 @@ int MPIR_Win_settle_all(MPIR_Win *win, MPIR_Completion where)
     return error;
 }
 
-static inline int flush(MPIR_Win *win, int rank, MPIR_Completion where)
+static OUT_OF_LINE int flush_and_poll(MPIR_Win *win, int rank, MPIR_Completion where)
 {
     if (rank == MPI_PROC_NULL)
         return MPI_SUCCESS;
-    const MPIR_Target *target = &win->targets[rank];
-    if (UNLIKELY(target->permit < MPIR_PERMIT_UNCHECKED))
+    if (win->targets[rank].permit < MPIR_PERMIT_UNCHECKED)
         return MPIR_Error(MPI_ERR_RMA_SYNC, "rank %d is not locked", rank);
-    if (!target->is_mapped)
-        TRY(MPIR_Win_settle(win, rank, where));
-    else if (where == MPIR_AT_TARGET)
+    TRY(MPIR_Win_settle(win, rank, where));
+    MPID_Progress();
+    return MPI_SUCCESS;
+}
+
+/* Without a server every target is mapped, and so every access is over already. */
+static inline int flush(MPIR_Win *win, int rank, MPIR_Completion where)
+{
+    if (UNLIKELY(MPIR_Win_must_poll(win) || rank == MPI_PROC_NULL ||
+                 win->targets[rank].permit < MPIR_PERMIT_UNCHECKED))
+        return flush_and_poll(win, rank, where);
+    if (where == MPIR_AT_TARGET)
         order_memory();
-    MPIR_Win_poll(win);
     return MPI_SUCCESS;
 }
 

@@ -21,16 +21,22 @@ typedef struct MPIR_Guard {
  * Without contention it costs what an atomic instruction on the value would, and it serves every
  * datatype and lets arrays use vector code. Its holder never waits for anything. */
 
-static inline void MPIR_Guard_begin_update(MPIR_Guard *guard)
+static __attribute__((cold, unused)) OUT_OF_LINE void MPIR_Guard_await_update(MPIR_Guard *guard)
 {
     enum { SPINS_BEFORE_YIELDING = 200 };
+    /* Orders nothing: the caller still has to take the lock. */
+    for (int spins = 0; atomic_load_explicit(&guard->is_updating, memory_order_relaxed);)
+        if (spins++ < SPINS_BEFORE_YIELDING)
+            cpu_relax();
+        else
+            sched_yield();
+}
+
+static inline void MPIR_Guard_begin_update(MPIR_Guard *guard)
+{
     /* Acquires the previous holder's stores to the window. */
     while (UNLIKELY(atomic_exchange_explicit(&guard->is_updating, true, memory_order_acquire)))
-        for (int spins = 0; atomic_load_explicit(&guard->is_updating, memory_order_relaxed);)
-            if (spins++ < SPINS_BEFORE_YIELDING)
-                cpu_relax();
-            else
-                sched_yield();
+        MPIR_Guard_await_update(guard);
 }
 
 static inline void MPIR_Guard_end_update(MPIR_Guard *guard)

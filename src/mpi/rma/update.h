@@ -2,6 +2,8 @@
 #ifndef SLUICE_MPIR_UPDATE_H
 #define SLUICE_MPIR_UPDATE_H
 
+#include <string.h>
+
 #include "mpi/op/op.h"
 #include "mpi/rma/guard.h"
 
@@ -26,11 +28,34 @@ static inline MPIR_Arithmetic MPIR_Arithmetic_of(const MPIR_Op *op, const MPIR_D
 void MPIR_Accumulate_here(MPIR_Guard *guard, MPIR_Arithmetic arithmetic, const MPID_Data *place,
                           const MPID_Data *operand, const MPID_Data *result);
 
-/* The same for one contiguous value, which is worth a faster way. */
-void MPIR_Fetch_and_op_here(MPIR_Guard *guard, const MPIR_Op *op, const MPIR_Datatype *type,
-                            void *place, const void *operand, void *result);
+/* ---- Single contiguous values, inline because they take a few nanoseconds ---- */
 
-void MPIR_Compare_and_swap_here(MPIR_Guard *guard, void *place, size_t size,
-                                const void *replacement, const void *expected, void *result);
+static inline void MPIR_Fetch_and_op_here(MPIR_Guard *guard, const MPIR_Op *op,
+                                          const MPIR_Datatype *type, void *place, size_t size,
+                                          const void *operand, void *result)
+{
+    char previous[MPIR_LARGEST_VALUE];
+    MPIR_Guard_begin_update(guard);
+    memcpy(previous, place, size);
+    if (op->operation == MPIR_OP_REPLACE)
+        memmove(place, operand, size);
+    else if (op->operation != MPIR_OP_NO_OP)
+        MPIR_Op_kernel(op, type)(operand, place, place, 1);
+    MPIR_Guard_end_update(guard);
+    memcpy(result, previous, size);
+}
+
+static inline void MPIR_Compare_and_swap_here(MPIR_Guard *guard, void *place, size_t size,
+                                              const void *replacement, const void *expected,
+                                              void *result)
+{
+    char previous[MPIR_LARGEST_VALUE];
+    MPIR_Guard_begin_update(guard);
+    memcpy(previous, place, size);
+    if (memcmp(previous, expected, size) == 0)
+        memmove(place, replacement, size);
+    MPIR_Guard_end_update(guard);
+    memcpy(result, previous, size);
+}
 
 #endif

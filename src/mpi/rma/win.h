@@ -98,6 +98,11 @@ static inline MPIR_Target *MPIR_Win_self(const MPIR_Win *win)
     return &win->targets[win->rank];
 }
 
+static inline bool MPIR_Win_permits(const MPIR_Win *win, const MPIR_Target *target)
+{
+    return target->permit != MPIR_PERMIT_NONE || win->epoch == MPIR_EPOCH_FENCE;
+}
+
 /* For steps that must all be taken, even after one has failed. */
 static inline int MPIR_First_error(int earlier, int later)
 {
@@ -150,9 +155,14 @@ int MPIR_Win_await_zero(MPIR_Win *win, size_t *counter);
 
 /* For calls that finish without waiting, and that a program may spin on: its peers may need it to
  * make progress, or to give the CPU away. */
+static inline bool MPIR_Win_must_poll(MPIR_Win *win)
+{
+    return win->server || ++win->polls % 128 == 0;
+}
+
 static inline void MPIR_Win_poll(MPIR_Win *win)
 {
-    if (win->server || ++win->polls % 64 == 0)
+    if (MPIR_Win_must_poll(win))
         MPID_Progress();
 }
 

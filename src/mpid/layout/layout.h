@@ -55,9 +55,11 @@ static inline size_t layout_size(const MPID_Layout *layout)
     return layout->turns * layout_turn_size(layout);
 }
 
-/* Turns over some runs, whose bytes follow each other when packed. */
+/* Rounds of turns over some runs, whose bytes follow each other when packed. */
 typedef struct Stretch {
     uintptr_t base;
+    size_t rounds;
+    ptrdiff_t round_stride;
     size_t turns;
     ptrdiff_t stride;
     const Part *runs;

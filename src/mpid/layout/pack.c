@@ -27,13 +27,15 @@ SPECIALIZED void copy_ends(uintptr_t to, uintptr_t from, size_t size, size_t wid
 /* As memcpy, but a short run costs no call. */
 SPECIALIZED void copy_run(uintptr_t to, uintptr_t from, size_t size)
 {
-    if (size > 64)
+    if (size == 8)
+        memcpy((void *)to, (const void *)from, 8);
+    else if (size >= 16 && size <= 32)
+        copy_ends(to, from, size, 16);
+    else if (size > 64)
         memcpy((void *)to, (const void *)from, size);
     else if (size > 32)
         copy_ends(to, from, size, 32);
-    else if (size > 16)
-        copy_ends(to, from, size, 16);
-    else if (size >= 8)
+    else if (size > 8)
         copy_ends(to, from, size, 8);
     else if (size >= 4)
         copy_ends(to, from, size, 4);
@@ -115,20 +117,32 @@ SPECIALIZED void move_by_rows(const Stretch *stretch, uintptr_t packed, Directio
         }
 }
 
+static void cut_to_batch(Stretch *stretch)
+{
+    const size_t most_turns = BATCH / stretch->turn_size + 1;
+    if (stretch->turns > most_turns) {
+        stretch->turns = most_turns;
+        stretch->rounds = 1;
+    }
+}
+
 SPECIALIZED void move(const MPID_Data *data, size_t offset, uintptr_t packed, size_t length,
                       Direction direction)
 {
     for (size_t moved = 0; moved < length;) {
         Stretch stretch;
         layout_seek(data, offset + moved, length - moved, &stretch);
-        if (stretch.turns < 4 || stretch.run_count > FEW_PARTS) {
-            move_by_rows(&stretch, packed + moved, direction);
-        } else {
-            if (stretch.run_count > 1)
-                stretch.turns = size_min(stretch.turns, BATCH / stretch.turn_size + 1);
-            move_by_columns(&stretch, packed + moved, direction);
+        const bool suits_columns = stretch.turns >= 4 && stretch.run_count <= FEW_PARTS;
+        if (suits_columns && stretch.run_count > 1)
+            cut_to_batch(&stretch);
+        for (; stretch.rounds > 0; stretch.rounds--) {
+            if (suits_columns)
+                move_by_columns(&stretch, packed + moved, direction);
+            else
+                move_by_rows(&stretch, packed + moved, direction);
+            moved += stretch.turns * stretch.turn_size;
+            stretch.base += (uintptr_t)stretch.round_stride;
         }
-        moved += stretch.turns * stretch.turn_size;
     }
 }
 

@@ -53,8 +53,8 @@ static size_t skip_whole(Stretch *stretch, size_t *offset, size_t size, ptrdiff_
 void layout_seek(const MPID_Data *data, size_t offset, size_t limit, Stretch *stretch)
 {
     stretch->base = (uintptr_t)data->base;
-    stretch->turns = 1;
-    stretch->stride = 0;
+    stretch->rounds = stretch->turns = 1;
+    stretch->round_stride = stretch->stride = 0;
     const MPID_Layout *layout = data->layout;
     if (!layout) {
         set_fragment(stretch, (ptrdiff_t)offset, limit);
@@ -85,6 +85,11 @@ void layout_seek(const MPID_Data *data, size_t offset, size_t limit, Stretch *st
         if (!part->nested)
             break;
         stretch->base += (uintptr_t)part->offset;
+        /* Two loops, one straight inside the other, make one stretch. */
+        if (layout->part_count == 1 && part->nested->is_flat && offset == 0 && limit >= turn_size) {
+            stretch->rounds = size_min(turns, limit / turn_size);
+            stretch->round_stride = stride;
+        }
         layout = part->nested;
         turns = layout->turns;
         stride = layout->stride;
@@ -116,7 +121,7 @@ static bool list_run(Span_list *list, uintptr_t address, size_t size)
     return true;
 }
 
-static bool list_stretch(Span_list *list, const Stretch *stretch)
+static bool list_round(Span_list *list, const Stretch *stretch)
 {
     if (stretch->run_count == 1 && stretch->stride == (ptrdiff_t)stretch->turn_size)
         return list_run(list, stretch->base + (uintptr_t)stretch->runs->offset,
@@ -136,7 +141,7 @@ size_t MPID_Spans(const MPID_Data *data, size_t offset, struct iovec *spans, siz
     while (offset + list.bytes < data->bytes) {
         Stretch stretch;
         layout_seek(data, offset + list.bytes, data->bytes - offset - list.bytes, &stretch);
-        if (!list_stretch(&list, &stretch))
+        if (!list_round(&list, &stretch))
             break;
     }
     *bytes = list.bytes;
