@@ -1,0 +1,199 @@
+/* Registers data representations, and converts values to and from them. */
+#include "mpi/io/datarep.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "generated/io.h"
+#include "mpi/core/error.h"
+#include "mpi/datatype/external32.h"
+
+static const Datarep NATIVE = {.name = "native", .kind = DATAREP_NATIVE};
+static const Datarep INTERNAL = {.name = "internal", .kind = DATAREP_NATIVE, .next = &NATIVE};
+static const Datarep EXTERNAL32 = {
+    .name = "external32", .kind = DATAREP_EXTERNAL32, .next = &INTERNAL};
+static const Datarep *newest = &EXTERNAL32;
+
+/* ---- Registering ---- */
+
+const Datarep *MPIR_Datarep_find(const char *name)
+{
+    const Datarep *datarep = newest;
+    while (datarep && strcmp(datarep->name, name) != 0)
+        datarep = datarep->next;
+    return datarep;
+}
+
+static int add(const char *name, Converter read, Converter write,
+               MPI_Datarep_extent_function *extent, void *extra_state)
+{
+    const size_t length = strlen(name);
+    if (length == 0 || length >= MPI_MAX_DATAREP_STRING)
+        return MPIR_Error(MPI_ERR_ARG, "datarep has %zu characters, but must have from 1 to %d",
+                          length, MPI_MAX_DATAREP_STRING - 1);
+    if (MPIR_Datarep_find(name))
+        return MPIR_Error(MPI_ERR_DUP_DATAREP, "a data representation \"%s\" exists", name);
+    Datarep *datarep = malloc(sizeof *datarep);
+    if (!datarep)
+        return MPIR_No_memory("a data representation");
+    *datarep = (Datarep){"", DATAREP_REGISTERED, read, write, extent, extra_state, newest};
+    memcpy(datarep->name, name, length + 1);
+    newest = datarep;
+    return MPI_SUCCESS;
+}
+
+int MPIR_Register_datarep(const char *datarep, MPI_Datarep_conversion_function *read,
+                          MPI_Datarep_conversion_function *write,
+                          MPI_Datarep_extent_function *extent, void *extra_state)
+{
+    return add(datarep, (Converter){.small = read}, (Converter){.small = write}, extent,
+               extra_state);
+}
+
+int MPIR_Register_datarep_c(const char *datarep, MPI_Datarep_conversion_function_c *read,
+                            MPI_Datarep_conversion_function_c *write,
+                            MPI_Datarep_extent_function *extent, void *extra_state)
+{
+    return add(datarep, (Converter){.large = read}, (Converter){.large = write}, extent,
+               extra_state);
+}
+
+/* ---- Calling the program's functions ---- */
+
+static int conversion_error(const Datarep *datarep, const char *fault)
+{
+    return MPIR_Error(MPI_ERR_CONVERSION, "the data representation \"%s\" %s", datarep->name,
+                      fault);
+}
+
+int MPIR_Datarep_value_size(const Datarep *datarep, const MPIR_Datatype *value, MPI_Count *size)
+{
+    if (datarep->kind != DATAREP_REGISTERED) {
+        *size = datarep->kind == DATAREP_NATIVE ? value->size : value->external_size;
+        return MPI_SUCCESS;
+    }
+    MPI_Aint extent = 0;
+    const int depth = MPID_Lock_suspend();
+    const int error =
+        datarep->extent(MPIR_HANDLE(MPI_Datatype, value), &extent, datarep->extra_state);
+    MPID_Lock_resume(depth);
+    if (!error && extent == MPI_UNDEFINED)
+        return MPIR_Error(MPI_ERR_VALUE_TOO_LARGE, "the extent of %s in \"%s\" is undefined",
+                          MPIR_Datatype_describe(value), datarep->name);
+    if (error || extent <= 0)
+        return conversion_error(datarep, "has an extent function that failed");
+    *size = extent;
+    return MPI_SUCCESS;
+}
+
+static bool exists(Converter converter)
+{
+    return converter.small || converter.large;
+}
+
+/* Converts `values` single values, from the start of the element `first` on. */
+static int call(const Conversion *conversion, Converter converter, MPI_Count first,
+                MPI_Count values)
+{
+    const Datarep *datarep = conversion->datarep;
+    if (converter.small && values > INT_MAX)
+        return conversion_error(datarep, "needs MPI_Register_datarep_c for so large a datatype");
+    MPI_Datatype type = MPIR_HANDLE(MPI_Datatype, conversion->type);
+    void *buffer = conversion->buffer, *state = datarep->extra_state;
+    char *encoded = conversion->encoded + first * conversion->size_in_file;
+    const MPI_Offset position = first * conversion->type->elements;
+    const int depth = MPID_Lock_suspend();
+    const int error = converter.small
+                          ? converter.small(buffer, type, (int)values, encoded, position, state)
+                          : converter.large(buffer, type, values, encoded, position, state);
+    MPID_Lock_resume(depth);
+    return error ? conversion_error(datarep, "has a conversion function that failed") : MPI_SUCCESS;
+}
+
+/* Converts the first `count` elements, in lots whose values an int can count. */
+static int call_on_elements(const Conversion *conversion, Converter converter, MPI_Count count)
+{
+    const MPI_Count values = conversion->type->elements;
+    const MPI_Count lot = values < INT_MAX ? INT_MAX / values : 1;
+    for (MPI_Count first = 0; first < count; first += lot)
+        TRY(call(conversion, converter, first, (MPI_Count)size_min(lot, count - first) * values));
+    return MPI_SUCCESS;
+}
+
+/* Without a conversion function, the file has what memory has. */
+static int check_unconverted(const Conversion *conversion)
+{
+    if (conversion->size_in_file == conversion->type->size)
+        return MPI_SUCCESS;
+    return conversion_error(conversion->datarep, "changes sizes but has no conversion function");
+}
+
+/* ---- Converting ---- */
+
+static MPID_Data data_of(const Conversion *conversion)
+{
+    return MPIR_Data(conversion->buffer, conversion->count, conversion->type);
+}
+
+int MPIR_Datarep_encode(const Conversion *conversion)
+{
+    const Datarep *datarep = conversion->datarep;
+    if (datarep->kind == DATAREP_EXTERNAL32) {
+        MPIR_External32_encode(conversion->buffer, conversion->count, conversion->type,
+                               conversion->encoded);
+        return MPI_SUCCESS;
+    }
+    if (exists(datarep->write))
+        return call_on_elements(conversion, datarep->write, conversion->count);
+    TRY(check_unconverted(conversion));
+    const MPID_Data data = data_of(conversion);
+    MPID_Pack(&data, 0, conversion->encoded, data.bytes);
+    return MPI_SUCCESS;
+}
+
+/* Decodes the element `last`, which the file's end cut to `left` bytes, a value at a time. Adds
+ * the sizes of its values to `decoded`. */
+static int decode_cut_element(const Conversion *conversion, MPI_Count last, MPI_Count left,
+                              size_t *decoded)
+{
+    const Datarep *datarep = conversion->datarep;
+    const MPID_Data data = data_of(conversion);
+    const char *next = conversion->encoded + last * conversion->size_in_file;
+    MPI_Count values = 0;
+    for (MPI_Count size; left > 0; left -= size, next += size, values++) {
+        const MPIR_Datatype *value =
+            MPIR_Datatype_value_at(conversion->type, (MPI_Count)*decoded, &(MPI_Count){1});
+        TRY(MPIR_Datarep_value_size(datarep, value, &size));
+        if (size > left)
+            break;
+        if (datarep->kind == DATAREP_EXTERNAL32) {
+            long double widest[2];
+            MPIR_External32_decode(widest, 1, value, next);
+            MPID_Unpack(&data, *decoded, widest, (size_t)value->size);
+        }
+        *decoded += (size_t)value->size;
+    }
+    if (values > 0 && exists(datarep->read))
+        return call(conversion, datarep->read, last, values);
+    return MPI_SUCCESS;
+}
+
+int MPIR_Datarep_decode(const Conversion *conversion, size_t *bytes)
+{
+    const Datarep *datarep = conversion->datarep;
+    const MPI_Count whole = (MPI_Count)*bytes / conversion->size_in_file;
+    const MPI_Count left = (MPI_Count)*bytes % conversion->size_in_file;
+    if (datarep->kind == DATAREP_EXTERNAL32) {
+        MPIR_External32_decode(conversion->buffer, whole, conversion->type, conversion->encoded);
+    } else if (exists(datarep->read)) {
+        TRY(call_on_elements(conversion, datarep->read, whole));
+    } else {
+        TRY(check_unconverted(conversion));
+        const MPID_Data data = data_of(conversion);
+        MPID_Unpack(&data, 0, conversion->encoded, *bytes);
+        return MPI_SUCCESS;
+    }
+    *bytes = (size_t)(whole * conversion->type->size);
+    return decode_cut_element(conversion, whole, left, bytes);
+}

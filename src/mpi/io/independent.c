@@ -1,0 +1,164 @@
+/* Moves one rank's bytes between memory and the file.
+ *
+ * A read takes close pieces in one system call, and drops what lies between them. A write never
+ * does the like: putting those bytes back could undo another process's write. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "mpi/io/transfer.h"
+
+enum {
+    STAGE_SIZE = MIB,       /* for memory that is not contiguous */
+    SIEVE_SIZE = 256 * KIB, /* for a read of several pieces */
+    WIDEST_GAP = 4 * KIB    /* costs as much to read as a system call does */
+};
+
+/* ---- System calls ---- */
+
+void MPIR_File_fail(File_transfer *transfer, int cause)
+{
+    if (transfer->error)
+        return;
+    transfer->cause = cause;
+    transfer->error = MPIR_File_error(cause, transfer->direction == READ ? "read" : "write",
+                                      transfer->file->path);
+}
+
+size_t MPIR_File_move(File_transfer *transfer, char *bytes, size_t length, MPI_Offset offset)
+{
+    const int descriptor = transfer->file->descriptor;
+    const int depth = transfer->keeps_lock ? 0 : MPID_Lock_suspend();
+    size_t moved = 0;
+    while (moved < length && !transfer->error) {
+        const off_t at = offset + (off_t)moved;
+        const ssize_t step = transfer->direction == READ
+                                 ? pread(descriptor, bytes + moved, length - moved, at)
+                                 : pwrite(descriptor, bytes + moved, length - moved, at);
+        if (step > 0)
+            moved += (size_t)step;
+        else if (step == 0 && transfer->direction == READ)
+            break;
+        else if (step == 0 || errno != EINTR)
+            MPIR_File_fail(transfer, step == 0 ? EIO : errno);
+    }
+    if (!transfer->keeps_lock)
+        MPID_Lock_resume(depth);
+    return moved;
+}
+
+/* Such a lock belongs to the descriptor, and the library's own lock keeps threads apart. */
+static void lock_range(File_transfer *transfer, short type)
+{
+    const MPIR_File *file = transfer->file;
+    const File_range hull = MPIR_View_hull(&file->view, transfer->position, transfer->memory.bytes);
+    struct flock lock = {.l_type = type,
+                         .l_whence = SEEK_SET,
+                         .l_start = hull.start,
+                         .l_len = hull.end - hull.start};
+    if (TEMP_FAILURE_RETRY(fcntl(file->descriptor, F_OFD_SETLKW, &lock)) != 0)
+        MPIR_File_fail(transfer, errno);
+}
+
+/* ---- Contiguous memory. Each of these returns how many bytes it moved. ---- */
+
+/* How many of the spans from `first` on are worth reading as one. */
+static size_t count_close(const struct iovec *first, const struct iovec *end)
+{
+    const struct iovec *span = first + 1;
+    for (; span < end; span++) {
+        const MPI_Offset gap = span_start(span) - span_end(span - 1);
+        if (gap < 0 || gap > WIDEST_GAP || span_end(span) - span_start(first) > SIEVE_SIZE)
+            break;
+    }
+    return (size_t)(span - first);
+}
+
+static size_t sift(File_transfer *transfer, char *bytes, const struct iovec *spans, size_t count)
+{
+    const MPI_Offset start = span_start(spans);
+    const size_t length = (size_t)(span_end(&spans[count - 1]) - start);
+    char *sieve = malloc(length);
+    if (!sieve) {
+        MPIR_File_fail(transfer, ENOMEM);
+        return 0;
+    }
+    const size_t got = MPIR_File_move(transfer, sieve, length, start);
+    size_t moved = 0;
+    for (const struct iovec *span = spans; span < spans + count; span++) {
+        const size_t at = size_min((size_t)(span_start(span) - start), got);
+        const size_t size = size_min(span->iov_len, got - at);
+        memcpy(bytes + moved, sieve + at, size);
+        moved += size;
+    }
+    free(sieve);
+    return moved;
+}
+
+static size_t move_spans(File_transfer *transfer, char *bytes, const File_spans *spans)
+{
+    size_t moved = 0, wanted = 0;
+    const struct iovec *span = spans->list, *end = span + spans->count;
+    while (span < end && moved == wanted) {
+        const size_t count = transfer->direction == READ ? count_close(span, end) : 1;
+        moved += count > 1
+                     ? sift(transfer, bytes + moved, span, count)
+                     : MPIR_File_move(transfer, bytes + moved, span->iov_len, span_start(span));
+        for (size_t i = 0; i < count; i++)
+            wanted += span++->iov_len;
+    }
+    return moved;
+}
+
+/* Moves the transfer's next `length` bytes. */
+static size_t move_next(File_transfer *transfer, char *bytes, size_t length)
+{
+    File_spans spans;
+    size_t moved = 0;
+    for (size_t wanted = 0; moved == wanted && moved < length; wanted += spans.bytes) {
+        const MPI_Offset position = transfer->position + (MPI_Offset)(transfer->moved + moved);
+        MPIR_View_spans(&transfer->file->view, position, length - moved, &spans);
+        moved += move_spans(transfer, bytes + moved, &spans);
+    }
+    return moved;
+}
+
+/* ---- Any memory ---- */
+
+static void move_in_stages(File_transfer *transfer)
+{
+    const MPID_Data *memory = &transfer->memory;
+    char *stage = malloc(size_min(memory->bytes, STAGE_SIZE));
+    if (!stage) {
+        MPIR_File_fail(transfer, ENOMEM);
+        return;
+    }
+    for (size_t done = 0; transfer->moved == done && done < memory->bytes; done += STAGE_SIZE) {
+        const size_t length = size_min(memory->bytes - done, STAGE_SIZE);
+        if (transfer->direction == WRITE)
+            MPID_Pack(memory, done, stage, length);
+        const size_t moved = move_next(transfer, stage, length);
+        if (transfer->direction == READ)
+            MPID_Unpack(memory, done, stage, moved);
+        transfer->moved += moved;
+    }
+    free(stage);
+}
+
+void MPIR_File_transfer_alone(File_transfer *transfer)
+{
+    const MPID_Data *memory = &transfer->memory;
+    const bool is_atomic = transfer->file->is_atomic;
+    if (memory->bytes == 0)
+        return;
+    if (is_atomic)
+        lock_range(transfer, transfer->direction == READ ? F_RDLCK : F_WRLCK);
+    if (memory->layout)
+        move_in_stages(transfer);
+    else
+        transfer->moved = move_next(transfer, memory->base, memory->bytes);
+    if (is_atomic)
+        lock_range(transfer, F_UNLCK);
+}

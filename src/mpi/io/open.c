@@ -1,0 +1,183 @@
+/* Opening, closing and deleting files. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "generated/io.h"
+#include "mpi/errhan/errhan.h"
+#include "mpi/info/info.h"
+#include "mpi/io/file.h"
+#include "util/list.h"
+
+/* Programs written for MPICH may name the file system before the path. All are POSIX here. */
+static const char *path_of(const char *filename)
+{
+    static const char *const PREFIXES[] = {"ufs:", "nfs:", "lustre:", "gpfs:"};
+    for (size_t i = 0; i < COUNT_OF(PREFIXES); i++)
+        if (strncmp(filename, PREFIXES[i], strlen(PREFIXES[i])) == 0)
+            return filename + strlen(PREFIXES[i]);
+    return filename;
+}
+
+/* ---- Opening ---- */
+
+static int check_amode(int amode)
+{
+    const int access = amode & (MPI_MODE_RDONLY | MPI_MODE_WRONLY | MPI_MODE_RDWR);
+    const int options = MPI_MODE_CREATE | MPI_MODE_EXCL | MPI_MODE_DELETE_ON_CLOSE |
+                        MPI_MODE_UNIQUE_OPEN | MPI_MODE_SEQUENTIAL | MPI_MODE_APPEND;
+    const char *fault = NULL;
+    if (amode & ~(access | options))
+        fault = "has bits that are no mode of a file";
+    else if (access != MPI_MODE_RDONLY && access != MPI_MODE_WRONLY && access != MPI_MODE_RDWR)
+        fault = "must have exactly one of MPI_MODE_RDONLY, MPI_MODE_WRONLY and MPI_MODE_RDWR";
+    else if (access == MPI_MODE_RDONLY && amode & (MPI_MODE_CREATE | MPI_MODE_EXCL))
+        fault = "must not have MPI_MODE_CREATE or MPI_MODE_EXCL with MPI_MODE_RDONLY";
+    else if (access == MPI_MODE_RDWR && amode & MPI_MODE_SEQUENTIAL)
+        fault = "must not have MPI_MODE_SEQUENTIAL with MPI_MODE_RDWR";
+    return fault ? MPIR_Bad_value(MPI_ERR_AMODE, "amode", -1, amode, fault) : MPI_SUCCESS;
+}
+
+static int flags_for(const MPIR_File *file)
+{
+    const int amode = file->amode;
+    int flags = amode & MPI_MODE_RDONLY ? O_RDONLY : amode & MPI_MODE_WRONLY ? O_WRONLY : O_RDWR;
+    if (amode & MPI_MODE_CREATE && file_rank(file) == 0)
+        flags |= amode & MPI_MODE_EXCL ? O_CREAT | O_EXCL : O_CREAT;
+    return flags | O_CLOEXEC;
+}
+
+static mode_t permissions_for(const MPIR_Info *info)
+{
+    const char *hint = MPIR_Info_value(info, "file_perm");
+    char *end = NULL;
+    const unsigned long bits = hint ? strtoul(hint, &end, 8) : 0;
+    return end != hint && *end == '\0' && bits <= ACCESSPERMS ? (mode_t)bits : DEFFILEMODE;
+}
+
+static int open_here(MPIR_File *file, const MPIR_Info *info)
+{
+    const mode_t permissions = permissions_for(info);
+    const int depth = MPID_Lock_suspend();
+    file->descriptor = (int)TEMP_FAILURE_RETRY(open(file->path, flags_for(file), permissions));
+    struct stat facts = {0};
+    const int cause = file->descriptor < 0 || fstat(file->descriptor, &facts) != 0 ? errno : 0;
+    MPID_Lock_resume(depth);
+    if (cause || S_ISDIR(facts.st_mode))
+        return MPIR_File_error(cause ? cause : EISDIR, "open", file->path);
+    if (file->amode & MPI_MODE_APPEND)
+        file->position = facts.st_size;
+    /* The program may change its directory before it closes the file. */
+    if (file->amode & MPI_MODE_DELETE_ON_CLOSE && file_rank(file) == 0)
+        file->directory = open(".", O_PATH | O_CLOEXEC);
+    return MPI_SUCCESS;
+}
+
+/* Rank 0 goes first, because it alone may create the file. */
+static int open_everywhere(MPIR_File *file, const MPIR_Info *info)
+{
+    const bool is_first = file_rank(file) == 0;
+    TRY(MPIR_Comm_share_error(is_first ? open_here(file, info) : MPI_SUCCESS, 0, file->comm));
+    TRY(MPIR_File_agree(file->comm, is_first ? MPI_SUCCESS : open_here(file, info)));
+    MPIR_File_init_hints(file, info);
+    return MPIR_Shared_pointer_start(&file->shared, file->comm, file->position);
+}
+
+static void destroy(void *object)
+{
+    MPIR_File *file = object;
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    if (file->directory >= 0)
+        close(file->directory);
+    MPIR_View_release(&file->view);
+    MPIR_Release(file->comm);
+    free(file->path);
+}
+
+static int create(MPIR_Comm *comm, const char *path, int amode, MPIR_File **result)
+{
+    MPIR_File *file = MPIR_Object_new(MPIR_KIND_FILE, sizeof *file, destroy);
+    *result = file;
+    if (!file)
+        return MPIR_No_memory("a file");
+    file->object.errhandler = MPIR_Retain(MPIR_null_file.errhandler);
+    file->comm = MPIR_Retain(comm);
+    file->amode = amode;
+    file->descriptor = file->directory = -1;
+    file->view = MPIR_View_of_bytes();
+    list_init(&file->collectives);
+    file->path = strdup(path);
+    return file->path ? MPI_SUCCESS : MPIR_No_memory("a file");
+}
+
+int MPIR_File_open(MPIR_Comm *comm, const char *filename, int amode, MPIR_Info *info,
+                   MPIR_File **fh)
+{
+    TRY(MPIR_File_check_same(comm, amode, "amode"));
+    TRY(check_amode(amode));
+    MPIR_Comm *own;
+    TRY(MPIR_Comm_clone(comm, &own));
+    MPIR_File *file;
+    int error = MPIR_File_agree(own, create(own, path_of(filename), amode, &file));
+    MPIR_Release(own);
+    if (!error)
+        error = open_everywhere(file, info);
+    if (error)
+        MPIR_Release(file);
+    else
+        *fh = MPIR_Give(file);
+    return error;
+}
+
+/* ---- Closing and deleting ---- */
+
+static int delete_from(int directory, const char *path)
+{
+    const int depth = MPID_Lock_suspend();
+    const int cause = unlinkat(directory < 0 ? AT_FDCWD : directory, path, 0) == 0 ? 0 : errno;
+    MPID_Lock_resume(depth);
+    return cause ? MPIR_File_error(cause, "delete", path) : MPI_SUCCESS;
+}
+
+int MPIR_File_delete(const char *filename, MPIR_Info *info)
+{
+    (void)info;
+    return delete_from(-1, path_of(filename));
+}
+
+/* A network's file system may report only now that a write has failed. */
+static int close_here(MPIR_File *file)
+{
+    const int depth = MPID_Lock_suspend();
+    const int cause = close(file->descriptor) == 0 || errno == EINTR ? 0 : errno;
+    MPID_Lock_resume(depth);
+    file->descriptor = -1;
+    return cause ? MPIR_File_error(cause, "close", file->path) : MPI_SUCCESS;
+}
+
+static int close_everywhere(MPIR_File *file)
+{
+    const int error = MPIR_File_agree(file->comm, close_here(file));
+    MPIR_Shared_pointer_end(&file->shared);
+    if (error || !(file->amode & MPI_MODE_DELETE_ON_CLOSE))
+        return error;
+    const int deleted = file_rank(file) == 0 ? delete_from(file->directory, file->path) : error;
+    return MPIR_Comm_share_error(deleted, 0, file->comm);
+}
+
+int MPIR_File_close(MPIR_File **fh)
+{
+    MPIR_File *file = *fh;
+    TRY(MPIR_File_drain(file));
+    TRY(MPIR_Take_back(file, "fh"));
+    const int error = close_everywhere(file);
+    if (error)
+        MPIR_Blame(&file->object);
+    MPIR_Release(file);
+    *fh = NULL;
+    return error;
+}

@@ -1,0 +1,61 @@
+/* Reading and writing. A call goes down through these files:
+ *
+ *     calls.c         says which of the standard's variants it is
+ *     access.c        finds its position and converts its values, which makes it a transfer
+ *     collective.c    has the ranks choose between the next two, and agree on the outcome
+ *     rounds.c        gathers the ranks' small pieces into large reads or writes
+ *     independent.c   moves one rank's bytes, and makes all the system calls
+ */
+#ifndef SLUICE_MPIR_FILE_TRANSFER_H
+#define SLUICE_MPIR_FILE_TRANSFER_H
+
+#include "mpi/io/file.h"
+
+typedef struct File_call {
+    MPIR_File *file;
+    Direction direction;
+    Company company;
+    Place place;
+    MPI_Offset offset; /* in etypes, for AT_OFFSET */
+    void *buffer;
+    MPI_Count count;
+    MPIR_Datatype *type;
+} File_call;
+
+/* Bytes in the file's representation, on their way between memory and the view's stream. */
+typedef struct File_transfer {
+    MPIR_File *file;
+    Direction direction;
+    MPID_Data memory;
+    MPI_Offset position;
+    bool keeps_lock; /* during system calls too: inside progress, and in atomic mode */
+
+    size_t moved;
+    int cause; /* the errno of the first failure, or 0 */
+    int error; /* the outcome: that failure, one before the transfer, or another rank's */
+} File_transfer;
+
+/* ---- access.c ---- */
+
+int MPIR_File_access(const File_call *call, MPI_Status *status);
+int MPIR_File_start_access(const File_call *call, MPIR_Request **request);
+int MPIR_File_begin_split(const File_call *call);
+int MPIR_File_end_split(MPIR_File *file, Direction direction, Place place, const void *buffer,
+                        MPI_Status *status);
+
+/* ---- collective.c ---- */
+
+void MPIR_File_transfer_together(File_transfer *transfer);
+/* The same without waiting. Unless it fails, it completes `done` at the end. */
+int MPIR_File_start_together(File_transfer *transfer, MPID_Request *done);
+
+/* ---- independent.c ---- */
+
+void MPIR_File_transfer_alone(File_transfer *transfer);
+/* Reads or writes a stretch of the file, unless the transfer has failed. Returns how many bytes it
+ * moved: fewer than `length` only at the file's end, or if the transfer fails. */
+size_t MPIR_File_move(File_transfer *transfer, char *bytes, size_t length, MPI_Offset offset);
+/* Notes an errno, unless the transfer has failed before. */
+MPIR_COLD void MPIR_File_fail(File_transfer *transfer, int cause);
+
+#endif
