@@ -37,8 +37,12 @@ int main(int argc, char **argv)
         mmap(NULL, (size_t)length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(bytes != MAP_FAILED);
     madvise(bytes, (size_t)length, MADV_HUGEPAGE);
-    try_all(MPI_COMM_WORLD, bytes);
-    make_busy(MPI_COMM_WORLD);
-    try_all(MPI_COMM_WORLD, bytes);
+    MPI_Comm comm;
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    try_all(comm, bytes);
+    make_busy(comm);
+    try_all(comm, bytes);
+    MPI_Comm_free(&comm);
+    munmap(bytes, (size_t)length);
     return MPI_Finalize();
 }

@@ -8,7 +8,10 @@
 #include "mpi/coll/coll.h"
 
 enum {
-    BUSY_CALLS = 32,  /* the first try for an arena; it is repeated at each power of two */
+    /* The blocking call that first tries for an arena; so does each later power of two. The world
+     * is made only once, so there a try that does not pay is lost only once. */
+    BUSY_CALLS = 32,
+    BUSY_WORLD_CALLS = 4,
     MOST_ARENAS = 16, /* in a process; persistent requests get none past half of that */
     SERIAL_BITS = 28  /* of a tag */
 };
@@ -95,7 +98,8 @@ static int choose_arena(Plan *plan, Coll_state *state)
         return try_for_arena(plan, MOST_ARENAS / 2, &plan->schedule.arena);
     if (!state->arena && plan->form->kind == MPIR_BLOCKING) {
         const uint64_t calls = ++state->blocking_calls;
-        if (calls >= BUSY_CALLS && (calls & (calls - 1)) == 0)
+        const uint64_t busy = plan->comm == &MPIR_world ? BUSY_WORLD_CALLS : BUSY_CALLS;
+        if (calls >= busy && (calls & (calls - 1)) == 0)
             TRY(try_for_arena(plan, MOST_ARENAS, &state->arena));
     }
     plan->schedule.arena = state->arena;
