@@ -13,14 +13,14 @@ enum {
 static void plan_send_block(Plan *plan, const Team *team, const Blocks *out, MPID_Data data,
                             int member)
 {
-    if (data.bytes > 0 || !out->counts)
+    if (data.bytes > 0 || out->kind == BLOCKS_EVEN)
         plan_send(plan, team, data, member);
 }
 
 static void plan_receive_block(Plan *plan, const Team *team, const Blocks *in, int member)
 {
     const MPID_Data data = block_data(in, member);
-    if (data.bytes > 0 || !in->counts)
+    if (data.bytes > 0 || in->kind == BLOCKS_EVEN)
         plan_receive(plan, team, data, member);
 }
 
@@ -47,10 +47,7 @@ static void alltoall_directly(Plan *plan, const Team *peers, const Blocks *out, 
 /* In place, with room for one block: in step s the members whose numbers add up to s swap. */
 static void alltoall_by_swaps(Plan *plan, const Team *team, const Blocks *blocks)
 {
-    size_t longest = 0;
-    for (int member = 0; member < team->size; member++)
-        longest = size_max(longest, block_data(blocks, member).bytes);
-    void *spare = plan_scratch(plan, longest);
+    void *spare = plan_scratch(plan, blocks_longest(blocks, team->size));
     for (int step = 0; step < team->size; step++) {
         const int partner = step - team->rank + (step < team->rank ? team->size : 0);
         if (partner == team->rank)
@@ -140,7 +137,7 @@ static int alltoall(const Blocks *out, const Blocks *in, MPIR_Comm *comm, const 
     else if (!MPIR_Comm_is_inter(comm))
         TRY(check_distinct(block_data(out, comm->device.rank), block_data(in, comm->device.rank)));
     Plan plan;
-    if (in->counts) {
+    if (in->kind != BLOCKS_EVEN) {
         TRY(collective_begin_by_messages(&plan, comm, form));
         plan_direct(&plan);
         plan_alltoallv(&plan, out, in);

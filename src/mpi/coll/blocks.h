@@ -5,18 +5,19 @@
 #include "mpi/datatype/datatype.h"
 
 typedef struct Blocks {
+    enum { BLOCKS_EVEN, BLOCKS_VARIED, BLOCKS_TYPED } kind;
     const void *base;
     MPIR_Datatype *type;
 
-    /* Blocks of `count` elements follow each other, and the first `longer` have one more; */
+    /* Even blocks of `count` elements follow each other, and the first `longer` have one more. */
     MPI_Count count;
     int longer;
 
-    /* or each has a count of its own, and starts at so many elements from the base; */
+    /* Varied blocks have counts of their own, and start at so many elements from the base. */
     const MPI_Count *counts;
     const MPI_Aint *displacements;
 
-    /* or also a type of its own, and then displacements are in bytes. */
+    /* Typed blocks also have types of their own, and their displacements are in bytes. */
     MPIR_Datatype *const *types;
 } Blocks;
 
@@ -35,13 +36,21 @@ static inline Blocks blocks_shared_out(const void *base, MPI_Count count, MPIR_D
 static inline Blocks blocks_varied(const void *base, const MPI_Count counts[],
                                    const MPI_Aint displacements[], MPIR_Datatype *type)
 {
-    return (Blocks){.base = base, .type = type, .counts = counts, .displacements = displacements};
+    return (Blocks){.kind = BLOCKS_VARIED,
+                    .base = base,
+                    .type = type,
+                    .counts = counts,
+                    .displacements = displacements};
 }
 
 static inline Blocks blocks_typed(const void *base, const MPI_Count counts[],
                                   const MPI_Aint displacements[], MPIR_Datatype *const types[])
 {
-    return (Blocks){.base = base, .counts = counts, .displacements = displacements, .types = types};
+    return (Blocks){.kind = BLOCKS_TYPED,
+                    .base = base,
+                    .counts = counts,
+                    .displacements = displacements,
+                    .types = types};
 }
 
 /* Gives blocks of these counts their displacements, and returns the sum of the counts. */
@@ -62,14 +71,21 @@ static inline void *offset_by(const void *base, MPI_Aint bytes)
 
 static inline MPI_Count block_count(const Blocks *blocks, int rank)
 {
-    return blocks->counts ? blocks->counts[rank] : blocks->count + (rank < blocks->longer);
+    return blocks->kind == BLOCKS_EVEN ? blocks->count + (rank < blocks->longer)
+                                       : blocks->counts[rank];
+}
+
+static inline MPIR_Datatype *block_type(const Blocks *blocks, int rank)
+{
+    return blocks->kind == BLOCKS_TYPED ? blocks->types[rank] : blocks->type;
 }
 
 static inline void *block_address(const Blocks *blocks, int rank)
 {
-    if (blocks->counts)
-        return offset_by(blocks->base,
-                         blocks->displacements[rank] * (blocks->types ? 1 : blocks->type->extent));
+    if (blocks->kind == BLOCKS_TYPED)
+        return offset_by(blocks->base, blocks->displacements[rank]);
+    if (blocks->kind == BLOCKS_VARIED)
+        return offset_by(blocks->base, blocks->displacements[rank] * blocks->type->extent);
     const MPI_Count before = rank * blocks->count + (rank < blocks->longer ? rank : blocks->longer);
     return offset_by(blocks->base, before * blocks->type->extent);
 }
@@ -77,7 +93,7 @@ static inline void *block_address(const Blocks *blocks, int rank)
 static inline MPID_Data block_data(const Blocks *blocks, int rank)
 {
     return MPIR_Data(block_address(blocks, rank), block_count(blocks, rank),
-                     blocks->types ? blocks->types[rank] : blocks->type);
+                     block_type(blocks, rank));
 }
 
 /* Of even blocks: `count` in a row, as one. */
@@ -95,9 +111,17 @@ static inline size_t blocks_bytes(const Blocks *blocks, int ranks)
     return bytes;
 }
 
+static inline size_t blocks_longest(const Blocks *blocks, int ranks)
+{
+    size_t bytes = block_data(blocks, 0).bytes;
+    for (int rank = 1; blocks->kind != BLOCKS_EVEN && rank < ranks; rank++)
+        bytes = size_max(bytes, block_data(blocks, rank).bytes);
+    return bytes;
+}
+
 static inline MPIR_Datatype *byte_type(void)
 {
-    return MPIR_FIND(DATATYPE, MPI_BYTE);
+    return (MPIR_Datatype *)*MPIR_Predefined_slot((intptr_t)MPI_BYTE);
 }
 
 static inline MPID_Data bytes_at(const void *base, size_t offset, size_t bytes)

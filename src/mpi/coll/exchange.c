@@ -227,13 +227,7 @@ static void read_piece(Arena *arena, Verdict *verdict)
 
 static size_t longest_block(const Side *side, int members)
 {
-    if (!side->blocks)
-        return side->data.bytes;
-    /* Of blocks without counts of their own, the first is a longest. */
-    size_t longest = 0;
-    for (int member = 0; member < (side->blocks->counts ? members : 1); member++)
-        longest = size_max(longest, block_data(side->blocks, member).bytes);
-    return longest;
+    return side->blocks ? blocks_longest(side->blocks, members) : side->data.bytes;
 }
 
 static size_t piece_bytes_for(const Arena *arena, const Exchange *exchange)

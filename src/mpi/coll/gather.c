@@ -84,7 +84,7 @@ static void gather_across(Plan *plan, MPID_Data mine, const Blocks *all, int roo
 
 /* `sendtype` is NULL where nothing is sent, and the type of `all` where nothing is received. */
 static int gather(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *sendtype,
-                  const Blocks *all, bool is_even, int root, MPIR_Comm *comm, const MPIR_Form *form)
+                  const Blocks *all, int root, MPIR_Comm *comm, const MPIR_Form *form)
 {
     MPID_Data mine = sendtype ? MPIR_Data(sendbuf, sendcount, sendtype) : NO_DATA;
     if (!MPIR_Comm_is_inter(comm) && MPIR_Is_root(comm, root)) {
@@ -92,6 +92,7 @@ static int gather(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *sendt
         if (sendbuf == MPI_IN_PLACE)
             mine = block_data(all, root);
     }
+    const bool is_even = all->kind == BLOCKS_EVEN;
     Plan plan;
     TRY(collective_begin(&plan, comm, form));
     plan_hold(&plan, sendtype);
@@ -112,7 +113,7 @@ int MPIR_Gather(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *sendtyp
                 MPIR_Form *form)
 {
     const Blocks all = blocks_even(recvbuf, recvcount, recvtype);
-    return gather(sendbuf, sendcount, sendtype, &all, true, root, comm, form);
+    return gather(sendbuf, sendcount, sendtype, &all, root, comm, form);
 }
 
 int MPIR_Gatherv(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *sendtype, void *recvbuf,
@@ -120,5 +121,5 @@ int MPIR_Gatherv(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *sendty
                  int root, MPIR_Comm *comm, MPIR_Form *form)
 {
     const Blocks all = blocks_varied(recvbuf, recvcounts, displs, recvtype);
-    return gather(sendbuf, sendcount, sendtype, &all, false, root, comm, form);
+    return gather(sendbuf, sendcount, sendtype, &all, root, comm, form);
 }

@@ -114,7 +114,7 @@ void plan_hold(Plan *plan, void *object)
 void plan_hold_types(Plan *plan, const Blocks *blocks, int count)
 {
     plan_hold(plan, blocks->type);
-    for (int i = 0; blocks->types && i < count; i++)
+    for (int i = 0; blocks->kind == BLOCKS_TYPED && i < count; i++)
         plan_hold(plan, blocks->types[i]);
 }
 
@@ -128,7 +128,7 @@ static void *lasting_copy(Plan *plan, const void *original, size_t bytes)
 static const Blocks *lasting_blocks(Plan *plan, const Blocks *blocks, size_t count)
 {
     Blocks *copy = lasting_copy(plan, blocks, sizeof *blocks);
-    if (copy && copy->counts && plan->form->kind != MPIR_BLOCKING) {
+    if (copy && copy->kind != BLOCKS_EVEN && plan->form->kind != MPIR_BLOCKING) {
         copy->counts = lasting_copy(plan, blocks->counts, count * sizeof(MPI_Count));
         copy->displacements = lasting_copy(plan, blocks->displacements, count * sizeof(MPI_Aint));
     }

@@ -77,8 +77,8 @@ static void scatter_across(Plan *plan, const Blocks *all, MPID_Data mine, int ro
 }
 
 /* The type of `all` is NULL where nothing is sent, and `recvtype` where nothing is received. */
-static int scatter(const Blocks *all, bool is_even, void *recvbuf, MPI_Count recvcount,
-                   MPIR_Datatype *recvtype, int root, MPIR_Comm *comm, const MPIR_Form *form)
+static int scatter(const Blocks *all, void *recvbuf, MPI_Count recvcount, MPIR_Datatype *recvtype,
+                   int root, MPIR_Comm *comm, const MPIR_Form *form)
 {
     MPID_Data mine = recvtype ? MPIR_Data(recvbuf, recvcount, recvtype) : NO_DATA;
     if (!MPIR_Comm_is_inter(comm) && MPIR_Is_root(comm, root)) {
@@ -86,6 +86,7 @@ static int scatter(const Blocks *all, bool is_even, void *recvbuf, MPI_Count rec
         if (recvbuf == MPI_IN_PLACE)
             mine = block_data(all, root);
     }
+    const bool is_even = all->kind == BLOCKS_EVEN;
     Plan plan;
     TRY(is_even ? collective_begin(&plan, comm, form)
                 : collective_begin_by_messages(&plan, comm, form));
@@ -107,7 +108,7 @@ int MPIR_Scatter(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *sendty
                  MPIR_Form *form)
 {
     const Blocks all = blocks_even(sendbuf, sendcount, sendtype);
-    return scatter(&all, true, recvbuf, recvcount, recvtype, root, comm, form);
+    return scatter(&all, recvbuf, recvcount, recvtype, root, comm, form);
 }
 
 int MPIR_Scatterv(const void *sendbuf, const MPI_Count sendcounts[], const MPI_Aint displs[],
@@ -115,5 +116,5 @@ int MPIR_Scatterv(const void *sendbuf, const MPI_Count sendcounts[], const MPI_A
                   MPIR_Datatype *recvtype, int root, MPIR_Comm *comm, MPIR_Form *form)
 {
     const Blocks all = blocks_varied(sendbuf, sendcounts, displs, sendtype);
-    return scatter(&all, false, recvbuf, recvcount, recvtype, root, comm, form);
+    return scatter(&all, recvbuf, recvcount, recvtype, root, comm, form);
 }

@@ -1,3 +1,4 @@
+/* Exchanges in which every member posts one note, without a plan. */
 #include "mpi/coll/shortcut.h"
 
 #include <sched.h>

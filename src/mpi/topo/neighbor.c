@@ -7,8 +7,7 @@
 static int check_blocks(const char *name, const Blocks *blocks, int count)
 {
     for (int i = 0; i < count; i++)
-        TRY(check_buffer(name, blocks->base, block_count(blocks, i),
-                         blocks->types ? blocks->types[i] : blocks->type));
+        TRY(check_buffer(name, blocks->base, block_count(blocks, i), block_type(blocks, i)));
     return MPI_SUCCESS;
 }
 
