@@ -88,7 +88,7 @@ static void reduce(const void *in, void *inout, int length, size_t extent, MPI_D
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-static void integers(void)
+static void narrow_integers(void)
 {
     FOR(INTEGER(char), MPI_CHAR);
     FOR(INTEGER(int8_t), MPI_SIGNED_CHAR, MPI_INT8_T, MPI_INTEGER1);
@@ -97,17 +97,27 @@ static void integers(void)
     FOR(INTEGER(uint16_t), MPI_UNSIGNED_SHORT, MPI_UINT16_T);
     FOR(INTEGER(int32_t), MPI_INT, MPI_INT32_T, MPI_INTEGER, MPI_INTEGER4);
     FOR(INTEGER(uint32_t), MPI_UNSIGNED, MPI_UINT32_T);
+}
+
+static void wide_integers(void)
+{
     FOR(INTEGER(long), MPI_LONG, MPI_AINT);
     FOR(INTEGER(unsigned long), MPI_UNSIGNED_LONG);
     FOR(INTEGER(int64_t), MPI_LONG_LONG, MPI_INT64_T, MPI_INTEGER8, MPI_COUNT, MPI_OFFSET);
     FOR(INTEGER(uint64_t), MPI_UNSIGNED_LONG_LONG, MPI_UINT64_T);
+#ifdef __SIZEOF_INT128__
+    FOR(INTEGER(__int128), MPI_INTEGER16);
+#endif
+}
+
+static void bytes_and_logicals(void)
+{
     FOR(BITS(uint8_t), MPI_BYTE);
     FOR(LOGIC(uint8_t), MPI_C_BOOL, MPI_CXX_BOOL, MPI_LOGICAL1);
     FOR(LOGIC(int16_t), MPI_LOGICAL2);
     FOR(LOGIC(int32_t), MPI_LOGICAL, MPI_LOGICAL4);
     FOR(LOGIC(int64_t), MPI_LOGICAL8);
 #ifdef __SIZEOF_INT128__
-    FOR(INTEGER(__int128), MPI_INTEGER16);
     FOR(LOGIC(__int128), MPI_LOGICAL16);
 #endif
 }
@@ -147,7 +157,9 @@ static void pairs(void)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    integers();
+    narrow_integers();
+    wide_integers();
+    bytes_and_logicals();
     reals();
     pairs();
     return MPI_Finalize();

@@ -2,6 +2,8 @@
 // test: ranks=2 layouts=shm
 #include <sched.h>
 #include <stdatomic.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #include "window.h"
 
@@ -14,6 +16,37 @@ static void accumulate_without_the_target(void)
         MPI_Fetch_and_op(&(int){1}, &previous, MPI_INT, 0, 0, MPI_SUM, window.win);
         MPI_Win_unlock(0, window.win);
         CHECK_EQ(previous, i);
+    }
+    while (world_rank() == 0 && atomic_load((atomic_int *)window.memory) < 100)
+        sched_yield();
+    window_free(&window);
+}
+
+static bool kernel_copies(void)
+{
+    int pids[2], mine = 1, copy, works;
+    MPI_Aint addresses[2];
+    MPI_Allgather(&(int){getpid()}, 1, MPI_INT, pids, 1, MPI_INT, MPI_COMM_WORLD);
+    MPI_Allgather(&(MPI_Aint){(MPI_Aint)&mine}, 1, MPI_AINT, addresses, 1, MPI_AINT,
+                  MPI_COMM_WORLD);
+    const struct iovec here = {&copy, sizeof copy},
+                       there = {(void *)addresses[rank_after(1)], sizeof copy};
+    works = process_vm_readv(pids[rank_after(1)], &here, 1, &there, 1, 0) > 0;
+    MPI_Allreduce(MPI_IN_PLACE, &works, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
+    return works;
+}
+
+static void put_without_the_target(void)
+{
+    Window window = window_new(MPI_WIN_FLAVOR_CREATE, sizeof(atomic_int));
+    int previous;
+    for (int i = 0; world_rank() == 1 && i < 100; i++) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window.win);
+        MPI_Get(&previous, 1, MPI_INT, 0, 0, 1, MPI_INT, window.win);
+        MPI_Win_flush(0, window.win);
+        CHECK_EQ(previous++, i);
+        MPI_Put(&previous, 1, MPI_INT, 0, 0, 1, MPI_INT, window.win);
+        MPI_Win_unlock(0, window.win);
     }
     while (world_rank() == 0 && atomic_load((atomic_int *)window.memory) < 100)
         sched_yield();
@@ -53,5 +86,11 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     accumulate_without_the_target();
     share_by_loads_and_stores();
-    return MPI_Finalize();
+    const bool is_complete = kernel_copies();
+    if (is_complete)
+        put_without_the_target();
+    else
+        puts("the kernel forbids copies between processes, so created windows were not tried");
+    MPI_Finalize();
+    return is_complete ? 0 : 77;
 }

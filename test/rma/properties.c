@@ -130,5 +130,10 @@ int main(int argc, char **argv)
     attributes_and_names();
     hints();
     alignment();
+
+    /* Programs forget to free windows, and must end all the same. */
+    static int cell;
+    MPI_Win forgotten;
+    MPI_Win_create(&cell, sizeof cell, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &forgotten);
     return MPI_Finalize();
 }

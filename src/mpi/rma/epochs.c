@@ -91,7 +91,7 @@ static int admit(MPIR_Win *win, int origin, int assertion)
     MPIR_Transfer *completion = MPIR_Transfer_new(win, origin, 0);
     if (!completion)
         return MPIR_No_memory("an epoch");
-    completion->pending = &win->incomplete_origins;
+    completion->pending = &win->completions;
     MPIR_Transfer_receive(completion, NULL, MPIR_TAG_COMPLETE);
     return assertion & MPI_MODE_NOCHECK ? MPI_SUCCESS : send_signal(win, origin, MPIR_TAG_POST);
 }
@@ -154,15 +154,15 @@ static int check_posted(const MPIR_Win *win)
 int MPIR_Win_wait(MPIR_Win *win)
 {
     TRY(check_posted(win));
-    TRY(MPIR_Win_await_zero(win, &win->incomplete_origins));
+    const int error = MPIR_Win_await(win, &win->completions);
     win->is_posted = false;
-    return MPI_SUCCESS;
+    return error;
 }
 
 int MPIR_Win_test(MPIR_Win *win, int *flag)
 {
     TRY(check_posted(win));
     MPID_Progress();
-    *flag = win->incomplete_origins == 0;
+    *flag = win->completions.count == 0;
     return *flag ? MPIR_Win_wait(win) : MPI_SUCCESS;
 }

@@ -12,6 +12,14 @@ int MPIR_Win_await_zero(MPIR_Win *win, size_t *counter)
     return *counter == 0 ? MPI_SUCCESS : MPID_Wait_until(is_zero, counter, &win->comm->device);
 }
 
+int MPIR_Win_await(MPIR_Win *win, MPIR_Pending *pending)
+{
+    TRY(MPIR_Win_await_zero(win, &pending->count));
+    const int error = pending->error;
+    pending->error = MPI_SUCCESS;
+    return error;
+}
+
 /* Orders this process's loads and stores of mapped windows before all that it does next. */
 static void order_memory(void)
 {
@@ -39,10 +47,7 @@ static int await_target(MPIR_Win *win, int rank)
 {
     MPIR_Target *target = &win->targets[rank];
     TRY(flush_remote(target));
-    TRY(MPIR_Win_await_zero(win, &target->pending));
-    const int error = target->error;
-    target->error = MPI_SUCCESS;
-    return error;
+    return MPIR_Win_await(win, &target->pending);
 }
 
 int MPIR_Win_settle(MPIR_Win *win, int rank, MPIR_Completion where)

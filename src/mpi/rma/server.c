@@ -263,7 +263,7 @@ static void on_packet(MPID_Request *receive)
 {
     Server *server = CONTAINER_OF(receive, Server, receive);
     if (server->state == STOPPING || receive->status.error) {
-        MPIR_Win_self(server->win)->error = receive->status.error;
+        MPIR_Win_self(server->win)->pending.error = receive->status.error;
         server->state = STOPPED;
     } else if (serve(server)) {
         listen_for_packet(server);

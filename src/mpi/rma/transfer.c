@@ -76,17 +76,17 @@ static void finish(MPID_Request *device)
                     transfer->size);
     if (transfer->request)
         MPIR_Access_request_drop(transfer->request, error);
-    else if (error)
-        transfer->win->targets[transfer->rank].error = error;
+    else if (error && transfer->pending)
+        transfer->pending->error = error;
     if (transfer->pending)
-        --*transfer->pending;
+        transfer->pending->count--;
     MPIR_Transfer_free(transfer);
 }
 
 static void follow(MPIR_Transfer *transfer)
 {
     if (transfer->pending)
-        ++*transfer->pending;
+        transfer->pending->count++;
     if (transfer->request)
         add_holds(transfer->request, 1);
     if (transfer->device.done)

@@ -12,7 +12,7 @@ struct MPIR_Transfer {
     bool is_answer; /* a receive for which an empty message is a refusal */
 
     /* Any of these may be set before it starts. */
-    size_t *pending;               /* counts it while it is under way */
+    MPIR_Pending *pending;         /* counts it while it is under way */
     MPIR_Request *request;         /* is not done before it is */
     MPIR_Datatype *datatype;       /* a reference, released at the end */
     MPID_Layout *layout;           /* the same */

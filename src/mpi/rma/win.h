@@ -24,6 +24,12 @@ typedef enum MPIR_Permit {
     MPIR_PERMIT_EXCLUSIVE
 } MPIR_Permit;
 
+/* Some transfers that are under way, and the error of any that failed since the last wait. */
+typedef struct MPIR_Pending {
+    size_t count;
+    int error;
+} MPIR_Pending;
+
 /* What this process knows of one rank of a window. */
 typedef struct MPIR_Target {
     MPI_Aint size, disp_unit;
@@ -36,9 +42,8 @@ typedef struct MPIR_Target {
     MPID_Remote *remote; /* or NULL */
     unsigned remote_uses, remote_uses_flushed;
 
-    size_t pending;      /* transfers under way */
+    MPIR_Pending pending;
     bool is_unconfirmed; /* it may not have served all that was sent to it */
-    int error;           /* what went wrong since the last synchronization */
 
     /* What this process's server has refused it, as an origin. */
     bool was_refused;
@@ -75,7 +80,7 @@ struct MPIR_Win {
     int *started_ranks; /* those of MPI_Win_start */
     int started_count;
     bool is_posted;
-    size_t incomplete_origins; /* those of MPI_Win_post that have yet to complete */
+    MPIR_Pending completions; /* from the origins of MPI_Win_post */
 
     struct MPIR_Server *server; /* NULL if every rank maps every other */
     size_t transfer_bytes;      /* the memory that transfers under way hold */
@@ -152,6 +157,8 @@ int MPIR_Win_settle(MPIR_Win *win, int rank, MPIR_Completion where);
 int MPIR_Win_settle_all(MPIR_Win *win, MPIR_Completion where);
 /* Makes progress until the counter is 0. */
 int MPIR_Win_await_zero(MPIR_Win *win, size_t *counter);
+/* The same for these transfers, whose error it returns, once. */
+int MPIR_Win_await(MPIR_Win *win, MPIR_Pending *pending);
 
 /* For calls that finish without waiting, and that a program may spin on: its peers may need it to
  * make progress, or to give the CPU away. */
