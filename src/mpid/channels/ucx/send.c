@@ -38,6 +38,16 @@ static packet_form choose_form(const channel_packet *packet, const size_limits *
     return packet->length <= JOIN_LIMIT && !packet->memory_handle ? JOINED : SPLIT;
 }
 
+/* The kernel copies a page-aligned buffer into a socket, just behind UCX's few bytes of header, at
+ * a fraction of its usual speed on some processors. A short first piece gets the rest off that. */
+static size_t eager_length(const channel_packet *packet, const size_limits *limits)
+{
+    enum { PAGE = 4 * KIB, SHORT_PIECE = 8000 };
+    if (packet->length <= limits->piece)
+        return packet->length;
+    return (uintptr_t)packet->data % PAGE == 0 ? SHORT_PIECE : limits->piece;
+}
+
 static departure *make_departure(ucx_link *link, const channel_packet *packet, size_t joined)
 {
     const ucx_label label = {.sender = ucx.host->self,
@@ -106,8 +116,7 @@ ssize_t ucx_send(void *opaque_link, const channel_packet *packet)
 
     const size_limits *limits = ucx.is_tcp_only ? &tcp_limits : &rdma_limits;
     const packet_form form = choose_form(packet, limits);
-    const size_t length =
-        form == RENDEZVOUS ? packet->length : size_min(packet->length, limits->piece);
+    const size_t length = form == RENDEZVOUS ? packet->length : eager_length(packet, limits);
     departure *leaving = make_departure(link, packet, form == JOINED ? length : 0);
     ucs_status_ptr_t request =
         leaving ? start(leaving, packet, form, length) : UCS_STATUS_PTR(UCS_ERR_NO_MEMORY);
