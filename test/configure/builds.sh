@@ -22,6 +22,8 @@ both_show() {
 }
 
 if [ "$1" = device ]; then
+    # Otherwise the leak check can crash on the thread-local data of a library from dlopen.
+    export ASAN_OPTIONS=intercept_tls_get_addr=0
     build --disable-mpi --with-device=ch:ucx --enable-sanitizers --enable-pinning \
         --with-register-limit=2MiB CFLAGS=-O0
     both_show 'Device: +ch:ucx$' 'ABI: +none' 'Sanitizers: +address,undefined' 'Pinning: +yes'
