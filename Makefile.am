@@ -4,6 +4,8 @@ device_sources =
 # The MPI layer is compiled once for each ABI, but for the parts that use nothing of mpi.h.
 mpi_sources =
 neutral_sources =
+# What only the library with MPICH's ABI has.
+mpich_sources =
 api_tables =
 install_hooks =
 uninstall_hooks =
@@ -11,6 +13,8 @@ uninstall_hooks =
 bin_PROGRAMS =
 bin_SCRIPTS =
 include_HEADERS =
+nodist_include_HEADERS =
+noinst_DATA =
 lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 pkglib_LTLIBRARIES =

@@ -125,6 +125,7 @@ AC_DEFUN([SLUICE_SUMMARIZE], [
 sluice_summary="\
   Device:          ch:$sluice_channels
   MPI ABI:         $with_abi
+  Fortran:         $sluice_fortran
   UCX:             $sluice_ucx
   hwloc:           $sluice_hwloc
   libpmix:         $sluice_pmix

@@ -2,7 +2,7 @@
 
 from . import signatures
 from .arguments import convert
-from .tables import Function, Parameter, form_parameters
+from .tables import Function, Parameter, all_parameters
 
 RAISES_ERRORS = ("Comm", "Win", "File", "Session")
 
@@ -41,7 +41,12 @@ def _raise(function: Function) -> list[str]:
         return []
     owners = [p for p in function.parameters if _checking_order(p) == 0]
     owner = f"(MPIR_Object *){owners[0].name}_" if owners else "NULL"
-    lines = [f'error = MPIR_Raise(error, "{function.symbol}", {owner});']
+    lines = []
+    if function.name.startswith(("File_", "Register_datarep")) and "create" not in function.name:
+        # Without a file, the standard has the handler of MPI_FILE_NULL called.
+        owner = "NULL" if function.name == "File_open" else owner
+        lines += [f"MPIR_Blame_null_file({owner});"]
+    lines += [f'error = MPIR_Raise(error, "{function.symbol}", {owner});']
     if not owners and any(_is_future_handler(p) for p in function.parameters):
         kind = function.parameters[-1].kind.handle.upper()
         lines.insert(0, f"MPIR_Blame_handler(errhandler_, MPIR_KIND_{kind});")
@@ -59,7 +64,7 @@ def _call(function: Function, passed: list[str]) -> list[str]:
 
 
 def _checked_body(function: Function) -> list[str]:
-    parameters = function.parameters + form_parameters(function)
+    parameters = all_parameters(function)
     arguments = {p.name: convert(p, function) for p in parameters}
     each = arguments.values()
     anytime = bool(function.flags & {"anytime", "tool"})

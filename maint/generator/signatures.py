@@ -1,6 +1,6 @@
 """The C declarations of a function: the public one, and that of its implementation."""
 
-from .tables import Function, Parameter, form_parameters
+from .tables import Function, Parameter, all_parameters
 
 
 def declare(c_type: str, name: str) -> str:
@@ -35,7 +35,7 @@ def _parameter(parameter: Parameter, c_type: str) -> str:
 
 
 def public(function: Function, prefix: str = "") -> str:
-    parameters = function.parameters + form_parameters(function)
+    parameters = all_parameters(function)
     parts = [_parameter(p, public_type(p, function)) for p in parameters]
     parts += ["..."] if "variadic" in function.flags else []
     return f"{function.result} {prefix}{function.symbol}({', '.join(parts) or 'void'})"

@@ -121,10 +121,14 @@ def _forms(function: Function) -> list[Function]:
     ]
 
 
-def form_parameters(function: Function) -> tuple[Parameter, ...]:
+def _form_parameters(function: Function) -> tuple[Parameter, ...]:
     """What a collective's form adds to the parameters on its line."""
     words = {"NONBLOCKING": ">request:Request", "PERSISTENT": "info:Info? >request:Request"}
     return tuple(_parameter(word, "") for word in words.get(function.form, "").split())
+
+
+def all_parameters(function: Function) -> tuple[Parameter, ...]:
+    return function.parameters + _form_parameters(function)
 
 
 def read_functions(path: Path) -> list[Function]:

@@ -1,0 +1,45 @@
+# libmpifort, which is C and needs no Fortran compiler; and the modules, which do.
+api_tables += maint/api/fortran.txt
+mpich_sources += src/fortran/inside.c src/generated/fortran.c
+EXTRA_DIST += src/fortran/exports.map
+CLEANFILES += *.mod mpi_types.o module-mpi.o module-f08.o
+
+if MPI_LAYER
+if MPICH_ABI
+lib_LTLIBRARIES += libmpifort.la
+include_HEADERS += src/generated/fortran/mpif.h
+libmpifort_la_SOURCES = \
+    src/fortran/callbacks.c \
+    src/fortran/datarep.c \
+    src/fortran/environment.c \
+    src/fortran/fortran.h \
+    src/fortran/legacy.c \
+    src/fortran/section.c src/fortran/section.h \
+    src/fortran/strings.c \
+    src/generated/fortran/entries.c
+libmpifort_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(generated)/mpich
+libmpifort_la_LIBADD = libmpi.la
+libmpifort_la_LDFLAGS = -Wl,--version-script=$(srcdir)/src/fortran/exports.map -version-info 12:0:0
+
+if FORTRAN
+libmpifort_la_LDFLAGS += -Wl,mpi_types.o
+EXTRA_libmpifort_la_DEPENDENCIES = mpi_types.o
+noinst_DATA += module-mpi.o module-f08.o
+nodist_include_HEADERS += mpi.mod mpi_f08.mod sluice_mpi_types.mod
+endif
+endif
+endif
+
+# A compiler leaves an unchanged .mod file alone, so the objects stand for them.
+compile_fortran = $(AM_V_GEN)$(FC) $(FCFLAGS) -fPIC -c -o $@
+
+mpi_types.o: $(generated)/stamp
+	$(compile_fortran) $(generated)/fortran/mpi_types.f90
+module-mpi.o: mpi_types.o
+	$(compile_fortran) $(generated)/fortran/mpi.f90
+module-f08.o: mpi_types.o
+	$(compile_fortran) $(generated)/fortran/$(F08_SOURCE)
+
+sluice_mpi_types.mod: mpi_types.o ;
+mpi.mod: module-mpi.o ;
+mpi_f08.mod: module-f08.o ;

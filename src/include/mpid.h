@@ -253,6 +253,12 @@ int MPID_Attr_clear(MPID_Attr **list, void *object);
 /* Fills a duplicate's empty list. After a failure the caller clears it. */
 int MPID_Attr_copy(MPID_Attr *const *list, void *object, MPID_Attr **copies);
 
+/* Fortran's attributes are integers. Once a value that was cast from one is marked so, it is shown
+ * by its address, except to the callbacks of a keyval that uses integers. */
+void MPID_Attr_mark_integer(MPID_Attr *list, int keyval);
+bool MPID_Attr_is_integer(const MPID_Attr *list, int keyval);
+void MPID_Keyval_use_integers(int keyval);
+
 /* The device's own keyval, for communicators. Its value is an MPID_Qos cast to a pointer. */
 enum { MPID_KEYVAL_QOS = 4096 };
 

@@ -21,9 +21,20 @@ include src/mpi/topo/Makefile.mk
 generated = $(srcdir)/src/generated
 generator = \
     maint/constants.txt \
+    maint/fortran/mpi.f90.in \
+    maint/fortran/mpi_f08.f90.in \
+    maint/fortran/mpi_types.f90.in \
+    maint/fortran/mpif.h.in \
+    maint/fortran/routines.txt \
+    maint/fortran/variables.in \
     maint/generate \
     maint/generator/arguments.py \
     maint/generator/bindings.py \
+    maint/generator/fortran/constants.py \
+    maint/generator/fortran/entries.py \
+    maint/generator/fortran/files.py \
+    maint/generator/fortran/interfaces.py \
+    maint/generator/fortran/routines.py \
     maint/generator/headers.py \
     maint/generator/kinds.py \
     maint/generator/signatures.py \
@@ -44,13 +55,11 @@ libneutral_la_SOURCES = $(neutral_sources)
 
 if MPICH_ABI
 lib_LTLIBRARIES += libmpi.la
-libmpi_la_SOURCES = $(mpi_sources)
+libmpi_la_SOURCES = $(mpi_sources) $(mpich_sources)
 libmpi_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(generated)/mpich
 libmpi_la_LIBADD = libneutral.la libdevice.la
 libmpi_la_LDFLAGS = $(mpi_link_flags) -version-info 12:0:0
 include_HEADERS += src/generated/mpich/mpi.h
-install_hooks += install-mpich-name
-uninstall_hooks += uninstall-mpich-name
 endif
 
 if STANDARD_ABI
@@ -63,11 +72,3 @@ abiincludedir = $(pkgincludedir)/abi
 abiinclude_HEADERS = src/generated/standard/mpi.h
 endif
 endif
-
-# Debian's binaries ask for MPICH by this name. No loader searches the folder unless told to.
-install-mpich-name:
-	$(MKDIR_P) '$(DESTDIR)$(pkglibdir)/mpich'
-	ln -sf ../../libmpi.so.12 '$(DESTDIR)$(pkglibdir)/mpich/libmpich.so.12'
-
-uninstall-mpich-name:
-	rm -f '$(DESTDIR)$(pkglibdir)/mpich/libmpich.so.12'

@@ -1,11 +1,16 @@
 # The compiler wrappers and pkg-config files, for each ABI.
+fortran_wrappers = mpifort mpif77 mpif90
 EXTRA_DIST += src/wrappers/mpi.pc.in src/wrappers/mpicc.in
-CLEANFILES += mpicc mpicc_abi mpicxx mpicxx_abi sluice.pc sluice-abi.pc wrapper-paths
+CLEANFILES += mpicc mpicc_abi mpicxx mpicxx_abi mpic++ $(fortran_wrappers)
+CLEANFILES += sluice.pc sluice-abi.pc sluice-fortran.pc wrapper-paths
 
 if MPI_LAYER
 if MPICH_ABI
-bin_SCRIPTS += mpicc mpicxx
-pkgconfig_DATA += sluice.pc
+bin_SCRIPTS += mpicc mpicxx mpic++
+pkgconfig_DATA += sluice.pc sluice-fortran.pc
+if FORTRAN
+bin_SCRIPTS += $(fortran_wrappers)
+endif
 endif
 if STANDARD_ABI
 bin_SCRIPTS += mpicc_abi mpicxx_abi
@@ -19,16 +24,19 @@ wrapper-paths: always
 .PHONY: always
 
 fill_template = \
-    case $@ in *abi*) library=mpi_abi abi='$(pkgincludedir)/abi' ;; *) library=mpi abi= ;; esac; \
-    case $@ in *cxx*) name=CXX compiler='$(CXX)' ;; *) name=CC compiler='$(CC)' ;; esac; \
-    sed -e "s|@LIBRARY[@]|$$library|g" -e "s|@abi_includedir[@]|$$abi|" \
+    name=CC compiler='$(CC)' libraries=-lmpi abi=; \
+    case $@ in *abi*) libraries=-lmpi_abi abi='$(pkgincludedir)/abi' ;; esac; \
+    case $@ in *cxx* | *++) name=CXX compiler='$(CXX)' ;; esac; \
+    case $@ in mpif* | *fortran*) name=FC compiler='$(FC) $(MPIFORT_FLAGS)' \
+        libraries='-lmpifort -lmpi' ;; esac; \
+    sed -e "s|@LIBRARIES[@]|$$libraries|g" -e "s|@abi_includedir[@]|$$abi|" \
         -e "s|@abi_include_flag[@]|$${abi:+-I$$abi}|" \
         -e "s|COMPILER_VARIABLE|$$name|" -e "s|@COMPILER[@]|$$compiler|" \
         -e 's|@includedir[@]|$(includedir)|' -e 's|@libdir[@]|$(libdir)|' \
         -e 's|@PROGRAM_FLAGS[@]|$(SLUICE_PROGRAM_FLAGS)|' -e 's|@VERSION[@]|$(VERSION)|'
 
-mpicc mpicc_abi mpicxx mpicxx_abi: src/wrappers/mpicc.in wrapper-paths Makefile
+mpicc mpicc_abi mpicxx mpicxx_abi mpic++ $(fortran_wrappers): src/wrappers/mpicc.in wrapper-paths Makefile
 	$(AM_V_GEN)$(fill_template) $(srcdir)/src/wrappers/mpicc.in >$@ && chmod +x $@
 
-sluice.pc sluice-abi.pc: src/wrappers/mpi.pc.in wrapper-paths Makefile
+sluice.pc sluice-abi.pc sluice-fortran.pc: src/wrappers/mpi.pc.in wrapper-paths Makefile
 	$(AM_V_GEN)$(fill_template) $(srcdir)/src/wrappers/mpi.pc.in >$@

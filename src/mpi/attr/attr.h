@@ -9,6 +9,9 @@ void MPIR_Attr_start(void);
 
 /* Fails unless the keyval is of that kind, and is not one of those that can only be read. */
 int MPIR_Keyval_check(MPID_Attr_kind kind, int keyval);
+bool MPIR_Keyval_is_predefined(int keyval);
+/* The error for the `code` that a callback returned: the program gets it back, if it is one. */
+int MPIR_Keyval_outcome(int code, const char *callback, int keyval);
 
 /* MPI_Win_set_attr and its kin on any `object`, whose attributes are in `list`. They check the
  * keyval, and refuse the predefined ones, which the caller of MPIR_Attr_load looks for first.

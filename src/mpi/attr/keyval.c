@@ -29,8 +29,7 @@ int MPIR_Dup_fn(MPI_Comm comm, int keyval, void *extra_state, void *in, void *ou
 }
 #endif
 
-/* The program gets its own code back, if it is one. */
-static int outcome(int code, const char *callback, int keyval)
+int MPIR_Keyval_outcome(int code, const char *callback, int keyval)
 {
     if (MPIR_Class_of(code) >= 0)
         return code;
@@ -54,7 +53,7 @@ static int call_copy(void *object, int keyval, void *state, void **value, bool *
         MPID_Lock_resume(depth);
     }
     *is_copied = flag;
-    return outcome(code, "copy", keyval);
+    return MPIR_Keyval_outcome(code, "copy", keyval);
 }
 
 static int call_delete(void *object, int keyval, void *state, void *value)
@@ -70,7 +69,7 @@ static int call_delete(void *object, int keyval, void *state, void *value)
     else
         code = user->on_delete.win(MPIR_HANDLE(MPI_Win, object), keyval, value, extra);
     MPID_Lock_resume(depth);
-    return outcome(code, "delete", keyval);
+    return MPIR_Keyval_outcome(code, "delete", keyval);
 }
 
 static int create(const callbacks *user, bool copies, bool deletes, int *keyval)
@@ -125,6 +124,11 @@ static const char *predefined_name(int keyval)
     default:
         return NULL;
     }
+}
+
+bool MPIR_Keyval_is_predefined(int keyval)
+{
+    return predefined_name(keyval) != NULL;
 }
 
 int MPIR_Keyval_check(MPID_Attr_kind kind, int keyval)

@@ -8,6 +8,7 @@
 #include "mpi/comm/comm.h"
 #include "mpi/core/error.h"
 #include "mpi/datatype/datatype.h"
+#include "mpi/errhan/errhan.h"
 #include "mpi/init/init.h"
 
 #define FAIL_IF(condition, code)   \
@@ -81,6 +82,13 @@ static inline bool MPIR_Is_buffer(const void *buffer, MPI_Count count, const MPI
 static inline bool MPIR_Is_intercomm_root(const MPIR_Comm *comm, int root)
 {
     return MPIR_Comm_is_inter(comm) && (root == MPI_ROOT || root == MPI_PROC_NULL);
+}
+
+/* An error of an I/O call that has no file goes to the handler of MPI_FILE_NULL. */
+static inline void MPIR_Blame_null_file(const MPIR_Object *file)
+{
+    if (!file && MPIR_Is_running())
+        MPIR_Blame(&MPIR_null_file);
 }
 
 /* How many neighbours a communicator's topology gives this rank; 0 if it has none. */

@@ -15,7 +15,7 @@ typedef struct keyval_entry {
     MPID_Attr_kind kind;
     MPID_Attr_copier *copier;
     MPID_Attr_deleter *deleter;
-    bool is_freed;
+    bool is_freed, uses_integers;
     size_t references; /* its creator's, its attributes' and those of callbacks under way */
     void *state;
 } keyval_entry;
@@ -23,7 +23,7 @@ typedef struct keyval_entry {
 struct MPID_Attr {
     MPID_Attr *next;
     int keyval;
-    bool is_being_deleted;
+    bool is_being_deleted, is_integer;
     void *value;
 };
 
@@ -125,6 +125,11 @@ int MPID_Keyval_free(int keyval)
     return MPID_SUCCESS;
 }
 
+void MPID_Keyval_use_integers(int keyval)
+{
+    entry_of(keyval)->uses_integers = true;
+}
+
 /* The link that points to the attribute, or the NULL at the end of the list. */
 static MPID_Attr **link_to(MPID_Attr **list, int keyval)
 {
@@ -144,13 +149,39 @@ static int add(MPID_Attr **list, int keyval, void *value)
     return MPID_SUCCESS;
 }
 
-bool MPID_Attr_get(const MPID_Attr *list, int keyval, void **value)
+static const MPID_Attr *find(const MPID_Attr *list, int keyval)
 {
     while (list && list->keyval != keyval)
         list = list->next;
-    if (list)
-        *value = list->value;
-    return list != NULL;
+    return list;
+}
+
+/* To those who expect a pointer, an integer shows its address. */
+static void *value_of(const MPID_Attr *attribute, bool expects_integer)
+{
+    return attribute->is_integer && !expects_integer ? (void *)&attribute->value : attribute->value;
+}
+
+bool MPID_Attr_get(const MPID_Attr *list, int keyval, void **value)
+{
+    const MPID_Attr *attribute = find(list, keyval);
+    if (attribute)
+        *value = value_of(attribute, false);
+    return attribute != NULL;
+}
+
+/* The device's own attribute is an integer in every language. */
+void MPID_Attr_mark_integer(MPID_Attr *list, int keyval)
+{
+    MPID_Attr *attribute = *link_to(&list, keyval);
+    if (attribute && keyval != MPID_KEYVAL_QOS)
+        attribute->is_integer = true;
+}
+
+bool MPID_Attr_is_integer(const MPID_Attr *list, int keyval)
+{
+    const MPID_Attr *attribute = find(list, keyval);
+    return attribute && attribute->is_integer;
 }
 
 int MPID_Attr_delete(MPID_Attr **list, void *object, int keyval)
@@ -161,7 +192,8 @@ int MPID_Attr_delete(MPID_Attr **list, void *object, int keyval)
     const keyval_entry *entry = entry_of(keyval);
     if (entry->deleter) {
         attribute->is_being_deleted = true; /* which keeps it from other calls */
-        const int error = entry->deleter(object, keyval, entry->state, attribute->value);
+        const int error =
+            entry->deleter(object, keyval, entry->state, value_of(attribute, entry->uses_integers));
         attribute->is_being_deleted = false;
         TRY(error);
     }
@@ -196,11 +228,19 @@ int MPID_Attr_clear(MPID_Attr **list, void *object)
 static int copy_one(const MPID_Attr *list, void *object, int keyval, MPID_Attr **copies)
 {
     const keyval_entry *entry = entry_of(keyval);
-    void *value;
+    const MPID_Attr *found = find(list, keyval);
+    if (!entry->copier || !found)
+        return MPID_SUCCESS;
+    const MPID_Attr original = *found;
+    void *const shown = value_of(found, entry->uses_integers), *value = shown;
     bool is_copied = false;
-    if (entry->copier && MPID_Attr_get(list, keyval, &value))
-        TRY(entry->copier(object, keyval, entry->state, &value, &is_copied));
-    return is_copied ? add(copies, keyval, value) : MPID_SUCCESS;
+    TRY(entry->copier(object, keyval, entry->state, &value, &is_copied));
+    if (!is_copied)
+        return MPID_SUCCESS;
+    /* A value that is passed on unchanged stays what it was, in either language. */
+    TRY(add(copies, keyval, value == shown ? original.value : value));
+    (*copies)->is_integer = value == shown ? original.is_integer : entry->uses_integers;
+    return MPID_SUCCESS;
 }
 
 int MPID_Attr_copy(MPID_Attr *const *list, void *object, MPID_Attr **copies)

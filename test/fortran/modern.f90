@@ -1,0 +1,100 @@
+! The module mpi_f08.
+module operations
+    use, intrinsic :: iso_c_binding
+    use mpi_f08
+    implicit none
+contains
+    subroutine add_integers(invec, inoutvec, length, datatype)
+        type(c_ptr), value :: invec, inoutvec
+        integer :: length
+        type(MPI_Datatype) :: datatype
+        integer, pointer :: in(:), inout(:)
+        call c_f_pointer(invec, in, [length])
+        call c_f_pointer(inoutvec, inout, [length])
+        if (datatype == MPI_INTEGER) inout = inout + in
+    end subroutine
+end module
+
+program modern
+    use operations
+    implicit none
+    integer :: rank, ranks, i
+
+    call MPI_Init()
+    call MPI_Comm_rank(MPI_COMM_WORLD, rank)
+    call MPI_Comm_size(comm=MPI_COMM_WORLD, size=ranks)
+    call large_counts
+    call pointers
+    call blocking_sections
+    if (MPI_SUBARRAYS_SUPPORTED) call nonblocking_sections
+    if (MPI_SUBARRAYS_SUPPORTED) call refused_sections
+    if (rank == 0) print '(a, l2)', 'all is well', MPI_SUBARRAYS_SUPPORTED
+    call MPI_Finalize()
+
+contains
+
+    subroutine large_counts
+        integer(MPI_COUNT_KIND), parameter :: many = 3000000000_MPI_COUNT_KIND
+        integer(MPI_COUNT_KIND) :: bytes
+        type(MPI_Datatype) :: large
+        integer :: small
+        call MPI_Type_contiguous(many, MPI_INTEGER, large)
+        call PMPI_Type_size(large, bytes)
+        call MPI_Type_free(large)
+        call check(bytes == 4 * many .and. large == MPI_DATATYPE_NULL, 'a large count')
+        call MPI_Sizeof([(1d0, 2d0)], small)
+        call check(small == 16, 'MPI_Sizeof')
+    end subroutine
+
+    subroutine pointers
+        character, target, asynchronous :: room(1000)
+        type(c_ptr) :: address
+        integer :: bytes
+        call MPI_Buffer_attach(room, size(room))
+        call MPI_Buffer_detach(address, bytes)
+        call check(c_associated(address, c_loc(room)) .and. bytes == 1000, 'MPI_Buffer_detach')
+    end subroutine
+
+    subroutine blocking_sections
+        integer :: grid(3, 4)
+        type(MPI_Op) :: op
+        grid = 1
+        call MPI_Op_create(add_integers, .true., op)
+        call MPI_Allreduce(MPI_IN_PLACE, grid(2, :), 3, MPI_INTEGER, op, MPI_COMM_WORLD)
+        call check(all(grid(2, :3) == ranks) .and. sum(grid) == 9 + 3 * ranks, 'reducing a row')
+    end subroutine
+
+    ! Every count, from a section that runs backwards into one of three dimensions.
+    subroutine nonblocking_sections
+        integer, asynchronous :: from(60), to(4, 5, 6)
+        integer :: n, received, expected(24)
+        type(MPI_Request) :: requests(2)
+        type(MPI_Status) :: statuses(2)
+        from = [(i, i=1, 60)]
+        do n = 0, 24
+            to = 0
+            call MPI_Irecv(to(2:3, 1:5:2, 2:5), n, MPI_INTEGER, 0, n, MPI_COMM_SELF, requests(1))
+            call MPI_Isend(from(60:1:-2), n, MPI_INTEGER, 0, n, MPI_COMM_SELF, requests(2))
+            call MPI_Waitall(2, requests, statuses)
+            call MPI_Get_count(statuses(1), MPI_INTEGER, received)
+            expected = [(merge(62 - 2 * i, 0, i <= n), i=1, 24)]
+            call check(all([to(2:3, 1:5:2, 2:5)] == expected), 'the data of a section')
+            call check(sum(to) == sum(expected), 'the gaps of a section')
+            call check(received == n .and. statuses(1)%MPI_TAG == n, 'its status')
+        end do
+    end subroutine
+
+    subroutine refused_sections
+        integer, asynchronous :: data(10)
+        integer :: code, class
+        type(MPI_Request) :: request
+        call MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN)
+        call MPI_Irecv(data(::2), 6, MPI_INTEGER, 0, 0, MPI_COMM_SELF, request, code)
+        call MPI_Error_class(code, class)
+        call check(class == MPI_ERR_COUNT, 'a count beyond the section')
+        call MPI_Iallreduce(MPI_IN_PLACE, data(::2), 5, MPI_INTEGER, MPI_SUM, MPI_COMM_SELF, &
+                            request, code)
+        call MPI_Error_class(code, class)
+        call check(class == MPI_ERR_UNSUPPORTED_OPERATION, 'a nonblocking reduction with gaps')
+    end subroutine
+end program
