@@ -1,10 +1,13 @@
 bin_PROGRAMS += src/mpiexec/mpiexec
-src_mpiexec_mpiexec_CPPFLAGS = $(AM_CPPFLAGS) $(HWLOC_CFLAGS)
+src_mpiexec_mpiexec_CPPFLAGS = $(AM_CPPFLAGS) $(HWLOC_CFLAGS) \
+    -DLIBDIR_FROM_BINDIR=\"$$(realpath -ms --relative-to='$(bindir)' '$(libdir)')\"
 src_mpiexec_mpiexec_LDADD = libutil.la $(HWLOC_LIBS)
 src_mpiexec_mpiexec_SOURCES = \
     src/mpiexec/common.c src/mpiexec/common.h \
     src/mpiexec/job.c src/mpiexec/job.h \
     src/mpiexec/main.c \
+    src/mpiexec/dropin/dropin.c src/mpiexec/dropin/dropin.h \
+    src/mpiexec/dropin/linkage.c src/mpiexec/dropin/linkage.h \
     src/mpiexec/handover/handover.c src/mpiexec/handover/handover.h \
     src/mpiexec/handover/launchers.c src/mpiexec/handover/launchers.h \
     src/mpiexec/handover/layout.c src/mpiexec/handover/layout.h \

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "mpiexec/dropin/dropin.h"
 #include "mpiexec/options/options.h"
 #include "mpiexec/placement/placement.h"
 #include "mpiexec/run/process.h"
@@ -42,8 +43,10 @@ static int add_ranks(job *created)
     created->ranks = allocate((size_t)size, sizeof *created->ranks);
     for (size_t i = 0; i < created->programs.count; i++) {
         program *app = &created->programs.items[i];
-        if (!options.dry_run)
+        if (!options.dry_run) {
             TRY(program_find(app));
+            TRY(dropin_prepare(app));
+        }
         for (int left = app->size; left > 0; left--, created->size++)
             created->ranks[created->size] =
                 (rank){.job = created, .number = created->size, .app = app};

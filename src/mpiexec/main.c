@@ -2,6 +2,7 @@
  *
  *     options/     reads the command line, host files and config files
  *     handover/    gives a job that needs other nodes to srun, prterun or Hydra
+ *     dropin/      puts Sluice under a program that was built for MPICH
  *     job.c        the jobs and their ranks, which all that follows works on
  *     placement/   keeps the resource blocks, and chooses each rank's CPUs and devices
  *     run/         starts the ranks, carries their output, and sees them end

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "mpiexec/dropin/dropin.h"
 #include "mpiexec/handover/launchers.h"
 #include "mpiexec/handover/layout.h"
 #include "mpiexec/options/options.h"
@@ -111,6 +112,8 @@ static void prepare_programs(void)
             die(EXIT_USAGE, "--block needs a job on this node alone, which mpiexec runs itself");
         if (program_find(app) != PMI_OK)
             app->file = text_of("%s", app->argv.items[0]);
+        if (dropin_prepare(app) != PMI_OK)
+            die(EXIT_CANNOT_RUN, "%s", refusal());
         if (options.universe_size > 0)
             strings_add(&app->variables, "PMI_SLUICE_UNIVERSE_SIZE=%d", options.universe_size);
     }

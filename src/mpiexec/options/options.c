@@ -241,6 +241,7 @@ static const option table[] = {
      .help = "run in a resource block, as in solver=core:6,gpu:1"},
 
     {.help = "For the whole job"},
+    {{"--drop-in"}, .flag = &options.drop_in, .help = "run programs built for MPICH on Sluice"},
     {{"-genv"}, "NAME VALUE", add_variable, .help = "set a variable"},
     {{"-x"}, "NAME[=VALUE]", export_variable, .help = "set a variable, or pass one on"},
     {{"-configfile", "--app"}, "FILE", read_config_file, .help = "read programs, one a line"},

@@ -1,0 +1,8 @@
+#!/bin/bash
+# conda-forge's mpi4py, parallel h5py, and PETSc with gamg, hypre and MUMPS.
+# test: ranks=2,4 layouts=shm,ucx timeout=600 slow
+. "$SOURCE/test/dropin/support.sh"
+need_program micromamba
+
+environment=$(python_environment)
+drop_in '^all is well' "$environment/bin/python" "$SOURCE/test/dropin/stack.py"
