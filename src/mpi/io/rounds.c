@@ -1,3 +1,4 @@
+/* The steps of a round: who sends which pieces to whom. */
 #include "mpi/io/rounds.h"
 
 #include <errno.h>

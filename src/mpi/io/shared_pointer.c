@@ -1,3 +1,4 @@
+/* Where the shared file pointer lives, and how other nodes reach it. */
 #include "mpi/io/shared_pointer.h"
 
 #include "mpi/coll/coll.h"

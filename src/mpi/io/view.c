@@ -136,7 +136,22 @@ static int check_disp(const MPIR_File *file, MPI_Offset disp)
     return MPI_SUCCESS;
 }
 
-static int check_types(const View *view)
+/* Looks at the first spans only, so that a huge view costs no more than a small one. Transfers do
+ * not rely on the order. */
+static const char *find_disorder(MPIR_Datatype *tile, bool is_writable)
+{
+    File_spans spans;
+    MPIR_View_spans(&(View){.tile = tile}, 0, (size_t)tile->size, &spans);
+    for (size_t i = 1; i < spans.count; i++) {
+        if (span_start(&spans.list[i]) < span_start(&spans.list[i - 1]))
+            return "has displacements that decrease";
+        if (is_writable && span_start(&spans.list[i]) < span_end(&spans.list[i - 1]))
+            return "overlaps itself, in a file that is open for writing";
+    }
+    return NULL;
+}
+
+static int check_types(const View *view, bool is_writable)
 {
     const MPIR_Datatype *tile = view->tile;
     if (view->unit == 0 && tile->size > 0)
@@ -146,10 +161,9 @@ static int check_types(const View *view)
     if (tile->size % view->unit != 0)
         return MPIR_Bad_object(MPI_ERR_TYPE, "filetype", -1, view->filetype,
                                "is not made of whole etypes");
-    if (tile->true_lb < 0 || tile->extent < 0)
-        return MPIR_Bad_object(MPI_ERR_TYPE, "filetype", -1, view->filetype,
-                               "has negative displacements");
-    return MPI_SUCCESS;
+    const char *fault = tile->true_lb < 0 || tile->extent < 0 ? "has negative displacements"
+                                                              : find_disorder(tile, is_writable);
+    return fault ? MPIR_Bad_object(MPI_ERR_IO, "filetype", -1, view->filetype, fault) : MPI_SUCCESS;
 }
 
 /* Works out the rest of a view from what the program gave. */
@@ -162,7 +176,7 @@ static int complete(View *view, const MPIR_File *file, const char *datarep)
                           datarep);
     TRY(MPIR_Datarep_size(view->datarep, view->etype, &view->unit));
     TRY(MPIR_Datarep_type(view->datarep, view->filetype, &view->tile));
-    TRY(check_types(view));
+    TRY(check_types(view, !(file->amode & MPI_MODE_RDONLY)));
     view->unit = view->unit > 0 ? view->unit : 1;
     return MPI_SUCCESS;
 }
