@@ -11,7 +11,7 @@ enum { TRIALS = 120, MOST_PIECES = 40, MOST_BYTES = 1 << 16, UNTOUCHED = 0xee };
 
 /* ---- A capricious system: these two take the place of the C library's ---- */
 
-static ssize_t capriciously(long call, int descriptor, const void *bytes, size_t size, off_t offset)
+static ssize_t capriciously(long call, int descriptor, uintptr_t bytes, size_t size, off_t offset)
 {
     static uint64_t seed;
     const int whim = random_below(&seed, 4);
@@ -24,12 +24,12 @@ static ssize_t capriciously(long call, int descriptor, const void *bytes, size_t
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 ssize_t pread(int descriptor, void *bytes, size_t size, off_t offset)
 {
-    return capriciously(SYS_pread64, descriptor, bytes, size, offset);
+    return capriciously(SYS_pread64, descriptor, (uintptr_t)bytes, size, offset);
 }
 
 ssize_t pwrite(int descriptor, const void *bytes, size_t size, off_t offset)
 {
-    return capriciously(SYS_pwrite64, descriptor, bytes, size, offset);
+    return capriciously(SYS_pwrite64, descriptor, (uintptr_t)bytes, size, offset);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 

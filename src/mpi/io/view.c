@@ -153,7 +153,7 @@ static const char *find_disorder(MPIR_Datatype *tile, bool is_writable)
 
 static int check_types(const View *view, bool is_writable)
 {
-    const MPIR_Datatype *tile = view->tile;
+    MPIR_Datatype *tile = view->tile;
     if (view->unit == 0 && tile->size > 0)
         return MPIR_Bad_object(MPI_ERR_TYPE, "etype", -1, view->etype, "is empty");
     if (tile->size == 0)
