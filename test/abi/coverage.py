@@ -51,7 +51,8 @@ def main(library, count):
     if library.startswith("libmpi_abi"):  # MPICH's has some more than the standard does
         theirs &= set(re.findall(r"\w+", (mpich_folder() / "include/mpi_abi.h").read_text()))
     assert theirs <= ours, f"{library} lacks {' '.join(sorted(theirs - ours))}"
-    assert len(theirs) == count, len(theirs)
+    # The standard ABI's header lacks two: MPI_Psend_init_c and MPI_Precv_init_c.
+    assert len(theirs) >= count - 2 and len(ours) >= count, (len(theirs), len(ours))
 
 
 main(sys.argv[1], int(sys.argv[2]))

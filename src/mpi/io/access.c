@@ -226,7 +226,7 @@ int MPIR_File_begin_split(const File_call *call)
     if (split->is_pending)
         return MPIR_Error(MPI_ERR_IO, "the last split collective on \"%s\" has not been ended",
                           call->file->path);
-    MPI_Status status;
+    MPI_Status status = {0};
     TRY(MPIR_File_access(call, &status));
     *split = (Split_result){true, call->direction, call->place, (size_t)MPIR_Status_bytes(&status)};
     return MPI_SUCCESS;

@@ -103,7 +103,7 @@ static MPI_Offset offset_or_disp(const View *view, MPI_Offset position)
 
 int MPIR_File_get_byte_offset(MPIR_File *fh, MPI_Offset offset, MPI_Offset *disp)
 {
-    MPI_Offset position;
+    MPI_Offset position = 0;
     TRY(MPIR_View_position(&fh->view, 0, offset, &position));
     *disp = offset_or_disp(&fh->view, position);
     return MPI_SUCCESS;
@@ -154,10 +154,10 @@ static const char *find_disorder(MPIR_Datatype *tile, bool is_writable)
 static int check_types(const View *view, bool is_writable)
 {
     MPIR_Datatype *tile = view->tile;
-    if (view->unit == 0 && tile->size > 0)
-        return MPIR_Bad_object(MPI_ERR_TYPE, "etype", -1, view->etype, "is empty");
     if (tile->size == 0)
         return MPI_SUCCESS;
+    if (view->unit == 0)
+        return MPIR_Bad_object(MPI_ERR_TYPE, "etype", -1, view->etype, "is empty");
     if (tile->size % view->unit != 0)
         return MPIR_Bad_object(MPI_ERR_TYPE, "filetype", -1, view->filetype,
                                "is not made of whole etypes");
