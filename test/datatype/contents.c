@@ -153,6 +153,10 @@ static void selections(void)
 
     MPI_Type_match_size(MPI_TYPECLASS_REAL, 16, &type);
     CHECK(type == MPI_REAL16);
+    MPI_Type_match_size(MPI_TYPECLASS_REAL, 2, &type);
+    CHECK(type == MPI_REAL2);
+    MPI_Type_create_f90_real(1, 1, &type);
+    CHECK_EQ(size_of(type), 4);
     MPI_Type_match_size(MPI_TYPECLASS_INTEGER, 2, &type);
     CHECK(type == MPI_INTEGER2);
     MPI_Type_get_value_index(MPI_DOUBLE, MPI_INT, &type);

@@ -88,7 +88,8 @@ static void reduce(const void *in, void *inout, int length, size_t extent, MPI_D
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-static void narrow_integers(void)
+/* Its lines are few, however much they expand to. NOLINTNEXTLINE(readability-function-size) */
+static void integers(void)
 {
     FOR(INTEGER(char), MPI_CHAR);
     FOR(INTEGER(int8_t), MPI_SIGNED_CHAR, MPI_INT8_T, MPI_INTEGER1);
@@ -97,10 +98,6 @@ static void narrow_integers(void)
     FOR(INTEGER(uint16_t), MPI_UNSIGNED_SHORT, MPI_UINT16_T);
     FOR(INTEGER(int32_t), MPI_INT, MPI_INT32_T, MPI_INTEGER, MPI_INTEGER4);
     FOR(INTEGER(uint32_t), MPI_UNSIGNED, MPI_UINT32_T);
-}
-
-static void wide_integers(void)
-{
     FOR(INTEGER(long), MPI_LONG, MPI_AINT);
     FOR(INTEGER(unsigned long), MPI_UNSIGNED_LONG);
     FOR(INTEGER(int64_t), MPI_LONG_LONG, MPI_INT64_T, MPI_INTEGER8, MPI_COUNT, MPI_OFFSET);
@@ -134,6 +131,9 @@ static void reals(void)
     FOR(COMPLEX(long double complex), MPI_C_LONG_DOUBLE_COMPLEX, MPI_CXX_LONG_DOUBLE_COMPLEX);
 #ifdef __FLT16_MANT_DIG__
     FOR(ARITHMETIC(_Float16), MPI_REAL2);
+#ifdef MPIX_C_FLOAT16
+    FOR(ARITHMETIC(_Float16), MPIX_C_FLOAT16);
+#endif
     FOR(COMPLEX(_Float16 complex), MPI_COMPLEX4);
 #endif
 #ifdef __FLT128_MANT_DIG__
@@ -157,8 +157,7 @@ static void pairs(void)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    narrow_integers();
-    wide_integers();
+    integers();
     bytes_and_logicals();
     reals();
     pairs();

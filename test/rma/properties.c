@@ -34,6 +34,11 @@ static void attributes_and_names(void)
     MPI_Win_create_c(memory, sizeof memory, sizeof(int), MPI_INFO_NULL, MPI_COMM_WORLD, &win);
     check_predefined(win, MPI_WIN_FLAVOR_CREATE, memory, sizeof memory, sizeof(int));
 
+    MPI_Aint size;
+    int unit, *first;
+    MPI_Win_shared_query(win, MPI_PROC_NULL, &size, &unit, &first);
+    CHECK(world_rank() == 0 ? first == memory && size == sizeof memory : !first && size == 0);
+
     MPI_Win_get_name(win, name, &length);
     CHECK_EQ(length, 0);
     MPI_Win_get_name(MPI_WIN_NULL, name, &length);

@@ -1,10 +1,14 @@
 /* Chooses a datatype by size, or as Fortran's SELECTED_INT_KIND and SELECTED_REAL_KIND would. */
 #include <float.h>
+#include <limits.h>
 #include <stdlib.h>
 
 #include "generated/datatype.h"
 #include "mpi/core/error.h"
 #include "mpi/datatype/recipe.h"
+
+/* Half precision is found by its size alone: gfortran selects no such kind. */
+enum { NEVER = INT_MIN };
 
 /* Narrowest first within each class, with the decimal digits and exponents that each holds. */
 static const struct Kind {
@@ -17,10 +21,12 @@ static const struct Kind {
     {MPI_TYPECLASS_INTEGER, MPI_INTEGER4, 0, 9},
     {MPI_TYPECLASS_INTEGER, MPI_INTEGER8, 0, 18},
     {MPI_TYPECLASS_INTEGER, MPI_INTEGER16, 0, 38},
+    {MPI_TYPECLASS_REAL, MPI_REAL2, NEVER, NEVER},
     {MPI_TYPECLASS_REAL, MPI_REAL4, 6, 37},
     {MPI_TYPECLASS_REAL, MPI_REAL8, 15, 307},
     {MPI_TYPECLASS_REAL, MPI_LONG_DOUBLE, LDBL_DIG, -LDBL_MIN_10_EXP},
     {MPI_TYPECLASS_REAL, MPI_REAL16, 33, 4931},
+    {MPI_TYPECLASS_COMPLEX, MPI_COMPLEX4, NEVER, NEVER},
     {MPI_TYPECLASS_COMPLEX, MPI_COMPLEX8, 6, 37},
     {MPI_TYPECLASS_COMPLEX, MPI_COMPLEX16, 15, 307},
     {MPI_TYPECLASS_COMPLEX, MPI_C_LONG_DOUBLE_COMPLEX, LDBL_DIG, -LDBL_MIN_10_EXP},

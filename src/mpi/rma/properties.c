@@ -5,11 +5,11 @@
 #include "mpi/info/info.h"
 #include "mpi/rma/win.h"
 
-/* For MPI_PROC_NULL: the lowest rank that has memory here, if any has. */
+/* For MPI_PROC_NULL: the lowest rank that has memory, if any has. */
 static const MPIR_Target *first_with_memory(const MPIR_Win *win)
 {
     for (int rank = 0; rank < win->size; rank++)
-        if (win->targets[rank].is_mapped && win->targets[rank].size > 0)
+        if (win->targets[rank].size > 0)
             return &win->targets[rank];
     return MPIR_Win_self(win);
 }
