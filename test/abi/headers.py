@@ -59,6 +59,8 @@ def compare_functions(ours, theirs, header):
     """The compiler refuses a second declaration that disagrees with the first."""
     text = output_of(*ours, "-E", "-P", "-xc", "-", text="#include <mpi.h>")
     declarations = re.findall(r"^\w+ MPI_\w+\(.*\);$", text, re.M)
+    # MPICH declares these two, which MPI-3 removed, without const.
+    declarations = [d for d in declarations if not re.search(r"MPI_Type_(hindexed|struct)\(", d)]
     assert len(declarations) > 400
     macros = "".join(f"#undef {name}\n" for name in re.findall(r"\bMPI_\w+_[cf]2[cf]\b", text))
     program = f"#include <{header}>\n{macros}" + "\n".join(declarations)
