@@ -48,13 +48,12 @@ OUT_OF_LINE static bool dispatch(peer *from, uint8_t kind, const void *head, con
     }
 }
 
-static void run_out_of_memory(void)
+OUT_OF_LINE static void run_out_of_memory(void)
 {
     failure_note_all(MPID_Error(MPID_ERR_NO_MEM, "out of memory for another peer"));
 }
 
-__attribute__((flatten)) static bool deliver(int id, uint8_t kind, const void *head,
-                                             const void *data, size_t length)
+bool shm_deliver(int id, uint8_t kind, const void *head, const void *data, size_t length)
 {
     peer *from = peer_get(id);
     if (UNLIKELY(!from))
@@ -87,7 +86,7 @@ static void lost(int id, const char *why)
 }
 
 channel_host device_host = {
-    .deliver = deliver,
+    .deliver = shm_deliver,
     .place = place,
     .borrow = request_borrow,
     .give_back = request_give_back,

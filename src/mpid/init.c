@@ -53,7 +53,7 @@ static int join(const pmi_job *job)
     TRY(peers_open(job->name, job->node_count, &needs_network));
     MPIR_Process.world_context = device_host.self.job / MPID_CONTEXT_RUN * MPID_CONTEXT_RUN;
     TRY(launcher_error(pmi_node_memory(&fd)));
-    TRY(shm_open_node(&device_host, fd, job->local_ranks, job->local_size));
+    TRY(shm_open_node(fd, job->local_ranks, job->local_size, job->rank));
     shm_set_phase(SHM_RUNNING);
     if (needs_network)
         TRY(network_start());

@@ -97,7 +97,7 @@ void outbox_answer(peer *to, MPID_Request *receive, const packet_clear *clear)
 /* Scattered data is packed here first: stores of a few bytes straight into a lane are slow. */
 static void *packing_buffer(const peer *to, size_t *size)
 {
-    static _Alignas(CACHE_LINE) char small[LEAST_PIECE];
+    static _Alignas(CACHE_LINE) char small[2 * LEAST_PIECE];
     static void *large;
     if (to->route == ROUTE_NETWORK && (large || (large = malloc(network_channel->pack_piece)))) {
         *size = network_channel->pack_piece;

@@ -102,14 +102,17 @@ void MPID_Recv_init(const MPID_Data *data, int source, int tag, MPID_Comm *comm,
 
 void MPID_Start(MPID_Request *request)
 {
-    request->flags = 0;
     if (request->kind == KIND_RECEIVE) {
+        request->flags = 0;
         start_receive(request);
         return;
     }
+    const bool has_gone =
+        request->kind == KIND_SEND &&
+        MPID_Send_now(&request->data, request->rank, request->envelope.tag, request->comm);
+    request->flags = 0;
     request_begin(request);
-    if (request->kind == KIND_SEND &&
-        MPID_Send_now(&request->data, request->rank, request->envelope.tag, request->comm)) {
+    if (has_gone) {
         request_complete(request);
         return;
     }

@@ -50,14 +50,14 @@ size_t receive_describe(MPID_Request *request, const MPID_Envelope *envelope, si
 }
 
 /* Stores as much of a piece as the buffer holds. */
-static inline void store(const MPID_Request *request, size_t offset, const void *piece,
-                         size_t length)
+OUT_OF_LINE static void store(const MPID_Request *request, size_t offset, const void *piece,
+                              size_t length)
 {
     const MPID_Data *data = &request->data;
-    if (UNLIKELY(offset >= data->bytes))
+    if (offset >= data->bytes)
         return;
     length = size_min(length, data->bytes - offset);
-    if (UNLIKELY(data->layout))
+    if (data->layout)
         MPID_Unpack(data, offset, piece, length);
     else if (UNLIKELY(request->flags & FLAG_BYPASSES_CACHE))
         copy_past_cache((char *)data->base + offset, piece, length);
@@ -69,7 +69,10 @@ static inline void receive_whole(MPID_Request *request, peer *from, const MPID_E
                                  const void *data, size_t length)
 {
     receive_describe(request, envelope, length);
-    store(request, 0, data, length);
+    if (LIKELY(length <= request->data.bytes && !request->data.layout))
+        copy_bytes(request->data.base, data, length);
+    else
+        store(request, 0, data, length);
     request_complete(request);
     owe_credit(from, length + MESSAGE_CHARGE);
 }

@@ -11,9 +11,11 @@
     }
 
 /* The body may remove `link`, but no other node. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `link` is declared here, and so takes none. */
 #define LIST_FOR_EACH(link, head)                                                       \
     for (MPID_Link *link = (head)->next, *link##_next = (link)->next; (link) != (head); \
          (link) = link##_next, link##_next = (link)->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline void list_init(MPID_Link *head)
 {

@@ -6,7 +6,7 @@
 #include "mpi/pt2pt/buffer.h"
 #include "mpi/pt2pt/transfer.h"
 
-static int start(MPIR_Request *request)
+__attribute__((flatten)) static int start(MPIR_Request *request)
 {
     MPID_Start(&request->device);
     return MPI_SUCCESS;
@@ -17,8 +17,10 @@ static void release_registration(MPIR_Request *request)
     MPIR_Release(request->state);
 }
 
-static const MPIR_Request_sort persistent = {
-    .start = start, .cancel = MPIR_Transfer_cancel, .destroy = release_registration};
+static const MPIR_Request_sort persistent = {.start = start,
+                                             .cancel = MPIR_Transfer_cancel,
+                                             .destroy = release_registration,
+                                             .is_plain = true};
 
 static int prepare_send(const void *buf, MPI_Count count, MPIR_Datatype *datatype, int dest,
                         int tag, MPIR_Comm *comm, MPID_Send_mode mode, MPIR_Request **request)

@@ -41,7 +41,7 @@ static int too_late_to_cancel(MPIR_Request *request)
 
 OUT_OF_LINE static MPIR_Request *make_always_done(void)
 {
-    static const MPIR_Request_sort sort = {.cancel = too_late_to_cancel};
+    static const MPIR_Request_sort sort = {.cancel = too_late_to_cancel, .is_plain = true};
     always_done = MPIR_Request_new(&sort, NULL);
     if (always_done) {
         MPID_Request_begin(&always_done->device);
@@ -61,13 +61,8 @@ static void discard(MPIR_Request *request)
     MPIR_Release(request);
 }
 
-void MPIR_Request_destroy(MPIR_Request *request)
+static void recycle(MPIR_Request *request)
 {
-    if (request == always_done)
-        return;
-    if (request->sort->destroy)
-        request->sort->destroy(request);
-    MPIR_Release(request->datatype);
     MPIR_Release(request->owner);
     request->active = false;
     if (UNLIKELY(kept_count == MOST_KEPT)) {
@@ -79,6 +74,16 @@ void MPIR_Request_destroy(MPIR_Request *request)
     request->state = kept;
     kept = request;
     kept_count++;
+}
+
+void MPIR_Request_destroy(MPIR_Request *request)
+{
+    if (request == always_done)
+        return;
+    if (request->sort->destroy)
+        request->sort->destroy(request);
+    MPIR_Release(request->datatype);
+    recycle(request);
 }
 
 void MPIR_Request_end(void)
@@ -125,7 +130,7 @@ static int finish(MPIR_Request *request)
     return error;
 }
 
-int MPIR_Request_conclude(MPIR_Request **request, MPI_Status *status)
+OUT_OF_LINE static int conclude_any(MPIR_Request **request, MPI_Status *status)
 {
     MPIR_Request *done = *request;
     const int error = MPIR_Request_query(done, status);
@@ -141,7 +146,24 @@ int MPIR_Request_conclude(MPIR_Request **request, MPI_Status *status)
     return error != MPI_SUCCESS ? error : last_error;
 }
 
-static int refuse(MPIR_Request *request, MPI_Count index, const char *fault)
+int MPIR_Request_conclude(MPIR_Request **request, MPI_Status *status)
+{
+    MPIR_Request *done = *request;
+    if (UNLIKELY(!done || !done->active || !done->sort->is_plain || done->datatype ||
+                 done->device.status.error != MPI_SUCCESS))
+        return conclude_any(request, status);
+    MPIR_Status_from_device(status, &done->device.status);
+    if (done->sort->start) {
+        done->active = false;
+    } else {
+        if (done != always_done)
+            recycle(done);
+        *request = NULL;
+    }
+    return MPI_SUCCESS;
+}
+
+OUT_OF_LINE static int refuse(MPIR_Request *request, MPI_Count index, const char *fault)
 {
     MPIR_Blame(request->owner);
     const char *name = index < 0 ? "request" : "array_of_requests";

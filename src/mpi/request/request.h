@@ -20,6 +20,7 @@ typedef struct MPIR_Request_sort {
     void (*abandon)(MPIR_Request *request);
     /* Lets go of `state`. The request is not under way. */
     void (*destroy)(MPIR_Request *request);
+    bool is_plain;      /* no `query` or `finish`, and no `destroy` unless it is persistent */
     bool must_complete; /* freeing it while it is active is an error, as for collectives */
 } MPIR_Request_sort;
 

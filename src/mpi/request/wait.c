@@ -87,6 +87,12 @@ static int wait_for(MPIR_Request *request)
     return request->device.done ? MPI_SUCCESS : error;
 }
 
+/* Keeps the loop over a list small. */
+__attribute__((flatten)) OUT_OF_LINE static int wait_apart(MPIR_Request *request)
+{
+    return wait_for(request);
+}
+
 static int wait_for_any(request_list *list)
 {
     const int first = index_of_first(list, is_active);
@@ -184,7 +190,8 @@ int MPIR_Waitall(int count, MPIR_Request *array_of_requests[], MPI_Status *array
     request_list list = to_conclude(count, array_of_requests);
     /* Concluding each at once overlaps that work with the arrival of the others. */
     for (int i = 0; i < count; i++) {
-        TRY(wait_for(array_of_requests[i]));
+        if (UNLIKELY(is_pending(array_of_requests[i])))
+            TRY(wait_apart(array_of_requests[i]));
         report_among(&list, i, array_of_statuses, i);
     }
     return outcome_of(&list);

@@ -28,32 +28,32 @@ static inline const shm_line *next_packet(const shm_link *link)
     return stamp == link->received + 1 ? line : NULL;
 }
 
-/* Returns the device's hint that it has what it waits for. */
-static inline bool take_packet(shm_link *link, const shm_line *line)
+OUT_OF_LINE static bool take_from_lane(shm_link *link, const shm_line *line)
 {
-    const unsigned char *head = (const unsigned char *)line + offsetof(shm_line, body);
-    const void *data = head + line->head_size;
-    size_t length = line->length, size = offsetof(shm_line, body) + line->head_size;
-    bool is_enough;
-    if (LIKELY(length != IN_LANE)) {
-        size += length;
-        is_enough = segment.host->deliver(link->peer, line->kind, head, data, length);
-    } else {
-        const shm_lane_data in_lane = *(const shm_lane_data *)data;
-        size += sizeof in_lane;
-        is_enough = segment.host->deliver(link->peer, line->kind, head,
-                                          link->peer_lanes + in_lane.offset, in_lane.length);
-        link->lane_received += size_round_up(in_lane.length, CACHE_LINE);
-        /* Releases the bytes to the sender. */
-        atomic_store_explicit(&link->in->lane_bytes_taken, link->lane_received,
-                              memory_order_release);
-    }
-    link->received += (size + CACHE_LINE - 1) / CACHE_LINE;
+    const unsigned char *head = (const unsigned char *)line + PREAMBLE;
+    const shm_lane_data data = *(const shm_lane_data *)(head + line->head_size);
+    const bool is_enough =
+        shm_deliver(link->peer, line->kind, head, link->peer_lanes + data.offset, data.length);
+    link->received += lines_for(line->head_size + sizeof data);
+    link->lane_received += size_round_up(data.length, CACHE_LINE);
+    /* Releases the bytes to the sender. */
+    atomic_store_explicit(&link->in->lane_bytes_taken, link->lane_received, memory_order_release);
     return is_enough;
 }
 
+/* Returns the device's hint that it has what it waits for. */
+static inline bool take_packet(shm_link *link, const shm_line *line)
+{
+    const unsigned char *head = (const unsigned char *)line + PREAMBLE;
+    const size_t length = line->length, head_size = line->head_size;
+    if (UNLIKELY(length == IN_LANE))
+        return take_from_lane(link, line);
+    link->received += lines_for(head_size + length);
+    return shm_deliver(link->peer, line->kind, head, head + head_size, length);
+}
+
 /* Takes at most a ring's worth, so that one sender cannot keep the others waiting. */
-OUT_OF_LINE static void drain(shm_link *link, const shm_line *line)
+__attribute__((flatten)) OUT_OF_LINE static void drain(shm_link *link, const shm_line *line)
 {
     const uint32_t first = link->received;
     while (!take_packet(link, line) && link->received - first < segment.ring_lines &&

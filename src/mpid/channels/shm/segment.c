@@ -170,14 +170,14 @@ static int allocate_links(const int *peers)
     return MPID_SUCCESS;
 }
 
-int shm_open_node(const channel_host *host, int fd, const int *peers, int count)
+int shm_open_node(int fd, const int *peers, int count, int self)
 {
     if (segment.mailbox)
         return MPID_SUCCESS;
     if (count > MAX_LOCAL_RANKS)
         return MPID_Error(MPID_ERR_OTHER, "%d ranks on one node are more than the %d allowed",
                           count, MAX_LOCAL_RANKS);
-    segment = (shm_segment){.host = host, .fd = fd, .count = count};
+    segment = (shm_segment){.fd = fd, .count = count};
     void *memory;
     TRY(agree_on_geometry());
     lay_out();
@@ -191,7 +191,7 @@ int shm_open_node(const channel_host *host, int fd, const int *peers, int count)
     /* A core dump would touch, and so allocate, every ring. */
     madvise(memory, segment.size, MADV_DONTDUMP);
     segment.node = memory;
-    segment.index = index_of((int)host->self.rank);
+    segment.index = index_of(self);
     segment.mailbox = mailbox_of(segment.index);
     segment.own_lanes = lanes_of(segment.index);
     for (int i = 0; i < segment.lane_count; i++)

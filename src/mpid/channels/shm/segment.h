@@ -49,7 +49,13 @@ typedef struct shm_line {
     unsigned char body[CACHE_LINE - 8];
 } shm_line;
 
-enum { IN_LANE = UINT16_MAX };
+enum { PREAMBLE = offsetof(shm_line, body), IN_LANE = UINT16_MAX };
+
+static inline uint32_t lines_for(size_t body)
+{
+    return (PREAMBLE + body + CACHE_LINE - 1) / CACHE_LINE;
+}
+
 typedef struct shm_lane_data {
     uint32_t offset, length; /* in the sender's lanes */
 } shm_lane_data;
@@ -83,7 +89,6 @@ struct shm_link {
 };
 
 typedef struct shm_segment {
-    const channel_host *host;
     shm_node *node;
     shm_mailbox *mailbox; /* ours */
     uint32_t ring_lines, max_packet_lines, lane_size;

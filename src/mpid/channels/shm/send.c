@@ -6,14 +6,9 @@
 #include "mpid/channels/shm/segment.h"
 #include "util/copy.h"
 
-enum { PREAMBLE = offsetof(shm_line, body), LINES_AHEAD = 3 };
+enum { LINES_AHEAD = 3 };
 /* Longer data prefers a lane, which lets more packets be under way. */
 enum { INLINE_LIMIT = 16 * CACHE_LINE + CACHE_LINE - PREAMBLE - sizeof(MPID_Envelope) };
-
-static uint32_t lines_for(size_t body)
-{
-    return (PREAMBLE + body + CACHE_LINE - 1) / CACHE_LINE;
-}
 
 static size_t inline_capacity(size_t head_size)
 {

@@ -14,12 +14,14 @@ typedef struct shm_link shm_link;
 
 /* ---- Packets ---- */
 
-/* `fd` is the node's memfd, and `peers` its `count` ranks in ascending order. */
-int shm_open_node(const channel_host *host, int fd, const int *peers, int count);
+/* `fd` is the node's memfd, and `peers` its `count` ranks in ascending order, `self` among them. */
+int shm_open_node(int fd, const int *peers, int count, int self);
 /* NULL if the peer is not on this node. */
 shm_link *shm_connect(int peer);
 ssize_t shm_send(shm_link *link, const channel_packet *packet);
 bool shm_poll(void);
+/* The device defines this: channel_host's `deliver`, for a caller that can be compiled with it. */
+bool shm_deliver(int peer, uint8_t kind, const void *head, const void *data, size_t length);
 
 /* Sends a head of 16 bytes and all the data, which is at most shm_small_limit(), or nothing. */
 bool shm_send_small(shm_link *link, uint8_t kind, MPID_Envelope head, const void *data,
