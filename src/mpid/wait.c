@@ -102,7 +102,18 @@ static inline int wait_until(bool (*is_over)(void *), void *argument, const MPID
 {
     const MPID_Qos qos = comm ? comm->qos : MPID_QOS_DEFAULT;
     /* Most waits between busy ranks end in these first turns, which do not even read the clock. */
-    int turns = MPIR_Process.crowded && shm_is_crowded(progress_cpus) ? 1 : SPINS_A_LOOK;
+    int turns = SPINS_A_LOOK;
+    if (MPIR_Process.crowded && shm_is_crowded(progress_cpus)) {
+        /* Here most end after one yield, and what runs after a context switch runs cold. */
+        turns = 1;
+        if (is_over(argument))
+            return MPID_SUCCESS;
+        if (!progress_poll()) {
+            const uint64_t now = clock_now_ns();
+            if (!may_sleep(qos, now, 0))
+                yield(now);
+        }
+    }
     for (; turns > 0; turns--) {
         if (is_over(argument))
             return MPID_SUCCESS;

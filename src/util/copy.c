@@ -2,6 +2,16 @@
 
 #include "util/basics.h"
 
+/* On AMD Zen 3, `rep movsb` is ten times slower if the target lies 1 to 31 bytes further into its
+ * page than the source. That is how a large block from malloc lies to any buffer of ours. */
+OUT_OF_LINE void copy_long(void *to, const void *from, size_t length)
+{
+    const size_t lead = ((uintptr_t)to - (uintptr_t)from) % (4 * (size_t)KIB);
+    const size_t run = lead > 0 && lead < 32 ? COPY_RUN : length;
+    for (size_t done = 0; done < length; done += run)
+        memcpy((char *)to + done, (const char *)from + done, size_min(run, length - done));
+}
+
 #ifdef __SSE2__
 #include <emmintrin.h>
 

@@ -4,12 +4,18 @@
 
 #include <string.h>
 
+/* The C library copies this much with vector registers, and more with `rep movsb`. */
+enum { COPY_RUN = 2048 };
+
 /* Two moves of `width` that may overlap cover any length from one width to two. */
 static inline void copy_ends(char *to, const char *from, size_t length, size_t width)
 {
     memcpy(to, from, width);
     memcpy(to + length - width, from + length - width, width);
 }
+
+/* memcpy, for lengths that are not small. */
+void copy_long(void *to, const void *from, size_t length);
 
 /* With a length of 0 the pointers may be NULL. */
 static inline void copy_bytes(void *to, const void *from, size_t length)
@@ -20,6 +26,8 @@ static inline void copy_bytes(void *to, const void *from, size_t length)
         copy_ends(to, from, length, 4);
     else if (length - 16 <= 16)
         copy_ends(to, from, length, 16);
+    else if (length > COPY_RUN)
+        copy_long(to, from, length);
     else if (length > 0)
         memcpy(to, from, length);
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "mpid/layout/layout.h"
+#include "util/copy.h"
 
 /* For functions that are fast only because some of their arguments are constants. */
 #define SPECIALIZED static inline __attribute__((always_inline))
@@ -18,7 +19,7 @@ typedef struct Column {
 } Column;
 
 /* Copies from `width` to twice as many bytes in two moves, which may overlap. */
-SPECIALIZED void copy_ends(uintptr_t to, uintptr_t from, size_t size, size_t width)
+SPECIALIZED void copy_edges(uintptr_t to, uintptr_t from, size_t size, size_t width)
 {
     memcpy((void *)to, (const void *)from, width);
     memcpy((void *)(to + size - width), (const void *)(from + size - width), width);
@@ -30,17 +31,17 @@ SPECIALIZED void copy_run(uintptr_t to, uintptr_t from, size_t size)
     if (size == 8)
         memcpy((void *)to, (const void *)from, 8);
     else if (size >= 16 && size <= 32)
-        copy_ends(to, from, size, 16);
+        copy_edges(to, from, size, 16);
     else if (size > 64)
         memcpy((void *)to, (const void *)from, size);
     else if (size > 32)
-        copy_ends(to, from, size, 32);
+        copy_edges(to, from, size, 32);
     else if (size > 8)
-        copy_ends(to, from, size, 8);
+        copy_edges(to, from, size, 8);
     else if (size >= 4)
-        copy_ends(to, from, size, 4);
+        copy_edges(to, from, size, 4);
     else if (size >= 2)
-        copy_ends(to, from, size, 2);
+        copy_edges(to, from, size, 2);
     else
         *(char *)to = *(const char *)from;
 }
@@ -56,7 +57,7 @@ SPECIALIZED void copy_blocks_by_ends(Column to, Column from, size_t count, size_
                                      size_t width)
 {
     for (; count > 0; count--, to.address += to.stride, from.address += from.stride)
-        copy_ends(to.address, from.address, size, width);
+        copy_edges(to.address, from.address, size, width);
 }
 
 /* Chooses the moves once for the whole column. */
@@ -151,7 +152,7 @@ void MPID_Pack(const MPID_Data *from, size_t offset, void *to, size_t length)
     if (from->layout)
         move(from, offset, (uintptr_t)to, length, PACKING);
     else if (length > 0)
-        memcpy(to, (const char *)from->base + offset, length);
+        copy_bytes(to, (const char *)from->base + offset, length);
 }
 
 void MPID_Unpack(const MPID_Data *to, size_t offset, const void *from, size_t length)
@@ -159,7 +160,7 @@ void MPID_Unpack(const MPID_Data *to, size_t offset, const void *from, size_t le
     if (to->layout)
         move(to, offset, (uintptr_t)from, length, UNPACKING);
     else if (length > 0)
-        memcpy((char *)to->base + offset, from, length);
+        copy_bytes((char *)to->base + offset, from, length);
 }
 
 static void copy_in_batches(const MPID_Data *to, const MPID_Data *from, size_t length)

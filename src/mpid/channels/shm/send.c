@@ -148,7 +148,7 @@ static ssize_t send_through_lane(shm_link *link, const channel_packet *packet)
         return CHANNEL_FULL;
     if (!has_room(link, lines_for(packet->head_size + sizeof data)))
         return CHANNEL_FULL;
-    memcpy(segment.own_lanes + data.offset, packet->data, data.length);
+    copy_bytes(segment.own_lanes + data.offset, packet->data, data.length);
     link->lane_sent += taken;
     lane->position = lane->position + taken == segment.lane_size ? 0 : lane->position + taken;
     send_inline(link, packet->kind, packet->head, packet->head_size, &data, sizeof data, IN_LANE);
