@@ -22,6 +22,7 @@ dnl Needed only when the tables change: a release has the generated files.
 AC_CHECK_PROGS([PYTHON], [python3], [python3])
 
 SLUICE_SANITIZER_OPTION
+SLUICE_LTO_OPTION
 SLUICE_MPI_OPTIONS
 SLUICE_DEVICE_OPTIONS
 SLUICE_LAUNCH

@@ -55,6 +55,23 @@ dnl What programs must be compiled and linked with too.
 AC_SUBST([SLUICE_PROGRAM_FLAGS])
 ])
 
+dnl It makes one function of a small message's way from the binding to the ring.
+AC_DEFUN([SLUICE_LTO_OPTION], [
+SLUICE_SWITCH([lto], [yes], [do not optimize across files when linking])
+AS_CASE([" $CFLAGS $SLUICE_PROGRAM_FLAGS"], [*" -O0 "*|*-fsanitize=*], [enable_lto=no])
+AS_IF([test $enable_lto = yes], [
+    AC_MSG_CHECKING([whether $CC and $AR can optimize when linking])
+    sluice_saved_CFLAGS=$CFLAGS CFLAGS="$CFLAGS -flto=auto"
+    AC_COMPILE_IFELSE([AC_LANG_PROGRAM],
+        [{ $AR cr conftest.a conftest.$OBJEXT && $CC $CFLAGS $LDFLAGS conftest.a -o conftest; } \
+             >&AS_MESSAGE_LOG_FD 2>&1 || enable_lto=no],
+        [enable_lto=no])
+    rm -f conftest conftest.a
+    CFLAGS=$sluice_saved_CFLAGS
+    AC_MSG_RESULT([$enable_lto])])
+AS_IF([test $enable_lto = yes], [SLUICE_CFLAGS="$SLUICE_CFLAGS -flto=auto"])
+])
+
 AC_DEFUN([SLUICE_FIND_UCX], [
 AS_IF([test "$with_ucx" = yes],
     [PKG_CHECK_MODULES([UCX], [ucx >= 1.13],
@@ -132,6 +149,7 @@ sluice_summary="\
   Error checking:  $enable_error_checking
   Threads:         $enable_threads
   Debug:           $enable_debug
+  LTO:             $enable_lto
   Sanitizers:      $enable_sanitizers
   Pinning:         $enable_pinning
   Eager limit:     $with_eager_limit

@@ -1,5 +1,3 @@
-include src/mpid/library.mk
-
 EXTRA_DIST += m4/quantity.awk
 bin_PROGRAMS += src/info/sluice-info
 src_info_sluice_info_SOURCES = src/info/main.c

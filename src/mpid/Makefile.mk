@@ -9,6 +9,8 @@ device_sources += \
     src/mpid/alloc_mem.c \
     src/mpid/alloc_mem.h \
     src/mpid/channel.h \
+    src/mpid/channel_module.c \
+    src/mpid/channel_module.h \
     src/mpid/claim.h \
     src/mpid/comm.c \
     src/mpid/error.c \
@@ -23,6 +25,8 @@ device_sources += \
     src/mpid/match.c \
     src/mpid/match.h \
     src/mpid/message.c \
+    src/mpid/network.c \
+    src/mpid/network.h \
     src/mpid/outbox.c \
     src/mpid/outbox.h \
     src/mpid/packet.h \
@@ -47,6 +51,8 @@ device_sources += \
     src/mpid/settings.h \
     src/mpid/sleep.c \
     src/mpid/sleep.h \
+    src/mpid/stats.c \
+    src/mpid/stats.h \
     src/mpid/wait.c
 
 include src/mpid/attr/Makefile.mk
@@ -55,3 +61,4 @@ include src/mpid/channels/ucx/Makefile.mk
 include src/mpid/launch/Makefile.mk
 include src/mpid/layout/Makefile.mk
 include src/mpid/memory/Makefile.mk
+include src/mpid/library.mk

@@ -1,7 +1,7 @@
 /* Waiting: spin, then yield, then sleep.
  *
  * With more ranks awake than CPUs there is no spinning, since the awaited rank may need this CPU.
- * And when a yield takes long, it has gone to somebody who keeps the CPU for a whole time slice;
+ * And when yields take long, they have gone to somebody who keeps the CPU for a whole time slice;
  * a sleeper gets it back sooner, so then there is no yielding for a while. */
 #include <sched.h>
 
@@ -16,7 +16,18 @@
 enum { SPINS_A_LOOK = 64, SHARED_SPIN_NS = 5000 };
 enum { LONG_YIELD_NS = 700000, LEAST_BAN_NS = 4000000, MOST_BAN_NS = 256000000 };
 
-static uint64_t no_yield_until, ban_ns;
+static uint64_t no_yield_until, ban_ns, last_long_yield;
+
+/* One alone may be a rank of ours with a long turn. A ban that was in vain doubles the next. */
+static void note_long_yield(uint64_t start, uint64_t end)
+{
+    const bool follows_ban = start < no_yield_until + ban_ns;
+    if (follows_ban || start - last_long_yield < LONG_YIELD_NS) {
+        ban_ns = follows_ban ? size_min(2 * ban_ns, MOST_BAN_NS) : LEAST_BAN_NS;
+        no_yield_until = end + ban_ns;
+    }
+    last_long_yield = end;
+}
 
 /* Returns the time afterwards. */
 static uint64_t yield(uint64_t before)
@@ -25,11 +36,8 @@ static uint64_t yield(uint64_t before)
     sched_yield();
     MPID_Lock_resume(depth);
     const uint64_t now = clock_now_ns();
-    if (now - before > LONG_YIELD_NS) {
-        const bool is_repeat = before - no_yield_until < ban_ns || before < no_yield_until;
-        ban_ns = is_repeat ? size_min(2 * ban_ns, MOST_BAN_NS) : LEAST_BAN_NS;
-        no_yield_until = now + ban_ns;
-    }
+    if (now - before > LONG_YIELD_NS)
+        note_long_yield(before, now);
     return now;
 }
 

@@ -5,4 +5,6 @@ mpi_sources += \
     src/mpi/core/error.c \
     src/mpi/core/error.h \
     src/mpi/core/object.c \
-    src/mpi/core/object.h
+    src/mpi/core/object.h \
+    src/mpi/core/registration.c \
+    src/mpi/core/registration.h

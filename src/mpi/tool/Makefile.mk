@@ -1,8 +1,6 @@
 api_tables += maint/api/tool.txt
 mpi_sources += \
     src/generated/tool.c \
-    src/mpi/core/registration.c \
-    src/mpi/core/registration.h \
     src/mpi/tool/category.c \
     src/mpi/tool/control.c \
     src/mpi/tool/empty.c \
