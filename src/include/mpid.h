@@ -152,7 +152,7 @@ void MPID_Shared_unmap(void *memory, size_t bytes);
 void MPID_Wake(const MPID_Comm *comm, int rank);
 
 /* Memory for message buffers: between large blocks of it, a node's ranks copy each byte once.
- * `alignment` is 0 or a power of two. A forked child gets a private copy. */
+ * `alignment` is 0 or a power of two. A forked child's writes stay its own. */
 int MPID_Alloc_mem(size_t bytes, size_t alignment, void **memory);
 void MPID_Free_mem(void *memory);
 

@@ -47,7 +47,7 @@ int peers_open(const char *job_name, int node_count, bool *needs_network)
         has_shm = network_allows_shm();
         device_host.self = (MPID_Name){hash_of(job_name), MPIR_Process.rank};
         free(own_job_nodes);
-        own_job_nodes = malloc(size * sizeof *own_job_nodes);
+        own_job_nodes = calloc(size, sizeof *own_job_nodes);
         peer_table = own_job_nodes ? calloc(size, sizeof(peer *)) : NULL;
         if (!peer_table)
             return MPID_Error(MPID_ERR_NO_MEM, "out of memory for a table of %d peers", size);

@@ -46,11 +46,14 @@ OUT_OF_LINE static void start_send(MPID_Request *request)
     }
     request->peer = request->comm->peers[request->rank];
     peer *to = peer_get(request->peer);
+    if (!to) {
+        request_fail(request, MPID_Error(MPID_ERR_NO_MEM, "out of memory for another peer"));
+        return;
+    }
     /* Credit comes back in packets, and a rank that only sends would never see them. */
-    if (to && to->credit < request->data.bytes + MESSAGE_CHARGE)
+    if (to->credit < request->data.bytes + MESSAGE_CHARGE)
         progress_move_packets();
-    const int error =
-        to ? peer_connect(to) : MPID_Error(MPID_ERR_NO_MEM, "out of memory for another peer");
+    const int error = peer_connect(to);
     if (error != MPID_SUCCESS)
         request_fail(request, error);
     else if (to->route == ROUTE_SELF)

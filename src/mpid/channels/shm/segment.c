@@ -70,7 +70,7 @@ static int agree_on_geometry(void)
     const uint64_t ring_lines = 1U << (31 - __builtin_clz(settings.ring_size / CACHE_LINE) - shift);
     const uint64_t lane_size = size_round_up(settings.lane_size >> lane_shift, (size_t)4 * KIB);
     uint64_t geometry = 0;
-    void *memory;
+    void *memory = NULL;
     TRY(segment_grow(sizeof(shm_node)));
     TRY(segment_map(0, sizeof(shm_node), &memory));
     /* Orders nothing: the word is all that is agreed on. */
@@ -178,7 +178,7 @@ int shm_open_node(int fd, const int *peers, int count, int self)
         return MPID_Error(MPID_ERR_OTHER, "%d ranks on one node are more than the %d allowed",
                           count, MAX_LOCAL_RANKS);
     segment = (shm_segment){.fd = fd, .count = count};
-    void *memory;
+    void *memory = NULL;
     TRY(agree_on_geometry());
     lay_out();
     TRY(segment_grow(segment.size));
