@@ -77,7 +77,8 @@ def _handle(p: Parameter, function: Function) -> Argument:
             store = f"if ({p.name} != NULL) {store}"
         (argument.after if p.reads else argument.on_success).append(store)
     if not p.reads:
-        argument.on_failure = [f"if ({p.name} != NULL) *{p.name} = MPI_{p.kind.handle.upper()}_NULL;"]
+        null = f"MPI_{p.kind.handle.upper()}_NULL"
+        argument.on_failure = [f"if ({p.name} != NULL) *{p.name} = {null};"]
     else:
         argument.checks += _type_of_nothing(p, function)
         argument.checks += _look_up(p, f"*{p.name}" if p.writes else p.name, inner)

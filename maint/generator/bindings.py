@@ -95,7 +95,8 @@ def _entry_point(function: Function) -> str:
     profiled = signatures.public(function, "P")
     body = [f"    {line}" for line in _body(function)]
     alias = f'{signatures.public(function)} __attribute__((weak, alias("P{function.symbol}")));'
-    inlined = " __attribute__((flatten))" if "hot" in function.flags and not function.is_large else ""
+    is_hot = "hot" in function.flags and not function.is_large
+    inlined = " __attribute__((flatten))" if is_hot else ""
     lines = [f"{profiled}{inlined};", profiled, "{", *body, "}", alias]
     return _for_its_abis(function, "\n".join(lines)) + "\n"
 

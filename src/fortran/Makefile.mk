@@ -18,12 +18,14 @@ libmpifort_la_SOURCES = \
     src/fortran/strings.c \
     src/generated/fortran/entries.c
 libmpifort_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(generated)/mpich
-libmpifort_la_LIBADD = libmpi.la
-libmpifort_la_LDFLAGS = -Wl,--version-script=$(srcdir)/src/fortran/exports.map -version-info 12:0:0
+# Told of libmpi.la, libtool would link again at install, and refuse `make install prefix=...`.
+libmpifort_la_LDFLAGS = -Wl,--version-script=$(srcdir)/src/fortran/exports.map -version-info 12:0:0 \
+    -Wl,.libs/libmpi.so '-Wl,-rpath,$$ORIGIN'
+EXTRA_libmpifort_la_DEPENDENCIES = libmpi.la
 
 if FORTRAN
 libmpifort_la_LDFLAGS += -Wl,mpi_types.o
-EXTRA_libmpifort_la_DEPENDENCIES = mpi_types.o
+EXTRA_libmpifort_la_DEPENDENCIES += mpi_types.o
 noinst_DATA += module-mpi.o module-f08.o
 nodist_include_HEADERS += mpi.mod mpi_f08.mod sluice_mpi_types.mod
 endif

@@ -1,12 +1,14 @@
 # The compiler wrappers and pkg-config files, for each ABI.
+# Meson tries every name, and takes the MPI with the highest version.
+cxx_names = mpic++ mpiCC
 fortran_wrappers = mpifort mpif77 mpif90
 EXTRA_DIST += src/wrappers/mpi.pc.in src/wrappers/mpicc.in
-CLEANFILES += mpicc mpicc_abi mpicxx mpicxx_abi mpic++ $(fortran_wrappers)
+CLEANFILES += mpicc mpicc_abi mpicxx mpicxx_abi $(cxx_names) $(fortran_wrappers)
 CLEANFILES += sluice.pc sluice-abi.pc sluice-fortran.pc wrapper-paths
 
 if MPI_LAYER
 if MPICH_ABI
-bin_SCRIPTS += mpicc mpicxx mpic++
+bin_SCRIPTS += mpicc mpicxx $(cxx_names)
 pkgconfig_DATA += sluice.pc sluice-fortran.pc
 if FORTRAN
 bin_SCRIPTS += $(fortran_wrappers)
@@ -26,7 +28,7 @@ wrapper-paths: always
 fill_template = \
     name=CC compiler='$(CC)' libraries=-lmpi abi=; \
     case $@ in *abi*) libraries=-lmpi_abi abi='$(pkgincludedir)/abi' ;; esac; \
-    case $@ in *cxx* | *++) name=CXX compiler='$(CXX)' ;; esac; \
+    case $@ in *cxx* | *++ | *CC) name=CXX compiler='$(CXX)' ;; esac; \
     case $@ in mpif* | *fortran*) name=FC compiler='$(FC) $(MPIFORT_FLAGS)' \
         libraries='-lmpifort -lmpi' ;; esac; \
     sed -e "s|@LIBRARIES[@]|$$libraries|g" -e "s|@abi_includedir[@]|$$abi|" \
@@ -35,7 +37,7 @@ fill_template = \
         -e 's|@includedir[@]|$(includedir)|' -e 's|@libdir[@]|$(libdir)|' \
         -e 's|@PROGRAM_FLAGS[@]|$(SLUICE_PROGRAM_FLAGS)|' -e 's|@VERSION[@]|$(VERSION)|'
 
-mpicc mpicc_abi mpicxx mpicxx_abi mpic++ $(fortran_wrappers): src/wrappers/mpicc.in wrapper-paths Makefile
+mpicc mpicc_abi mpicxx mpicxx_abi $(cxx_names) $(fortran_wrappers): src/wrappers/mpicc.in wrapper-paths Makefile
 	$(AM_V_GEN)$(fill_template) $(srcdir)/src/wrappers/mpicc.in >$@ && chmod +x $@
 
 sluice.pc sluice-abi.pc sluice-fortran.pc: src/wrappers/mpi.pc.in wrapper-paths Makefile
