@@ -19,10 +19,10 @@ ssize_t pwrite(int descriptor, const void *bytes, size_t size, off_t offset)
     return forced_cause ? -1 : syscall(SYS_pwrite64, descriptor, bytes, size, offset);
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter)
 static void count_error(MPI_File *file, int *code, ...)
 {
     handled += *file == MPI_FILE_NULL && *code != MPI_SUCCESS;
+    *code = handled > 3 ? MPI_SUCCESS : *code;
 }
 
 static int try_open(const char *path, int amode)
@@ -42,6 +42,7 @@ static void test_opening(void)
     CHECK_ERROR(MPI_File_delete("absent", MPI_INFO_NULL), MPI_ERR_NO_SUCH_FILE, "\"absent\"");
     CHECK_ERROR(MPI_File_sync(MPI_FILE_NULL), MPI_ERR_FILE, "fh");
     CHECK_EQ(handled, 3);
+    CHECK_EQ(try_open("absent", MPI_MODE_RDONLY), MPI_SUCCESS); /* as the handler has it */
     MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_RETURN);
     MPI_Errhandler_free(&handler);
 

@@ -101,7 +101,8 @@ static bool is_fatal(const MPIR_Errhandler *handler)
     return handler == &errors_are_fatal || handler == &errors_abort;
 }
 
-static void call_function(handler_function function, const MPIR_Object *owner, int code)
+/* Returns the code as the handler left it. */
+static int call_function(handler_function function, const MPIR_Object *owner, int code)
 {
     const MPIR_Object object = *owner; /* once the lock is dropped, its owner may free it */
     const int depth = MPID_Lock_suspend();
@@ -114,16 +115,21 @@ static void call_function(handler_function function, const MPIR_Object *owner, i
     else
         function.win(&(MPI_Win){MPIR_HANDLE(MPI_Win, &object)}, &code);
     MPID_Lock_resume(depth);
+    return code;
 }
 
-static int call_handler(const void *object, int code, const char *call)
+static int handle(const void *object, int code, const char *call)
 {
     const MPIR_Object *owner = answerable_for(object);
     const MPIR_Errhandler *handler = handler_of(owner);
     if (is_fatal(handler))
         end_job(code, call);
-    if (handler != &errors_return)
-        call_function(handler->function, owner, code);
+    return handler == &errors_return ? code : call_function(handler->function, owner, code);
+}
+
+static int call_handler(const void *object, int code, const char *call)
+{
+    handle(object, code, call);
     return MPI_SUCCESS;
 }
 
@@ -169,9 +175,11 @@ int MPIR_Raise(int code, const char *call, MPIR_Object *owner)
         owner = culprit ? culprit : default_owner();
     if (!is_fatal(handler_of(answerable_for(owner))))
         code = with_place(code, call);
-    call_handler(owner, code, call);
+    /* As in MPICH, a file's handler may change the code that the call returns. */
+    const bool may_change = owner->kind == MPIR_KIND_FILE;
+    const int changed = handle(owner, code, call);
     MPIR_Release(culprit);
-    return code;
+    return may_change ? changed : code;
 }
 
 /* ---- The same four calls for each kind of object ---- */
