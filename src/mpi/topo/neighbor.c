@@ -7,7 +7,8 @@
 static int check_blocks(const char *name, const Blocks *blocks, int count)
 {
     for (int i = 0; i < count; i++)
-        TRY(check_buffer(name, blocks->base, block_count(blocks, i), block_type(blocks, i)));
+        TRY(check_buffer(name, block_address(blocks, i), block_count(blocks, i),
+                         block_type(blocks, i)));
     return MPI_SUCCESS;
 }
 
