@@ -71,7 +71,8 @@ def read_constants(path: Path) -> list[Constant]:
         if len(words) != 2 + len(ABIS):
             raise TableError(f"{place}: expected a name, a kind and a value for each ABI")
         values = {abi: value for abi, value in zip(ABIS, words[2:]) if value != "-"}
-        constants.append(Constant(f"MPI_{words[0]}", words[1], values))
+        prefix = "MPI" if words[0].startswith("X_") else "MPI_"
+        constants.append(Constant(prefix + words[0], words[1], values))
     return constants
 
 
