@@ -2,6 +2,7 @@ if WITH_UCX
 pkglib_LTLIBRARIES += ucx.la
 ucx_la_SOURCES = \
     src/mpid/channels/ucx/access.c \
+    src/mpid/channels/ucx/burst.c \
     src/mpid/channels/ucx/link.c \
     src/mpid/channels/ucx/receive.c \
     src/mpid/channels/ucx/region.c \

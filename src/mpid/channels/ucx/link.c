@@ -105,6 +105,7 @@ int ucx_link_connect(int peer, const void *address, size_t length, void **link)
 bool ucx_link_flush(void *opaque_link)
 {
     ucx_link *link = opaque_link;
+    ucx_burst_end();
     if (link->flush && ucp_request_check_status(link->flush) != UCS_INPROGRESS) {
         ucp_request_free(link->flush);
         link->flush = NULL;

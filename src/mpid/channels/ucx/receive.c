@@ -140,37 +140,52 @@ static size_t read_header(ucx_header *header, const char *bytes, size_t availabl
     return sizeof header->label + head_size;
 }
 
+static void accept_packet(const ucx_header *header, void *data, size_t length, bool is_offer)
+{
+    const int peer = ucx.host->find_peer(header->label.sender);
+    if (peer < 0)
+        return; /* a stranger's */
+    ucx_link *link = ucx_link_of(peer);
+    if (!link) {
+        ucx.host->lost(peer, ucs_status_string(UCS_ERR_NO_MEMORY));
+        return;
+    }
+    if (!is_open(link))
+        return;
+
+    if (is_offer)
+        fetch(link, header, data, length);
+    else if (header->label.sequence == link->next_to_deliver)
+        deliver(link, header, data, length);
+    else
+        keep(link, header, data, length);
+    deliver_arrivals(link);
+}
+
+/* One packet, or a bundle of them. */
+static void accept_joined(char *bytes, size_t left)
+{
+    ucx_header header;
+    for (size_t used; (used = read_header(&header, bytes, left)) > 0;) {
+        const size_t length = header.label.bundled > 0 ? header.label.bundled : left - used;
+        if (length > left - used)
+            return;
+        accept_packet(&header, bytes + used, length, false);
+        bytes += used + length;
+        left -= used + length;
+    }
+}
+
 ucs_status_t ucx_receive(void *unused, const void *header_bytes, size_t header_size, void *data,
                          size_t length, const ucp_am_recv_param_t *details)
 {
     (void)unused;
-    const bool is_joined = header_size == 0;
     const bool is_offer = details->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV;
     ucx_header header;
-    const size_t used = is_joined ? read_header(&header, data, is_offer ? 0 : length)
-                                  : read_header(&header, header_bytes, header_size);
-    if (is_joined) {
-        data = (char *)data + used;
-        length -= used;
-    }
-    const int peer = used > 0 ? ucx.host->find_peer(header.label.sender) : -1;
-    if (peer < 0)
-        return UCS_OK; /* a stranger's */
-    ucx_link *link = ucx_link_of(peer);
-    if (!link) {
-        ucx.host->lost(peer, ucs_status_string(UCS_ERR_NO_MEMORY));
-        return UCS_OK;
-    }
-    if (!is_open(link))
-        return UCS_OK;
-
-    if (is_offer)
-        fetch(link, &header, data, length);
-    else if (header.label.sequence == link->next_to_deliver)
-        deliver(link, &header, data, length);
-    else
-        keep(link, &header, data, length);
-    deliver_arrivals(link);
+    if (header_size == 0 && !is_offer)
+        accept_joined(data, length);
+    else if (read_header(&header, header_bytes, header_size) > 0)
+        accept_packet(&header, data, length, is_offer);
     return UCS_OK;
 }
 

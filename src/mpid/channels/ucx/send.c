@@ -48,21 +48,29 @@ static size_t eager_length(const channel_packet *packet, const size_limits *limi
     return (uintptr_t)packet->data % PAGE == 0 ? SHORT_PIECE : limits->piece;
 }
 
-static departure *make_departure(ucx_link *link, const channel_packet *packet, size_t joined)
+size_t ucx_write_packet(char *to, const ucx_link *link, const channel_packet *packet, size_t joined,
+                        bool is_bundled)
 {
     const ucx_label label = {.sender = ucx.host->self,
                              .sequence = link->next_to_send,
                              .kind = packet->kind,
-                             .head_size = packet->head_size};
-    departure *made = malloc(sizeof *made + sizeof label + packet->head_size + joined);
+                             .head_size = packet->head_size,
+                             .bundled = is_bundled ? joined : 0};
+    memcpy(to, &label, sizeof label);
+    if (packet->head_size > 0)
+        memcpy(to + sizeof label, packet->head, packet->head_size);
+    if (joined > 0)
+        memcpy(to + sizeof label + packet->head_size, packet->data, joined);
+    return sizeof label + packet->head_size + joined;
+}
+
+static departure *make_departure(ucx_link *link, const channel_packet *packet, size_t joined)
+{
+    departure *made = malloc(sizeof *made + sizeof(ucx_label) + packet->head_size + joined);
     if (!made)
         return NULL;
     *made = (departure){.link = link, .lender = packet->lender};
-    memcpy(made->bytes, &label, sizeof label);
-    if (packet->head_size > 0)
-        memcpy(made->bytes + sizeof label, packet->head, packet->head_size);
-    if (joined > 0)
-        memcpy(made->bytes + sizeof label + packet->head_size, packet->data, joined);
+    ucx_write_packet(made->bytes, link, packet, joined, false);
     return made;
 }
 
@@ -86,17 +94,23 @@ static void on_sent(void *request, ucs_status_t status, void *user_data)
         ucx.host->give_back(lender);
 }
 
+ucp_request_param_t ucx_send_parameters(ucp_send_nbx_callback_t callback, void *user_data,
+                                        bool is_rendezvous)
+{
+    return (ucp_request_param_t){
+        .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
+                        UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
+        .cb.send = callback,
+        .user_data = user_data,
+        .flags = is_rendezvous ? UCP_AM_SEND_FLAG_RNDV : UCP_AM_SEND_FLAG_EAGER,
+        .memory_type = UCS_MEMORY_TYPE_HOST,
+    };
+}
+
 static ucs_status_ptr_t start(departure *leaving, const channel_packet *packet, packet_form form,
                               size_t length)
 {
-    ucp_request_param_t parameters = {
-        .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
-                        UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
-        .cb.send = on_sent,
-        .user_data = leaving,
-        .flags = form == RENDEZVOUS ? UCP_AM_SEND_FLAG_RNDV : UCP_AM_SEND_FLAG_EAGER,
-        .memory_type = UCS_MEMORY_TYPE_HOST,
-    };
+    ucp_request_param_t parameters = ucx_send_parameters(on_sent, leaving, form == RENDEZVOUS);
     ucp_ep_h endpoint = leaving->link->endpoint;
     const size_t header_size = sizeof(ucx_label) + packet->head_size;
     if (form == JOINED)
@@ -113,6 +127,8 @@ ssize_t ucx_send(void *opaque_link, const channel_packet *packet)
     if (link->fault != UCS_OK || link->sends_under_way >= MOST_UNDER_WAY ||
         ucx.stage == UCX_CLOSING)
         return CHANNEL_FULL;
+    if (ucx_burst_take(link, packet))
+        return (ssize_t)packet->length;
 
     const size_limits *limits = ucx.is_tcp_only ? &tcp_limits : &rdma_limits;
     const packet_form form = choose_form(packet, limits);

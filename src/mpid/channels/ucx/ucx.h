@@ -7,6 +7,7 @@
  *     split         label, head        the caller's data     lent by the caller
  *     rendezvous    label, head        fetched by the receiver, straight into its place
  *
+ * A bundle is several joined packets in one message.
  * UCX promises no order, so the label numbers each peer's packets. */
 #ifndef SLUICE_UCX_H
 #define SLUICE_UCX_H
@@ -23,7 +24,7 @@ typedef struct ucx_label {
     MPID_Name sender;
     uint32_t sequence;
     uint8_t kind, head_size;
-    uint16_t unused;
+    uint16_t bundled; /* in a bundle, the length of the data; otherwise 0 */
 } ucx_label;
 
 typedef struct ucx_header {
@@ -83,10 +84,25 @@ void ucx_links_free(void);
 /* ---- send.c and receive.c ---- */
 
 ssize_t ucx_send(void *link, const channel_packet *packet);
+/* Writes the label, the head and `joined` bytes of the data, and returns their size. */
+size_t ucx_write_packet(char *to, const ucx_link *link, const channel_packet *packet, size_t joined,
+                        bool is_bundled);
+ucp_request_param_t ucx_send_parameters(ucp_send_nbx_callback_t callback, void *user_data,
+                                        bool is_rendezvous);
 ucs_status_t ucx_receive(void *unused, const void *header, size_t header_size, void *data,
                          size_t length, const ucp_am_recv_param_t *details);
 /* Drops the packets that wait, once the worker is gone. */
 void ucx_receive_abandon(ucx_link *link);
+
+/* ---- burst.c ---- */
+
+/* Sees every packet. Returns whether it has taken this one, whole, into a bundle. */
+bool ucx_burst_take(ucx_link *link, const channel_packet *packet);
+/* Sends what has gathered. */
+void ucx_burst_end(void);
+/* Gives back the loans of the bundles that have left, and returns whether there were any. */
+bool ucx_burst_give_back(void);
+bool ucx_burst_is_pending(void);
 
 /* ---- region.c ---- */
 

@@ -85,15 +85,16 @@ static int ucx_open(const channel_host *host, const void **address, size_t *leng
 
 static bool ucx_poll(void)
 {
+    ucx_burst_end();
     const bool has_moved = ucp_worker_progress(ucx.worker) > 0 || ucx.has_new_fault;
     ucx_links_report_faults();
-    return has_moved;
+    return ucx_burst_give_back() || has_moved;
 }
 
 static bool ucx_arm(int *descriptor)
 {
     *descriptor = wakeup_descriptor;
-    return !ucx.has_new_fault && ucp_worker_arm(ucx.worker) == UCS_OK;
+    return !ucx.has_new_fault && !ucx_burst_is_pending() && ucp_worker_arm(ucx.worker) == UCS_OK;
 }
 
 /* No rank disconnects while another may still send to it, and none takes its worker away while
@@ -109,6 +110,7 @@ static void ucx_close(int (*fence)(void))
     fence();
     ucp_worker_release_address(ucx.worker, own_address);
     ucp_worker_destroy(ucx.worker);
+    ucx_burst_give_back();
     ucx_links_free();
     ucx_regions_unmap();
     ucp_cleanup(ucx.context);
