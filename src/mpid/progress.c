@@ -9,7 +9,9 @@
 #include "mpid/pull.h"
 #include "mpid/request.h"
 
-enum { LINGER_NS = 2000, IDLE_POLLS_A_YIELD = 64 };
+/* Time enough for a waiting receiver to answer, and then for it to copy out a piece. */
+enum { LINGER_NS = 2000, CLEARED_LINGER_NS = 15000 };
+enum { IDLE_POLLS_A_YIELD = 64 };
 
 int progress_cpus;
 
@@ -111,7 +113,7 @@ OUT_OF_LINE void progress_linger(const MPID_Request *request)
         progress_move_packets();
         const uint64_t now = clock_now_ns();
         if (request->transfer.begin != sent)
-            deadline = now + LINGER_NS;
+            deadline = now + (request->flags & FLAG_CLEARED ? CLEARED_LINGER_NS : LINGER_NS);
         else if (now > deadline)
             return;
         sent = request->transfer.begin;
