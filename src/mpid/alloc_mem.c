@@ -20,6 +20,7 @@ typedef struct block {
 static block blocks[MOST_BLOCKS]; /* by address */
 static size_t block_count;
 static uint64_t epoch = 1;
+static bool is_forked_child; /* the node's memory is then the parent's to allocate and free */
 
 /* How many blocks start at or below the address. */
 static size_t count_up_to(const void *address)
@@ -56,6 +57,7 @@ uint64_t alloc_mem_key(MPID_Request *request)
 
 static void make_all_private(void)
 {
+    is_forked_child = true;
     for (size_t i = 0; i < block_count; i++)
         shm_make_private(blocks[i].memory, blocks[i].bytes, blocks[i].key);
 }
@@ -77,7 +79,8 @@ static bool add_shared_block(size_t bytes, void **memory)
 
 int MPID_Alloc_mem(size_t bytes, size_t alignment, void **memory)
 {
-    const bool is_worth_sharing = bytes >= LEAST_SHARED && MPIR_Process.size > 1;
+    const bool is_worth_sharing =
+        bytes >= LEAST_SHARED && MPIR_Process.size > 1 && !is_forked_child;
     if (is_worth_sharing && alignment <= PAGE_ALIGNMENT && block_count < MOST_BLOCKS &&
         add_shared_block(bytes, memory))
         return MPID_SUCCESS;
@@ -93,7 +96,10 @@ void MPID_Free_mem(void *memory)
         free(memory);
         return;
     }
-    MPID_Shared_free(memory, blocks[count - 1].bytes, blocks[count - 1].key);
+    if (is_forked_child)
+        MPID_Shared_unmap(memory, blocks[count - 1].bytes);
+    else
+        MPID_Shared_free(memory, blocks[count - 1].bytes, blocks[count - 1].key);
     memmove(&blocks[count - 1], &blocks[count], (block_count-- - count) * sizeof *blocks);
     epoch++;
 }

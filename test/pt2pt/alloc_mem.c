@@ -20,6 +20,7 @@ static void child_gets_a_copy(void)
         pattern_check(memory, LENGTH, 1);
         pattern_fill(memory, LENGTH, 2);
         pattern_check(memory, LENGTH, 2);
+        MPI_Free_mem(memory); /* as an interpreter does when its child exits */
         _exit(0);
     }
     CHECK(waitpid(child, &status, 0) == child && status == 0);
