@@ -176,14 +176,8 @@ static void destroy(MPIR_Request *request)
 }
 
 /* It is too late, which the standard allows. */
-static int decline_to_cancel(MPIR_Request *request)
-{
-    (void)request;
-    return MPI_SUCCESS;
-}
-
 static const MPIR_Request_sort SORTS[] = {
-    [ALONE] = {.query = query, .destroy = destroy, .cancel = decline_to_cancel},
+    [ALONE] = {.query = query, .destroy = destroy, .cancel = MPIR_Request_go_on},
     [TOGETHER] = {.query = query, .destroy = destroy, .must_complete = true}};
 
 static int start(const File_call *call, MPIR_Request *request)

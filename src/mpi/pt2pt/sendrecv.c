@@ -53,12 +53,6 @@ static void on_received(MPID_Request *receive)
 }
 
 /* One half could be withdrawn and the other not, and no status can say that: both go on. */
-static int decline_to_cancel(MPIR_Request *request)
-{
-    (void)request;
-    return MPI_SUCCESS;
-}
-
 static void destroy(MPIR_Request *request)
 {
     exchange *both = request->state;
@@ -66,7 +60,7 @@ static void destroy(MPIR_Request *request)
     free(both);
 }
 
-static const MPIR_Request_sort exchanging = {.cancel = decline_to_cancel, .destroy = destroy};
+static const MPIR_Request_sort exchanging = {.cancel = MPIR_Request_go_on, .destroy = destroy};
 
 typedef struct half {
     MPID_Data data;

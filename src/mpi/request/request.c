@@ -33,7 +33,7 @@ __attribute__((always_inline)) inline MPIR_Request *MPIR_Request_new(const MPIR_
     return request;
 }
 
-static int too_late_to_cancel(MPIR_Request *request)
+int MPIR_Request_go_on(MPIR_Request *request)
 {
     (void)request;
     return MPI_SUCCESS;
@@ -41,7 +41,7 @@ static int too_late_to_cancel(MPIR_Request *request)
 
 OUT_OF_LINE static MPIR_Request *make_always_done(void)
 {
-    static const MPIR_Request_sort sort = {.cancel = too_late_to_cancel, .is_plain = true};
+    static const MPIR_Request_sort sort = {.cancel = MPIR_Request_go_on, .is_plain = true};
     always_done = MPIR_Request_new(&sort, NULL);
     if (always_done) {
         MPID_Request_begin(&always_done->device);

@@ -37,6 +37,8 @@ struct MPIR_Request {
 /* Returns a request, or NULL. It is active unless its sort is persistent; the caller starts its
  * device request (MPID_Isend, MPID_Request_begin, ...). Requests need no MPIR_Give. */
 MPIR_Request *MPIR_Request_new(const MPIR_Request_sort *sort, void *owner);
+/* A sort's `cancel`, if cancelling is allowed but never succeeds. */
+int MPIR_Request_go_on(MPIR_Request *request);
 /* The one request that stands for every send that was over when it began, or NULL. */
 MPIR_Request *MPIR_Request_done(void);
 /* Frees one that is not under way. */
