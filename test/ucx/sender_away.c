@@ -1,23 +1,9 @@
 // test: ranks=2 abis=mpich layouts=ucx env=SLUICE_EAGER_CREDIT=1G
 /* A completed send arrives though its sender never calls MPI again: the first to a peer, and the
  * last of a flood that has filled the socket. The two ranks signal through files. */
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "support/check.h"
+#include "support/signal_file.h"
 
 static char buffer[400000];
-
-static void await_file(const char *name)
-{
-    while (access(name, F_OK) != 0)
-        usleep(1000);
-}
-
-static void make_file(const char *name)
-{
-    close(creat(name, 0600));
-}
 
 /* Sends until one does not complete at once. Returns how many did. */
 static int flood(int count, MPI_Datatype type, MPI_Request *stuck)
@@ -42,16 +28,16 @@ static void completed_sends_arrive(int count, MPI_Datatype type)
         FILE *note = fopen("count", "w");
         CHECK(note && fwrite(&sent, sizeof sent, 1, note) == 1 && fclose(note) == 0);
         CHECK_EQ(rename("count", flooded), 0);
-        await_file(received);
+        signal_await(received);
         MPI_Wait(&stuck, MPI_STATUS_IGNORE);
     } else {
         int sent;
-        await_file(flooded);
+        signal_await(flooded);
         FILE *note = fopen(flooded, "r");
         CHECK(note && fread(&sent, sizeof sent, 1, note) == 1 && fclose(note) == 0);
         for (int i = 0; i <= sent; i++) {
             if (i == sent)
-                make_file(received);
+                signal_give(received);
             MPI_Recv(buffer, count, type, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         }
     }
@@ -66,10 +52,10 @@ int main(int argc, char **argv)
     MPI_Type_commit(&scattered);
     if (world_rank() == 0) {
         MPI_Send(NULL, 0, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
-        await_file("first");
+        signal_await("first");
     } else {
         MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-        make_file("first");
+        signal_give("first");
     }
     completed_sends_arrive(301, MPI_BYTE);
     completed_sends_arrive(7001, MPI_BYTE);
