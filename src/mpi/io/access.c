@@ -175,7 +175,7 @@ static void destroy(MPIR_Request *request)
     free(access);
 }
 
-/* It is too late, which the standard allows. */
+/* Cancelling always comes too late, which the standard allows. */
 static const MPIR_Request_sort SORTS[] = {
     [ALONE] = {.query = query, .destroy = destroy, .cancel = MPIR_Request_go_on},
     [TOGETHER] = {.query = query, .destroy = destroy, .must_complete = true}};

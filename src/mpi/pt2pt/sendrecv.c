@@ -52,7 +52,6 @@ static void on_received(MPID_Request *receive)
     finish_half(CONTAINER_OF(receive, exchange, receive));
 }
 
-/* One half could be withdrawn and the other not, and no status can say that: both go on. */
 static void destroy(MPIR_Request *request)
 {
     exchange *both = request->state;
@@ -60,6 +59,7 @@ static void destroy(MPIR_Request *request)
     free(both);
 }
 
+/* One half could be withdrawn and the other not, and no status can say that: both go on. */
 static const MPIR_Request_sort exchanging = {.cancel = MPIR_Request_go_on, .destroy = destroy};
 
 typedef struct half {
