@@ -43,9 +43,15 @@ include src/wrappers/Makefile.mk
 install-data-hook: $(install_hooks)
 uninstall-hook: $(uninstall_hooks)
 
-check-local:
+.PHONY: private-install bench
+private-install:
 	$(MAKE) $(AM_MAKEFLAGS) install DESTDIR= prefix='$(abs_builddir)/_check'
+
+bench: private-install
+	$(PYTHON) $(srcdir)/bench/run --prefix _check --svg sweep.svg $(BENCH_FLAGS)
+
+check-local: private-install
 	$(PYTHON) $(srcdir)/test/run --quick --prefix _check
 
 clean-local:
-	rm -rf _check
+	rm -rf _check sweep.svg
