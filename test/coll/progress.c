@@ -86,6 +86,22 @@ static void many_at_once(MPI_Comm comm)
     }
 }
 
+/* The standard asks for one order on all ranks, but mpi4py's Iagree relies on this. */
+static void passes_a_barrier(void)
+{
+    MPI_Comm comm = new_comm(false);
+    MPI_Request request;
+    int sum = world_rank();
+    if (world_rank() > 0)
+        MPI_Barrier(comm);
+    MPI_Iallreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, comm, &request);
+    if (world_rank() == 0)
+        MPI_Barrier(comm);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    CHECK_EQ(sum, world_size() * (world_size() - 1) / 2);
+    MPI_Comm_free(&comm);
+}
+
 static void *sum_often(void *comm)
 {
     for (int i = 0; i < 100; i++) {
@@ -122,6 +138,7 @@ int main(int argc, char **argv)
         many_at_once(comm);
         moves_on_in_the_background(comm);
     }
+    passes_a_barrier();
     if (provided == MPI_THREAD_MULTIPLE)
         threads_side_by_side();
     return MPI_Finalize();

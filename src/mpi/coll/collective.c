@@ -37,12 +37,13 @@ static int make_state(MPIR_Comm *comm)
 }
 
 /* Each collective has a tag of its own. Persistent ones keep theirs while the others' wrap round,
- * and an intercommunicator's also serve on its `local`, so these have ranges of their own. */
+ * and an intercommunicator's also serve on its `local`, so these have ranges of their own. So have
+ * nonblocking ones: mpi4py's Iagree is one, which ranks may start before or after a barrier. */
 static int next_tag(MPIR_Comm *comm, Coll_state *state, const MPIR_Form *form)
 {
-    const bool is_persistent = form->kind == MPIR_PERSISTENT;
-    const uint32_t serial = is_persistent ? state->persistent_calls++ : comm->collectives++;
-    const int range = is_persistent + 2 * MPIR_Comm_is_inter(comm);
+    const int range = 2 * (int)form->kind + MPIR_Comm_is_inter(comm);
+    const uint32_t serial =
+        form->kind == MPIR_BLOCKING ? comm->collectives++ : state->tags_taken[range]++;
     return MPID_ANY_TAG - 1 - (range << SERIAL_BITS) - (int)(serial % (1U << SERIAL_BITS));
 }
 

@@ -10,7 +10,7 @@ typedef struct MPIR_Coll_state {
     Team team;
     Arena *arena;            /* or NULL */
     uint64_t blocking_calls; /* counted until there is an arena */
-    uint32_t persistent_calls;
+    uint32_t tags_taken[6];  /* in each range; a communicator counts its blocking calls itself */
 } Coll_state;
 
 /* Counts the call and opens an empty plan. Arguments are checked before this, so that a rank whose
