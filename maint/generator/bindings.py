@@ -5,6 +5,8 @@ from .arguments import convert
 from .tables import Function, Parameter, all_parameters
 
 RAISES_ERRORS = ("Comm", "Win", "File", "Session")
+HELD_KINDS = ("Comm", "Datatype", "Op")
+MOST_HELD = 4
 
 
 def _for_its_abis(function: Function, code: str) -> str:
@@ -63,13 +65,27 @@ def _call(function: Function, passed: list[str]) -> list[str]:
     return [f"error = {function.implementation}({', '.join([*passed, form])});"]
 
 
+def _brackets(function: Function) -> tuple[str, str]:
+    """How a call enters the library and leaves it. One that only starts something never waits."""
+    if function.flags & {"anytime", "tool"}:
+        return "ENTER_ANYTIME();", "MPID_Unlock_always();"
+    parameters = all_parameters(function)
+    starts = function.form != "PERSISTENT" and any(p.kind.handle == "Request" for p in parameters)
+    inputs = [p for p in parameters if p.length is None and not p.writes]
+    held = [p.name for p in inputs if p.kind.handle in HELD_KINDS]
+    if starts or not held:
+        return "ENTER();", "MPID_Unlock();"
+    held += ["0"] * (MOST_HELD - len(held))
+    return f"ENTER_HOLDING({', '.join(held)});", "LEAVE_HOLDING();"
+
+
 def _checked_body(function: Function) -> list[str]:
     parameters = all_parameters(function)
     arguments = {p.name: convert(p, function) for p in parameters}
     each = arguments.values()
-    anytime = bool(function.flags & {"anytime", "tool"})
+    enter, leave = _brackets(function)
     lines = ["int error;", *(line for argument in each for line in argument.variables)]
-    lines += ["ENTER_ANYTIME();" if anytime else "ENTER();"]
+    lines += [enter]
     for parameter in sorted(parameters, key=_checking_order):
         lines += arguments[parameter.name].checks
     lines += _call(function, [arguments[p.name].passed for p in function.parameters])
@@ -77,7 +93,7 @@ def _checked_body(function: Function) -> list[str]:
     lines += ["if (UNLIKELY(error != MPI_SUCCESS))", "    goto fail;"]
     lines += [line for argument in each for line in argument.on_success]
     lines += ["done:", *(line for argument in each for line in argument.clean_up)]
-    lines += ["MPID_Unlock_always();" if anytime else "MPID_Unlock();", "return error;"]
+    lines += [leave, "return error;"]
     lines += ["fail:", *(line for argument in each for line in argument.on_failure)]
     return [*lines, *_raise(function), "goto done;"]
 

@@ -7,6 +7,7 @@
 
 #include "mpi/comm/comm.h"
 #include "mpi/core/error.h"
+#include "mpi/core/held.h"
 #include "mpi/datatype/datatype.h"
 #include "mpi/errhan/errhan.h"
 #include "mpi/init/init.h"
@@ -25,6 +26,15 @@
 #define ENTER()  \
     MPID_Lock(); \
     FAIL_IF(!MPIR_Is_running(), MPIR_Not_running())
+
+/* The same for a call that holds objects, given MPIR_MOST_HELD handles or zeros. */
+#define ENTER_HOLDING(a, b, c, d)                                                              \
+    MPIR_Held held;                                                                            \
+    if (MPID_threads_enabled)                                                                  \
+        MPIR_Lock_and_hold(&held, (intptr_t)(a), (intptr_t)(b), (intptr_t)(c), (intptr_t)(d)); \
+    FAIL_IF(!MPIR_Is_running(), MPIR_Not_running())
+
+#define LEAVE_HOLDING() (MPID_threads_enabled ? MPIR_Let_go_and_unlock(&held) : (void)0)
 
 #define ENTER_ANYTIME() \
     MPID_Lock_always(); \
