@@ -18,14 +18,24 @@ static size_t unpack_block(Plan *plan, MPID_Data block, const void *packed, size
     return offset + block.bytes;
 }
 
+/* The member that is so far round a ring in which each node's members are neighbours. */
+static int ring_member(const Team *team, int distance)
+{
+    const Nodes *nodes = team->nodes;
+    if (!nodes)
+        return team_neighbour(team, distance);
+    const Team places = {.size = team->size,
+                         .rank = nodes->starts[nodes->leaders.rank] + nodes->own.rank};
+    return nodes->by_node[team_neighbour(&places, distance)];
+}
+
 /* Each block goes once round the ring, straight from buffer to buffer. */
 static void allgather_by_ring(Plan *plan, const Team *team, const Blocks *all)
 {
     for (int step = 0; step < team->size - 1; step++) {
-        plan_receive(plan, team, block_data(all, team_neighbour(team, -step - 1)),
-                     team_neighbour(team, -1));
-        plan_send(plan, team, block_data(all, team_neighbour(team, -step)),
-                  team_neighbour(team, 1));
+        plan_receive(plan, team, block_data(all, ring_member(team, -step - 1)),
+                     ring_member(team, -1));
+        plan_send(plan, team, block_data(all, ring_member(team, -step)), ring_member(team, 1));
         plan_wait(plan);
     }
 }

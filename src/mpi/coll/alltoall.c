@@ -1,4 +1,6 @@
 /* MPI_Alltoall, MPI_Alltoallv and MPI_Alltoallw. In place, `out` and `in` are the same Blocks. */
+#include <string.h>
+
 #include "generated/coll.h"
 #include "mpi/coll/collective.h"
 
@@ -6,7 +8,9 @@ enum {
     PEERS_AT_ONCE = 32,
     /* Forwarding pays for blocks up to this size, among more than so many members. */
     SMALL_BLOCK_BYTES = 256,
-    FEW_MEMBERS = 8
+    FEW_MEMBERS = 8,
+    /* A leader that speaks for its node needs two buffers, of at most this size. */
+    MOST_NODE_BYTES = 4096 * KIB
 };
 
 /* Where each block has a count of its own most are often empty, and both sides know which. */
@@ -28,8 +32,9 @@ static void plan_receive_block(Plan *plan, const Team *team, const Blocks *in, i
  * of an intercommunicator count their places round the larger one. */
 static void alltoall_directly(Plan *plan, const Team *peers, const Blocks *out, const Blocks *in)
 {
-    const Team ring = {.size = peers->size > plan->team->size ? peers->size : plan->team->size,
-                       .rank = plan->team->rank};
+    const Team *own = peers->rank == NOBODY ? plan->team : peers;
+    const Team ring = {.size = peers->size > own->size ? peers->size : own->size,
+                       .rank = own->rank};
     for (int step = peers->rank == NOBODY ? 0 : 1; step < ring.size; step++) {
         const int source = team_neighbour(&ring, -step), target = team_neighbour(&ring, step);
         if (source < peers->size)
@@ -109,25 +114,83 @@ static void alltoall_in_arena(Plan *plan, const Team *team, const Blocks *out, c
     plan_exchange(plan, team, &exchange);
 }
 
-static void plan_alltoallv(Plan *plan, const Blocks *out, const Blocks *in)
+/* Copies a member's blocks to or from a row that has a run of `widest` cells for each node. */
+static void copy_row(Plan *plan, const Nodes *nodes, const Blocks *blocks, const Blocks *cells,
+                     bool is_out)
 {
-    const Team peers = team_of_peers(plan->comm);
-    if (out == in)
-        alltoall_by_swaps(plan, &peers, in);
-    else
-        alltoall_directly(plan, &peers, out, in);
+    for (int node = 0; node < nodes->leaders.size; node++) {
+        for (int i = 0; i < nodes_width(nodes, node); i++) {
+            const MPID_Data block = block_data(blocks, nodes->by_node[nodes->starts[node] + i]);
+            const MPID_Data cell = block_data(cells, node * nodes->widest + i);
+            plan_copy(plan, is_out ? cell : block, is_out ? block : cell);
+        }
+    }
 }
 
-static void plan_alltoall(Plan *plan, const Blocks *out, const Blocks *in)
+/* The leaders gather their nodes' rows, send each other one message, and scatter the rows again.
+ * Every node counts as having the most ranks that any has, so that all these blocks are even. A
+ * leader's cells are in turn ordered by
+ *
+ *     sender, receiver's node, receiver      as gathered
+ *     receiver's node, receiver, sender      as sent
+ *     sender's node, receiver, sender        as received
+ *     receiver, sender's node, sender        as scattered
+ */
+static void alltoall_by_nodes(Plan *plan, const Nodes *nodes, const Blocks *out, const Blocks *in)
 {
-    const Team *team = plan->team;
+    const size_t width = (size_t)nodes->widest, count = (size_t)nodes->leaders.size;
+    const size_t bytes = block_data(in, 0).bytes, row_bytes = count * width * bytes;
+    const size_t total = nodes_is_leader(nodes) ? width * row_bytes : row_bytes;
+    void *front = plan_scratch(plan, total), *back = plan_scratch(plan, total);
+    if (!front)
+        return;
+    memset(front, 0, total); /* cells that stand for nobody are sent too */
+    MPIR_Datatype *byte = byte_type();
+    const Blocks gathered = blocks_even(front, (MPI_Count)row_bytes, byte);
+    const Blocks scattered = blocks_even(back, (MPI_Count)row_bytes, byte);
+
+    const Blocks out_cells = blocks_even(front, (MPI_Count)bytes, byte);
+    copy_row(plan, nodes, out, &out_cells, true);
+    plan_gather(plan, &nodes->own, block_data(&gathered, 0), &gathered, LEADER);
+    if (nodes_is_leader(nodes)) {
+        const Blocks sent = blocks_even(back, (MPI_Count)(total / count), byte);
+        const Blocks received = blocks_even(front, (MPI_Count)(total / count), byte);
+        plan_transpose(plan, back, (Matrix){front, width, count * width, bytes});
+        plan_alltoall(plan, &nodes->leaders, &sent, &received);
+        plan_transpose(plan, back, (Matrix){front, count, width, width * bytes});
+    }
+    plan_scatter(plan, &nodes->own, &scattered, block_data(&scattered, 0), LEADER);
+    const Blocks in_cells = blocks_even(back, (MPI_Count)bytes, byte);
+    copy_row(plan, nodes, in, &in_cells, false);
+}
+
+/* Not if most cells would stand for nobody, or a leader would have too much to hold. */
+static bool is_worth_leading(const Team *team, size_t block_bytes)
+{
+    const size_t width = (size_t)team->nodes->widest;
+    const size_t cells = width * (size_t)team->nodes->leaders.size;
+    return cells <= 2 * (size_t)team->size && width * cells * block_bytes <= MOST_NODE_BYTES;
+}
+
+static void plan_alltoallv(Plan *plan, const Team *peers, const Blocks *out, const Blocks *in)
+{
+    if (out == in)
+        alltoall_by_swaps(plan, peers, in);
+    else
+        alltoall_directly(plan, peers, out, in);
+}
+
+void plan_alltoall(Plan *plan, const Team *team, const Blocks *out, const Blocks *in)
+{
+    const size_t bytes = block_data(in, 0).bytes;
     if (has_arena(plan, team))
         alltoall_in_arena(plan, team, out, in);
-    else if (!MPIR_Comm_is_inter(plan->comm) && team->size > FEW_MEMBERS &&
-             block_data(in, 0).bytes <= SMALL_BLOCK_BYTES)
+    else if (bytes <= SMALL_BLOCK_BYTES && team->nodes && is_worth_leading(team, bytes))
+        alltoall_by_nodes(plan, team->nodes, out, in);
+    else if (bytes <= SMALL_BLOCK_BYTES && team->size > FEW_MEMBERS)
         alltoall_by_forwarding(plan, team, out, in);
     else
-        plan_alltoallv(plan, out, in);
+        plan_alltoallv(plan, team, out, in);
 }
 
 static int alltoall(const Blocks *out, const Blocks *in, MPIR_Comm *comm, const MPIR_Form *form)
@@ -136,15 +199,17 @@ static int alltoall(const Blocks *out, const Blocks *in, MPIR_Comm *comm, const 
         out = in;
     else if (!MPIR_Comm_is_inter(comm))
         TRY(check_distinct(block_data(out, comm->device.rank), block_data(in, comm->device.rank)));
+    const bool is_even = in->kind == BLOCKS_EVEN;
+    const Team peers = team_of_peers(comm);
     Plan plan;
-    if (in->kind != BLOCKS_EVEN) {
-        TRY(collective_begin_by_messages(&plan, comm, form));
+    TRY(is_even ? collective_begin(&plan, comm, form)
+                : collective_begin_by_messages(&plan, comm, form));
+    if (!is_even)
         plan_direct(&plan);
-        plan_alltoallv(&plan, out, in);
-    } else {
-        TRY(collective_begin(&plan, comm, form));
-        plan_alltoall(&plan, out, in);
-    }
+    if (is_even && !MPIR_Comm_is_inter(comm))
+        plan_alltoall(&plan, plan.team, out, in);
+    else
+        plan_alltoallv(&plan, &peers, out, in);
     plan_hold_types(&plan, out, MPIR_Comm_peers(comm));
     plan_hold_types(&plan, in, MPIR_Comm_peers(comm));
     return collective_submit(&plan);

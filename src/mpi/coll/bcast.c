@@ -54,13 +54,12 @@ static void bcast_by_shares(Plan *plan, const Team *team, MPID_Data data, int ro
 /* A root that does not lead its node gives the data to that node first, and so to its leader. */
 static void bcast_by_nodes(Plan *plan, const Nodes *nodes, MPID_Data data, int root)
 {
-    const int root_on_node = team_find(&nodes->own, root);
-    const bool node_is_first = root_on_node != NOBODY && root_on_node != LEADER;
-    if (node_is_first)
-        plan_bcast(plan, &nodes->own, data, root_on_node);
+    const int head = nodes_head(nodes, root);
+    if (head != LEADER)
+        plan_bcast(plan, &nodes->own, data, head);
     if (nodes_is_leader(nodes))
         plan_bcast(plan, &nodes->leaders, data, nodes->node_of[root]);
-    if (!node_is_first)
+    if (head == LEADER)
         plan_bcast(plan, &nodes->own, data, LEADER);
 }
 

@@ -62,13 +62,17 @@ static inline void plan_hold_reduction(Plan *plan, const Reduction *reduction)
  * Each adds its steps to the plan, and ends with a wait if it needs one. It chooses its method only
  * by what all members know, such as sizes in bytes: their datatypes and counts may differ.
  * `mine` may be this member's own block of `all`, which matters only at the root if there is one.
+ * Blocks are even, except in the v forms and in an allgather.
  */
 
 void plan_barrier(Plan *plan, const Team *team);
 void plan_bcast(Plan *plan, const Team *team, MPID_Data data, int root);
+void plan_gather(Plan *plan, const Team *team, MPID_Data mine, const Blocks *all, int root);
+void plan_scatter(Plan *plan, const Team *team, const Blocks *all, MPID_Data mine, int root);
 void plan_gatherv(Plan *plan, const Team *team, MPID_Data mine, const Blocks *all, int root);
 void plan_scatterv(Plan *plan, const Team *team, const Blocks *all, MPID_Data mine, int root);
 void plan_allgather(Plan *plan, const Team *team, MPID_Data mine, const Blocks *all);
+void plan_alltoall(Plan *plan, const Team *team, const Blocks *out, const Blocks *in);
 void plan_reduce(Plan *plan, const Team *team, const Reduction *reduction, int root);
 void plan_allreduce(Plan *plan, const Team *team, const Reduction *reduction);
 

@@ -222,6 +222,15 @@ void plan_copy(Plan *plan, MPID_Data to, MPID_Data from)
     }
 }
 
+void plan_transpose(Plan *plan, void *to, Matrix from)
+{
+    Transpose_step *step = add_step(plan, STEP_TRANSPOSE, sizeof *step);
+    if (step) {
+        step->to = to;
+        step->from = from;
+    }
+}
+
 void plan_combine(Plan *plan, const Reduction *reduction, const void *left, const void *right,
                   void *out)
 {

@@ -47,6 +47,8 @@ void plan_receive(Plan *plan, const Team *team, MPID_Data data, int member);
 void plan_wait(Plan *plan);
 /* Does nothing if the two are the same buffer. */
 void plan_copy(Plan *plan, MPID_Data to, MPID_Data from);
+/* Copies the cells, column after column, to another buffer. */
+void plan_transpose(Plan *plan, void *to, Matrix from);
 /* out = left op right. `out` may be `right`, but not `left`. */
 void plan_combine(Plan *plan, const Reduction *reduction, const void *left, const void *right,
                   void *out);

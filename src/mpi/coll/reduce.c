@@ -48,7 +48,7 @@ static void reduce_in_arena(Plan *plan, const Team *team, const Reduction *reduc
 static void reduce_by_nodes(Plan *plan, const Team *team, const Reduction *reduction, int root)
 {
     const Nodes *nodes = team->nodes;
-    const int root_on_node = team_find(&nodes->own, root);
+    const int head = nodes_head(nodes, root);
     if (!nodes_is_leader(nodes)) {
         const Reduction contribution = reduction_between(reduction, reduction->in, NULL);
         plan_reduce(plan, &nodes->own, &contribution, LEADER);
@@ -60,8 +60,8 @@ static void reduce_by_nodes(Plan *plan, const Team *team, const Reduction *reduc
         const Reduction of_leaders = reduction_between(reduction, sum, sum);
         plan_reduce(plan, &nodes->own, &of_node, LEADER);
         plan_reduce(plan, &nodes->leaders, &of_leaders, nodes->node_of[root]);
-        if (root_on_node != NOBODY && root_on_node != LEADER)
-            plan_send(plan, &nodes->own, reduction_data(reduction, sum), root_on_node);
+        if (head != LEADER)
+            plan_send(plan, &nodes->own, reduction_data(reduction, sum), head);
     }
     plan_wait(plan);
 }

@@ -1,5 +1,7 @@
 /* MPI_Reduce_scatter and MPI_Reduce_scatter_block, which are also the first half of every large
  * reduction. */
+#include <string.h>
+
 #include "generated/coll.h"
 #include "mpi/coll/collective.h"
 #include "mpi/coll/tree.h"
@@ -97,6 +99,44 @@ static void reduce_scatter_by_allreduce(Plan *plan, const Reduction *whole, cons
     plan_copy(plan, reduction_data(&share, whole->out), block_data(&results, plan->team->rank));
 }
 
+/* Reduces the leaders' `sums` in place, at each only the blocks of its node. */
+static void reduce_shares_of_nodes(Plan *plan, const Reduction *whole, const Blocks *sums)
+{
+    const Nodes *nodes = plan->team->nodes;
+    const Team *leaders = &nodes->leaders;
+    MPI_Count *counts = plan_scratch(plan, (size_t)leaders->size * sizeof *counts);
+    if (!counts)
+        return;
+    memset(counts, 0, (size_t)leaders->size * sizeof *counts);
+    for (int rank = 0; rank < plan->team->size; rank++)
+        counts[nodes->node_of[rank]] += block_count(sums, rank);
+    const Blocks of_nodes = plan_end_to_end(plan, sums->base, counts, leaders->size, whole->type);
+    Reduction share = reduction_of_block(whole, &of_nodes, leaders->rank);
+    share.out = block_address(&of_nodes, leaders->rank);
+    plan_reduce_shares(plan, leaders, &of_nodes, &share);
+}
+
+/* For nodes in rank order. Each leader gets only its own node's blocks from the others. */
+static void reduce_scatter_by_nodes(Plan *plan, const Reduction *whole, const Blocks *operands)
+{
+    const Team *own = &plan->team->nodes->own;
+    const Reduction share = reduction_of_block(whole, operands, plan->team->rank);
+    const Reduction of_node =
+        reduction_between(whole, whole->in, own->rank == LEADER ? plan_operand(plan, whole) : NULL);
+    Blocks sums = *operands;
+    sums.base = of_node.out;
+    plan_reduce(plan, own, &of_node, LEADER);
+    if (own->rank == LEADER) {
+        reduce_shares_of_nodes(plan, whole, &sums);
+        for (int member = 1; member < own->size; member++)
+            plan_send(plan, own, block_data(&sums, team_rank_in_comm(own, member)), member);
+        plan_copy(plan, reduction_data(&share, whole->out), block_data(&sums, plan->team->rank));
+    } else {
+        plan_receive(plan, own, reduction_data(&share, whole->out), LEADER);
+    }
+    plan_wait(plan);
+}
+
 static void reduce_scatter_across(Plan *plan, const Reduction *whole, const Blocks *operands)
 {
     const Reduction share = reduction_of_block(whole, operands, plan->team->rank);
@@ -117,6 +157,9 @@ static void plan_reduce_scatter(Plan *plan, const Reduction *whole, const Blocks
     else if (reduces_in_arena(plan, team, whole) ||
              (is_worth_sharing_out(plan, team, whole) && !reduces_by_nodes(team, whole)))
         reduce_scatter_by_shares(plan, whole, operands);
+    else if (team->nodes && team->nodes->in_rank_order &&
+             is_worth_sharing_out(plan, &team->nodes->leaders, whole))
+        reduce_scatter_by_nodes(plan, whole, operands);
     else
         reduce_scatter_by_allreduce(plan, whole, operands);
 }

@@ -3,8 +3,15 @@
 #include "mpi/coll/collective.h"
 #include "mpi/coll/partial.h"
 
+/* A chain takes a piece's time for each member to fill, and pays from this much for each. The
+ * number of pieces must not depend on the count, or ranks whose counts differ would hang. */
+enum { LARGE_SHARE_BYTES = 16 * KIB, PIECES_A_MEMBER = 4 };
+
+static void plan_scan(Plan *plan, const Team *team, const Reduction *reduction);
+static void plan_exscan(Plan *plan, const Team *team, const Reduction *reduction);
+
 /* After the round at distance d, a member has combined up to 2d operands that end with its own. */
-static void plan_scan(Plan *plan, const Team *team, const Reduction *reduction)
+static void scan_by_doubling(Plan *plan, const Team *team, const Reduction *reduction)
 {
     Partial partial = partial_begin(plan, reduction, reduction->out);
     for (int64_t distance = 1; distance < team->size; distance *= 2) {
@@ -17,19 +24,110 @@ static void plan_scan(Plan *plan, const Team *team, const Reduction *reduction)
     plan_wait(plan);
 }
 
-/* A scan over all members but the last, each of which hands its result to the next. */
-static void plan_exscan(Plan *plan, const Team *team, const Reduction *reduction)
+/* Takes one piece from the member before, and passes it on with this one's operand. `before` and
+ * `sum` have room for it. The wait also ends the sending of the last piece. */
+static void pass_piece(Plan *plan, const Team *team, const Reduction *piece, void *before,
+                       void *sum, bool is_exclusive)
 {
-    if (team->rank < team->size - 1) {
-        const Team earlier = {.comm = team->comm, .size = team->size - 1, .rank = team->rank};
-        const Reduction scan =
-            reduction_between(reduction, reduction->in, plan_operand(plan, reduction));
-        plan_scan(plan, &earlier, &scan);
-        plan_send(plan, team, reduction_data(reduction, scan.out), team->rank + 1);
+    const bool is_first = team->rank == 0, is_last = team->rank == team->size - 1;
+    if (!is_first)
+        plan_receive(plan, team, reduction_data(piece, before), team->rank - 1);
+    plan_wait(plan);
+    if (!is_first && !(is_last && is_exclusive))
+        plan_combine(plan, piece, before, piece->in, sum);
+    if (!is_last)
+        plan_send(plan, team, reduction_data(piece, is_first ? piece->in : sum), team->rank + 1);
+    if (is_first != is_exclusive)
+        plan_copy(plan, reduction_data(piece, piece->out),
+                  reduction_data(piece, is_first ? piece->in : before));
+}
+
+/* The operand flows down the ranks in pieces, so each member receives and sends it only once. */
+static void scan_by_chain(Plan *plan, const Team *team, const Reduction *whole, bool is_exclusive)
+{
+    const int pieces = PIECES_A_MEMBER * team->size;
+    const Blocks operands = blocks_shared_out(whole->in, whole->count, whole->type, pieces);
+    const Blocks results = blocks_shared_out(whole->out, whole->count, whole->type, pieces);
+    const Reduction longest = reduction_of_block(whole, &operands, 0);
+    void *before = plan_operand(plan, &longest);
+    void *spare = is_exclusive ? plan_operand(plan, &longest) : NULL;
+    for (int i = 0; i < pieces; i++) {
+        Reduction piece = reduction_of_block(whole, &operands, i);
+        piece.out = block_address(&results, i);
+        pass_piece(plan, team, &piece, before, is_exclusive ? spare : piece.out, is_exclusive);
     }
+    plan_wait(plan);
+}
+
+static bool is_worth_a_chain(const Team *team, const Reduction *reduction)
+{
+    return team->size > 1 && reduction->count >= team->size &&
+           reduction_bytes(reduction) >= (size_t)team->size * LARGE_SHARE_BYTES;
+}
+
+/* Each node scans its own operands, the leaders find what comes before each node, and that is put
+ * in front of every result. */
+static void scan_by_nodes(Plan *plan, const Nodes *nodes, const Reduction *reduction)
+{
+    const Team *own = &nodes->own;
+    const int last = own->size - 1;
+    void *before = plan_operand(plan, reduction);
+    plan_scan(plan, own, reduction);
+    if (own->rank == last && last != LEADER)
+        plan_send(plan, own, reduction_data(reduction, reduction->out), LEADER);
+    if (own->rank == LEADER && last != LEADER)
+        plan_receive(plan, own, reduction_data(reduction, before), last);
+    plan_wait(plan);
+    if (own->rank == LEADER) {
+        const void *of_node = last == LEADER ? reduction->out : before;
+        const Reduction of_leaders = reduction_between(reduction, of_node, before);
+        plan_exscan(plan, &nodes->leaders, &of_leaders);
+    }
+    if (nodes->leaders.rank > 0) {
+        plan_bcast(plan, own, reduction_data(reduction, before), LEADER);
+        plan_combine(plan, reduction, before, reduction->out, reduction->out);
+    }
+}
+
+static bool scans_by_nodes(const Team *team)
+{
+    return team->nodes && team->nodes->in_rank_order;
+}
+
+static void plan_scan(Plan *plan, const Team *team, const Reduction *reduction)
+{
+    if (is_worth_a_chain(team, reduction))
+        scan_by_chain(plan, team, reduction, false);
+    else if (scans_by_nodes(team))
+        scan_by_nodes(plan, team->nodes, reduction);
+    else
+        scan_by_doubling(plan, team, reduction);
+}
+
+/* A scan, in which the last member takes part only for its node's sake, and then each member hands
+ * its result to the next. */
+static void exscan_by_shifting(Plan *plan, const Team *team, const Reduction *reduction)
+{
+    const Team earlier = {
+        .comm = team->comm, .size = team->size - 1, .rank = team->rank, .ranks = team->ranks};
+    const Team *scanners = scans_by_nodes(team) ? team : &earlier;
+    const Reduction scan =
+        reduction_between(reduction, reduction->in, plan_operand(plan, reduction));
+    if (team->rank < scanners->size)
+        plan_scan(plan, scanners, &scan);
+    if (team->rank < earlier.size)
+        plan_send(plan, team, reduction_data(reduction, scan.out), team->rank + 1);
     if (team->rank > 0)
         plan_receive(plan, team, reduction_data(reduction, reduction->out), team->rank - 1);
     plan_wait(plan);
+}
+
+static void plan_exscan(Plan *plan, const Team *team, const Reduction *reduction)
+{
+    if (is_worth_a_chain(team, reduction))
+        scan_by_chain(plan, team, reduction, true);
+    else
+        exscan_by_shifting(plan, team, reduction);
 }
 
 int MPIR_Scan(const void *sendbuf, void *recvbuf, MPI_Count count, MPIR_Datatype *datatype,

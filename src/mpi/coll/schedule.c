@@ -2,6 +2,7 @@
 #include "mpi/coll/schedule.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "mpi/comm/comm.h"
 #include "mpi/request/request.h"
@@ -65,6 +66,14 @@ static void run_copy(Schedule *schedule, const Copy_step *copy)
     MPID_Copy(&copy->to, &copy->from, size_min(copy->from.bytes, copy->to.bytes));
 }
 
+static void run_transpose(char *to, Matrix from)
+{
+    for (size_t column = 0; column < from.columns; column++)
+        for (size_t row = 0; row < from.rows; row++, to += from.cell_bytes)
+            memcpy(to, from.cells + (row * from.columns + column) * from.cell_bytes,
+                   from.cell_bytes);
+}
+
 static void run_combine(const Schedule *schedule, const Combine_step *step)
 {
     const Reduction *r = &step->reduction;
@@ -93,6 +102,9 @@ static bool run_step(Schedule *schedule, Step *step)
         return finish_transfers(schedule);
     case STEP_COPY:
         run_copy(schedule, (Copy_step *)step);
+        break;
+    case STEP_TRANSPOSE:
+        run_transpose(((Transpose_step *)step)->to, ((Transpose_step *)step)->from);
         break;
     case STEP_COMBINE:
         run_combine(schedule, (Combine_step *)step);

@@ -16,6 +16,7 @@ typedef struct Step {
         STEP_RECEIVE, /* the same */
         STEP_WAIT,    /* until no transfer is under way */
         STEP_COPY,
+        STEP_TRANSPOSE,
         STEP_COMBINE,
         STEP_EXCHANGE
     } kind;
@@ -35,6 +36,18 @@ typedef struct Copy_step {
     Step step;
     MPID_Data to, from;
 } Copy_step;
+
+/* Cells of bytes, row after row. */
+typedef struct Matrix {
+    const char *cells;
+    size_t rows, columns, cell_bytes;
+} Matrix;
+
+typedef struct Transpose_step {
+    Step step;
+    char *to;
+    Matrix from;
+} Transpose_step;
 
 typedef struct Combine_step {
     Step step;

@@ -65,8 +65,11 @@ static void sort_by_node(Nodes *nodes, int size, int count)
 {
     for (int rank = 0; rank < size; rank++)
         nodes->starts[nodes->node_of[rank]]++;
-    for (int node = 1; node <= count; node++)
-        nodes->starts[node] += nodes->starts[node - 1];
+    for (int node = 0, end = 0; node <= count; node++) {
+        if (nodes->starts[node] > nodes->widest)
+            nodes->widest = nodes->starts[node];
+        nodes->starts[node] = end += nodes->starts[node];
+    }
     nodes->in_rank_order = true;
     for (int rank = size - 1; rank >= 0; rank--) {
         const int place = --nodes->starts[nodes->node_of[rank]];
@@ -97,7 +100,7 @@ static int divide_into_nodes(Team *team)
     const int own = nodes->node_of[team->rank];
     nodes->leaders = (Team){.comm = team->comm, .size = count, .rank = own, .ranks = leaders};
     nodes->own = (Team){.comm = team->comm,
-                        .size = nodes->starts[own + 1] - nodes->starts[own],
+                        .size = nodes_width(nodes, own),
                         .ranks = &nodes->by_node[nodes->starts[own]],
                         .shares_memory = true};
     nodes->own.rank = team_find(&nodes->own, team->rank);

@@ -27,6 +27,7 @@ typedef struct Nodes {
     Team own;
     Team leaders;       /* its `rank` is the number of this node, also in those who do not lead */
     bool in_rank_order; /* each node's ranks are consecutive */
+    int widest;         /* the most ranks that a node has */
     int *node_of;       /* by rank */
     int *by_node;       /* all ranks, node after node */
     int *starts;        /* where each node starts in `by_node`, and then where the last one ends */
@@ -62,6 +63,17 @@ static inline int team_neighbour(const Team *team, int distance)
 static inline bool nodes_is_leader(const Nodes *nodes)
 {
     return nodes->own.rank == LEADER;
+}
+
+/* Who speaks for this node in a collective with a root: the root if it is here, else the leader. */
+static inline int nodes_head(const Nodes *nodes, int root)
+{
+    return nodes->node_of[root] == nodes->leaders.rank ? team_find(&nodes->own, root) : LEADER;
+}
+
+static inline int nodes_width(const Nodes *nodes, int node)
+{
+    return nodes->starts[node + 1] - nodes->starts[node];
 }
 
 #endif

@@ -77,6 +77,27 @@ static inline void branch_find(Branch *branch, const Team *team, int root)
         branch->children[branch->child_count++] = half_without(range, team->rank);
 }
 
+/* The places in `by_node` that the ranks of a range of nodes have. */
+static inline Range places_of(const Nodes *nodes, Range range)
+{
+    const int first = nodes->starts[range.first];
+    return (Range){first, nodes->starts[range.first + range.size] - first};
+}
+
+/* The branch of a node's head in the tree of the nodes. Its parent is a rank of the communicator,
+ * and its ranges are places in `by_node`. */
+static inline void branch_find_among_nodes(Branch *branch, const Nodes *nodes, int root)
+{
+    branch_find(branch, &nodes->leaders, nodes->node_of[root]);
+    if (branch->parent == nodes->node_of[root])
+        branch->parent = root;
+    else if (branch->parent != NOBODY)
+        branch->parent = team_rank_in_comm(&nodes->leaders, branch->parent);
+    branch->ranks = places_of(nodes, branch->ranks);
+    for (int child = 0; child < branch->child_count; child++)
+        branch->children[child] = places_of(nodes, branch->children[child]);
+}
+
 /* A range's part of `packed`, which has `bytes` for each of the branch's ranks. */
 static inline MPID_Data branch_part(const Branch *branch, const void *packed, size_t bytes,
                                     Range range)
@@ -85,10 +106,18 @@ static inline MPID_Data branch_part(const Branch *branch, const void *packed, si
                     (size_t)range.size * bytes);
 }
 
-/* Gathering and scattering along the tree takes fewer messages at the root, but more copies. */
+/* The blocks of `packed` that belong to this node's ranks, in a branch among nodes. */
+static inline Blocks branch_own_blocks(const Branch *branch, const void *packed, size_t bytes,
+                                       const Nodes *nodes)
+{
+    const Range own = places_of(nodes, (Range){nodes->leaders.rank, 1});
+    return blocks_even(branch_part(branch, packed, bytes, own).base, (MPI_Count)bytes, byte_type());
+}
+
+/* Gathering and scattering along a tree takes fewer messages at the root, but more copies. */
 static inline bool is_small_for_tree(const Team *team, size_t block_bytes)
 {
-    return team->size > 4 && block_bytes <= KIB;
+    return (team->nodes || team->size > 4) && block_bytes <= KIB;
 }
 
 #endif
