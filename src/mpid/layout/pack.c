@@ -46,11 +46,23 @@ SPECIALIZED void copy_run(uintptr_t to, uintptr_t from, size_t size)
         *(char *)to = *(const char *)from;
 }
 
+SPECIALIZED void copy_block(Column to, Column from, ptrdiff_t block, size_t size)
+{
+    memcpy((void *)(to.address + block * to.stride),
+           (const void *)(from.address + block * from.stride), size);
+}
+
 SPECIALIZED void copy_blocks_of(Column to, Column from, size_t count, size_t size)
 {
-#pragma GCC unroll 4
-    for (; count > 0; count--, to.address += to.stride, from.address += from.stride)
-        memcpy((void *)to.address, (const void *)from.address, size);
+    /* Unrolled by hand, since link-time optimization drops the pragma. */
+    for (; count >= 4; count -= 4, to.address += 4 * to.stride, from.address += 4 * from.stride) {
+        copy_block(to, from, 0, size);
+        copy_block(to, from, 1, size);
+        copy_block(to, from, 2, size);
+        copy_block(to, from, 3, size);
+    }
+    for (ptrdiff_t block = 0; block < (ptrdiff_t)count; block++)
+        copy_block(to, from, block, size);
 }
 
 SPECIALIZED void copy_blocks_by_ends(Column to, Column from, size_t count, size_t size,
@@ -173,6 +185,11 @@ static void copy_in_batches(const MPID_Data *to, const MPID_Data *from, size_t l
     }
 }
 
+static bool overlap(const void *a, const void *b, size_t length)
+{
+    return (uintptr_t)a - (uintptr_t)b < length || (uintptr_t)b - (uintptr_t)a < length;
+}
+
 void MPID_Copy(const MPID_Data *to, const MPID_Data *from, size_t length)
 {
     if (to->layout && from->layout)
@@ -181,6 +198,8 @@ void MPID_Copy(const MPID_Data *to, const MPID_Data *from, size_t length)
         MPID_Unpack(to, 0, from->base, length);
     else if (from->layout)
         MPID_Pack(from, 0, to->base, length);
-    else if (length > 0)
+    else if (overlap(to->base, from->base, length))
         memmove(to->base, from->base, length);
+    else
+        copy_bytes(to->base, from->base, length);
 }
