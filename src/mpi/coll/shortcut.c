@@ -1,4 +1,6 @@
-/* Exchanges in which every member posts one note, without a plan. */
+/* Exchanges in which every member posts one note, without a plan.
+ *
+ * A member never reads its own note, since a reader may have taken that line out of its cache. */
 #include "mpi/coll/shortcut.h"
 
 #include <sched.h>
@@ -13,7 +15,8 @@ static bool all_have_posted(void *argument)
 {
     Arena *arena = argument;
     for (; arena->cursor.arrived < arena->size; arena->cursor.arrived++)
-        if (!arena_has_posted(arena, arena->cursor.arrived, 0))
+        if (arena->cursor.arrived != arena->rank &&
+            !arena_has_posted(arena, arena->cursor.arrived, 0))
             return false;
     return true;
 }
@@ -26,7 +29,8 @@ static bool is_last_on_cpu(Arena *arena)
     if (atomic_load_explicit(&arena->boards[arena->rank].cpu, memory_order_relaxed) != cpu)
         atomic_store_explicit(&arena->boards[arena->rank].cpu, cpu, memory_order_relaxed);
     for (int member = 0; member < arena->size; member++)
-        if (atomic_load_explicit(&arena->boards[member].cpu, memory_order_relaxed) == cpu &&
+        if (member != arena->rank &&
+            atomic_load_explicit(&arena->boards[member].cpu, memory_order_relaxed) == cpu &&
             !arena_has_posted(arena, member, 0))
             return false;
     return true;
@@ -61,33 +65,49 @@ int shortcut_barrier(MPIR_Comm *comm)
     return MPI_SUCCESS;
 }
 
-/* Reduces the notes of two or more members into `out`, and returns it. */
-static const void *reduce_notes(const Arena *arena, MPIR_Kernel kernel, size_t count, Range range,
-                                void *out)
+typedef struct Operands {
+    const Arena *arena;
+    MPIR_Kernel kernel;
+    size_t count;
+    alignas(max_align_t) char own[NOTE_BYTES];
+} Operands;
+
+static const void *operand_of(const Operands *operands, int member)
+{
+    const Arena *arena = operands->arena;
+    return member == arena->rank ? operands->own : arena_note(arena, member, 0)->bytes;
+}
+
+/* Reduces the operands of two or more members into `out`, and returns it. */
+static const void *reduce_notes(const Operands *operands, Range range, void *out)
 {
     const Range lower = lower_half(range), upper = upper_half(range);
     alignas(max_align_t) char spare[NOTE_BYTES];
-    const void *left = lower.size == 1 ? arena_note(arena, lower.first, 0)->bytes
-                                       : reduce_notes(arena, kernel, count, lower, spare);
-    const void *right = upper.size == 1 ? arena_note(arena, upper.first, 0)->bytes
-                                        : reduce_notes(arena, kernel, count, upper, out);
-    kernel(left, right, out, count);
+    const void *left =
+        lower.size == 1 ? operand_of(operands, lower.first) : reduce_notes(operands, lower, spare);
+    const void *right =
+        upper.size == 1 ? operand_of(operands, upper.first) : reduce_notes(operands, upper, out);
+    operands->kernel(left, right, out, operands->count);
     return out;
 }
 
 int shortcut_allreduce(MPIR_Comm *comm, const Reduction *reduction)
 {
     Arena *arena = comm->coll->arena;
-    const MPIR_Kernel kernel = MPIR_Op_kernel(reduction->op, reduction->type);
     const size_t length = reduction_bytes(reduction);
+    Operands operands;
+    operands.arena = arena;
+    operands.kernel = MPIR_Op_kernel(reduction->op, reduction->type);
+    operands.count = (size_t)reduction->count;
+    copy_bytes(operands.own, reduction->in, length);
     copy_bytes(arena_note(arena, arena->rank, 0)->bytes, reduction->in, length);
     TRY(meet(comm, arena, length));
     Verdict verdict = {0};
     for (int member = 0; member < arena->size; member++)
-        verdict_check_length(&verdict, arena_note(arena, member, 0)->length, length);
+        if (member != arena->rank)
+            verdict_check_length(&verdict, arena_note(arena, member, 0)->length, length);
     if (verdict.error == MPI_SUCCESS)
-        reduce_notes(arena, kernel, (size_t)reduction->count, (Range){0, arena->size},
-                     reduction->out);
+        reduce_notes(&operands, (Range){0, arena->size}, reduction->out);
     part(comm, arena);
     return verdict.error;
 }
