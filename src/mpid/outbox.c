@@ -9,7 +9,7 @@
 #include "mpid/send.h"
 
 /* Pieces are small enough that the receiver copies one out while the sender copies the next in. */
-enum { LEAST_PIECE = 4 * KIB, MOST_PIECE = 64 * KIB, PIECES_A_MESSAGE = 4 };
+enum { LEAST_PIECE = 4 * KIB, MOST_PIECE = 64 * KIB, PIECES_A_MESSAGE = 8 };
 
 typedef struct control_packet {
     uint8_t kind, head_size;

@@ -1,4 +1,11 @@
 noinst_LTLIBRARIES += libutil.la
 libutil_la_SOURCES = $(util_sources)
 
-util_sources += src/util/basics.h src/util/copy.c src/util/copy.h src/util/futex.h src/util/list.h
+util_sources += \
+    src/util/basics.h \
+    src/util/copy.c \
+    src/util/copy.h \
+    src/util/futex.h \
+    src/util/handoff.c \
+    src/util/handoff.h \
+    src/util/list.h

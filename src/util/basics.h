@@ -44,16 +44,6 @@ static inline uint64_t clock_now_ns(void)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-static inline void cpu_prefetch_for_write(const void *address)
-{
-#if defined __x86_64__
-    /* The builtin asks only for a shared copy, unless the whole build requires this instruction. */
-    __asm__("prefetchw %0" : : "m"(*(const char *)address));
-#else
-    __builtin_prefetch(address, 1);
-#endif
-}
-
 /* One turn of a spinning loop. */
 static inline void cpu_relax(void)
 {

@@ -22,9 +22,10 @@ OUT_OF_LINE void copy_past_cache(void *to, const void *from, size_t length)
     for (; done + CACHE_LINE <= length; done += CACHE_LINE) {
         const __m128i *source = (const __m128i *)((const char *)from + done);
         __m128i *line = (__m128i *)((char *)to + done);
-#pragma GCC unroll 4
-        for (int i = 0; i < 4; i++)
-            _mm_stream_si128(line + i, _mm_loadu_si128(source + i));
+        _mm_stream_si128(line, _mm_loadu_si128(source));
+        _mm_stream_si128(line + 1, _mm_loadu_si128(source + 1));
+        _mm_stream_si128(line + 2, _mm_loadu_si128(source + 2));
+        _mm_stream_si128(line + 3, _mm_loadu_si128(source + 3));
     }
     memcpy((char *)to + done, (const char *)from + done, length - done);
     /* Orders these stores, which are otherwise free to come late, before all that follow. */

@@ -6,7 +6,7 @@
 
 #include "mpid/channels/shm/segment.h"
 
-enum { ALWAYS_WATCHED = 4, POLLS_A_REVIEW = 4096, LINES_AHEAD = 8 };
+enum { ALWAYS_WATCHED = 4, POLLS_A_REVIEW = 4096, LINES_AHEAD = 3 };
 
 static shm_link **watched, **known;
 static int watched_count, known_count;
@@ -58,7 +58,8 @@ __attribute__((flatten)) OUT_OF_LINE static void drain(shm_link *link, const shm
     const uint32_t first = link->received;
     while (!take_packet(link, line) && link->received - first < segment.ring_lines &&
            (line = next_packet(link)) != NULL)
-        /* A stream: where each packet lies is known only from the last, so look ahead. */
+        /* A stream: where each packet lies is known only from the last, so look ahead. Looking
+         * far would take away lines that the sender is about to fill. */
         __builtin_prefetch(
             &link->in->lines[(link->received + LINES_AHEAD) & (segment.ring_lines - 1)]);
     /* Releases the lines to the sender. */

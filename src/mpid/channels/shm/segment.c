@@ -24,7 +24,6 @@ static struct {
     size_t mailboxes, rings, ring_size, lanes;
 } layout;
 static int *local_peers;
-static uint8_t *unstamped;
 static uint64_t token;
 
 static bool is_over_limit(int resource, uint64_t size)
@@ -159,11 +158,9 @@ static int allocate_links(const int *peers)
     const size_t count = (size_t)segment.count;
     local_peers = malloc(count * sizeof *local_peers);
     segment.links = calloc(count, sizeof *segment.links);
-    unstamped = calloc(count, segment.ring_lines);
-    if (!local_peers || !segment.links || !unstamped || !watch_open()) {
+    if (!local_peers || !segment.links || !watch_open()) {
         free(local_peers);
         free(segment.links);
-        free(unstamped);
         return MPID_Error(MPID_ERR_NO_MEM, "out of memory for links to %zu ranks", count);
     }
     memcpy(local_peers, peers, count * sizeof *local_peers);
@@ -208,8 +205,8 @@ shm_link *segment_link(int index)
             .out = ring_between(segment.index, index),
             .in = ring_between(index, segment.index),
             .mailbox = mailbox_of(index),
-            .send_bound = segment.ring_lines - 1,
-            .unstamped = unstamped + (size_t)index * segment.ring_lines,
+            .send_bound = segment.ring_lines,
+            .blanked = segment.ring_lines,
             .peer_lanes = lanes_of(index),
             .peer = local_peers[index],
         };

@@ -12,6 +12,7 @@
 
 #include "mpid/channels/shm/shm.h"
 #include "util/basics.h"
+#include "util/handoff.h"
 
 enum { MAX_LANES = 8, WORD_COUNT = 512, MAX_LOCAL_RANKS = 4096, MAX_CPUS = 1024 };
 /* Processors fetch lines in pairs, so what is written by different ranks lies this far apart. */
@@ -75,12 +76,13 @@ typedef struct shm_lane {
 /* Private to this rank. Positions count on for ever, modulo 2^32. */
 struct shm_link {
     shm_ring *out, *in;
-    shm_mailbox *mailbox;      /* the peer's */
-    uint32_t sent, send_bound; /* lines; the bound is where the ring was last seen to be full */
+    shm_mailbox *mailbox;   /* the peer's */
+    uint32_t sent, blanked; /* lines */
+    uint32_t send_bound;    /* where the ring was last seen to be full */
     uint32_t lane_sent, lane_taken_seen;
     uint32_t received, lane_received;
-    uint8_t *unstamped; /* by line of `out`: whether its first word may be anything */
     shm_lane *lane;
+    handoff way;
     const char *peer_lanes;
     int peer;
     uint32_t received_at_review, activity_seen;

@@ -1,12 +1,14 @@
 /* Writes packets to a peer's ring, and their data to a lane when it is long.
  *
  * The receiver polls the stamp of the next line, so a small packet costs one cache miss. A line
- * that last held data could show the awaited stamp by chance; the sender remembers such lines, and
- * corrects the one after each packet before publishing it. That line is always kept free. */
+ * that last held data could show the awaited stamp by chance, so the sender blanks each line's
+ * stamp before the receiver can come to it. It does so many at a time, which also takes the lines
+ * back from the receiver's cache at once, instead of one miss a packet. A prefetch would not: some
+ * processors ignore it for a line that they hold for reading. */
 #include "mpid/channels/shm/segment.h"
 #include "util/copy.h"
 
-enum { LINES_AHEAD = 3 };
+enum { LINES_BLANKED_AT_ONCE = 16 };
 /* Longer data prefers a lane, which lets more packets be under way. */
 enum { INLINE_LIMIT = 16 * CACHE_LINE + CACHE_LINE - PREAMBLE - sizeof(MPID_Envelope) };
 
@@ -25,14 +27,28 @@ static shm_line *line_at(const shm_link *link, uint32_t position)
     return &link->out->lines[position & (segment.ring_lines - 1)];
 }
 
+/* Blanks lines until `wanted` are blank, as far as the receiver has left them. */
+OUT_OF_LINE static void blank_ahead(shm_link *link, uint32_t wanted)
+{
+    if (link->send_bound - link->sent < wanted)
+        /* Acquires: the receiver has finished reading the lines that it counts. */
+        link->send_bound = atomic_load_explicit(&link->out->lines_taken, memory_order_acquire) +
+                           segment.ring_lines;
+    const uint32_t end = link->sent + size_min(wanted, link->send_bound - link->sent);
+    shm_line *lines = link->out->lines;
+    const uint32_t mask = segment.ring_lines - 1;
+    for (uint32_t position = link->blanked; position != end; position++)
+        /* The stamp of the packet before it releases this. */
+        atomic_store_explicit(&lines[position & mask].stamp, position, memory_order_relaxed);
+    link->blanked = end;
+}
+
+/* The receiver looks next at the line after the packet, so that must be blank too. */
 static inline bool has_room(shm_link *link, uint32_t lines)
 {
-    if (LIKELY(link->send_bound - link->sent >= lines))
-        return true;
-    /* Acquires: the receiver has finished reading the lines that it counts. */
-    link->send_bound = atomic_load_explicit(&link->out->lines_taken, memory_order_acquire) +
-                       segment.ring_lines - 1;
-    return link->send_bound - link->sent >= lines;
+    if (UNLIKELY(link->blanked - link->sent <= lines))
+        blank_ahead(link, lines + 1);
+    return link->blanked - link->sent > lines;
 }
 
 OUT_OF_LINE static void get_attention(const shm_link *link)
@@ -47,18 +63,6 @@ OUT_OF_LINE static void get_attention(const shm_link *link)
     mailbox_wake(mailbox);
 }
 
-static inline void guard_next_line(shm_link *link, uint32_t lines)
-{
-    const uint32_t mask = segment.ring_lines - 1, next = link->sent + lines;
-    for (uint32_t position = link->sent + 1; position != next; position++)
-        link->unstamped[position & mask] = true;
-    if (UNLIKELY(link->unstamped[next & mask])) {
-        link->unstamped[next & mask] = false;
-        /* The packet's own stamp releases this. */
-        atomic_store_explicit(&line_at(link, next)->stamp, next, memory_order_relaxed);
-    }
-}
-
 static inline void publish(shm_link *link, shm_line *line, uint8_t kind, size_t head_size,
                            size_t length, uint32_t lines)
 {
@@ -68,13 +72,14 @@ static inline void publish(shm_link *link, shm_line *line, uint8_t kind, size_t 
     /* Releases the packet, and its data in the lane. */
     atomic_store_explicit(&line->stamp, link->sent + 1, memory_order_release);
     link->sent += lines;
-    /* Stores leave in order, so without this a stream of packets would miss one line at a time. */
-    cpu_prefetch_for_write(line_at(link, link->sent + LINES_AHEAD));
     /* Keeps only the compiler from looking first; shm.h says why the processor may. */
     atomic_signal_fence(memory_order_seq_cst);
     if (UNLIKELY(!atomic_load_explicit(&link->out->watched, memory_order_relaxed) ||
                  atomic_load_explicit(&link->mailbox->sleep, memory_order_relaxed) != AWAKE))
         get_attention(link);
+    /* While this packet travels, make room for another like it. */
+    if (UNLIKELY(link->blanked - link->sent <= lines))
+        blank_ahead(link, size_max(lines, LINES_BLANKED_AT_ONCE) + 1);
 }
 
 /* The receiver is polling the first line, so that is written last, and all at once. */
@@ -99,7 +104,6 @@ static inline bool send_inline(shm_link *link, uint8_t kind, const void *head, s
     if (UNLIKELY(!has_room(link, lines)))
         return false;
     shm_line *line = line_at(link, link->sent);
-    guard_next_line(link, lines);
     write_body(line, head, head_size, data, length);
     publish(link, line, kind, head_size, recorded_length, lines);
     return true;
@@ -148,7 +152,7 @@ static ssize_t send_through_lane(shm_link *link, const channel_packet *packet)
         return CHANNEL_FULL;
     if (!has_room(link, lines_for(packet->head_size + sizeof data)))
         return CHANNEL_FULL;
-    copy_bytes(segment.own_lanes + data.offset, packet->data, data.length);
+    handoff_copy(&link->way, segment.own_lanes + data.offset, packet->data, data.length);
     link->lane_sent += taken;
     lane->position = lane->position + taken == segment.lane_size ? 0 : lane->position + taken;
     send_inline(link, packet->kind, packet->head, packet->head_size, &data, sizeof data, IN_LANE);

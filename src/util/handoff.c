@@ -1,0 +1,65 @@
+#include "util/handoff.h"
+
+#include <stdatomic.h>
+
+#include "util/basics.h"
+#include "util/copy.h"
+
+/* A trial of plain stores costs most when they lose, so then trials are further apart. */
+enum { TRIAL_BYTES = 4 * KIB, CACHED_RUN = 512 * KIB, BYPASSING_RUN = 2 * MIB };
+enum { MEMORY_TRIALS = 8, TRIALS_IN_MEAN = 8, MOST_SLOWDOWN = 5 };
+
+static uint64_t time_of(void (*copy)(void *, const void *, size_t), void *to, const void *from)
+{
+    /* Both fences order nothing that matters: they wait until earlier stores are done. */
+    atomic_thread_fence(memory_order_seq_cst);
+    const uint64_t start = clock_now_ns();
+    copy(to, from, TRIAL_BYTES);
+    atomic_thread_fence(memory_order_seq_cst);
+    return clock_now_ns() - start;
+}
+
+/* The way through memory is the same to all readers, so its best time so far will do. */
+static uint64_t time_through_memory(void *to, const void *from)
+{
+    static uint64_t best = UINT64_MAX;
+    static int trials;
+    if (trials < MEMORY_TRIALS) {
+        trials++;
+        best = size_min(best, time_of(copy_past_cache, to, from));
+    }
+    return best;
+}
+
+/* Copies the first TRIAL_BYTES. No one trial may decide: it can meet an interrupt, a page fault, or
+ * lines that the reader no longer holds. */
+OUT_OF_LINE static void hold_trial(handoff *way, void *to, const void *from)
+{
+    _Alignas(CACHE_LINE) char nearby[TRIAL_BYTES];
+    memcpy(nearby, from, TRIAL_BYTES);
+    const uint64_t cached = time_of(copy_long, to, nearby);
+    const uint64_t bypassing = time_through_memory(to, nearby);
+    way->cached_ns -= way->cached_ns / TRIALS_IN_MEAN;
+    way->cached_ns += size_min(cached, MOST_SLOWDOWN * bypassing) / TRIALS_IN_MEAN;
+    /* The margin is for the reader, who is slower from memory too. */
+    way->bypasses_cache = 2 * (uint64_t)way->cached_ns > 3 * bypassing;
+    way->until_trial = way->bypasses_cache ? BYPASSING_RUN : CACHED_RUN;
+}
+
+void handoff_copy(handoff *way, void *to, const void *from, size_t length)
+{
+    if (length < TRIAL_BYTES) {
+        copy_bytes(to, from, length);
+        return;
+    }
+    size_t done = 0;
+    if (UNLIKELY(way->until_trial == 0)) {
+        hold_trial(way, to, from);
+        done = TRIAL_BYTES;
+    }
+    way->until_trial -= size_min(way->until_trial, length);
+    if (way->bypasses_cache)
+        copy_past_cache((char *)to + done, (const char *)from + done, length - done);
+    else
+        copy_bytes((char *)to + done, (const char *)from + done, length - done);
+}

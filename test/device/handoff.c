@@ -1,0 +1,38 @@
+/* Copies for another core: every way, length and alignment moves the same bytes, and no others. */
+// test: abis=mpich sources=util/handoff.c,util/copy.c
+#include "util/handoff.h"
+
+#include "../support/check.h"
+
+enum { ROUNDS = 3000, LONGEST = 40000, MARGIN = 130 };
+
+static uint64_t seed = 1;
+
+static void check_copy(handoff way, const char *from, size_t offset, size_t length)
+{
+    const size_t span = offset + length + MARGIN;
+    char *actual = allocate(span), *wanted = allocate(span);
+    handoff_copy(&way, actual + offset, from, length);
+    memcpy(wanted + offset, from, length);
+    CHECK(memcmp(actual, wanted, span) == 0);
+    free(actual);
+    free(wanted);
+}
+
+int main(void)
+{
+    static char source[LONGEST + MARGIN];
+    for (size_t i = 0; i < sizeof source; i++)
+        source[i] = (char)(1 + i % 251);
+    for (int round = 0; round < ROUNDS; round++) {
+        const char *from = source + random_below(&seed, MARGIN);
+        const size_t offset = (size_t)random_below(&seed, MARGIN);
+        const size_t length =
+            (size_t)(round % 2 ? random_below(&seed, LONGEST) : 4000 + random_below(&seed, 200));
+        check_copy((handoff){.until_trial = LONGEST}, from, offset, length);
+        check_copy((handoff){.until_trial = LONGEST, .bypasses_cache = true}, from, offset, length);
+        check_copy((handoff){0}, from, offset, length);
+        check_copy((handoff){.cached_ns = UINT32_MAX / 2}, from, offset, length);
+    }
+    return 0;
+}
