@@ -109,7 +109,7 @@ int main(int argc, char **argv)
     const long base = shared_bytes();
     MPI_Comm comm = new_busy_comm();
     const long arena = shared_bytes() - base;
-    CHECK(arena > 0 && arena < (world_size() + 1) * 1100 * 1024L);
+    CHECK(arena > 0 && arena < (world_size() + 1) * 2100 * 1024L);
     MPI_Comm_free(&comm);
 
     idle_communicators_cost_nothing(base);

@@ -5,7 +5,7 @@
 
 #include "util/list.h"
 
-enum { SLOT_BYTES = 128 * KIB, PAGE_BYTES = 4 * KIB };
+enum { FEW_MEMBERS = 4, PAGE_BYTES = 4 * KIB };
 
 static int arena_count;   /* that this process has, the retired ones too */
 static int retired_count; /* that it has made and left, but that others may still read */
@@ -23,14 +23,19 @@ static size_t shared_bytes(const Arena *arena)
 static Arena *new_view(const Team *team, int limit)
 {
     const size_t members = (size_t)team->size;
-    Arena *arena = arena_count < limit ? calloc(1, sizeof *arena + members * sizeof(size_t)) : NULL;
+    Arena *arena = arena_count < limit ? calloc(1, sizeof *arena + members * sizeof(Fellow)) : NULL;
     if (!arena)
         return NULL;
     arena_count++;
     arena->comm = &team->comm->device;
     arena->size = team->size;
     arena->rank = team->rank;
-    arena->slot_bytes = size_max(SLOT_BYTES, members * LEAST_CELL_BYTES);
+    if (members <= FEW_MEMBERS) {
+        arena->slot_bytes = 2 * (size_t)PIECE_BYTES;
+        arena->wander_mask = arena->slot_bytes - 1;
+    } else {
+        arena->slot_bytes = size_max(PIECE_BYTES, members * LEAST_CELL_BYTES);
+    }
     return arena;
 }
 

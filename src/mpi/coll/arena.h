@@ -19,9 +19,11 @@
 #include <stdatomic.h>
 
 #include "mpi/coll/team.h"
+#include "util/handoff.h"
 
 enum {
     ARENA_DEPTH = 8,
+    PIECE_BYTES = 128 * KIB,
     NOTE_BYTES = 48,
     LEAST_CELL_BYTES = 256 /* a slot has at least this much for each member */
 };
@@ -50,11 +52,18 @@ typedef struct Cursor {
     int writer_count, arrived; /* whose pieces it reads, and how many have posted the next one */
 } Cursor;
 
+/* What one member knows of another. */
+typedef struct Fellow {
+    size_t length; /* that it has announced in this turn */
+    handoff way;   /* to it; in a member's own entry, to all */
+} Fellow;
+
 /* One member's view. */
 typedef struct Arena {
     Board *boards;
     char *slots;
     size_t slot_bytes;
+    size_t wander_mask; /* see arena_slot */
     uint64_t key;
     const MPID_Comm *comm;
     int size, rank;
@@ -65,7 +74,7 @@ typedef struct Arena {
     Position all_read_up_to;         /* as far as this member knows */
     Position free_from[ARENA_DEPTH]; /* its own note and slot, and the common slot, at each place */
     Cursor cursor;
-    size_t lengths[]; /* what each writer has announced in this turn */
+    Fellow fellows[]; /* by member */
 } Arena;
 
 /* The team's leader makes an arena, and the others join it by its key. NULL if that fails, or if
@@ -107,6 +116,19 @@ static inline unsigned arena_place(const Arena *arena, uint32_t piece)
 static inline Note *arena_note(const Arena *arena, int writer, uint32_t piece)
 {
     return &arena->boards[writer].notes[arena_place(arena, piece)];
+}
+
+/* Where `used` bytes of a piece lie; the common slots are those of the member after the last.
+ *
+ * A line is several times dearer to write while a reader still has it in its nearest caches. Many
+ * members push each other's lines out; with few, the data wanders through the slot instead. */
+static inline char *arena_slot(const Arena *arena, int owner, uint32_t piece, size_t used)
+{
+    const size_t slot = (size_t)owner * ARENA_DEPTH + arena_place(arena, piece);
+    const size_t lap = (arena->turn + piece) / ARENA_DEPTH;
+    const int span_bits = 64 - __builtin_clzll(used - 1);
+    const size_t offset = used > KIB ? lap << span_bits & arena->wander_mask : 0;
+    return arena->slots + slot * arena->slot_bytes + offset;
 }
 
 /* Whether this member may fill the note and the slot for a piece. */

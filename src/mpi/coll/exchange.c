@@ -10,7 +10,8 @@
 #include "mpi/coll/tree.h"
 
 /* Partial results of this size stay in the first-level cache. */
-enum { REDUCTION_CHUNK_BYTES = 4 * KIB };
+enum { REDUCTION_CHUNK_BYTES = 4 * KIB, PACKING_BATCH_BYTES = 8 * KIB };
+enum { LEAST_PIECE_BYTES = 4 * KIB, PIECES_A_BLOCK = 4 };
 
 /* ---- Where things lie ---- */
 
@@ -20,11 +21,24 @@ static char *cell_of(const Arena *arena, int writer, size_t length, uint32_t pie
     const size_t cell_bytes = size_min(length, arena->cursor.piece_bytes);
     const size_t stride = arena->cursor.exchange->is_personal ? cell_bytes : 0;
     const int owner = arena->cursor.exchange->from == EVERYBODY ? writer : arena->size;
-    const size_t slot = (size_t)owner * ARENA_DEPTH + arena_place(arena, piece);
-    const bool fits_note = stride * (size_t)(arena->size - 1) + cell_bytes <= NOTE_BYTES;
-    char *cells = fits_note ? arena_note(arena, writer, piece)->bytes
-                            : arena->slots + slot * arena->slot_bytes;
+    const size_t used = stride * (size_t)(arena->size - 1) + cell_bytes;
+    char *cells = used <= NOTE_BYTES ? arena_note(arena, writer, piece)->bytes
+                                     : arena_slot(arena, owner, piece, used);
     return cells + stride * (size_t)reader;
+}
+
+/* `length` matters only if there is one writer, whose announcement all can go by. */
+static size_t piece_bytes_for(const Arena *arena, const Exchange *exchange, size_t length)
+{
+    uint32_t bytes = size_max(PIECE_BYTES, (size_t)arena->size * LEAST_CELL_BYTES);
+    if (exchange->is_personal)
+        bytes = bytes / (uint32_t)arena->size / CACHE_LINE * CACHE_LINE;
+    else if (exchange->from != exchange->to && !arena->is_crowded)
+        bytes /= 2; /* the data goes one way, and its reader is idle until the first piece comes */
+    if (exchange->from != EVERYBODY && !arena->is_crowded)
+        bytes =
+            size_min(bytes, size_round_up(size_max(length / PIECES_A_BLOCK, 1), LEAST_PIECE_BYTES));
+    return exchange->op ? bytes - bytes % (uint32_t)exchange->type->size : bytes;
 }
 
 static uint32_t piece_count(const Cursor *cursor, size_t length)
@@ -59,16 +73,36 @@ static bool can_post(Arena *arena)
     return cursor->posted < cursor->to_post && arena_has_room(arena, cursor->posted);
 }
 
-static void fill_cell(const Arena *arena, const MPID_Data *data, int reader)
+/* Stores of a few bytes straight into a slot are slow, so scattered data is packed here first. */
+static void hand_off_scattered(handoff *way, char *cell, const MPID_Data *data, size_t offset,
+                               size_t bytes)
+{
+    alignas(CACHE_LINE) char batch[PACKING_BATCH_BYTES];
+    for (size_t done = 0; done < bytes; done += sizeof batch) {
+        const size_t length = size_min(bytes - done, sizeof batch);
+        MPID_Pack(data, offset + done, batch, length);
+        handoff_copy(way, cell + done, batch, length);
+    }
+}
+
+static void fill_cell(Arena *arena, const MPID_Data *data, int reader)
 {
     const Cursor *cursor = &arena->cursor;
     const size_t bytes = bytes_in_piece(cursor, data->bytes, cursor->posted);
-    if (bytes > 0 && (reader != arena->rank || reduces_in_place(arena)))
-        MPID_Pack(data, cursor->posted * cursor->piece_bytes,
-                  cell_of(arena, arena->rank, cursor->length, cursor->posted, reader), bytes);
+    if (bytes == 0 || (reader == arena->rank && !reduces_in_place(arena)))
+        return;
+    const size_t offset = cursor->posted * cursor->piece_bytes;
+    char *cell = cell_of(arena, arena->rank, cursor->length, cursor->posted, reader);
+    handoff *way = &arena->fellows[reader == EVERYBODY ? arena->rank : reader].way;
+    if (reader == arena->rank)
+        MPID_Pack(data, offset, cell, bytes);
+    else if (data->layout)
+        hand_off_scattered(way, cell, data, offset, bytes);
+    else
+        handoff_copy(way, cell, (const char *)data->base + offset, bytes);
 }
 
-static void fill_cells(const Arena *arena)
+static void fill_cells(Arena *arena)
 {
     const Exchange *exchange = arena->cursor.exchange;
     if (!exchange->is_personal) {
@@ -157,7 +191,8 @@ static int next_writer(const Arena *arena)
 static bool has_arrived(const Arena *arena, int writer)
 {
     const Cursor *cursor = &arena->cursor;
-    if (cursor->read > 0 && bytes_in_piece(cursor, arena->lengths[writer], cursor->read) == 0)
+    if (cursor->read > 0 &&
+        bytes_in_piece(cursor, arena->fellows[writer].length, cursor->read) == 0)
         return true;
     return arena_has_posted(arena, writer, cursor->read);
 }
@@ -175,7 +210,9 @@ static void learn_length(Arena *arena, int writer, size_t expected, Verdict *ver
 {
     Cursor *cursor = &arena->cursor;
     const size_t length = arena_note(arena, writer, 0)->length;
-    arena->lengths[writer] = length;
+    arena->fellows[writer].length = length;
+    if (cursor->exchange->from != EVERYBODY)
+        cursor->piece_bytes = piece_bytes_for(arena, cursor->exchange, length);
     if (piece_count(cursor, length) > cursor->to_read)
         cursor->to_read = piece_count(cursor, length);
     verdict_check_length(verdict, length, expected);
@@ -190,7 +227,7 @@ static void take_from(Arena *arena, int writer, Verdict *verdict)
         learn_length(arena, writer, exchange->op ? cursor->length : data.bytes, verdict);
     if (exchange->op)
         return;
-    const size_t length = arena->lengths[writer];
+    const size_t length = arena->fellows[writer].length;
     const size_t bytes = bytes_in_piece(cursor, size_min(length, data.bytes), cursor->read);
     if (bytes > 0)
         MPID_Unpack(&data, cursor->read * cursor->piece_bytes,
@@ -230,16 +267,6 @@ static size_t longest_block(const Side *side, int members)
     return side->blocks ? blocks_longest(side->blocks, members) : side->data.bytes;
 }
 
-static size_t piece_bytes_for(const Arena *arena, const Exchange *exchange)
-{
-    uint32_t bytes = (uint32_t)arena->slot_bytes;
-    if (exchange->is_personal)
-        bytes = bytes / (uint32_t)arena->size / CACHE_LINE * CACHE_LINE;
-    else if (exchange->from != exchange->to && !arena->is_crowded)
-        bytes /= 2; /* the data goes one way, and its reader is idle until the first piece comes */
-    return exchange->op ? bytes - bytes % (uint32_t)exchange->type->size : bytes;
-}
-
 static void begin_turn(Arena *arena, const Exchange *exchange, const Verdict *verdict)
 {
     Cursor *cursor = &arena->cursor;
@@ -248,9 +275,9 @@ static void begin_turn(Arena *arena, const Exchange *exchange, const Verdict *ve
     *cursor = (Cursor){
         .exchange = exchange,
         .length = verdict_withholds_data(verdict) ? 0 : longest_block(&exchange->out, arena->size),
-        .piece_bytes = piece_bytes_for(arena, exchange),
         .to_read = reads,
         .writer_count = exchange->from == EVERYBODY ? arena->size - 1 : 1};
+    cursor->piece_bytes = piece_bytes_for(arena, exchange, cursor->length);
     cursor->to_post = piece_count(cursor, cursor->length);
     announce_pieces_read(arena);
 }
