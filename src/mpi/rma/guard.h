@@ -46,9 +46,10 @@ static inline void MPIR_Guard_end_update(MPIR_Guard *guard)
 }
 
 /* ---- The lock of MPI_Win_lock ----
- * Mellor-Crummey and Scott's fair lock for readers and writers. Both counters hold exclusive
- * lockers in their high half and shared ones in their low half. An exclusive locker waits until all
- * before it have released, and a shared one until the exclusive ones before it have. */
+ * Mellor-Crummey and Scott's fair lock for readers and writers. An exclusive locker waits until all
+ * before it have released, and a shared one until the exclusive ones before it have. Both counters
+ * hold exclusive lockers in their low half, where no carry from the shared ones can pass for one.
+ */
 
 typedef struct MPIR_Ticket {
     uint64_t earlier;
@@ -57,7 +58,7 @@ typedef struct MPIR_Ticket {
 
 static inline uint64_t MPIR_Locker_weight(bool is_exclusive)
 {
-    return is_exclusive ? UINT64_C(1) << 32 : 1;
+    return is_exclusive ? 1 : UINT64_C(1) << 32;
 }
 
 static inline MPIR_Ticket MPIR_Guard_queue(MPIR_Guard *guard, bool is_exclusive)
@@ -73,7 +74,7 @@ static inline bool MPIR_Guard_admits(MPIR_Guard *guard, MPIR_Ticket ticket)
     /* Acquires the earlier holders' accesses. */
     const uint64_t releases = atomic_load_explicit(&guard->releases, memory_order_acquire);
     return ticket.is_exclusive ? releases == ticket.earlier
-                               : releases >> 32 == ticket.earlier >> 32;
+                               : (uint32_t)releases == (uint32_t)ticket.earlier;
 }
 
 /* The caller then wakes the node's ranks. */
