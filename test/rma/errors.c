@@ -134,7 +134,7 @@ static void creating(void)
     const MPI_Aint own = world_rank();
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     CHECK_ERROR(MPI_Win_create(ones, -own, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win), MPI_ERR_SIZE,
-                own ? "size" : "rank 1");
+                own ? "size is -1" : "rank 1, size is -1");
     CHECK_ERROR(MPI_Win_create(ones, 4, (int)own, MPI_INFO_NULL, MPI_COMM_WORLD, &win),
                 MPI_ERR_DISP, own ? "rank 0" : "disp_unit");
     CHECK_ERROR(MPI_Win_allocate(own * INTPTR_MAX, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &memory, &win),

@@ -16,6 +16,9 @@ int MPIR_Coll_allgatherv(const void *mine, size_t bytes, void *all, const MPI_Co
                          MPIR_Comm *comm);
 /* Replaces `values` by their MPI_MAX, MPI_MIN or MPI_SUM over the ranks. */
 int MPIR_Coll_allreduce(MPI_Count values[], int count, MPI_Op op, MPIR_Comm *comm);
+/* If any rank of an intracommunicator passes an error, every rank returns one: its own, or the
+ * class and cause of another's. */
+int MPIR_Coll_agree(MPIR_Comm *comm, int error);
 
 /* Starts a broadcast. The request is an ordinary one, owned by `comm`. Once `request->device` is
  * done (MPID_Wait, MPID_Request_notify), its status has the error and MPIR_Request_destroy frees

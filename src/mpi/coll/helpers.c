@@ -50,3 +50,12 @@ int MPIR_Coll_allreduce(MPI_Count values[], int count, MPI_Op op, MPIR_Comm *com
     return MPIR_Allreduce(MPI_IN_PLACE, values, count, MPIR_FIND(DATATYPE, MPI_COUNT),
                           MPIR_FIND(OP, op), comm, BLOCKING);
 }
+
+int MPIR_Coll_agree(MPIR_Comm *comm, int error)
+{
+    MPI_Count culprit = error ? comm->device.rank : -1;
+    int shared = MPIR_Coll_allreduce(&culprit, 1, MPI_MAX, comm);
+    if (!shared && culprit >= 0)
+        shared = MPIR_Comm_share_error(error, (int)culprit, comm);
+    return error ? error : shared;
+}

@@ -77,6 +77,14 @@ bool MPIR_Info_flag(const MPIR_Info *info, const char *key, bool otherwise)
     return strcmp(value, "true") == 0 || (otherwise && strcmp(value, "false") != 0);
 }
 
+long long MPIR_Info_number(const MPIR_Info *info, const char *key, int base)
+{
+    const char *value = MPIR_Info_value(info, key);
+    char *end = NULL;
+    const long long number = value ? strtoll(value, &end, base) : 0;
+    return end != value && *end == '\0' ? number : -1;
+}
+
 static int check_key(const char *key)
 {
     if (!*key)

@@ -21,10 +21,12 @@ bool MPIR_Are_host_memory_kinds(const char *kinds);
 /* Sets every key of `from`, which may be NULL, in `to`. */
 int MPIR_Info_merge(MPIR_Info *to, const MPIR_Info *from);
 
-/* These two accept NULL for `info`. A value is NULL if unset, and lives until its key changes. */
+/* These three accept NULL for `info`. A value is NULL if unset, and lives until its key changes. */
 const char *MPIR_Info_value(const MPIR_Info *info, const char *key);
 /* Whether the value is "true"; `otherwise` if it is neither that nor "false". */
 bool MPIR_Info_flag(const MPIR_Info *info, const char *key, bool otherwise);
+/* The value as a number in that base; -1 if it is unset, or is no number. */
+long long MPIR_Info_number(const MPIR_Info *info, const char *key, int base);
 
 /* Gives a string as the calls with a length in and out do: at most *size bytes with the final
  * zero, and then in *size the room that all of it needs. */

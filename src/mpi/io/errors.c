@@ -45,14 +45,6 @@ int MPIR_File_error(int cause, const char *verb, const char *path)
                       path + hidden, strerror(cause));
 }
 
-int MPIR_File_agree(MPIR_Comm *comm, int error)
-{
-    MPI_Count culprit = error ? comm->device.rank : -1;
-    TRY(MPIR_Coll_allreduce(&culprit, 1, MPI_MAX, comm));
-    const int shared = culprit < 0 ? MPI_SUCCESS : MPIR_Comm_share_error(error, (int)culprit, comm);
-    return error ? error : shared;
-}
-
 int MPIR_File_check_same(MPIR_Comm *comm, MPI_Count value, const char *name)
 {
     MPI_Count largest[] = {value, ~value};

@@ -48,20 +48,13 @@ static inline int file_rank(const MPIR_File *file)
 
 /* ---- errors.c ---- */
 
-/* Makes the error for a system call that failed with the errno `cause`, as in "cannot VERB PATH".
- */
+/* The error for a system call that failed with the errno `cause`: "cannot VERB PATH". */
 MPIR_COLD int MPIR_File_error(int cause, const char *verb, const char *path);
-/* Collective: if any rank has an error, every rank returns one. */
-int MPIR_File_agree(MPIR_Comm *comm, int error);
 /* Collective: fails unless all ranks pass the same value for the parameter `name`. */
 int MPIR_File_check_same(MPIR_Comm *comm, MPI_Count value, const char *name);
 int MPIR_File_check_writable(const MPIR_File *file);
 /* Fails if the file was opened with MPI_MODE_SEQUENTIAL. */
 int MPIR_File_check_seekable(const MPIR_File *file);
-
-/* ---- properties.c ---- */
-
-void MPIR_File_init_hints(MPIR_File *file, const MPIR_Info *info);
 
 /* ---- collective.c ---- */
 

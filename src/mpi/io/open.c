@@ -7,10 +7,13 @@
 #include <unistd.h>
 
 #include "generated/io.h"
+#include "mpi/coll/coll.h"
 #include "mpi/errhan/errhan.h"
 #include "mpi/info/info.h"
 #include "mpi/io/file.h"
 #include "util/list.h"
+
+enum { DEFAULT_WINDOW = MIB, DEFAULT_AGGREGATORS = 64 };
 
 /* Programs written for MPICH may name the file system before the path. All are POSIX here. */
 static const char *path_of(const char *filename)
@@ -52,10 +55,8 @@ static int flags_for(const MPIR_File *file)
 
 static mode_t permissions_for(const MPIR_Info *info)
 {
-    const char *hint = MPIR_Info_value(info, "file_perm");
-    char *end = NULL;
-    const unsigned long bits = hint ? strtoul(hint, &end, 8) : 0;
-    return end != hint && *end == '\0' && bits <= ACCESSPERMS ? (mode_t)bits : DEFFILEMODE;
+    const long long bits = MPIR_Info_number(info, "file_perm", 8);
+    return bits >= 0 && bits <= ACCESSPERMS ? (mode_t)bits : DEFFILEMODE;
 }
 
 static int open_here(MPIR_File *file, const MPIR_Info *info)
@@ -77,12 +78,12 @@ static int open_here(MPIR_File *file, const MPIR_Info *info)
 }
 
 /* Rank 0 goes first, because it alone may create the file. */
-static int open_everywhere(MPIR_File *file, const MPIR_Info *info)
+static int open_everywhere(MPIR_File *file, MPIR_Info *info)
 {
     const bool is_first = file_rank(file) == 0;
     TRY(MPIR_Comm_share_error(is_first ? open_here(file, info) : MPI_SUCCESS, 0, file->comm));
-    TRY(MPIR_File_agree(file->comm, is_first ? MPI_SUCCESS : open_here(file, info)));
-    MPIR_File_init_hints(file, info);
+    TRY(MPIR_Coll_agree(file->comm, is_first ? MPI_SUCCESS : open_here(file, info)));
+    TRY(MPIR_File_set_info(file, info));
     return MPIR_Shared_pointer_start(&file->shared, file->comm, file->position);
 }
 
@@ -108,6 +109,9 @@ static int create(MPIR_Comm *comm, const char *path, int amode, MPIR_File **resu
     file->comm = MPIR_Retain(comm);
     file->amode = amode;
     file->descriptor = file->directory = -1;
+    file->gathers = true;
+    file->aggregators = (MPI_Count)size_min(MPIR_Comm_members(comm), DEFAULT_AGGREGATORS);
+    file->window_size = DEFAULT_WINDOW;
     file->view = MPIR_View_of_bytes();
     list_init(&file->collectives);
     file->path = strdup(path);
@@ -122,7 +126,7 @@ int MPIR_File_open(MPIR_Comm *comm, const char *filename, int amode, MPIR_Info *
     MPIR_Comm *own;
     TRY(MPIR_Comm_clone(comm, &own));
     MPIR_File *file;
-    int error = MPIR_File_agree(own, create(own, path_of(filename), amode, &file));
+    int error = MPIR_Coll_agree(own, create(own, path_of(filename), amode, &file));
     MPIR_Release(own);
     if (!error)
         error = open_everywhere(file, info);
@@ -161,7 +165,7 @@ static int close_here(MPIR_File *file)
 
 static int close_everywhere(MPIR_File *file)
 {
-    const int error = MPIR_File_agree(file->comm, close_here(file));
+    const int error = MPIR_Coll_agree(file->comm, close_here(file));
     MPIR_Shared_pointer_end(&file->shared);
     if (error || !(file->amode & MPI_MODE_DELETE_ON_CLOSE))
         return error;

@@ -1,7 +1,6 @@
 /* A file's size, hints and modes. */
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -66,36 +65,21 @@ int MPIR_File_preallocate(MPIR_File *fh, MPI_Offset size)
 
 /* ---- Hints ---- */
 
-enum { DEFAULT_WINDOW = MIB, LARGEST_WINDOW = 1024 * MIB, DEFAULT_AGGREGATORS = 64 };
+enum { LARGEST_WINDOW = 1024 * MIB };
 
 /* A hint that is no positive number is ignored. */
 static void take_hint(const MPIR_Info *info, const char *key, size_t most, MPI_Count *value)
 {
-    const char *text = MPIR_Info_value(info, key);
-    char *end = NULL;
-    const long long number = text ? strtoll(text, &end, 10) : 0;
-    if (number > 0 && *end == '\0')
+    const long long number = MPIR_Info_number(info, key, 10);
+    if (number > 0)
         *value = (MPI_Count)size_min((size_t)number, most);
-}
-
-static void take_hints(MPIR_File *file, const MPIR_Info *info)
-{
-    take_hint(info, "cb_nodes", (size_t)MPIR_Comm_members(file->comm), &file->aggregators);
-    take_hint(info, "cb_buffer_size", LARGEST_WINDOW, &file->window_size);
-    file->gathers = MPIR_Info_flag(info, "collective_buffering", file->gathers);
-}
-
-void MPIR_File_init_hints(MPIR_File *file, const MPIR_Info *info)
-{
-    file->aggregators = (MPI_Count)size_min(MPIR_Comm_members(file->comm), DEFAULT_AGGREGATORS);
-    file->window_size = DEFAULT_WINDOW;
-    file->gathers = true;
-    take_hints(file, info);
 }
 
 int MPIR_File_set_info(MPIR_File *fh, MPIR_Info *info)
 {
-    take_hints(fh, info);
+    take_hint(info, "cb_nodes", (size_t)MPIR_Comm_members(fh->comm), &fh->aggregators);
+    take_hint(info, "cb_buffer_size", LARGEST_WINDOW, &fh->window_size);
+    fh->gathers = MPIR_Info_flag(info, "collective_buffering", fh->gathers);
     return MPI_SUCCESS;
 }
 
@@ -153,6 +137,6 @@ int MPIR_File_sync(MPIR_File *fh)
     MPID_Lock_resume(depth);
     /* EINVAL means a device, such as /dev/null, that has nothing to flush. */
     const bool failed = cause != 0 && cause != EINVAL;
-    return MPIR_File_agree(fh->comm,
+    return MPIR_Coll_agree(fh->comm,
                            failed ? MPIR_File_error(cause, "flush", fh->path) : MPI_SUCCESS);
 }

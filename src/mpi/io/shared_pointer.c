@@ -112,7 +112,7 @@ static int share_counter(Shared_pointer *pointer, MPI_Offset position)
     TRY(MPIR_Comm_share_error(rank == 0 ? make_counter(pointer, position) : MPI_SUCCESS, 0, comm));
     TRY(MPIR_Coll_bcast(&pointer->key, sizeof pointer->key, 0, comm));
     const bool maps = rank > 0 && is_near(comm, rank);
-    return MPIR_File_agree(comm, maps ? map_counter(pointer) : MPI_SUCCESS);
+    return MPIR_Coll_agree(comm, maps ? map_counter(pointer) : MPI_SUCCESS);
 }
 
 int MPIR_Shared_pointer_start(Shared_pointer *pointer, MPIR_Comm *comm, MPI_Offset position)

@@ -195,7 +195,7 @@ int MPIR_File_set_view(MPIR_File *fh, MPI_Offset disp, MPIR_Datatype *etype,
     TRY(MPIR_File_drain(fh));
     View view = {.disp = disp, .etype = MPIR_Retain(etype), .filetype = MPIR_Retain(filetype)};
     MPI_Offset current = 0;
-    int error = MPIR_File_agree(fh->comm, complete(&view, fh, datarep));
+    int error = MPIR_Coll_agree(fh->comm, complete(&view, fh, datarep));
     if (!error)
         error = rewind_shared_pointer(fh, &current);
     if (error) {

@@ -22,19 +22,6 @@ int MPIR_Win_size(const MPIR_Win *win)
     return win->size;
 }
 
-int MPIR_Win_agree(MPIR_Comm *comm, int error)
-{
-    /* The rank rides in the high half, so that the maximum keeps it with its class. */
-    MPI_Count failure = 0;
-    if (error)
-        failure = (MPI_Count)comm->device.rank << 32 | MPIR_Class_to_device(MPIR_Class_of(error));
-    TRY(MPIR_First_error(error, MPIR_Coll_allreduce(&failure, 1, MPI_MAX, comm)));
-    if (failure)
-        return MPIR_Error(MPIR_Class_from_device((int)(uint32_t)failure),
-                          "rank %d could not make its part of the window", (int)(failure >> 32));
-    return MPI_SUCCESS;
-}
-
 /* Lets go of all but the object itself, which requests may still refer to. */
 static void dismantle(MPIR_Win *win)
 {
@@ -113,7 +100,7 @@ static int exchange_keys(MPIR_Win *win)
 
     const size_t slot = size_round_up((size_t)longest + 1, _Alignof(max_align_t));
     char *keys = win->keys = calloc((size_t)win->size, slot);
-    TRY(MPIR_Win_agree(win->comm, keys ? MPI_SUCCESS : MPIR_No_memory("a window")));
+    TRY(MPIR_Coll_agree(win->comm, keys ? MPI_SUCCESS : MPIR_No_memory("a window")));
     if (key) {
         memcpy(keys + win->rank * slot, key, length);
         keys[(win->rank + 1) * slot - 1] = true;
@@ -143,7 +130,7 @@ static int connect_ranks(MPIR_Win *win, const Order *order, MPIR_Comm *comm, MPI
         return MPI_SUCCESS;
     if (win->flavor != MPI_WIN_FLAVOR_DYNAMIC)
         TRY(exchange_keys(win));
-    return MPIR_Win_agree(win->comm, MPIR_Server_start(win));
+    return MPIR_Coll_agree(win->comm, MPIR_Server_start(win));
 }
 
 static int create(const Order *order, MPIR_Comm *comm, MPIR_Win **result)
@@ -151,7 +138,7 @@ static int create(const Order *order, MPIR_Comm *comm, MPIR_Win **result)
     MPIR_Win *win = MPIR_Object_new(MPIR_KIND_WIN, sizeof *win, NULL);
     MPIR_Offer *offers = calloc((size_t)MPIR_Comm_members(comm), sizeof *offers);
     int error = win && offers ? prepare(win, order, comm) : MPIR_No_memory("a window");
-    error = MPIR_Win_agree(comm, error);
+    error = MPIR_First_error(error, MPIR_Coll_agree(comm, error));
     if (!error)
         error = connect_ranks(win, order, comm, offers);
     free(offers);

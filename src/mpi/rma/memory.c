@@ -1,6 +1,4 @@
 /* Memory for buffers and windows. */
-#include <stdlib.h>
-
 #include "generated/rma.h"
 #include "mpi/info/info.h"
 #include "mpi/rma/win.h"
@@ -8,13 +6,9 @@
 /* As with any hint, a value that makes no sense is ignored. */
 size_t MPIR_Alignment_hint(const MPIR_Info *info)
 {
-    const char *text = MPIR_Info_value(info, "mpi_minimum_memory_alignment");
-    if (!text)
-        return 0;
-    char *end;
-    const long long alignment = strtoll(text, &end, 10);
+    const long long alignment = MPIR_Info_number(info, "mpi_minimum_memory_alignment", 10);
     const bool is_power_of_two = alignment > 0 && (alignment & (alignment - 1)) == 0;
-    return is_power_of_two && *end == '\0' ? (size_t)alignment : 0;
+    return is_power_of_two ? (size_t)alignment : 0;
 }
 
 int MPIR_Alloc_mem(MPI_Aint size, MPIR_Info *info, void *baseptr)

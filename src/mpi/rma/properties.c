@@ -60,7 +60,7 @@ int MPIR_Win_init_hints(MPIR_Win *win, MPIR_Info *info)
         if (value || hint->initial)
             TRY(MPIR_Info_set(win->hints, hint->key, value ? value : hint->initial));
     }
-    return MPIR_Info_set(win->hints, "mpi_memory_alloc_kinds", "mpi,system");
+    return MPIR_Info_set_memory_kinds(win->hints);
 }
 
 int MPIR_Win_set_info(MPIR_Win *win, MPIR_Info *info)

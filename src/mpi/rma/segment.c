@@ -96,7 +96,7 @@ static int obtain(MPIR_Win *win, const Plan *plan, MPIR_Offer offers[])
     MPIR_Segment *segment = &win->segment;
     const bool is_leader = plan->leader == win->rank;
     segment->bytes = plan->bytes;
-    TRY(MPIR_Win_agree(win->comm, is_leader ? allocate(segment, plan) : MPI_SUCCESS));
+    TRY(MPIR_Coll_agree(win->comm, is_leader ? allocate(segment, plan) : MPI_SUCCESS));
     offers[win->rank].segment_key = segment->key;
     TRY(MPIR_Coll_allgather(MPI_IN_PLACE, sizeof *offers, offers, win->comm));
     if (is_leader)
@@ -140,7 +140,7 @@ int MPIR_Win_share(MPIR_Win *win, MPIR_Offer offers[])
         MPIR_Win_self(win)->guard->memory_offset =
             size_round_up(start + plan.own_offset, alignment) - start;
     }
-    TRY(MPIR_Win_agree(win->comm, error));
+    TRY(MPIR_Coll_agree(win->comm, error));
     if (allocates(win))
         find_memory(win, is_packed);
     return MPI_SUCCESS;

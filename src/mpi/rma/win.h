@@ -128,11 +128,6 @@ typedef struct MPIR_Offer {
 int MPIR_Win_share(MPIR_Win *win, MPIR_Offer offers[]);
 void MPIR_Segment_free(MPIR_Segment *segment);
 
-/* ---- create.c ---- */
-
-/* Collective: returns `error`, or else fails if another rank's is a failure. */
-int MPIR_Win_agree(MPIR_Comm *comm, int error);
-
 /* ---- memory.c ---- */
 
 /* What the hint mpi_minimum_memory_alignment asks for, or 0. */
