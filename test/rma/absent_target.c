@@ -1,5 +1,7 @@
-/* On a node, a passive target that makes no MPI call delays nobody. */
+/* On a node, a passive target that makes no MPI call delays nobody. With a progress thread that
+ * holds for every window, and between nodes too. */
 // test: ranks=2 layouts=shm
+// test: ranks=2 abis=mpich layouts=shm,ucx env=SLUICE_PROGRESS_THREAD=1 unsanitized
 #include <sched.h>
 #include <stdatomic.h>
 #include <sys/uio.h>
@@ -7,13 +9,13 @@
 
 #include "window.h"
 
-static void accumulate_without_the_target(void)
+static void accumulate_without_the_target(int flavor)
 {
-    Window window = window_new(MPI_WIN_FLAVOR_ALLOCATE, sizeof(atomic_int));
+    Window window = window_new(flavor, sizeof(atomic_int));
     int previous;
     for (int i = 0; world_rank() == 1 && i < 100; i++) {
         MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window.win);
-        MPI_Fetch_and_op(&(int){1}, &previous, MPI_INT, 0, 0, MPI_SUM, window.win);
+        MPI_Fetch_and_op(&(int){1}, &previous, MPI_INT, 0, window.starts[0], MPI_SUM, window.win);
         MPI_Win_unlock(0, window.win);
         CHECK_EQ(previous, i);
     }
@@ -84,7 +86,12 @@ static void share_by_loads_and_stores(void)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    accumulate_without_the_target();
+    if (getenv("SLUICE_PROGRESS_THREAD")) {
+        for (int f = 0; f < COUNT_OF(FLAVORS); f++)
+            accumulate_without_the_target(FLAVORS[f]);
+        return MPI_Finalize();
+    }
+    accumulate_without_the_target(MPI_WIN_FLAVOR_ALLOCATE);
     share_by_loads_and_stores();
     const bool is_complete = kernel_copies();
     if (is_complete)
