@@ -23,7 +23,7 @@ pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = .clang-format .clang-tidy bench docs examples maint test
+EXTRA_DIST = .clang-format .clang-tidy m4/quantity.awk $(wildcard $(srcdir)/*.md $(srcdir)/LICENSE)
 
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src
@@ -40,18 +40,36 @@ include src/fortran/Makefile.mk
 include src/dropin/Makefile.mk
 include src/wrappers/Makefile.mk
 
+# A prerequisite of the files that name these folders, which `make install prefix=...` changes.
+install_folders = $(bindir) $(includedir) $(libdir)
+folders.stamp: always
+	@echo '$(install_folders)' | cmp -s - $@ || echo '$(install_folders)' >$@
+.PHONY: always
+CLEANFILES += folders.stamp
+
 install-data-hook: $(install_hooks)
 uninstall-hook: $(uninstall_hooks)
 
+# Whole folders, so that no list of files can fall behind; without what a build in them leaves.
+not_shipped = *.o *.lo *.la .deps .libs .dirstamp __pycache__ *~ $(bin_PROGRAMS)
+dist-hook:
+	tar -C $(srcdir) -cf - $(not_shipped:%=--exclude='%') bench docs examples maint src test | \
+	    tar -C $(distdir) -xf -
+
+# For the tests and benchmarks. Each folder is named, since configure may have moved any.
+private_prefix = $(abs_builddir)/_check
 .PHONY: private-install bench
 private-install:
-	$(MAKE) $(AM_MAKEFLAGS) install DESTDIR= prefix='$(abs_builddir)/_check'
+	$(MAKE) $(AM_MAKEFLAGS) install DESTDIR= bindir='$(private_prefix)/bin' \
+	    libdir='$(private_prefix)/lib' includedir='$(private_prefix)/include' \
+	    mandir='$(private_prefix)/man'
 
 bench: private-install
 	$(PYTHON) $(srcdir)/bench/run --prefix _check --svg sweep.svg $(BENCH_FLAGS)
 
+CHECK_FLAGS = --quick
 check-local: private-install
-	$(PYTHON) $(srcdir)/test/run --quick --prefix _check
+	$(PYTHON) $(srcdir)/test/run --prefix _check $(CHECK_FLAGS)
 
 clean-local:
 	rm -rf _check sweep.svg

@@ -1,7 +1,6 @@
 # libmpifort, which is C and needs no Fortran compiler; and the modules, which do.
 api_tables += maint/api/fortran.txt
 mpich_sources += src/fortran/inside.c src/generated/fortran.c
-EXTRA_DIST += src/fortran/exports.map
 CLEANFILES += *.mod mpi_types.o module-mpi.o module-f08.o
 
 if MPI_LAYER

@@ -1,4 +1,3 @@
-EXTRA_DIST += m4/quantity.awk
 bin_PROGRAMS += src/info/sluice-info
 src_info_sluice_info_SOURCES = src/info/main.c
 src_info_sluice_info_CPPFLAGS = $(AM_CPPFLAGS) $(HWLOC_CFLAGS)

@@ -44,8 +44,6 @@ generator = \
 $(generated)/stamp: $(generator) $(api_tables)
 	$(AM_V_GEN)$(PYTHON) -B $(srcdir)/maint/generate $(generated) && touch $@
 
-EXTRA_DIST += src/generated src/mpi/exports.map
-
 mpi_link_flags = -Wl,--version-script=$(srcdir)/src/mpi/exports.map
 
 if MPI_LAYER

@@ -4,12 +4,11 @@ libsluice_la_SOURCES =
 libsluice_la_LIBADD = libdevice.la
 libsluice_la_LDFLAGS = -Wl,--version-script=$(srcdir)/src/mpid/exports.map -version-info 1:0:0
 pkgconfig_DATA += sluice-device.pc
-EXTRA_DIST += src/mpid/exports.map src/mpid/sluice-device.pc.in
 CLEANFILES += sluice-device.pc
 install_hooks += install-device-headers
 uninstall_hooks += uninstall-device-headers
 
-sluice-device.pc: src/mpid/sluice-device.pc.in wrapper-paths Makefile
+sluice-device.pc: src/mpid/sluice-device.pc.in folders.stamp Makefile
 	$(AM_V_GEN)$(fill_template) $(srcdir)/src/mpid/sluice-device.pc.in >$@
 
 install-device-headers:

@@ -34,8 +34,11 @@ src_mpiexec_mpiexec_SOURCES = \
     src/mpiexec/server/server.c src/mpiexec/server/server.h \
     src/mpiexec/server/spawn.c
 
+# It has LIBDIR_FROM_BINDIR. Named directly, the object would lose automake's own rule.
+dropin_object = src/mpiexec/dropin/mpiexec-dropin.o
+$(dropin_object): folders.stamp
+
 man_MANS += src/mpiexec/mpiexec.1
-EXTRA_DIST += src/mpiexec/mpiexec.1
 
 install_hooks += install-mpirun
 uninstall_hooks += uninstall-mpirun

@@ -2,9 +2,8 @@
 # Meson tries every name, and takes the MPI with the highest version.
 cxx_names = mpic++ mpiCC
 fortran_wrappers = mpifort mpif77 mpif90
-EXTRA_DIST += src/wrappers/mpi.pc.in src/wrappers/mpicc.in
 CLEANFILES += mpicc mpicc_abi mpicxx mpicxx_abi $(cxx_names) $(fortran_wrappers)
-CLEANFILES += sluice.pc sluice-abi.pc sluice-fortran.pc wrapper-paths
+CLEANFILES += sluice.pc sluice-abi.pc sluice-fortran.pc
 
 if MPI_LAYER
 if MPICH_ABI
@@ -20,11 +19,6 @@ pkgconfig_DATA += sluice-abi.pc
 endif
 endif
 
-# Changes when the folders do, as with `make install prefix=...`.
-wrapper-paths: always
-	@echo '$(includedir) $(libdir)' | cmp -s - $@ || echo '$(includedir) $(libdir)' >$@
-.PHONY: always
-
 fill_template = \
     name=CC compiler='$(CC)' libraries=-lmpi abi=; \
     case $@ in *abi*) libraries=-lmpi_abi abi='$(pkgincludedir)/abi' ;; esac; \
@@ -37,8 +31,8 @@ fill_template = \
         -e 's|@includedir[@]|$(includedir)|' -e 's|@libdir[@]|$(libdir)|' \
         -e 's|@PROGRAM_FLAGS[@]|$(SLUICE_PROGRAM_FLAGS)|' -e 's|@VERSION[@]|$(VERSION)|'
 
-mpicc mpicc_abi mpicxx mpicxx_abi $(cxx_names) $(fortran_wrappers): src/wrappers/mpicc.in wrapper-paths Makefile
+mpicc mpicc_abi mpicxx mpicxx_abi $(cxx_names) $(fortran_wrappers): src/wrappers/mpicc.in folders.stamp Makefile
 	$(AM_V_GEN)$(fill_template) $(srcdir)/src/wrappers/mpicc.in >$@ && chmod +x $@
 
-sluice.pc sluice-abi.pc sluice-fortran.pc: src/wrappers/mpi.pc.in wrapper-paths Makefile
+sluice.pc sluice-abi.pc sluice-fortran.pc: src/wrappers/mpi.pc.in folders.stamp Makefile
 	$(AM_V_GEN)$(fill_template) $(srcdir)/src/wrappers/mpi.pc.in >$@
