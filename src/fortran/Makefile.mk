@@ -13,6 +13,7 @@ libmpifort_la_SOURCES = \
     src/fortran/environment.c \
     src/fortran/fortran.h \
     src/fortran/legacy.c \
+    src/fortran/mpich_module.c \
     src/fortran/section.c src/fortran/section.h \
     src/fortran/strings.c \
     src/generated/fortran/entries.c

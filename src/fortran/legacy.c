@@ -1,5 +1,5 @@
 /* For old programs: MPI-1's routines that keep addresses and attributes in default integers, which
- * get the low bits; and the procedures behind MPI_SIZEOF in MPICH's module mpi. */
+ * get the low bits. */
 #include "fortran/fortran.h"
 
 int fortran_attr_get(MPI_Comm comm, int keyval, int *value, int *flag)
@@ -69,34 +69,3 @@ int fortran_type_struct(int count, const int lengths[], const int displacements[
     free(wide);
     return error;
 }
-
-/* MPICH has one procedure for a scalar of each type, and one for a vector. */
-#define SIZEOF(type, bytes)                                                        \
-    static void size_of_##type(const void *x, MPI_Fint *size, MPI_Fint *ierror)    \
-    {                                                                              \
-        (void)x;                                                                   \
-        *size = (bytes);                                                           \
-        *ierror = MPI_SUCCESS;                                                     \
-    }                                                                              \
-    extern __typeof__(size_of_##type) scalar_##type __asm__(SIZEOF_NAME #type)     \
-        __attribute__((alias("size_of_" #type)));                                  \
-    extern __typeof__(size_of_##type) vector_##type __asm__(SIZEOF_NAME #type "v") \
-        __attribute__((alias("size_of_" #type)))
-#define SIZEOF_NAME "__mpi_sizeofs_MOD_mpi_sizeof_"
-
-SIZEOF(ch, 1);
-SIZEOF(ch1, 1);
-SIZEOF(cx, 8);
-SIZEOF(cx8, 8);
-SIZEOF(cx16, 16);
-SIZEOF(d, 8);
-SIZEOF(i, 4);
-SIZEOF(i1, 1);
-SIZEOF(i2, 2);
-SIZEOF(i4, 4);
-SIZEOF(i8, 8);
-SIZEOF(l, 4);
-SIZEOF(l4, 4);
-SIZEOF(r, 4);
-SIZEOF(r4, 4);
-SIZEOF(r8, 8);

@@ -10,6 +10,7 @@ for way in -DUSE_MODULE -UUSE_MODULE; do
     drop_in '^all is well' ./classic
 done
 
-printf '%s\n' 'use mpi' 'call MPI_Sizeof([1d0], n, i)' 'print *, n' end >sizeof.f90
-mpifort.mpich sizeof.f90 -o sizeof
-drop_in '^ *8$' ./sizeof
+printf '%s\n' 'use mpi' 'type(MPI_Comm) :: a = MPI_Comm(1), b = MPI_Comm(2)' \
+    'call MPI_Sizeof([1d0], n, i)' 'print *, n, a == a, a == b, a /= b' end >procedures.f90
+mpifort.mpich procedures.f90 -o procedures
+drop_in '^ *8 T F T$' ./procedures
