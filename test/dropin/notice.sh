@@ -31,6 +31,18 @@ link_to libmpi.so.40 open
 expect 0 'linked to Open MPI.*cannot be dropped in' "$MPIEXEC" ./open
 expect 126 'linked to Open MPI.*cannot be dropped in' "$MPIEXEC" --drop-in ./open
 
+# Behind a library, the first foreign handle gives it away.
+echo 'int MPI_Init(void *, void *), MPI_Barrier(void *);
+int run(void) { return MPI_Init(0, 0) + MPI_Barrier((void *)0x101); }' >middle.c
+link_to libmpi_abi.so.1 standard
+for soname in libmpi.so.40 libmpi_abi.so.1; do
+    cc -shared -fPIC middle.c -o other/libmiddle.so -Wl,--no-as-needed -Lother -l:$soname
+    echo 'int run(void); int main(void) { return run(); }' |
+        cc -xc - -o indirect -Lother -lmiddle -Wl,--allow-shlib-undefined,-rpath-link,other
+    expect error "no communicator; part of the program is linked to ${soname/*.40/Open MPI}" \
+        env LD_LIBRARY_PATH=other "$MPIEXEC" --drop-in ./indirect
+done
+
 "$MPICC" "$SOURCE/examples/heat.c" -o ours -lm
 is_silent "$MPIEXEC" ./ours
 is_silent "$MPIEXEC" true

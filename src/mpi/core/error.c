@@ -1,6 +1,7 @@
 /* Error classes in the device's terms, and the messages for bad arguments. */
 #include "mpi/core/error.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 
 #include "mpi/datatype/datatype.h"
@@ -80,14 +81,33 @@ int MPIR_Bad_rank(int error_class, const char *name, int rank, int size)
     return MPIR_Error(error_class, "%s is %d, but the ranks go from 0 to %d", name, rank, size - 1);
 }
 
+static bool is_loaded(const char *soname)
+{
+    void *library = dlopen(soname, RTLD_LAZY | RTLD_NOLOAD);
+    if (library)
+        dlclose(library);
+    return library != NULL;
+}
+
+/* A library or a Python module may be built for another ABI, and mpiexec cannot see that. */
+static const char *likely_cause_of_bad_handle(void)
+{
+    if (is_loaded("libmpi.so.40"))
+        return "; part of the program is linked to Open MPI, whose binaries cannot be dropped in";
+    if (MPIR_ABI_IS_MPICH && is_loaded("libmpi_abi.so.1"))
+        return "; part of the program is linked to libmpi_abi.so.1: preload Sluice's library of "
+               "that name, without --drop-in";
+    return ", or one that was freed";
+}
+
 int MPIR_Bad_handle(MPIR_Kind kind, const char *name, MPI_Count index, intptr_t handle)
 {
     const label where = label_of(name, index);
     if (handle == kinds[kind].null)
         return MPIR_Error(kinds[kind].error_class, "%s is %s", where.text, kinds[kind].null_name);
     const unsigned long shown = handle == (int)handle ? (unsigned)handle : (unsigned long)handle;
-    return MPIR_Error(kinds[kind].error_class, "%s is %#lx, which is no %s, or one that was freed",
-                      where.text, shown, kinds[kind].noun);
+    return MPIR_Error(kinds[kind].error_class, "%s is %#lx, which is no %s%s", where.text, shown,
+                      kinds[kind].noun, likely_cause_of_bad_handle());
 }
 
 int MPIR_Bad_object(int error_class, const char *name, MPI_Count index, const void *object,
