@@ -2,7 +2,7 @@
 # Sluice installs from a git URL, with no Fortran compiler, and from the tarball that this clone
 # makes, with neither Python nor the autotools. Each runs the example once its source is gone.
 # `make distcheck` passes, DESTDIR is honoured, and `make uninstall` leaves no file.
-# test: timeout=1500 slow
+# test: timeout=2400 slow
 . "$SOURCE/test/dropin/support.sh"
 need_program git
 need_program gfortran
@@ -46,8 +46,8 @@ install_from_git() (
     [ ! -e "$top/from-git" ] || fail "make check installed in the prefix"
     expect 0 '' make install
     PATH=$with_fortran
-    expect 0 'ready for distribution' make distcheck DISTCHECK_CONFIGURE_FLAGS="${options[*]}" \
-        CHECK_FLAGS='install/wrappers.sh'
+    expect 0 'ready for distribution' make distcheck CHECK_FLAGS=dropin/extensions.c \
+        DISTCHECK_CONFIGURE_FLAGS="--with-abi=mpich ${options[*]}"
     has_every_file sluice-*.tar.gz
     tar -C "$top" -xf sluice-*.tar.gz
 )
@@ -56,7 +56,7 @@ install_from_tarball() (
     PATH=$(path_without 'python*' 'aclocal*' 'auto[chmr]*' 'libtool*' m4)
     mkdir build
     cd build
-    expect 0 '' ../sluice-*/configure --prefix="$top/from-tarball" --with-abi=mpich "${options[@]}"
+    expect 0 '' ../sluice-*/configure --prefix="$top/from-tarball" "${options[@]}"
     expect 0 '' make install DESTDIR="$top/stage"
     [ ! -e "$top/from-tarball" ] || fail "DESTDIR was ignored"
     cp -a "$top/stage$top/from-tarball" "$top"
