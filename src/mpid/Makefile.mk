@@ -32,6 +32,8 @@ device_sources += \
     src/mpid/packet.h \
     src/mpid/peer.c \
     src/mpid/peer.h \
+    src/mpid/place.c \
+    src/mpid/place.h \
     src/mpid/progress.c \
     src/mpid/progress.h \
     src/mpid/progress_thread.c \

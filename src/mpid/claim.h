@@ -13,8 +13,8 @@
 #include "util/basics.h"
 
 #define CLAIM_MAX_LENGTH UINT32_MAX
-/* The most that a side claims at once between buffers in shared memory. */
-enum { CLAIM_MAPPED = MIB };
+/* What a side claims at once between buffers in shared memory, and for the kernel's copy. */
+enum { CLAIM_MAPPED = MIB, CLAIM_KERNEL = 256 * KIB };
 
 typedef struct claim_range {
     size_t begin, end;

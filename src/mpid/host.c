@@ -21,6 +21,7 @@ OUT_OF_LINE static bool dispatch(peer *from, uint8_t kind, const void *head, con
     case PACKET_DATA:
         return receive_on_data(head, data, length);
     case PACKET_PLACED:
+        from->has_placed = placed->by_kernel;
         receive_count(request_at(placed->receiver), placed->bytes);
         return true;
     case PACKET_CANCEL:

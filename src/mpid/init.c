@@ -13,6 +13,7 @@
 #include "mpid/settings.h"
 #include "pmi/pmi.h"
 #include "util/cgroup.h"
+#include "util/handoff.h"
 
 MPIR_Process_info MPIR_Process;
 
@@ -49,6 +50,7 @@ static int join(const pmi_job *job)
     int fd;
     describe_process(job);
     TRY(settings_read(job->rank == 0 && !peer_table));
+    handoff_bypass_percent = (unsigned)settings.bypass_percent;
     TRY(launch_define_blocks());
     TRY(peers_open(job->name, job->node_count, &needs_network));
     MPIR_Process.world_context = device_host.self.job / MPID_CONTEXT_RUN * MPID_CONTEXT_RUN;

@@ -54,12 +54,14 @@ typedef struct packet_clear {
     uint64_t sender, receiver;
     uint64_t length;  /* less than was offered if the buffer is too short */
     uint64_t key;     /* of the receive buffer in shared memory, or 0 */
+    uint64_t address; /* of the receive buffer, if the sender may write there; or 0 */
     uint64_t divides; /* whether the two divide the rest by the offer's word */
 } packet_clear;
 
 /* The sender has copied that many bytes straight to the receive buffer. */
 typedef struct packet_placed {
     uint64_t receiver, bytes;
+    uint64_t by_kernel;
 } packet_placed;
 
 /* The receiver has claimed this range, but could not read it. */

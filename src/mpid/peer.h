@@ -7,6 +7,12 @@
 #include "mpid/stats.h"
 #include "util/basics.h"
 
+/* What has become of direct writes to one of a peer's buffers; see place.h. */
+typedef struct placing {
+    uint64_t buffer;
+    uint32_t pause, waited, slow_writes;
+} placing;
+
 typedef struct peer {
     /* Contiguous messages shorter than this go straight to the ring. It is 0 while others wait. */
     size_t small_bound;
@@ -28,6 +34,8 @@ typedef struct peer {
     size_t filled, to_fill;
     size_t owed;        /* credit that it has not been given back */
     uint64_t next_look; /* when to see again whether it has fallen silent */
+    bool has_placed;    /* some of its last large message, through the kernel */
+    placing placing;    /* of ours */
 
     MPID_Name name;
     uint64_t node;

@@ -7,7 +7,7 @@
 
 /* The kernel's copy is slower than two through a lane, so it waits for the sender to be silent,
  * and starts small in case the sender comes back. */
-enum { LOOK_INTERVAL_NS = 2000, FIRST_PULL = 256 * KIB, LARGEST_PULL = 4 * MIB };
+enum { LOOK_INTERVAL_NS = 2000, LARGEST_PULL = 4 * MIB };
 
 MPID_Link pullable = LIST_EMPTY_AT(pullable);
 
@@ -72,8 +72,10 @@ bool pull_prepare(MPID_Request *request, peer *from, const packet_offer *offer)
     request->transfer.end = length;
     request->transfer.address = offer->address;
     request->transfer.key = offer->key;
-    request->transfer.step = offer->key ? CLAIM_MAPPED : FIRST_PULL;
-    request->flags |= FLAG_DIVIDES;
+    request->transfer.step = offer->key ? CLAIM_MAPPED : CLAIM_KERNEL;
+    /* A sender that wrote its share of the last message through the kernel will do so again. */
+    request->flags |= FLAG_DIVIDES | (offer->key || from->has_placed ? FLAG_PULLS_AT_ONCE : 0);
+    from->has_placed = false;
     claim_open(word_of(request), offer->prefix, length - share);
     return true;
 }
@@ -108,14 +110,16 @@ OUT_OF_LINE bool pull_progress(void)
     LIST_FOR_EACH (link, &pullable) {
         MPID_Request *request = request_of(link);
         peer *from = peer_table[request->peer];
-        if (!request->transfer.key && !is_silent(from, now))
+        const bool takes_over = !(request->flags & FLAG_PULLS_AT_ONCE);
+        if (takes_over && !is_silent(from, now))
             return false;
         const claim_range range = claim_back(word_of(request), request->transfer.step);
         if (range.begin == range.end) {
             request_move(request, STAGE_RECEIVING, &receiving);
             continue;
         }
-        request->transfer.step = size_min(2 * request->transfer.step, LARGEST_PULL);
+        if (takes_over)
+            request->transfer.step = size_min(2 * request->transfer.step, LARGEST_PULL);
         receive_count(request, copy_range(request, range));
         return true;
     }

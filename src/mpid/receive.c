@@ -113,6 +113,8 @@ static size_t answer(MPID_Request *request, peer *from, const packet_offer *offe
         if (!clear.key && pull_whole(request, offer))
             return request->status.bytes;
         clear.divides = pull_prepare(request, from, offer);
+        clear.address =
+            clear.divides && !clear.key && !offer->key ? (uintptr_t)request->data.base : 0;
         request->flags |= outruns_cache(request->status.bytes) ? FLAG_BYPASSES_CACHE : 0;
     }
     outbox_answer(from, request, &clear);

@@ -30,6 +30,7 @@ enum {
     FLAG_DIVIDES = 16, /* the two sides claim ranges of the message by a shared word */
     FLAG_HELPED = 32,  /* the receiver has claimed some */
     FLAG_BYPASSES_CACHE = 64,
+    FLAG_PULLS_AT_ONCE = 128, /* the receiver does not wait for the sender to fall silent */
 };
 
 static inline void request_prepare(MPID_Request *request, int kind, const MPID_Data *data,

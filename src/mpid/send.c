@@ -6,6 +6,7 @@
 #include "mpid/alloc_mem.h"
 #include "mpid/claim.h"
 #include "mpid/outbox.h"
+#include "mpid/place.h"
 #include "mpid/request.h"
 #include "mpid/settings.h"
 
@@ -100,28 +101,52 @@ bool send_prefix(peer *to, MPID_Request *request)
     return true;
 }
 
-/* Copies the range straight to a receive buffer in shared memory, or else sends a piece of it. */
+/* Copies the range straight to the receive buffer, if that is in shared memory or the request has
+ * a `step` for placing. */
+static bool copy_range_once(peer *to, MPID_Request *request, size_t begin, size_t length)
+{
+    if (request->transfer.key) {
+        void *target = shm_view(request->transfer.key + begin, length);
+        if (!target)
+            return false;
+        MPID_Pack(&request->data, begin, target, length);
+        stats.bytes_mapped += length;
+        return true;
+    }
+    if (request->transfer.step == 0)
+        return false;
+    if (place_bytes(to, request->transfer.address + begin, (char *)request->data.base + begin,
+                    length))
+        return true;
+    request->transfer.step = 0;
+    return false;
+}
+
 static bool push_range(peer *to, MPID_Request *request)
 {
     const size_t begin = request->transfer.begin, length = request->transfer.end - begin;
-    void *target = request->transfer.key ? shm_view(request->transfer.key + begin, length) : NULL;
-    if (!target) {
+    if (!copy_range_once(to, request, begin, length)) {
         const packet_data head = {request->transfer.partner, begin};
         return outbox_send_piece(to, request, PACKET_DATA, &head, sizeof head);
     }
-    MPID_Pack(&request->data, begin, target, length);
     request->transfer.begin += length;
-    stats.bytes_mapped += length;
-    const packet_placed placed = {request->transfer.partner, length};
+    const packet_placed placed = {request->transfer.partner, length, !request->transfer.key};
     outbox_control(to, PACKET_PLACED, &placed, sizeof placed);
     return true;
+}
+
+static size_t next_claim_size(const MPID_Request *request)
+{
+    if (request->transfer.key)
+        return CLAIM_MAPPED;
+    return request->transfer.step ? request->transfer.step : CLAIM_SIZE;
 }
 
 /* Whatever does not go at once is given back, for the receiver to take if we then go away. */
 static bool push_claimed(peer *to, MPID_Request *request)
 {
     _Atomic uint64_t *word = shm_word(NULL, request->transfer.claim);
-    const claim_range range = claim_front(word, request->transfer.key ? CLAIM_MAPPED : CLAIM_SIZE);
+    const claim_range range = claim_front(word, next_claim_size(request));
     if (range.begin == range.end) {
         if (range.end == request->transfer.length)
             request_finish(request);
@@ -164,6 +189,9 @@ void send_on_clear(peer *from, const packet_clear *clear)
     request->transfer.partner = clear->receiver;
     request->transfer.length = clear->length;
     request->transfer.key = clear->key;
+    request->transfer.address = clear->address;
+    request->transfer.step =
+        place_step(from, clear->address, clear->length - request->transfer.end);
     request->flags |= FLAG_CLEARED | (clear->divides ? FLAG_DIVIDES : 0);
     if (!clear->divides)
         return_word(request);

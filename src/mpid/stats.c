@@ -33,6 +33,7 @@ static const MPID_Variable counters[] = {
     COUNTER(registrations_reused, "Registrations of memory that was registered already."),
     COUNTER(registrations_failed, "Registrations that failed."),
     VARIABLE(LEVEL, "bytes_registered", bytes_registered, "Memory registered now, in whole pages."),
+    COUNTER(bytes_pushed, "Bytes written through the kernel to a distant receiver."),
 };
 
 const MPID_Variable *MPID_Counter(int index)
@@ -61,6 +62,8 @@ void stats_report(void)
     if (stats.bytes_pulled > 0 || stats.bytes_mapped > 0)
         PRINT_LINE("copied once: %" PRIu64 " bytes pulled, %" PRIu64 " bytes mapped",
                    stats.bytes_pulled, stats.bytes_mapped);
+    if (stats.bytes_pushed > 0)
+        PRINT_LINE("copied once: %" PRIu64 " bytes pushed", stats.bytes_pushed);
     PRINT_LINE("registrations: %" PRIu64 " made, %" PRIu64 " reused, %" PRIu64 " failed",
                stats.registrations_made, stats.registrations_reused, stats.registrations_failed);
     PRINT_LINE("sleeps: %" PRIu64, stats.sleeps);

@@ -9,6 +9,12 @@
 enum { TRIAL_BYTES = 4 * KIB, CACHED_RUN = 512 * KIB, BYPASSING_RUN = 2 * MIB };
 enum { MEMORY_TRIALS = 8, TRIALS_IN_MEAN = 8, MOST_SLOWDOWN = 5 };
 
+unsigned handoff_bypass_percent;
+
+/* The way through memory is the same to all readers, so the best of its first trials will do. */
+static uint64_t bypassing_ns = UINT32_MAX;
+static int memory_trials;
+
 static uint64_t time_of(void (*copy)(void *, const void *, size_t), void *to, const void *from)
 {
     /* Both fences order nothing that matters: they wait until earlier stores are done. */
@@ -19,18 +25,6 @@ static uint64_t time_of(void (*copy)(void *, const void *, size_t), void *to, co
     return clock_now_ns() - start;
 }
 
-/* The way through memory is the same to all readers, so its best time so far will do. */
-static uint64_t time_through_memory(void *to, const void *from)
-{
-    static uint64_t best = UINT64_MAX;
-    static int trials;
-    if (trials < MEMORY_TRIALS) {
-        trials++;
-        best = size_min(best, time_of(copy_past_cache, to, from));
-    }
-    return best;
-}
-
 /* Copies the first TRIAL_BYTES. No one trial may decide: it can meet an interrupt, a page fault, or
  * lines that the reader no longer holds. */
 OUT_OF_LINE static void hold_trial(handoff *way, void *to, const void *from)
@@ -38,11 +32,13 @@ OUT_OF_LINE static void hold_trial(handoff *way, void *to, const void *from)
     _Alignas(CACHE_LINE) char nearby[TRIAL_BYTES];
     memcpy(nearby, from, TRIAL_BYTES);
     const uint64_t cached = time_of(copy_long, to, nearby);
-    const uint64_t bypassing = time_through_memory(to, nearby);
+    if (memory_trials < MEMORY_TRIALS) {
+        memory_trials++;
+        bypassing_ns = size_min(bypassing_ns, time_of(copy_past_cache, to, nearby));
+    }
     way->cached_ns -= way->cached_ns / TRIALS_IN_MEAN;
-    way->cached_ns += size_min(cached, MOST_SLOWDOWN * bypassing) / TRIALS_IN_MEAN;
-    /* The margin is for the reader, who is slower from memory too. */
-    way->bypasses_cache = 2 * (uint64_t)way->cached_ns > 3 * bypassing;
+    way->cached_ns += size_min(cached, MOST_SLOWDOWN * bypassing_ns) / TRIALS_IN_MEAN;
+    way->bypasses_cache = 100 * (uint64_t)way->cached_ns >= handoff_bypass_percent * bypassing_ns;
     way->until_trial = way->bypasses_cache ? BYPASSING_RUN : CACHED_RUN;
 }
 
@@ -62,4 +58,10 @@ void handoff_copy(handoff *way, void *to, const void *from, size_t length)
         copy_past_cache((char *)to + done, (const char *)from + done, length - done);
     else
         copy_bytes((char *)to + done, (const char *)from + done, length - done);
+}
+
+/* Taking lines from a distant cache is about four times as slow as the way through memory. */
+bool handoff_is_quick(size_t length, uint64_t ns)
+{
+    return 2 * ns * TRIAL_BYTES < 5 * bypassing_ns * length;
 }

@@ -17,7 +17,13 @@ typedef struct handoff {
     bool bypasses_cache;
 } handoff;
 
+/* The cache is bypassed when plain stores take more than this percentage of the time through
+ * memory. */
+extern unsigned handoff_bypass_percent;
+
 /* Copies to memory that those readers were the last to read. A release orders it as any copy. */
 void handoff_copy(handoff *way, void *to, const void *from, size_t length);
+/* Whether a copy that took that long can have had no need to take its lines from the reader. */
+bool handoff_is_quick(size_t length, uint64_t ns);
 
 #endif

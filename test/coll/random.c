@@ -2,6 +2,7 @@
 // by messages and on shared memory, in shuffled and uneven communicators and in intercommunicators.
 // An argument sets the number of rounds, and a second the seed.
 // test: ranks=1,2,3,4,5,6,7,8,9,10,11,12,13 layouts=shm abis=mpich
+// test: ranks=2,3,6 layouts=shm abis=mpich env=SLUICE_BYPASS_PERCENT=0
 // test: ranks=2,5 layouts=shm,mixed,ucx abis=standard
 // test: ranks=3,4,7,13 layouts=shm abis=mpich env=SLUICE_PRETEND_NODES=3 slow
 // test: ranks=3,8 layouts=mixed abis=mpich slow

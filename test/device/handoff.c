@@ -21,6 +21,7 @@ static void check_copy(handoff way, const char *from, size_t offset, size_t leng
 
 int main(void)
 {
+    handoff_bypass_percent = 150;
     static char source[LONGEST + MARGIN];
     for (size_t i = 0; i < sizeof source; i++)
         source[i] = (char)(1 + i % 251);

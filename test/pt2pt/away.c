@@ -1,12 +1,6 @@
 /* A rank that stays out of MPI holds up nobody who does not need it. */
 // test: ranks=11 layouts=shm abis=mpich
-#include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <stddef.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-
+#include "support/forbid.h"
 #include "support/pattern.h"
 #include "support/signal_file.h"
 
@@ -36,19 +30,6 @@ static void receiver_helps_itself(char *memory, const char *sent, const char *re
     MPI_Barrier(WORLD);
 }
 
-static void forbid_kernel_copy(void)
-{
-    struct sock_filter rules[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    const struct sock_fprog program = {COUNT_OF(rules), rules};
-    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0);
-    CHECK(prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_FILTER, &program) == 0);
-}
-
 /* The receiver claims a range, as it could before, and then finds that it may not read it. */
 static void kernel_refuses_midway(void)
 {
@@ -59,7 +40,7 @@ static void kernel_refuses_midway(void)
         signal_give("offered");
         signal_await("refused");
     } else if (rank == 1) {
-        forbid_kernel_copy();
+        forbid_system_call(SYS_process_vm_readv);
         signal_await("offered");
         MPI_Irecv(buffer, LARGE, MPI_BYTE, 0, 0, WORLD, &request);
         for (int i = 0, done; i < 20; i++, usleep(100)) {

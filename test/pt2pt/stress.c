@@ -3,6 +3,7 @@
 // test: ranks=2,4
 // test: ranks=3 env=SLUICE_RING_SIZE=1k,SLUICE_LANE_SIZE=4k,SLUICE_EAGER_CREDIT=20k,SLUICE_EAGER_LIMIT=5000,SLUICE_NETWORK_EAGER_LIMIT=5000 abis=mpich
 // test: ranks=2 env=SLUICE_EAGER_CREDIT=0,SLUICE_SPIN_TIME=0,SLUICE_YIELD_TIME=0 abis=mpich
+// test: ranks=3 env=SLUICE_BYPASS_PERCENT=0 abis=mpich layouts=shm
 // test: ranks=2 env=SLUICE_KERNEL_COPY=0,SLUICE_EAGER_LIMIT=0 abis=mpich layouts=shm
 // test: ranks=2 env=SLUICE_PROGRESS_THREAD=1 abis=mpich
 // test: ranks=12 abis=mpich layouts=shm

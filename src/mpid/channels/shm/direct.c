@@ -24,15 +24,31 @@ _Atomic uint64_t *shm_word(const shm_link *link, int word)
     return &(link ? link->mailbox : segment.mailbox)->words[word];
 }
 
-bool shm_pull(shm_link *link, void *to, uint64_t from, size_t length)
+static bool kernel_copy(__typeof__(process_vm_readv) *call, shm_link *link, const void *here,
+                        uint64_t there, size_t length)
 {
     /* Orders nothing: shm_can_pull has acquired it. */
     const pid_t pid = atomic_load_explicit(&link->mailbox->pid, memory_order_relaxed);
-    const struct iovec local = {to, length}, remote = {(void *)(uintptr_t)from, length};
-    if (process_vm_readv(pid, &local, 1, &remote, 1, 0) == (ssize_t)length)
+    const struct iovec local = {(void *)here, length}, remote = {(void *)(uintptr_t)there, length};
+    if (call(pid, &local, 1, &remote, 1, 0) == (ssize_t)length)
         return true;
     link->pull = PULL_FAILS;
     return false;
+}
+
+bool shm_pull(shm_link *link, void *to, uint64_t from, size_t length)
+{
+    return kernel_copy(process_vm_readv, link, to, from, length);
+}
+
+bool shm_push(shm_link *link, uint64_t to, const void *from, size_t length)
+{
+    return kernel_copy(process_vm_writev, link, from, to, length);
+}
+
+bool shm_is_distant(const shm_link *link)
+{
+    return link->way.bypasses_cache;
 }
 
 bool shm_can_pull(shm_link *link)
