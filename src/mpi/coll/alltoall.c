@@ -183,7 +183,7 @@ static void plan_alltoallv(Plan *plan, const Team *peers, const Blocks *out, con
 void plan_alltoall(Plan *plan, const Team *team, const Blocks *out, const Blocks *in)
 {
     const size_t bytes = block_data(in, 0).bytes;
-    if (has_arena(plan, team))
+    if (has_arena(plan, team) && !is_large_for_pair(team, bytes))
         alltoall_in_arena(plan, team, out, in);
     else if (bytes <= SMALL_BLOCK_BYTES && team->nodes && is_worth_leading(team, bytes))
         alltoall_by_nodes(plan, team->nodes, out, in);
