@@ -5,8 +5,11 @@
 #include "util/basics.h"
 #include "util/copy.h"
 
+/* Times are scaled to those of a whole trial; the wait for the first line is worth LATENCY_BYTES.
+ */
+enum { LEAST_BYTES = KIB + 1, TRIAL_BYTES = 4 * KIB, LATENCY_BYTES = 4 * KIB };
 /* A trial of plain stores costs most when they lose, so then trials are further apart. */
-enum { TRIAL_BYTES = 4 * KIB, CACHED_RUN = 512 * KIB, BYPASSING_RUN = 2 * MIB };
+enum { CACHED_RUN = 512 * KIB, BYPASSING_RUN = 2 * MIB };
 enum { MEMORY_TRIALS = 8, TRIALS_IN_MEAN = 8, MOST_SLOWDOWN = 5 };
 
 unsigned handoff_bypass_percent;
@@ -15,26 +18,27 @@ unsigned handoff_bypass_percent;
 static uint64_t bypassing_ns = UINT32_MAX;
 static int memory_trials;
 
-static uint64_t time_of(void (*copy)(void *, const void *, size_t), void *to, const void *from)
+static uint64_t time_of(void (*copy)(void *, const void *, size_t), void *to, const void *from,
+                        size_t length)
 {
     /* Both fences order nothing that matters: they wait until earlier stores are done. */
     atomic_thread_fence(memory_order_seq_cst);
     const uint64_t start = clock_now_ns();
-    copy(to, from, TRIAL_BYTES);
+    copy(to, from, length);
     atomic_thread_fence(memory_order_seq_cst);
-    return clock_now_ns() - start;
+    return (clock_now_ns() - start) * (LATENCY_BYTES + TRIAL_BYTES) / (LATENCY_BYTES + length);
 }
 
-/* Copies the first TRIAL_BYTES. No one trial may decide: it can meet an interrupt, a page fault, or
+/* Copies the bytes, too. No one trial may decide: it can meet an interrupt, a page fault, or
  * lines that the reader no longer holds. */
-OUT_OF_LINE static void hold_trial(handoff *way, void *to, const void *from)
+OUT_OF_LINE static void hold_trial(handoff *way, void *to, const void *from, size_t length)
 {
     _Alignas(CACHE_LINE) char nearby[TRIAL_BYTES];
-    memcpy(nearby, from, TRIAL_BYTES);
-    const uint64_t cached = time_of(copy_long, to, nearby);
+    memcpy(nearby, from, length);
+    const uint64_t cached = time_of(copy_long, to, nearby, length);
     if (memory_trials < MEMORY_TRIALS) {
         memory_trials++;
-        bypassing_ns = size_min(bypassing_ns, time_of(copy_past_cache, to, nearby));
+        bypassing_ns = size_min(bypassing_ns, time_of(copy_past_cache, to, nearby, length));
     }
     way->cached_ns -= way->cached_ns / TRIALS_IN_MEAN;
     way->cached_ns += size_min(cached, MOST_SLOWDOWN * bypassing_ns) / TRIALS_IN_MEAN;
@@ -44,14 +48,14 @@ OUT_OF_LINE static void hold_trial(handoff *way, void *to, const void *from)
 
 void handoff_copy(handoff *way, void *to, const void *from, size_t length)
 {
-    if (length < TRIAL_BYTES) {
+    if (length < LEAST_BYTES) {
         copy_bytes(to, from, length);
         return;
     }
     size_t done = 0;
     if (UNLIKELY(way->until_trial == 0)) {
-        hold_trial(way, to, from);
-        done = TRIAL_BYTES;
+        done = size_min(length, TRIAL_BYTES);
+        hold_trial(way, to, from, done);
     }
     way->until_trial -= size_min(way->until_trial, length);
     if (way->bypasses_cache)

@@ -29,7 +29,7 @@ int main(void)
         const char *from = source + random_below(&seed, MARGIN);
         const size_t offset = (size_t)random_below(&seed, MARGIN);
         const size_t length =
-            (size_t)(round % 2 ? random_below(&seed, LONGEST) : 4000 + random_below(&seed, 200));
+            (size_t)(round % 2 ? random_below(&seed, LONGEST) : random_below(&seed, 4200));
         check_copy((handoff){.until_trial = LONGEST}, from, offset, length);
         check_copy((handoff){.until_trial = LONGEST, .bypasses_cache = true}, from, offset, length);
         check_copy((handoff){0}, from, offset, length);
