@@ -24,6 +24,7 @@
 enum {
     ARENA_DEPTH = 8,
     PIECE_BYTES = 128 * KIB,
+    LAPS_A_STOP = 32,
     NOTE_BYTES = 48,
     LEAST_CELL_BYTES = 256 /* a slot has at least this much for each member */
 };
@@ -121,13 +122,15 @@ static inline Note *arena_note(const Arena *arena, int writer, uint32_t piece)
 /* Where `used` bytes of a piece lie; the common slots are those of the member after the last.
  *
  * A line is several times dearer to write while a reader still has it in its nearest caches. Many
- * members push each other's lines out; with few, the data wanders through the slot instead. */
+ * members push each other's lines out; with few, the data wanders through the slot instead. Each
+ * new page costs a fault, so it wanders further only as the arena proves busy. */
 static inline char *arena_slot(const Arena *arena, int owner, uint32_t piece, size_t used)
 {
     const size_t slot = (size_t)owner * ARENA_DEPTH + arena_place(arena, piece);
     const size_t lap = (arena->turn + piece) / ARENA_DEPTH;
     const int span_bits = 64 - __builtin_clzll(used - 1);
-    const size_t offset = used > KIB ? lap << span_bits & arena->wander_mask : 0;
+    const size_t stops = (size_t)1 << (63 - __builtin_clzll(lap / LAPS_A_STOP + 1));
+    const size_t offset = used > KIB ? (lap & (stops - 1)) << span_bits & arena->wander_mask : 0;
     return arena->slots + slot * arena->slot_bytes + offset;
 }
 

@@ -71,6 +71,7 @@ typedef struct shm_ring {
 typedef struct shm_lane {
     shm_link *borrower;
     uint32_t start, position;
+    uint32_t reach; /* from here on, an empty lane starts again at its beginning */
 } shm_lane;
 
 /* Private to this rank. Positions count on for ever, modulo 2^32. */

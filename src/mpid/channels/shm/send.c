@@ -9,6 +9,9 @@
 #include "util/copy.h"
 
 enum { LINES_BLANKED_AT_ONCE = 16 };
+/* A lane is fastest when it is too long for the receiver's nearest caches, but each new page costs
+ * a fault. So its reach grows only by this fraction of what it carries. */
+enum { PASSES_A_PAGE = 32 };
 /* Longer data prefers a lane, which lets more packets be under way. */
 enum { INLINE_LIMIT = 16 * CACHE_LINE + CACHE_LINE - PREAMBLE - sizeof(MPID_Envelope) };
 
@@ -134,7 +137,7 @@ static bool borrow_lane(shm_link *link)
             continue;
         if (lane->borrower)
             lane->borrower->lane = NULL;
-        *lane = (shm_lane){.borrower = link, .start = lane->start};
+        lane->borrower = link;
         link->lane = lane;
         return true;
     }
@@ -144,6 +147,8 @@ static bool borrow_lane(shm_link *link)
 static ssize_t send_through_lane(shm_link *link, const channel_packet *packet)
 {
     shm_lane *lane = link->lane;
+    if (lane->position > lane->reach && lane_bytes_held(link) == 0)
+        lane->position = 0;
     const size_t most = size_min(segment.lane_size / 2, segment.lane_size - lane->position);
     const shm_lane_data data = {lane->start + lane->position, size_min(packet->length, most)};
     const uint32_t taken = size_round_up(data.length, CACHE_LINE);
@@ -154,6 +159,7 @@ static ssize_t send_through_lane(shm_link *link, const channel_packet *packet)
         return CHANNEL_FULL;
     handoff_copy(&link->way, segment.own_lanes + data.offset, packet->data, data.length);
     link->lane_sent += taken;
+    lane->reach = size_min(lane->reach + taken / PASSES_A_PAGE, segment.lane_size);
     lane->position = lane->position + taken == segment.lane_size ? 0 : lane->position + taken;
     send_inline(link, packet->kind, packet->head, packet->head_size, &data, sizeof data, IN_LANE);
     return data.length;
