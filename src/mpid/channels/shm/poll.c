@@ -10,7 +10,6 @@ enum { ALWAYS_WATCHED = 4, POLLS_A_REVIEW = 4096, LINES_AHEAD = 3 };
 
 static shm_link **watched, **known;
 static int watched_count, known_count;
-static unsigned polls;
 
 bool watch_open(void)
 {
@@ -125,8 +124,10 @@ bool shm_poll(void)
     /* A hint: answering orders what must be. */
     if (UNLIKELY(atomic_load_explicit(&segment.mailbox->doorbell, memory_order_relaxed)))
         answer_doorbell();
-    if (UNLIKELY(++polls % POLLS_A_REVIEW == 0))
+    if (UNLIKELY(++segment.polls % POLLS_A_REVIEW == 0))
         review();
+    if (UNLIKELY(segment.bursting))
+        ring_prepare_for_burst();
     bool took_any = false;
     for (int i = 0; i < watched_count; i++) {
         const shm_line *line = next_packet(watched[i]);

@@ -80,6 +80,7 @@ struct shm_link {
     shm_mailbox *mailbox;   /* the peer's */
     uint32_t sent, blanked; /* lines */
     uint32_t send_bound;    /* where the ring was last seen to be full */
+    unsigned polls_at_blanking;
     uint32_t lane_sent, lane_taken_seen;
     uint32_t received, lane_received;
     shm_lane *lane;
@@ -100,6 +101,8 @@ typedef struct shm_segment {
     char *own_lanes;
     shm_link *links; /* by index */
     size_t size;     /* without the heap */
+    unsigned polls;
+    shm_link *bursting; /* has been sent many packets since the last poll */
     shm_lane lanes[MAX_LANES];
 } shm_segment;
 
@@ -112,6 +115,8 @@ int segment_grow(uint64_t size);
 int segment_map(uint64_t offset, size_t size, void **memory);
 /* Wakes the rank if it sleeps. */
 void mailbox_wake(shm_mailbox *mailbox);
+/* Uses the time after a burst to take back the lines for another. */
+void ring_prepare_for_burst(void);
 /* Sets up the list of rings to poll. */
 bool watch_open(void);
 /* Watches again any ring that has a packet. */

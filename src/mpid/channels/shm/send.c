@@ -8,7 +8,7 @@
 #include "mpid/channels/shm/segment.h"
 #include "util/copy.h"
 
-enum { LINES_BLANKED_AT_ONCE = 16 };
+enum { LINES_BLANKED_AT_ONCE = 16, LINES_FOR_A_BURST = 64 };
 /* A lane is fastest when it is too long for the receiver's nearest caches, but each new page costs
  * a fault. So its reach grows only by this fraction of what it carries. */
 enum { PASSES_A_PAGE = 32 };
@@ -44,6 +44,19 @@ OUT_OF_LINE static void blank_ahead(shm_link *link, uint32_t wanted)
         /* The stamp of the packet before it releases this. */
         atomic_store_explicit(&lines[position & mask].stamp, position, memory_order_relaxed);
     link->blanked = end;
+    if (link->polls_at_blanking == segment.polls)
+        segment.bursting = link;
+    link->polls_at_blanking = segment.polls;
+}
+
+OUT_OF_LINE void ring_prepare_for_burst(void)
+{
+    shm_link *link = segment.bursting;
+    const uint32_t blank = link->blanked - link->sent;
+    blank_ahead(link, size_max(blank, LINES_FOR_A_BURST));
+    /* The receiver's reading ahead takes the nearest away again, so they are blanked once more. */
+    link->blanked = link->sent + size_min(blank, 2);
+    segment.bursting = NULL;
 }
 
 /* The receiver looks next at the line after the packet, so that must be blank too. */
