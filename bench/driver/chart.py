@@ -8,7 +8,7 @@ from statistics import median
 
 from .libraries import SLUICE, TUNED
 from .points import Point
-from .samples import Samples, distances, median_time
+from .samples import Samples, by_distance, distances, median_time
 
 WIDTH, HEIGHT = 900, 400
 PLOT_WIDTH, PLOT_HEIGHT, TOP = 360, 260, 70
@@ -94,7 +94,7 @@ def panel(left: int, title: str, curves: Curves,
 
 def legend(names: list[str]) -> Iterator[str]:
     for place, name in enumerate(reversed(names)):
-        left = 90 + 150 * place
+        left = 65 + 165 * place
         yield line([(left, 20), (left + 28, 20)], style_of(name))
         yield text(left + 34, 24, STYLES[name][0], "start")
 
@@ -108,6 +108,8 @@ def curves_of(samples: Samples, pattern: str, value: Callable[[Point, float], fl
 
 
 def chart(samples: Samples) -> str:
+    """If the CPUs moved, it shows the distance that has more samples."""
+    samples = max(by_distance(samples).values(), key=lambda s: len(distances(s)), default=samples)
     latency = curves_of(samples, "pingpong", lambda _, time: time)
     bandwidth = curves_of(samples, "stream", lambda point, time: point.size / time)
     note = ("Two ranks on one node, against message size. A cache line crossed between their CPUs "
