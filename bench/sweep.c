@@ -21,7 +21,7 @@
 #include <unistd.h>
 
 enum { PAGE = 4096, MOST_BATCHES = 5, CROSSINGS = 64, PATIENCE = 4096 };
-static const double BATCH_NS = 300e3, ENOUGH_NS = 5e6;
+static const double BATCH_NS = 300e3, ENOUGH_NS = 5e6, TIME_SLICE_NS = 200e3;
 
 static int rank;
 
@@ -42,11 +42,11 @@ static double now_ns(void)
 }
 
 /* The ranks count up in turn. The counter guards no other data, so it orders nothing. */
-static double crossing_ns(atomic_uint *counter)
+static double crossing_ns(atomic_uint *counter, int crossings)
 {
     static unsigned next;
     double start = 0;
-    for (int i = -2; i < CROSSINGS; i++, next++) {
+    for (int i = -2; i < crossings; i++, next++) {
         if (i == 0)
             start = now_ns();
         if (next % 2 == (unsigned)rank)
@@ -56,15 +56,19 @@ static double crossing_ns(atomic_uint *counter)
                 if (++spins % PATIENCE == 0)
                     sched_yield();
     }
-    return (now_ns() - start) / CROSSINGS;
+    return (now_ns() - start) / crossings;
 }
 
 /* The least of a few tries, since an interrupt is no distance. */
 static double distance_ns(atomic_uint *counter)
 {
-    double least = crossing_ns(counter);
-    for (int i = 0; i < 2; i++) {
-        const double time = crossing_ns(counter);
+    double least = crossing_ns(counter, 2);
+    MPI_Bcast(&least, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+    if (least > TIME_SLICE_NS) /* Others have our CPUs, so each crossing waits for the scheduler. */
+        return least;
+    least = TIME_SLICE_NS;
+    for (int i = 0; i < 3; i++) {
+        const double time = crossing_ns(counter, CROSSINGS);
         least = time < least ? time : least;
     }
     return least;

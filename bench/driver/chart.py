@@ -10,8 +10,8 @@ from .libraries import SLUICE, TUNED
 from .points import Point
 from .samples import Samples, by_distance, distances, median_time
 
-WIDTH, HEIGHT = 900, 400
-PLOT_WIDTH, PLOT_HEIGHT, TOP = 360, 260, 70
+WIDTH, LEGEND_HEIGHT, ROW_HEIGHT = 900, 35, 340
+PLOT_WIDTH, PLOT_HEIGHT, TOP = 360, 240, 60
 # Colours that the colour-blind can tell apart. The last is drawn on top.
 STYLES = {
     "mpich" + TUNED: ("MPICH, tuned", "#e69f00"),
@@ -82,7 +82,7 @@ def panel(left: int, title: str, curves: Curves,
     def y(value: float) -> float:
         return bottom - PLOT_HEIGHT * up.fraction(value)
 
-    yield text(left + PLOT_WIDTH / 2, TOP - 14, title, more=' font-weight="bold"')
+    yield text(left + PLOT_WIDTH / 2, TOP - 12, title)
     for size, label in across.ticks.items():
         yield line([(x(size), TOP), (x(size), bottom)]) + text(x(size), bottom + 18, label)
     for value, label in up.ticks.items():
@@ -102,25 +102,33 @@ def legend(names: list[str]) -> Iterator[str]:
 def curves_of(samples: Samples, pattern: str, value: Callable[[Point, float], float]) -> Curves:
     curves: Curves = {
         name: [(point.size, value(point, median_time(row[name])))
-               for point, row in samples.items() if point.pattern == pattern and name in row]
+               for point, row in samples.items()
+               if point.pattern == pattern and not point.is_odd and name in row]
         for name in STYLES}
     return {name: curve for name, curve in curves.items() if curve}
 
 
-def chart(samples: Samples) -> str:
-    """If the CPUs moved, it shows the distance that has more samples."""
-    samples = max(by_distance(samples).values(), key=lambda s: len(distances(s)), default=samples)
+def row(place: int, samples: Samples) -> Iterator[str]:
     latency = curves_of(samples, "pingpong", lambda _, time: time)
     bandwidth = curves_of(samples, "stream", lambda point, time: point.size / time)
-    note = ("Two ranks on one node, against message size. A cache line crossed between their CPUs "
-            f"in {median(distances(samples)):.0f} ns.")
+    distance = median(distances(samples))
+    yield f'<g transform="translate(0 {LEGEND_HEIGHT + place * ROW_HEIGHT})">'
+    yield text(WIDTH / 2, 22, f"Two ranks, while a cache line crossed between their CPUs in "
+               f"{distance:.0f} ns", more=' font-size="14" font-weight="bold"')
+    yield from panel(65, "ping-pong, one way (lower is better)", latency, time_axis)
+    yield from panel(505, "streaming, GB/s (higher is better)", bandwidth, rate_axis)
+    yield "</g>"
+
+
+def chart(samples: Samples) -> str:
+    """Shows the powers of two. If the CPUs moved, near and far each get a row."""
+    parts = [part for part in by_distance(samples).values() if distances(part)] or [samples]
+    height = LEGEND_HEIGHT + len(parts) * ROW_HEIGHT
     return "\n".join([
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" width="{WIDTH}" '
-        f'height="{HEIGHT}" font-family="sans-serif" font-size="12" fill="#222">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}" '
+        f'height="{height}" font-family="sans-serif" font-size="12" fill="#222">',
         "<title>Latency and bandwidth against message size</title>",
-        f'<rect width="{WIDTH}" height="{HEIGHT}" fill="white"/>',
-        *legend(list(latency | bandwidth)),
-        *panel(65, "Ping-pong, one way (lower is better)", latency, time_axis),
-        *panel(505, "Streaming, GB/s (higher is better)", bandwidth, rate_axis),
-        text(WIDTH / 2, HEIGHT - 18, note),
+        f'<rect width="{WIDTH}" height="{height}" fill="white"/>',
+        *legend([name for name in STYLES if any(name in each for each in samples.values())]),
+        *(element for place, part in enumerate(parts) for element in row(place, part)),
         "</svg>\n"])

@@ -8,7 +8,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
-from itertools import groupby
+from itertools import groupby, product
 from pathlib import Path
 
 from .libraries import Library
@@ -17,6 +17,8 @@ from .samples import Sample, Samples
 
 TIMEOUT_S = 120
 WINDOW = 64
+# These go first and do not count, so that each library has touched the pages of its buffers.
+WARM_UP_SIZES = (1 << 10, 4 << 10, 32 << 10, 1 << 20)
 
 
 class Job:
@@ -60,16 +62,16 @@ class Job:
 def run_round(libraries: list[Library], folder: Path, points: list[Point],
               offsets: tuple[int, int]) -> Iterator[tuple[Point, str, Sample]]:
     """Each round has new jobs, because a process's luck with its pages lasts for its life."""
-    room = 2 * min(LARGEST, WINDOW * max(point.size for point in points))
+    room = 2 * min(LARGEST, max(*WARM_UP_SIZES, *(WINDOW * point.size for point in points)))
     with ExitStack() as stack:
         jobs = []
         for library in libraries:
             job = Job(library, folder / library.name, room, points[0].is_threaded)
             jobs.append(stack.enter_context(closing(job)))
-        for job in jobs:
-            job.measure(points[0], offsets)  # Nothing counts until all have started.
-        for point in points:
-            for job in jobs:
+        for pattern, some in groupby(points, lambda point: point.pattern):
+            for size, job in product(WARM_UP_SIZES, jobs):
+                job.measure(Point(pattern, size), offsets)
+            for point, job in product(some, jobs):
                 yield point, job.name, job.measure(point, offsets)
 
 

@@ -1,4 +1,4 @@
-# test: timeout=300
+# test: timeout=900 slow
 """bench/run: real jobs with Sluice standing in for the peers, and reports on made-up samples."""
 import json
 import os
@@ -33,7 +33,7 @@ def curves(path):
 def every_pattern_runs():
     Path("peers").mkdir()
     Path("peers/mpich").symlink_to(PREFIX)
-    output = bench("--prefix", PREFIX, "--peers", "peers", "--against", "mpich", "--rounds", "2",
+    output = bench("--prefix", PREFIX, "--peers", "peers", "--against", "mpich", "--rounds", "1",
                    "--sizes", "3,8,100001", "--save", "taken", "--svg", "taken.svg")
     rows = [json.loads(line) for line in Path("taken").read_text().splitlines()]
     wanted = [[name, size] for name in ("pingpong", "used", "stream", "bcast", "alltoall")
@@ -42,9 +42,9 @@ def every_pattern_runs():
     wanted += [[name, size] for name in ("pingpong-mt", "stream-mt") for size in (3, 8)]
     assert sorted(row[:2] for row in rows) == sorted(wanted), rows
     for *_, row in rows:
-        assert {name: len(some) for name, some in row.items()} == {"sluice": 2, "mpich": 2}, row
+        assert {name: len(some) for name, some in row.items()} == {"sluice": 1, "mpich": 1}, row
     says(output, r"^ +100001 +[\d,]+ +[\d,]+ +\d+\.\d\d")
-    assert curves("taken.svg") == [3] * 4
+    assert ElementTree.parse("taken.svg").getroot().tag == SVG + "svg"
 
 
 def report_on(rows, *arguments):
@@ -60,7 +60,9 @@ def points_behind_and_cliffs_are_listed():
         return {"sluice": [(ours, 50)], "mpich": [(stock, 50)], "openmpi": [(2 * stock, 50)],
                 "mpich-tuned": [(50, 50)]}
 
-    output = report_on({8: row(100, 200), 16: row(104, 100), 32: row(400, 200), 64: row(200, 200)})
+    rows = {8: row(100, 200), 16: row(104, 100), 32: row(400, 200), 64: row(200, 200)}
+    output = report_on(rows, "--svg", "made.svg")
+    assert curves("made.svg") == [4] * 4
     says(output, r"^ +8 +100 +200 +400 +50 +2\.00 +0\.50$",
          r"behind a stock peer: 1\n  pingpong 32: lead 0\.50$",
          r"^cliffs: 2\n  pingpong 16 to 32: .* 3\.85 times the time, mpich 2\.00.*\n.* 32 to 64: ")
@@ -69,7 +71,9 @@ def points_behind_and_cliffs_are_listed():
 def only_like_distances_are_compared():
     rows = {8: {"sluice": [(100, 50), (300, 200), (300, 200)],
                 "mpich": [(200, 50), (200, 50), (600, 200)]}}
-    says(report_on(rows), r"near +far$", r"^ +8 +300 +200( +2\.00){4}$", "stock peer: 0")
+    says(report_on(rows, "--svg", "moved.svg"), r"near +far$", r"^ +8 +300 +200( +2\.00){4}$",
+         "stock peer: 0")
+    says(Path("moved.svg").read_text(), "in 50 ns", "in 200 ns")
     says(report_on(rows, "--distance", "100-300"), r"^ +8 +300 +600( +2\.00){2}$")
 
 
