@@ -72,12 +72,17 @@ void MPIR_Op_apply(const MPIR_Op *op, const void *in, void *inout, MPI_Count cou
 {
     if (op->operation != MPIR_OP_USER) {
         MPIR_Op_kernel(op, datatype)(in, inout, inout, (size_t)count);
-    } else if (op->function) {
+        return;
+    }
+    /* It may wait for a thread that is calling MPI, as one in Python does for the interpreter. */
+    const int depth = MPID_Lock_suspend();
+    if (op->function) {
         apply_function(op, (uintptr_t)in, (uintptr_t)inout, count, datatype);
     } else if (count > 0) {
         MPI_Datatype handle = MPIR_HANDLE(MPI_Datatype, datatype);
         op->large_function((void *)in, inout, &count, &handle);
     }
+    MPID_Lock_resume(depth);
 }
 
 static int create(MPI_User_function *function, MPI_User_function_c *large_function, int commute,

@@ -25,7 +25,7 @@ struct MPIR_Op {
 void MPIR_Op_set_up(void);
 
 /* inout = in op inout, on buffers in the datatype's own layout, for a pair that has passed the
- * check. The user's function runs with the lock held. */
+ * check. Other threads get the lock while the user's function runs. */
 void MPIR_Op_apply(const MPIR_Op *op, const void *in, void *inout, MPI_Count count,
                    const MPIR_Datatype *datatype);
 
