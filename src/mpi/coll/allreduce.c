@@ -35,8 +35,7 @@ static void allreduce_by_shares(Plan *plan, const Team *team, const Reduction *r
 {
     const Blocks operands =
         blocks_shared_out(reduction->in, reduction->count, reduction->type, team->size);
-    const Blocks results =
-        blocks_shared_out(reduction->out, reduction->count, reduction->type, team->size);
+    const Blocks results = blocks_moved(&operands, reduction->out);
     Reduction share = reduction_of_block(reduction, &operands, team->rank);
     share.out = block_address(&results, team->rank);
     plan_reduce_shares(plan, team, &operands, &share);

@@ -53,6 +53,14 @@ static inline Blocks blocks_typed(const void *base, const MPI_Count counts[],
                     .types = types};
 }
 
+/* The same blocks in another buffer. */
+static inline Blocks blocks_moved(const Blocks *blocks, const void *base)
+{
+    Blocks moved = *blocks;
+    moved.base = base;
+    return moved;
+}
+
 /* Gives blocks of these counts their displacements, and returns the sum of the counts. */
 static inline MPI_Count lay_end_to_end(MPI_Aint displacements[], const MPI_Count counts[],
                                        int ranks)

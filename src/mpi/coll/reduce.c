@@ -29,8 +29,7 @@ static void reduce_by_shares(Plan *plan, const Team *team, const Reduction *redu
 {
     const Blocks operands =
         blocks_shared_out(reduction->in, reduction->count, reduction->type, team->size);
-    const Blocks results =
-        blocks_shared_out(reduction->out, reduction->count, reduction->type, team->size);
+    const Blocks results = blocks_moved(&operands, reduction->out);
     Reduction share = reduction_of_block(reduction, &operands, team->rank);
     share.out = team->rank == root ? block_address(&results, root) : plan_operand(plan, &share);
     plan_reduce_shares(plan, team, &operands, &share);

@@ -93,8 +93,7 @@ static void reduce_scatter_by_allreduce(Plan *plan, const Reduction *whole, cons
 {
     const Reduction share = reduction_of_block(whole, operands, plan->team->rank);
     const Reduction reduction = reduction_between(whole, whole->in, plan_operand(plan, whole));
-    Blocks results = *operands;
-    results.base = reduction.out;
+    const Blocks results = blocks_moved(operands, reduction.out);
     plan_allreduce(plan, plan->team, &reduction);
     plan_copy(plan, reduction_data(&share, whole->out), block_data(&results, plan->team->rank));
 }
@@ -123,8 +122,7 @@ static void reduce_scatter_by_nodes(Plan *plan, const Reduction *whole, const Bl
     const Reduction share = reduction_of_block(whole, operands, plan->team->rank);
     const Reduction of_node =
         reduction_between(whole, whole->in, own->rank == LEADER ? plan_operand(plan, whole) : NULL);
-    Blocks sums = *operands;
-    sums.base = of_node.out;
+    const Blocks sums = blocks_moved(operands, of_node.out);
     plan_reduce(plan, own, &of_node, LEADER);
     if (own->rank == LEADER) {
         reduce_shares_of_nodes(plan, whole, &sums);
@@ -142,8 +140,7 @@ static void reduce_scatter_across(Plan *plan, const Reduction *whole, const Bloc
     const Reduction share = reduction_of_block(whole, operands, plan->team->rank);
     void *sum = plan->team->rank == LEADER ? plan_operand(plan, whole) : NULL;
     const Reduction reduction = reduction_between(whole, whole->in, sum);
-    Blocks results = *operands;
-    results.base = sum;
+    const Blocks results = blocks_moved(operands, sum);
     plan_reduce_across(plan, &reduction);
     plan_scatterv(plan, plan->team, &results, reduction_data(&share, whole->out), LEADER);
 }

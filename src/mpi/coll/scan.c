@@ -47,7 +47,7 @@ static void scan_by_chain(Plan *plan, const Team *team, const Reduction *whole, 
 {
     const int pieces = PIECES_A_MEMBER * team->size;
     const Blocks operands = blocks_shared_out(whole->in, whole->count, whole->type, pieces);
-    const Blocks results = blocks_shared_out(whole->out, whole->count, whole->type, pieces);
+    const Blocks results = blocks_moved(&operands, whole->out);
     const Reduction longest = reduction_of_block(whole, &operands, 0);
     void *before = plan_operand(plan, &longest);
     void *spare = is_exclusive ? plan_operand(plan, &longest) : NULL;
@@ -111,12 +111,12 @@ static void exscan_by_shifting(Plan *plan, const Team *team, const Reduction *re
     const Team earlier = {
         .comm = team->comm, .size = team->size - 1, .rank = team->rank, .ranks = team->ranks};
     const Team *scanners = scans_by_nodes(team) ? team : &earlier;
-    const Reduction scan =
+    const Reduction inclusive =
         reduction_between(reduction, reduction->in, plan_operand(plan, reduction));
     if (team->rank < scanners->size)
-        plan_scan(plan, scanners, &scan);
+        plan_scan(plan, scanners, &inclusive);
     if (team->rank < earlier.size)
-        plan_send(plan, team, reduction_data(reduction, scan.out), team->rank + 1);
+        plan_send(plan, team, reduction_data(reduction, inclusive.out), team->rank + 1);
     if (team->rank > 0)
         plan_receive(plan, team, reduction_data(reduction, reduction->out), team->rank - 1);
     plan_wait(plan);
@@ -130,28 +130,27 @@ static void plan_exscan(Plan *plan, const Team *team, const Reduction *reduction
         exscan_by_shifting(plan, team, reduction);
 }
 
-int MPIR_Scan(const void *sendbuf, void *recvbuf, MPI_Count count, MPIR_Datatype *datatype,
-              MPIR_Op *op, MPIR_Comm *comm, MPIR_Form *form)
+static int scan(void (*algorithm)(Plan *, const Team *, const Reduction *), Reduction reduction,
+                MPIR_Comm *comm, const MPIR_Form *form)
 {
-    Reduction reduction = {sendbuf, recvbuf, count, datatype, op};
     TRY(check_reduction(&reduction, true));
     Plan plan;
     TRY(collective_begin_by_messages(&plan, comm, form));
     plan_hold_reduction(&plan, &reduction);
-    plan_scan(&plan, plan.team, &reduction);
+    algorithm(&plan, plan.team, &reduction);
     return collective_submit(&plan);
+}
+
+int MPIR_Scan(const void *sendbuf, void *recvbuf, MPI_Count count, MPIR_Datatype *datatype,
+              MPIR_Op *op, MPIR_Comm *comm, MPIR_Form *form)
+{
+    return scan(plan_scan, (Reduction){sendbuf, recvbuf, count, datatype, op}, comm, form);
 }
 
 int MPIR_Exscan(const void *sendbuf, void *recvbuf, MPI_Count count, MPIR_Datatype *datatype,
                 MPIR_Op *op, MPIR_Comm *comm, MPIR_Form *form)
 {
-    Reduction reduction = {sendbuf, recvbuf, count, datatype, op};
     if (comm->device.rank > 0 || sendbuf == MPI_IN_PLACE)
         TRY(check_buffer("recvbuf", recvbuf, count, datatype));
-    TRY(check_reduction(&reduction, true));
-    Plan plan;
-    TRY(collective_begin_by_messages(&plan, comm, form));
-    plan_hold_reduction(&plan, &reduction);
-    plan_exscan(&plan, plan.team, &reduction);
-    return collective_submit(&plan);
+    return scan(plan_exscan, (Reduction){sendbuf, recvbuf, count, datatype, op}, comm, form);
 }

@@ -70,13 +70,10 @@ static int swap(const bridge *b, parcel ours, parcel *theirs)
 /* Waits for every process of both groups, and fails if any of them passes an error. */
 static int agree(const bridge *b, int error)
 {
-    MPI_Count failed_rank = error ? b->comm->device.rank : -1;
-    TRY(MPIR_Coll_allreduce(&failed_rank, 1, MPI_MAX, b->comm));
+    error = MPIR_Coll_agree(b->comm, error);
     char cause[MPI_MAX_ERROR_STRING] = "";
-    if (failed_rank >= 0) {
-        error = MPIR_Comm_share_error(error, (int)failed_rank, b->comm);
+    if (error)
         MPIR_Describe(error, cause);
-    }
     parcel theirs = {0};
     int their_error = swap(b, (parcel){cause, strlen(cause)}, &theirs);
     if (!their_error && theirs.size > 0)
