@@ -57,6 +57,24 @@ static void allreduce_unequal(MPI_Comm comm, Call *call)
                               comm)) != MPI_SUCCESS);
 }
 
+/* One rank's blocks are shorter. Somebody must notice, and nobody may hang. */
+static void blocks_unequal(MPI_Comm comm, Call *call)
+{
+    const int n = world_rank() == 1 ? 3 : 4, large = 30000 + 1000 * n;
+    int failed[5];
+    failed[0] =
+        complete(call, CALL(call, Gather, Igather, out, n, MPI_INT, in, n, MPI_INT, 0, comm));
+    failed[1] =
+        complete(call, CALL(call, Scatter, Iscatter, out, n, MPI_INT, in, n, MPI_INT, 0, comm));
+    failed[2] =
+        complete(call, CALL(call, Alltoall, Ialltoall, out, n, MPI_INT, in, n, MPI_INT, comm));
+    failed[3] = complete(call, CALL(call, Scan, Iscan, out, in, n, MPI_INT, MPI_SUM, comm));
+    failed[4] = complete(call, CALL(call, Scan, Iscan, out, in, large, MPI_INT, MPI_SUM, comm));
+    MPI_Allreduce(MPI_IN_PLACE, failed, COUNT_OF(failed), MPI_INT, MPI_LOR, comm);
+    for (int i = 0; i < COUNT_OF(failed); i++)
+        CHECK(failed[i]);
+}
+
 /* As between two ranks, a short block is no error here, and a long one harms only its receiver. */
 static void gatherv_unequal(MPI_Comm comm, Call *call, int sent)
 {
@@ -89,6 +107,7 @@ int main(int argc, char **argv)
         bcast_unequal(comm, &call, 1, 10);
         bcast_unequal(comm, &call, 12000, 7);
         allreduce_unequal(comm, &call);
+        blocks_unequal(comm, &call);
         gatherv_unequal(comm, &call, 1);
         gatherv_unequal(comm, &call, ROOM);
         check_still_works(comm);

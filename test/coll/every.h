@@ -11,12 +11,12 @@ static void make_one_block(Trial *t, Buffer *buffer, uint64_t key, bool is_varie
     buffer_make(buffer, pick_shape(t, &t->luck), 1, (int[]){block_words(t, key, is_varied)}, false);
 }
 
-static void make_blocks(Trial *t, Buffer *buffer, const uint64_t keys[], bool is_varied)
+static void make_blocks(Trial *t, Buffer *buffer, int count, const uint64_t keys[], bool is_varied)
 {
     int words[MOST_RANKS] = {0};
-    for (int r = 0; r < t->peers; r++)
+    for (int r = 0; r < count; r++)
         words[r] = block_words(t, keys[r], is_varied);
-    buffer_make(buffer, pick_shape(t, &t->luck), t->peers, words, is_varied);
+    buffer_make(buffer, pick_shape(t, &t->luck), count, words, is_varied);
 }
 
 static void barrier(Trial *t)
@@ -42,7 +42,7 @@ static void *prepare_gather(Trial *t, bool is_varied, bool sends, bool receives)
         uint64_t keys[MOST_RANKS] = {0};
         for (int r = 0; r < t->peers; r++)
             keys[r] = block_key(t, t->other_side, r, 0);
-        make_blocks(t, &t->in, keys, is_varied);
+        make_blocks(t, &t->in, t->peers, keys, is_varied);
         for (int r = 0; r < t->peers; r++)
             buffer_expect(&t->in, r, keys[r]);
         if (t->is_in_place) {
@@ -96,7 +96,7 @@ static void *prepare_scatter(Trial *t, bool is_varied)
         uint64_t keys[MOST_RANKS] = {0};
         for (int r = 0; r < t->peers; r++)
             keys[r] = block_key(t, 0, 0, r);
-        make_blocks(t, &t->out, keys, is_varied);
+        make_blocks(t, &t->out, t->peers, keys, is_varied);
         for (int r = 0; r < t->peers; r++)
             buffer_fill(&t->out, r, keys[r]);
         if (t->is_in_place)
@@ -134,9 +134,9 @@ static void *prepare_alltoall(Trial *t, bool is_varied)
         received[r] = block_key(t, t->other_side, r, t->rank);
         both[r] = sent[r] + received[r];
     }
-    make_blocks(t, &t->in, t->is_in_place ? both : received, is_varied);
+    make_blocks(t, &t->in, t->peers, t->is_in_place ? both : received, is_varied);
     if (!t->is_in_place)
-        make_blocks(t, &t->out, sent, is_varied);
+        make_blocks(t, &t->out, t->peers, sent, is_varied);
     for (int r = 0; r < t->peers; r++) {
         buffer_fill(t->is_in_place ? &t->in : &t->out, r, sent[r]);
         buffer_expect(&t->in, r, received[r]);
@@ -167,6 +167,72 @@ static void alltoallw(Trial *t)
     CALL_WITH(&t->call, Alltoallw, Ialltoallw, c, out, t->out.counts##c, t->out.bytes##c, \
               t->out.types, t->in.memory, t->in.counts##c, t->in.bytes##c, t->in.types, t->comm)
     t->call.is_large ? ALLTOALLW(_c) : ALLTOALLW();
+}
+
+/* ---- Neighbourhoods ---- */
+
+static void prepare_neighbours(Trial *t, bool is_personal, bool is_varied)
+{
+    int indegree, outdegree, is_weighted, sources[MOST_RANKS], destinations[MOST_RANKS];
+    int weights[MOST_RANKS];
+    MPI_Dist_graph_neighbors_count(t->comm, &indegree, &outdegree, &is_weighted);
+    MPI_Dist_graph_neighbors(t->comm, indegree, sources, weights, outdegree, destinations, weights);
+    const int blocks = is_personal ? outdegree : 1;
+    uint64_t sent[MOST_RANKS] = {0}, received[MOST_RANKS] = {0};
+    for (int i = 0; i < blocks; i++)
+        sent[i] = block_key(t, 0, t->rank, is_personal ? destinations[i] : 0);
+    for (int i = 0; i < indegree; i++)
+        received[i] = block_key(t, 0, sources[i], is_personal ? t->rank : 0);
+    make_blocks(t, &t->out, blocks, sent, is_varied);
+    make_blocks(t, &t->in, indegree, received, is_varied);
+    for (int i = 0; i < blocks; i++)
+        buffer_fill(&t->out, i, sent[i]);
+    for (int i = 0; i < indegree; i++)
+        buffer_expect(&t->in, i, received[i]);
+}
+
+static void neighbor_allgather(Trial *t)
+{
+    prepare_neighbours(t, false, false);
+    CALL(&t->call, Neighbor_allgather, Ineighbor_allgather, t->out.memory, t->out.counts[0],
+         t->out.type, t->in.memory, t->in.counts[0], t->in.type, t->comm);
+}
+
+static void neighbor_allgatherv(Trial *t)
+{
+    prepare_neighbours(t, false, true);
+#define NEIGHBOR_ALLGATHERV(c)                                                               \
+    CALL_WITH(&t->call, Neighbor_allgatherv, Ineighbor_allgatherv, c, t->out.memory,         \
+              t->out.counts[0], t->out.type, t->in.memory, t->in.counts##c, t->in.displs##c, \
+              t->in.type, t->comm)
+    t->call.is_large ? NEIGHBOR_ALLGATHERV(_c) : NEIGHBOR_ALLGATHERV();
+}
+
+static void neighbor_alltoall(Trial *t)
+{
+    prepare_neighbours(t, true, false);
+    CALL(&t->call, Neighbor_alltoall, Ineighbor_alltoall, t->out.memory, t->out.counts[0],
+         t->out.type, t->in.memory, t->in.counts[0], t->in.type, t->comm);
+}
+
+static void neighbor_alltoallv(Trial *t)
+{
+    prepare_neighbours(t, true, true);
+#define NEIGHBOR_ALLTOALLV(c)                                                                 \
+    CALL_WITH(&t->call, Neighbor_alltoallv, Ineighbor_alltoallv, c, t->out.memory,            \
+              t->out.counts##c, t->out.displs##c, t->out.type, t->in.memory, t->in.counts##c, \
+              t->in.displs##c, t->in.type, t->comm)
+    t->call.is_large ? NEIGHBOR_ALLTOALLV(_c) : NEIGHBOR_ALLTOALLV();
+}
+
+static void neighbor_alltoallw(Trial *t)
+{
+    prepare_neighbours(t, true, true);
+#define NEIGHBOR_ALLTOALLW(c)                                                                \
+    CALL_WITH(&t->call, Neighbor_alltoallw, Ineighbor_alltoallw, c, t->out.memory,           \
+              t->out.counts##c, t->out.bytes_c, t->out.types, t->in.memory, t->in.counts##c, \
+              t->in.bytes_c, t->in.types, t->comm)
+    t->call.is_large ? NEIGHBOR_ALLTOALLW(_c) : NEIGHBOR_ALLTOALLW();
 }
 
 /* ---- Reductions ---- */
@@ -385,12 +451,33 @@ static void try_intercommunicator(MPI_Comm world, uint64_t *random)
     MPI_Comm_free(&group);
 }
 
+/* Each rank sends to about a third of the ranks, which may be none, or include itself. */
+static void try_graph(MPI_Comm world, uint64_t *random)
+{
+    static const Collective among_neighbours[] = {{"neighbor_allgather", neighbor_allgather},
+                                                  {"neighbor_allgatherv", neighbor_allgatherv},
+                                                  {"neighbor_alltoall", neighbor_alltoall},
+                                                  {"neighbor_alltoallv", neighbor_alltoallv},
+                                                  {"neighbor_alltoallw", neighbor_alltoallw}};
+    uint64_t own = random_next(random) + (uint64_t)world_rank();
+    int degree = 0, destinations[MOST_RANKS] = {0};
+    for (int rank = 0; rank < world_size(); rank++)
+        if (random_below(&own, 3) == 0)
+            destinations[degree++] = rank;
+    MPI_Comm graph;
+    MPI_Dist_graph_create(world, 1, &(int){world_rank()}, &degree, destinations, MPI_UNWEIGHTED,
+                          MPI_INFO_NULL, false, &graph);
+    run_trials(among_neighbours, COUNT_OF(among_neighbours), graph, -1, random);
+    MPI_Comm_free(&graph);
+}
+
 /* `world` has the ranks of MPI_COMM_WORLD, which all pass the same seed. */
 static void try_every_collective(MPI_Comm world, long rounds, uint64_t seed)
 {
     CHECK(world_size() <= MOST_RANKS);
     for (long round = 0; round < rounds; round++) {
         try_intracommunicator(world, round, &seed);
+        try_graph(world, &seed);
         if (world_size() > 1)
             try_intercommunicator(world, &seed);
     }

@@ -1,6 +1,6 @@
 // Every collective against a plain reference, with seeded random forms, sizes, roots and datatypes,
-// by messages and on shared memory, in shuffled and uneven communicators and in intercommunicators.
-// An argument sets the number of rounds, and a second the seed.
+// by messages and on shared memory, in shuffled and uneven communicators, in graphs and in
+// intercommunicators. An argument sets the number of rounds, and a second the seed.
 // test: ranks=1,2,3,4,5,6,7,8,9,10,11,12,13 layouts=shm abis=mpich
 // test: ranks=2,3,6 layouts=shm abis=mpich env=SLUICE_BYPASS_PERCENT=0
 // test: ranks=2,5 layouts=shm,mixed,ucx abis=standard

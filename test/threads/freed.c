@@ -1,7 +1,6 @@
 /* One thread frees the communicator and the datatype of a call in which another is blocked. The
- * call ends normally, and only then are they gone. */
-// test: ranks=2
-#include <malloc.h>
+ * call ends normally, and only then are they gone. Freed memory is overwritten, so a use shows. */
+// test: ranks=2 env=GLIBC_TUNABLES=glibc.malloc.tcache_count=0:glibc.malloc.perturb=165
 #include <pthread.h>
 
 #include "support/check.h"
@@ -81,7 +80,6 @@ static void answer(void)
 
 int main(void)
 {
-    mallopt(M_PERTURB, 0xa5); /* so that a use of freed memory shows */
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
