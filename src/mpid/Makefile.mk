@@ -4,6 +4,7 @@ libdevice_la_LIBADD = libutil.la -ldl
 
 device_sources += \
     src/include/mpid.h \
+    src/include/mpid_hang.h \
     src/include/mpid_types.h \
     src/include/mpir_process.h \
     src/mpid/alloc_mem.c \
@@ -13,6 +14,7 @@ device_sources += \
     src/mpid/channel_module.h \
     src/mpid/claim.h \
     src/mpid/comm.c \
+    src/mpid/comm.h \
     src/mpid/error.c \
     src/mpid/failure.c \
     src/mpid/failure.h \
@@ -60,6 +62,7 @@ device_sources += \
 include src/mpid/attr/Makefile.mk
 include src/mpid/channels/shm/Makefile.mk
 include src/mpid/channels/ucx/Makefile.mk
+include src/mpid/hang/Makefile.mk
 include src/mpid/launch/Makefile.mk
 include src/mpid/layout/Makefile.mk
 include src/mpid/memory/Makefile.mk

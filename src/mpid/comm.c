@@ -5,6 +5,11 @@
  *     | rank + 1: 24 | counter: 38 | place in the run: 2 |
  *
  * so no two are equal inside a job, and those of two jobs only by a chance of 2^-62 a pair. */
+#include "mpid/comm.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "mpid/memory/registry.h"
 
 enum { RANK_SHIFT = 40 };
@@ -14,6 +19,17 @@ uint64_t MPID_Context_new(void)
     static uint64_t issued;
     const uint64_t own = (uint64_t)(MPIR_Process.rank + 1) << RANK_SHIFT;
     return MPIR_Process.world_context + own + MPID_CONTEXT_RUN * issued++;
+}
+
+/* The rank that issued the id, and how many it had issued before. */
+void comm_label(uint64_t context, char *text, size_t size)
+{
+    const uint64_t own = context - MPIR_Process.world_context, issuer = (own >> RANK_SHIFT) - 1;
+    if (issuer < (uint64_t)MPIR_Process.size)
+        snprintf(text, size, "%" PRIu64 ".%" PRIu64, issuer,
+                 own % (UINT64_C(1) << RANK_SHIFT) / MPID_CONTEXT_RUN);
+    else
+        snprintf(text, size, "%" PRIx64, context / MPID_CONTEXT_RUN);
 }
 
 void MPID_Comm_init(MPID_Comm *comm, uint64_t context, int rank, int remote_size, const int *peers)

@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "mpid/hang/stall.h"
 #include "mpid/launch/launch.h"
 #include "mpid/network.h"
 #include "mpid/outbox.h"
@@ -57,6 +58,7 @@ static int join(const pmi_job *job)
     TRY(launcher_error(pmi_node_memory(&fd)));
     TRY(shm_open_node(fd, job->local_ranks, job->local_size, job->rank));
     shm_set_phase(SHM_RUNNING);
+    stall_start();
     if (needs_network)
         TRY(network_start());
     return settings.progress_thread ? progress_thread_start() : MPID_SUCCESS;

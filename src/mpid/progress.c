@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include "mpid/failure.h"
+#include "mpid/hang/stall.h"
 #include "mpid/network.h"
 #include "mpid/outbox.h"
 #include "mpid/pull.h"
@@ -92,6 +93,8 @@ void MPID_Progress(void)
     static unsigned idle_polls;
     if (progress_poll())
         return;
+    if (UNLIKELY(stall_is_asked()))
+        stall_answer_polling();
     /* The rank, or thread, that the caller is polling for may need this CPU. */
     if (shm_is_crowded(progress_cpus) ||
         (MPID_threads_enabled && ++idle_polls % IDLE_POLLS_A_YIELD == 0)) {

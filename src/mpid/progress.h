@@ -15,5 +15,6 @@ extern int progress_cpus;
 
 int progress_thread_start(void);
 void progress_thread_stop(void);
+bool progress_thread_is_caller(void);
 
 #endif

@@ -9,6 +9,7 @@
 
 static pthread_t thread;
 static bool is_running, must_stop;
+static _Thread_local bool is_this_thread __attribute__((tls_model("initial-exec")));
 
 static bool is_stopped(void *unused)
 {
@@ -19,6 +20,7 @@ static bool is_stopped(void *unused)
 static void *run(void *unused)
 {
     const MPID_Comm background = {.qos = MPID_QOS_BACKGROUND};
+    is_this_thread = true;
     MPID_Lock_always();
     MPID_Wait_until(is_stopped, unused, &background);
     MPID_Unlock_always();
@@ -54,4 +56,9 @@ void progress_thread_stop(void)
     const int depth = MPID_Lock_suspend();
     pthread_join(thread, NULL);
     MPID_Lock_resume(depth);
+}
+
+bool progress_thread_is_caller(void)
+{
+    return is_this_thread;
 }

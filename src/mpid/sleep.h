@@ -8,11 +8,17 @@
 
 typedef struct waiter {
     bool (*is_over)(void *);
+    void (*explain)(void *); /* or NULL */
     void *argument;
-    bool has_ended; /* is_over has said so, and is not asked again */
+    const MPID_Comm *comm; /* or NULL */
+    bool has_ended;        /* is_over has said so, and is not asked again */
     uint64_t timeout_ns;
     _Atomic uint32_t is_called;
     MPID_Link link;
+
+    /* For hang/stall.c. The times are 0 until the wait first idles. */
+    uint64_t began_at, checked_at;
+    bool is_stalled, is_reported;
 } waiter;
 
 static inline bool waiter_is_over(waiter *wait)

@@ -5,7 +5,9 @@
  * a sleeper gets it back sooner, so then there is no yielding for a while. */
 #include <sched.h>
 
+#include "include/mpid_hang.h"
 #include "mpid/failure.h"
+#include "mpid/hang/stall.h"
 #include "mpid/lock.h"
 #include "mpid/progress.h"
 #include "mpid/pull.h"
@@ -72,7 +74,12 @@ static bool may_sleep(MPID_Qos qos, uint64_t now, uint64_t idle_ns)
 static void idle(waiter *wait, MPID_Qos qos)
 {
     const uint64_t start = clock_now_ns();
+    if (wait->began_at == 0)
+        wait->began_at = wait->checked_at = start;
     for (uint64_t now = start; !failure_of_device;) {
+        if (UNLIKELY(now - wait->checked_at >= STALL_CHECK_NS) &&
+            stall_check(wait, now, now - start))
+            return;
         int turns = 1;
         if (qos != MPID_QOS_BACKGROUND && now - start < spin_time()) {
             turns = SPINS_A_LOOK;
@@ -94,6 +101,8 @@ OUT_OF_LINE static int wait_long(waiter *wait, MPID_Qos qos)
     while (!waiter_is_over(wait) && !failure_of_device) {
         if (!progress_poll() && !waiter_is_over(wait)) {
             idle(wait, qos);
+            if (UNLIKELY(wait->is_stalled))
+                stall_end(wait);
         } else if (lock_is_wanted()) {
             /* A stream of messages for this thread must not shut the others out. */
             yield(clock_now_ns());
@@ -106,7 +115,8 @@ OUT_OF_LINE static int wait_long(waiter *wait, MPID_Qos qos)
     return failure_of_device;
 }
 
-static inline int wait_until(bool (*is_over)(void *), void *argument, const MPID_Comm *comm)
+static inline int wait_until(bool (*is_over)(void *), void (*explain)(void *), void *argument,
+                             const MPID_Comm *comm)
 {
     const MPID_Qos qos = comm ? comm->qos : MPID_QOS_DEFAULT;
     /* Most waits between busy ranks end in these first turns, which do not even read the clock. */
@@ -128,12 +138,19 @@ static inline int wait_until(bool (*is_over)(void *), void *argument, const MPID
         if (!progress_poll())
             cpu_relax();
     }
-    return wait_long(&(waiter){.is_over = is_over, .argument = argument}, qos);
+    return wait_long(
+        &(waiter){.is_over = is_over, .explain = explain, .argument = argument, .comm = comm}, qos);
 }
 
 int MPID_Wait_until(bool (*is_over)(void *), void *argument, const MPID_Comm *comm)
 {
-    return wait_until(is_over, argument, comm);
+    return wait_until(is_over, NULL, argument, comm);
+}
+
+int MPID_Wait_for(bool (*is_over)(void *), void (*explain)(void *), void *argument,
+                  const MPID_Comm *comm)
+{
+    return wait_until(is_over, explain, argument, comm);
 }
 
 static bool is_done(void *request)
@@ -141,9 +158,14 @@ static bool is_done(void *request)
     return ((const MPID_Request *)request)->done;
 }
 
+static void explain_request(void *request)
+{
+    MPID_Explain_request(request);
+}
+
 int MPID_Wait(MPID_Request *request)
 {
     if (!request->done)
-        TRY(wait_until(is_done, request, request->comm));
+        TRY(wait_until(is_done, explain_request, request, request->comm));
     return request->status.error;
 }

@@ -11,6 +11,11 @@ src_mpiexec_mpiexec_SOURCES = \
     src/mpiexec/handover/handover.c src/mpiexec/handover/handover.h \
     src/mpiexec/handover/launchers.c src/mpiexec/handover/launchers.h \
     src/mpiexec/handover/layout.c src/mpiexec/handover/layout.h \
+    src/mpiexec/hang/boards.c src/mpiexec/hang/boards.h \
+    src/mpiexec/hang/causes.c src/mpiexec/hang/causes.h \
+    src/mpiexec/hang/report.c src/mpiexec/hang/report.h \
+    src/mpiexec/hang/source.c src/mpiexec/hang/source.h \
+    src/mpiexec/hang/watch.c src/mpiexec/hang/watch.h \
     src/mpiexec/options/config_file.c src/mpiexec/options/config_file.h \
     src/mpiexec/options/hosts.c src/mpiexec/options/hosts.h \
     src/mpiexec/options/options.c src/mpiexec/options/options.h \
@@ -29,6 +34,7 @@ src_mpiexec_mpiexec_SOURCES = \
     src/mpiexec/run/process.c src/mpiexec/run/process.h \
     src/mpiexec/run/session.c src/mpiexec/run/session.h \
     src/mpiexec/run/sink.c src/mpiexec/run/sink.h \
+    src/mpiexec/run/status.c src/mpiexec/run/status.h \
     src/mpiexec/server/blocks.c \
     src/mpiexec/server/request.h \
     src/mpiexec/server/server.c src/mpiexec/server/server.h \

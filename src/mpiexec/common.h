@@ -14,6 +14,7 @@
 enum {
     EXIT_USAGE = 2,
     EXIT_TIMEOUT = 124,
+    EXIT_DEADLOCK = 125,
     EXIT_CANNOT_RUN = 126,
     EXIT_NOT_FOUND = 127,
     EXIT_SIGNAL = 128, /* plus the signal's number */

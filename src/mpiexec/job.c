@@ -6,9 +6,11 @@
 #include <unistd.h>
 
 #include "mpiexec/dropin/dropin.h"
+#include "mpiexec/hang/boards.h"
 #include "mpiexec/options/options.h"
 #include "mpiexec/placement/placement.h"
 #include "mpiexec/run/process.h"
+#include "mpiexec/run/status.h"
 
 job *jobs;
 
@@ -29,6 +31,7 @@ static void job_free(job *unwanted)
     }
     if (unwanted->memory >= 0)
         close(unwanted->memory);
+    boards_free(unwanted);
     store_clear(&unwanted->values);
     programs_free(&unwanted->programs);
     free(unwanted->ranks);
@@ -138,6 +141,14 @@ void jobs_signal(int number)
 {
     for (const job *each = jobs; each; each = each->next)
         signal_job(each, number);
+}
+
+void jobs_signal_expectant(int number)
+{
+    for (const job *each = jobs; each; each = each->next)
+        for (int i = 0; i < each->size; i++)
+            if (each->ranks[i].pid > 0 && status_expects_signal(each->ranks[i].pid, number))
+                kill(each->ranks[i].pid, number);
 }
 
 hwloc_cpuset_t jobs_busy_cpus(void)

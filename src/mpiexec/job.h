@@ -25,6 +25,7 @@ typedef struct rank {
     bool ended;
     rank_state state;
     struct connection *connection; /* the server's; NULL once closed */
+    uint32_t noted_changes;        /* of its board, when the search for a deadlock last looked */
 } rank;
 
 typedef struct job {
@@ -36,7 +37,8 @@ typedef struct job {
     int size, running;
     int cpus; /* that its ranks share */
     int universe_size;
-    bool abandoned; /* a spawn that failed half way, whose ranks do not count */
+    bool abandoned;        /* a spawn that failed half way, whose ranks do not count */
+    struct boards *boards; /* NULL until a rank asks for its own */
 
     /* The server's. */
     pmi_store values;
@@ -56,6 +58,8 @@ void jobs_sweep(void);
 int jobs_running_ranks(void);
 rank *jobs_find_rank(pid_t pid);
 void jobs_signal(int number);
+/* The same, but only to the ranks that have a use for it. */
+void jobs_signal_expectant(int number);
 /* The CPUs that running ranks are bound to. The caller frees them. */
 hwloc_cpuset_t jobs_busy_cpus(void);
 

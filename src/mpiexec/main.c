@@ -6,6 +6,7 @@
  *     job.c        the jobs and their ranks, which all that follows works on
  *     placement/   keeps the resource blocks, and chooses each rank's CPUs and devices
  *     run/         starts the ranks, carries their output, and sees them end
+ *     hang/        proves deadlocks, and reports what the ranks wait for
  *     server/      answers them over the PMI-1 wire
  */
 #include <stdlib.h>

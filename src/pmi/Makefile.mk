@@ -2,6 +2,7 @@
 util_sources += \
     src/pmi/block_syntax.c src/pmi/block_syntax.h \
     src/pmi/executable.c src/pmi/executable.h \
+    src/pmi/hang_board.h \
     src/pmi/store.c src/pmi/store.h \
     src/pmi/unique.c src/pmi/unique.h \
     src/pmi/wire/message.c src/pmi/wire/message.h \

@@ -17,6 +17,7 @@ typedef struct pmi_membership {
     bool spawned;
     int *nodes;      /* any number for each rank's node, below `size`; NULL if there is one node */
     int node_memory; /* -1 unless the launcher provides it */
+    struct hang_board *hang_board; /* or NULL */
 } pmi_membership;
 
 typedef struct pmi_block_request {

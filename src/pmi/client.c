@@ -211,6 +211,11 @@ int pmi_node_memory(int *fd)
     return status;
 }
 
+struct hang_board *pmi_hang_board(void)
+{
+    return client.membership.hang_board;
+}
+
 int pmi_check_launcher(void)
 {
     return client.backend && client.backend->check ? client.backend->check() : PMI_OK;

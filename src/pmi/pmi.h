@@ -55,6 +55,9 @@ int pmi_get(int rank, const char *key, void **value, size_t *length);
  */
 int pmi_node_memory(int *fd);
 
+/* This rank's hang_board.h, for the life of the process; NULL unless our mpiexec gave one. */
+struct hang_board *pmi_hang_board(void);
+
 /* Fails once the launcher is gone. Never blocks. */
 int pmi_check_launcher(void);
 

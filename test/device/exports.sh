@@ -10,6 +10,7 @@ grep -qx MPID_Memory_register exported || fail "MPID_Memory_register is missing"
 
 {
     echo '#include <mpid.h>'
+    echo '#include <mpid_hang.h>'
     echo 'const void *all[] = {'
     sed 's/.*/\&&,/' exported
     echo '};'

@@ -14,6 +14,8 @@ mpi_sources += \
     src/mpi/coll/collective.h \
     src/mpi/coll/exchange.c \
     src/mpi/coll/exchange.h \
+    src/mpi/coll/explain.c \
+    src/mpi/coll/explain.h \
     src/mpi/coll/gather.c \
     src/mpi/coll/helpers.c \
     src/mpi/coll/partial.h \

@@ -13,7 +13,6 @@ enum {
     BUSY_CALLS = 32,
     BUSY_WORLD_CALLS = 4,
     MOST_ARENAS = 16, /* in a process; persistent requests get none past half of that */
-    SERIAL_BITS = 28  /* of a tag */
 };
 
 static void destroy_state(void *object)
@@ -44,7 +43,7 @@ static int next_tag(MPIR_Comm *comm, Coll_state *state, const MPIR_Form *form)
     const int range = 2 * (int)form->kind + MPIR_Comm_is_inter(comm);
     const uint32_t serial =
         form->kind == MPIR_BLOCKING ? comm->collectives++ : state->tags_taken[range]++;
-    return MPID_ANY_TAG - 1 - (range << SERIAL_BITS) - (int)(serial % (1U << SERIAL_BITS));
+    return MPID_ANY_TAG - 1 - range * TAG_SERIALS - (int)(serial % TAG_SERIALS);
 }
 
 typedef struct Offer {

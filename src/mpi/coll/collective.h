@@ -5,6 +5,8 @@
 #include "mpi/coll/plan.h"
 #include "mpi/core/binding.h"
 
+enum { TAG_SERIALS = 1 << 28 }; /* in each range of tags */
+
 typedef struct MPIR_Coll_state {
     MPIR_Object object;
     Team team;

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "include/mpid_hang.h"
+#include "mpi/coll/explain.h"
 #include "mpi/comm/comm.h"
 #include "mpi/request/request.h"
 #include "util/list.h"
@@ -146,9 +148,10 @@ static bool can_exchange(void *argument)
     return exchange_can_advance(schedule->arena, schedule->turn);
 }
 
-static bool is_done(void *request)
+static bool has_transferred(void *argument)
 {
-    return ((const MPID_Request *)request)->done;
+    const Schedule *schedule = argument;
+    return schedule->under_way->request.done;
 }
 
 int schedule_run(Schedule *schedule, const MPIR_Comm *comm)
@@ -156,9 +159,9 @@ int schedule_run(Schedule *schedule, const MPIR_Comm *comm)
     rewind_steps(schedule);
     while (!advance(schedule)) {
         if (awaits_transfer(schedule))
-            TRY(MPID_Wait_until(is_done, &schedule->under_way->request, &comm->device));
+            TRY(MPID_Wait_for(has_transferred, explain_schedule, schedule, &comm->device));
         else
-            TRY(MPID_Wait_until(can_exchange, schedule, &comm->device));
+            TRY(MPID_Wait_for(can_exchange, explain_schedule, schedule, &comm->device));
     }
     return schedule->verdict.error;
 }
@@ -223,9 +226,17 @@ static void destroy_request(MPIR_Request *request)
     free(request->state);
 }
 
-static const MPIR_Request_sort nonblocking = {.destroy = destroy_request, .must_complete = true};
-static const MPIR_Request_sort persistent = {
-    .start = start_request, .destroy = destroy_request, .must_complete = true};
+static void explain_request(const MPIR_Request *request)
+{
+    explain_schedule(request->state);
+}
+
+static const MPIR_Request_sort nonblocking = {
+    .explain = explain_request, .destroy = destroy_request, .must_complete = true};
+static const MPIR_Request_sort persistent = {.start = start_request,
+                                             .explain = explain_request,
+                                             .destroy = destroy_request,
+                                             .must_complete = true};
 
 int schedule_hand_over(Schedule *schedule, MPIR_Comm *comm, MPIR_Request **request)
 {

@@ -5,6 +5,8 @@
 
 #include <sched.h>
 
+#include "include/mpid_hang.h"
+#include "mpi/coll/explain.h"
 #include "mpi/coll/tree.h"
 #include "util/copy.h"
 
@@ -48,7 +50,7 @@ static inline int meet(MPIR_Comm *comm, Arena *arena, size_t length)
     if (arena->is_crowded && is_last_on_cpu(arena))
         for (int spins = 0; spins < SPINS && !all_have_posted(arena); spins++)
             cpu_relax();
-    return MPID_Wait_until(all_have_posted, arena, &comm->device);
+    return MPID_Wait_for(all_have_posted, explain_arena, arena, &comm->device);
 }
 
 static inline void part(const MPIR_Comm *comm, Arena *arena)

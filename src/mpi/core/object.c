@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "mpi/core/error.h"
+#include "mpi/core/search.h"
 
 enum { CHUNK_SLOTS = 1 << MPIR_CHUNK_BITS, INDEX_COUNT = 1 << MPIR_INDEX_BITS };
 
@@ -83,6 +84,30 @@ void MPIR_Object_predefine(void *object, MPIR_Kind kind, intptr_t handle)
     header->handle = (int)handle;
     header->kind = kind;
     *MPIR_Predefined_slot(handle) = header;
+}
+
+/* Returns false past the last index. One of another kind gives NULL. */
+static bool object_at(uint32_t index, MPIR_Kind kind, MPIR_Object **found)
+{
+    const uint32_t predefined = COUNT_OF(MPIR_handles.predefined);
+    pthread_mutex_lock(&table_mutex);
+    const bool exists = index < predefined + indices_used;
+    MPIR_Object *object = index < predefined ? MPIR_handles.predefined[index]
+                          : exists           ? *slot_of(index - predefined)
+                                             : NULL;
+    *found = object && object->kind == kind ? object : NULL;
+    pthread_mutex_unlock(&table_mutex);
+    return exists;
+}
+
+void *MPIR_Object_search(MPIR_Kind kind, bool (*is_wanted)(const void *object, const void *key),
+                         const void *key)
+{
+    MPIR_Object *object;
+    for (uint32_t index = 0; object_at(index, kind, &object); index++)
+        if (object && is_wanted(object, key))
+            return object;
+    return NULL;
 }
 
 void MPIR_Object_renew(MPIR_Object *object)

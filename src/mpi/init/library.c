@@ -4,6 +4,7 @@
 
 #include "mpi/attr/attr.h"
 #include "mpi/coll/coll.h"
+#include "mpi/core/explain.h"
 #include "mpi/datatype/datatype.h"
 #include "mpi/dynamic/dynamic.h"
 #include "mpi/errhan/errhan.h"
@@ -29,6 +30,7 @@ void MPIR_Set_up(void)
     MPIR_Datatype_set_up();
     MPIR_Op_set_up();
     MPIR_Message_set_up();
+    MPID_Explainer_set(&MPIR_explainer);
 }
 
 /* The device lets go of the big lock while it starts and ends, so that takes one of its own. */

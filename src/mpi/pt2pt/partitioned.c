@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "generated/pt2pt.h"
+#include "include/mpid_hang.h"
 #include "mpi/core/registration.h"
 #include "mpi/pt2pt/transfer.h"
 #include "util/list.h"
@@ -156,7 +157,20 @@ static void let_go(MPIR_Request *request)
     MPIR_Release(whole);
 }
 
-static const MPIR_Request_sort sort = {.start = start, .destroy = let_go, .must_complete = true};
+static void explain(const MPIR_Request *request)
+{
+    const partitioned *whole = request->state;
+    for (int i = 0; whole->is_sender && i < whole->plan.chunk_count; i++)
+        if (whole->chunks[i].unready > 0) {
+            MPID_Explain(MPID_NEED_PROGRAM, NULL, 0, 0);
+            return;
+        }
+    MPID_Explain(whole->is_sender ? MPID_NEED_RECEIVE : MPID_NEED_MESSAGE, &whole->device_comm,
+                 whole->rank, whole->tag);
+}
+
+static const MPIR_Request_sort sort = {
+    .start = start, .destroy = let_go, .explain = explain, .must_complete = true};
 
 static void destroy(void *object)
 {

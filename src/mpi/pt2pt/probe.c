@@ -1,6 +1,7 @@
 /* Probing for a message, and receiving one that a probe has claimed. */
 #include "generated/pt2pt.h"
 #include "generated/request.h"
+#include "include/mpid_hang.h"
 #include "mpi/pt2pt/message.h"
 #include "mpi/pt2pt/transfer.h"
 
@@ -59,6 +60,12 @@ static bool finds(void *argument)
     return true;
 }
 
+static void explain(void *argument)
+{
+    const search *wanted = argument;
+    MPID_Explain(MPID_NEED_MESSAGE, &wanted->comm->device, wanted->source, wanted->tag);
+}
+
 /* Blocks unless there is a `flag`, and claims the message if there is a place for it. */
 static int probe(int source, int tag, MPIR_Comm *comm, int *flag, MPIR_Message **message,
                  MPI_Status *status)
@@ -66,7 +73,7 @@ static int probe(int source, int tag, MPIR_Comm *comm, int *flag, MPIR_Message *
     search wanted = {MPIR_Rank_to_device(source), MPIR_Tag_to_device(tag), comm,
                      .claims = message != NULL};
     if (!flag) {
-        TRY(MPID_Wait_until(finds, &wanted, &comm->device));
+        TRY(MPID_Wait_for(finds, explain, &wanted, &comm->device));
     } else if (!(*flag = finds(&wanted))) {
         MPID_Progress();
         if (!(*flag = finds(&wanted)))

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "generated/request.h"
+#include "include/mpid_hang.h"
 #include "mpi/core/error.h"
 #include "mpi/request/request.h"
 
@@ -53,8 +54,18 @@ static void destroy(MPIR_Request *request)
     free(request->state);
 }
 
-static const MPIR_Request_sort generalized = {
-    .cancel = cancel, .query = query, .finish = finish, .abandon = abandon, .destroy = destroy};
+static void explain(const MPIR_Request *request)
+{
+    (void)request;
+    MPID_Explain(MPID_NEED_PROGRAM, NULL, 0, 0);
+}
+
+static const MPIR_Request_sort generalized = {.cancel = cancel,
+                                              .query = query,
+                                              .finish = finish,
+                                              .abandon = abandon,
+                                              .destroy = destroy,
+                                              .explain = explain};
 
 int MPIR_Grequest_start(MPI_Grequest_query_function *query_fn, MPI_Grequest_free_function *free_fn,
                         MPI_Grequest_cancel_function *cancel_fn, void *extra_state,
@@ -68,6 +79,7 @@ int MPIR_Grequest_start(MPI_Grequest_query_function *query_fn, MPI_Grequest_free
     *user = (callbacks){query_fn, free_fn, cancel_fn, extra_state, false};
     (*request)->state = user;
     MPID_Request_begin(&(*request)->device);
+    MPID_Outside_work(1);
     return MPI_SUCCESS;
 }
 
@@ -77,6 +89,7 @@ int MPIR_Grequest_complete(MPIR_Request *request)
         return MPIR_Bad_object(MPI_ERR_REQUEST, "request", -1, request,
                                "is no generalized request that is under way");
     MPID_Request_complete(&request->device);
+    MPID_Outside_work(-1);
     if (!((const callbacks *)request->state)->is_abandoned)
         return MPI_SUCCESS;
     return MPIR_Request_free(&request);

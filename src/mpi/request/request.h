@@ -20,6 +20,8 @@ typedef struct MPIR_Request_sort {
     void (*abandon)(MPIR_Request *request);
     /* Lets go of `state`. The request is not under way. */
     void (*destroy)(MPIR_Request *request);
+    /* Says what it waits for, with MPID_Explain, unless its device request is a transfer. */
+    void (*explain)(const MPIR_Request *request);
     bool is_plain;      /* no `query` or `finish`, and no `destroy` unless it is persistent */
     bool must_complete; /* freeing it while it is active is an error, as for collectives */
 } MPIR_Request_sort;

@@ -1,5 +1,6 @@
 /* Waiting for requests, testing them, and looking at them: one, any, all or some of a list. */
 #include "generated/request.h"
+#include "include/mpid_hang.h"
 #include "mpi/core/error.h"
 #include "mpi/request/request.h"
 
@@ -93,13 +94,22 @@ __attribute__((flatten)) OUT_OF_LINE static int wait_apart(MPIR_Request *request
     return wait_for(request);
 }
 
+static void explain_all(void *argument)
+{
+    const request_list *list = argument;
+    for (int i = 0; i < list->count; i++)
+        if (is_pending(list->requests[i]))
+            MPID_Explain_request(&list->requests[i]->device);
+}
+
 static int wait_for_any(request_list *list)
 {
     const int first = index_of_first(list, is_active);
     if (first == MPI_UNDEFINED)
         return MPI_SUCCESS;
     const MPID_Request *device = &list->requests[first]->device;
-    return device->done ? MPI_SUCCESS : MPID_Wait_until(any_is_ready, list, device->comm);
+    return device->done ? MPI_SUCCESS
+                        : MPID_Wait_for(any_is_ready, explain_all, list, device->comm);
 }
 
 static int report_any(const request_list *list, int *index, int *flag, MPI_Status *status)

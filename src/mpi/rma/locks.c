@@ -1,16 +1,25 @@
 /* Passive-target epochs. */
 #include "generated/rma.h"
+#include "include/mpid_hang.h"
 #include "mpi/rma/packet.h"
 
 typedef struct Turn {
     MPIR_Guard *guard;
     MPIR_Ticket ticket;
+    const MPID_Comm *comm;
+    int rank;
 } Turn;
 
 static bool has_come(void *argument)
 {
     const Turn *turn = argument;
     return MPIR_Guard_admits(turn->guard, turn->ticket);
+}
+
+static void explain(void *argument)
+{
+    const Turn *turn = argument;
+    MPID_Explain(MPID_NEED_LOCK, turn->comm, turn->rank, 0);
 }
 
 static int acquire(MPIR_Win *win, int rank, bool is_exclusive)
@@ -20,8 +29,8 @@ static int acquire(MPIR_Win *win, int rank, bool is_exclusive)
         TRY(MPIR_Send_lock(win, rank, is_exclusive));
         return MPIR_Win_settle(win, rank, MPIR_AT_ORIGIN);
     }
-    Turn turn = {guard, MPIR_Guard_queue(guard, is_exclusive)};
-    return has_come(&turn) ? MPI_SUCCESS : MPID_Wait_until(has_come, &turn, &win->comm->device);
+    Turn turn = {guard, MPIR_Guard_queue(guard, is_exclusive), &win->comm->device, rank};
+    return has_come(&turn) ? MPI_SUCCESS : MPID_Wait_for(has_come, explain, &turn, turn.comm);
 }
 
 static int lock(MPIR_Win *win, int rank, int lock_type, int assertion)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "include/mpid.h"
+#include "include/mpid_hang.h"
 #include "mpid/launch/launch.h"
 #include "mpid/settings.h"
 #include "pmi/block_syntax.h"
@@ -160,6 +161,7 @@ static bool look_for_answer(MPID_Hook *hook)
     if (!atomic_load_explicit(&sent->answered, memory_order_acquire))
         return false;
     MPID_Hook_remove(hook);
+    MPID_Outside_work(-1);
     sent->request->status.error = sent->error;
     MPID_Request_complete(sent->request);
     transaction_free(sent);
@@ -194,6 +196,7 @@ int MPID_Block_apply(const MPID_Block_change *change, MPID_Request *request)
     sent->request = request;
     sent->hook.run = look_for_answer;
     MPID_Hook_add(&sent->hook);
+    MPID_Outside_work(1);
     return MPID_SUCCESS;
 }
 

@@ -11,7 +11,7 @@ typedef struct job_options {
     strings blocks;        /* definitions */
     placement_policy placement;
     int ranks_per_node, universe_size, timeout_s; /* 0 if not given */
-    bool drop_in, tag_output, pipe_output, dry_run, report_bindings;
+    bool drop_in, tag_output, pipe_output, dry_run, report_bindings, keep_deadlock;
     char *launcher, *remote_shell; /* NULL if not given */
     strings launcher_arguments;
 } job_options;

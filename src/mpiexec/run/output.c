@@ -233,6 +233,16 @@ void output_watch(void)
     sink_watch(&separate_err.sink);
 }
 
+void output_say(const char *text)
+{
+    if (err->mid_line)
+        sink_add(&err->sink, "\n", 1);
+    err->mid_line = false;
+    sink_add(&err->sink, text, strlen(text));
+    sink_flush(&err->sink);
+    sink_watch(&err->sink);
+}
+
 /* ---- The end ---- */
 
 void output_stop_waiting(void)

@@ -14,6 +14,9 @@ int output_open(const rank *writer, int *out_fd, int *err_fd);
 /* Passes on what is due, and has the loop wait for more. */
 void output_watch(void);
 
+/* Adds whole lines of our own to standard error. */
+void output_say(const char *text);
+
 /* From now on, takes what has been written and waits for no more. */
 void output_stop_waiting(void);
 bool output_is_drained(void);

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "mpiexec/hang/watch.h"
 #include "mpiexec/options/options.h"
 #include "mpiexec/run/loop.h"
 #include "mpiexec/run/output.h"
@@ -25,7 +26,7 @@ enum {
 static struct {
     int status;
     char message[2048];
-    bool ending;
+    bool ending, timed_out;
     milliseconds kill_at; /* 0 if no kill is due */
     int signal;           /* the first that asked us to end, or 0 */
     milliseconds signalled_at;
@@ -114,7 +115,7 @@ static void reap(void)
 static void pass_on(const struct signalfd_siginfo *received)
 {
     int number = (int)received->ssi_signo;
-    bool ends = number != SIGUSR1 && number != SIGUSR2;
+    bool ends = number != SIGUSR2;
     if (ends && session.signal && loop_now() < session.signalled_at + ECHO_MS)
         return;
     if (ends && jobs_running_ranks() == 0)
@@ -133,12 +134,21 @@ static void pass_on(const struct signalfd_siginfo *received)
         jobs_signal(number);
 }
 
+/* A program may have a use of its own for SIGUSR1, but asking for a report must not end it. */
+static void report_on_signal(void)
+{
+    hang_request_report();
+    jobs_signal_expectant(SIGUSR1);
+}
+
 static void take_signals(void *unused)
 {
     (void)unused;
     struct signalfd_siginfo received;
     while (read(signals, &received, sizeof received) == sizeof received)
-        if (received.ssi_signo != SIGCHLD && received.ssi_signo != SIGPIPE)
+        if (received.ssi_signo == SIGUSR1)
+            report_on_signal();
+        else if (received.ssi_signo != SIGCHLD && received.ssi_signo != SIGPIPE)
             pass_on(&received);
     reap();
 }
@@ -172,11 +182,26 @@ static void check_output(void)
         session_fail(EXIT_SIGNAL + SIGPIPE, "%s", "");
 }
 
+/* The ranks are ended only once they have said what they are doing. */
+static void time_out(void)
+{
+    session.timed_out = true;
+    if (session.status == 0) {
+        session.status = EXIT_TIMEOUT;
+        snprintf(session.message, sizeof session.message, "the job timed out after %d s",
+                 options.timeout_s);
+    }
+    hang_request_report();
+}
+
 static void check_clocks(milliseconds started)
 {
-    if (options.timeout_s > 0 && !session.ending &&
+    if (options.timeout_s > 0 && !session.ending && !session.timed_out &&
         loop_is_past(started + 1000 * (milliseconds)options.timeout_s))
-        session_fail(EXIT_TIMEOUT, "the job timed out after %d s", options.timeout_s);
+        time_out();
+    hang_watch();
+    if (session.timed_out && !hang_report_is_pending())
+        end_ranks();
     if (session.kill_at && loop_is_past(session.kill_at)) {
         session.kill_at = 0;
         jobs_signal(SIGKILL);
@@ -220,7 +245,7 @@ int session_run(job *first)
     if (job_start(first) != PMI_OK)
         session_fail(EXIT_CANNOT_RUN, "%s", refusal());
     serve_ranks();
-    if (session.ending || session.signal)
+    if (session.ending || session.timed_out || session.signal)
         process_kill_orphans();
     drain_output();
     if (session.message[0]) {

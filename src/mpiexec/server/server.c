@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "mpiexec/hang/boards.h"
 #include "mpiexec/run/loop.h"
 #include "mpiexec/run/session.h"
 #include "mpiexec/server/request.h"
@@ -53,6 +54,15 @@ static int give_lifeline(request *asked)
         return refuse_errno("make a pipe");
     asked->passed.fds[asked->passed.count++] = lifeline[0];
     return PMI_OK;
+}
+
+/* Only to a library that lays them out as we do. */
+static void give_boards(request *asked)
+{
+    const bool agrees = wire_get_int(&asked->message, "board", 0) == HANG_BOARD_VERSION;
+    const int boards = agrees ? boards_descriptor(asked->from->job) : -1;
+    if (boards >= 0)
+        asked->passed.fds[asked->passed.count++] = boards;
 }
 
 static int appnum_of(const rank *member)
@@ -104,7 +114,10 @@ static int serve_init(request *asked)
              own->name, own->memory_run, appnum_of(asked->from), own->universe_size, own->cpus,
              getpid());
     describe_blocks(own, &asked->answer);
-    return status == PMI_OK ? give_lifeline(asked) : status;
+    TRY(status);
+    TRY(give_lifeline(asked));
+    give_boards(asked);
+    return PMI_OK;
 }
 
 static int serve_finalize(request *asked)
@@ -223,6 +236,11 @@ static int serve_barrier(request *asked)
         }
     }
     return PMI_OK;
+}
+
+bool server_is_in_fence(const rank *client)
+{
+    return client->connection && client->connection->in_fence;
 }
 
 void server_check_absent(const job *own)

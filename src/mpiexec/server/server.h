@@ -11,6 +11,7 @@ void server_watch(void);
 /* Serves what the rank said last, and gives up what it held. */
 void server_disconnect(rank *client);
 
+bool server_is_in_fence(const rank *client);
 /* Fails the session if ranks of the job would wait for ever for one that has exited. */
 void server_check_absent(const job *own);
 

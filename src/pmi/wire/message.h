@@ -11,7 +11,7 @@
 
 enum {
     WIRE_MAX_MESSAGE = 256 * 1024, /* a longer one is refused */
-    WIRE_MAX_DESCRIPTORS = 2,
+    WIRE_MAX_DESCRIPTORS = 3,
 };
 
 /* Descriptors that travel with a message. */

@@ -6,8 +6,10 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
+#include "pmi/hang_board.h"
 #include "pmi/wire/link.h"
 #include "pmi/wire/mapping.h"
 #include "util/text.h"
@@ -15,7 +17,7 @@
 enum { STANDARD_MAX_VALUE = 1024, OUR_MAX_VALUE = 64 * 1024, ABORT_PATIENCE_MS = 1000 };
 
 static wire_message greeting;
-static wire_descriptors gifts; /* from our mpiexec: the node's memory, and its lifeline */
+static wire_descriptors gifts; /* from our mpiexec: the node's memory, its lifeline, any boards */
 
 static int read_rank_and_size(pmi_membership *member)
 {
@@ -50,9 +52,18 @@ static void die_with_mpiexec(int lifeline)
         fcntl(own, F_SETFL, O_NONBLOCK | O_ASYNC);
 }
 
+/* A job runs as well without a board, so nothing here is an error. */
+static void map_hang_board(int boards, pmi_membership *member)
+{
+    void *board = mmap(NULL, sizeof(hang_board), PROT_READ | PROT_WRITE, MAP_SHARED, boards,
+                       (off_t)member->rank * HANG_BOARD_SPACING);
+    member->hang_board = board == MAP_FAILED ? NULL : board;
+    close(boards);
+}
+
 static int connect_ours(pmi_membership *member)
 {
-    if (gifts.count != 2)
+    if (gifts.count < 2)
         return pmi_fail(PMI_ERR_OUT_OF_RESOURCE,
                         "no file descriptor is left for the node's shared memory (see ulimit -n)");
     member->node_memory = gifts.fds[0];
@@ -65,6 +76,8 @@ static int connect_ours(pmi_membership *member)
     member->universe_size = wire_get_int(&greeting, "universe", -1);
     member->cpus = wire_get_int(&greeting, "cpus", 0);
     TRY(read_rank_and_size(member));
+    if (gifts.count > 2)
+        map_hang_board(gifts.fds[2], member);
     TRY(keep_job_name(wire_get(&greeting, "kvsname"), member));
     return link_keep_blocks(wire_get(&greeting, "blocks"));
 }
@@ -184,7 +197,7 @@ int pmi_wire_open(const pmi_backend **backend)
         return pmi_fail(PMI_ERR_UNREACH, "cannot reach the launcher through PMI_FD=%s", fd);
 
     wire_writer request = wire_begin("init");
-    wire_add(&request, "pmi_version=1 pmi_subversion=1 sluice=1");
+    wire_add(&request, "pmi_version=1 pmi_subversion=1 sluice=1 board=%d", HANG_BOARD_VERSION);
     TRY(link_greet(&request, &greeting, &gifts));
     fcntl(the_link.fd, F_SETFD, FD_CLOEXEC); /* a program that we run must not speak as us */
     the_link.ours = wire_get(&greeting, "sluice") != NULL;

@@ -20,6 +20,8 @@ int shm_open_node(int fd, const int *peers, int count, int self);
 shm_link *shm_connect(int peer);
 ssize_t shm_send(shm_link *link, const channel_packet *packet);
 bool shm_poll(void);
+/* Makes the next shm_poll miss no packet that was sent before. */
+void shm_watch_all(void);
 /* The device defines this: channel_host's `deliver`, for a caller that can be compiled with it. */
 bool shm_deliver(int peer, uint8_t kind, const void *head, const void *data, size_t length);
 

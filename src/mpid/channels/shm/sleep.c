@@ -84,6 +84,11 @@ void shm_sleep_announce(bool wants_room, int *descriptor)
     watch_stragglers();
 }
 
+void shm_watch_all(void)
+{
+    watch_stragglers();
+}
+
 void shm_sleep(uint64_t timeout_ns)
 {
     futex_wait(&segment.mailbox->sleep, announced, timeout_ns);

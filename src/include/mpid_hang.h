@@ -1,0 +1,40 @@
+/* The part of the device's interface that serves the reports of hangs. When a wait lasts, the
+ * device may have to prove it hopeless, and to say what it is for. The rules of mpid.h apply. */
+#ifndef SLUICE_MPID_HANG_H
+#define SLUICE_MPID_HANG_H
+
+#include "mpid.h"
+
+/* What a wait may need of a communicator's rank. */
+typedef enum MPID_Need {
+    MPID_NEED_MESSAGE, /* with that tag; either may be a wildcard */
+    MPID_NEED_RECEIVE, /* of our message with that tag */
+    MPID_NEED_MEMBER,  /* its part in the collective whose number is given as the tag */
+    MPID_NEED_LOCK,    /* on its memory */
+    MPID_NEED_PROGRAM  /* nothing of any rank, but a further call by this process */
+} MPID_Need;
+
+/* What only the layer above can add to the report of a hang. */
+typedef struct MPID_Explainer {
+    /* Writes what has that context; `label` serves if it has no name. Returns whether the tags on
+     * it are the program's. */
+    bool (*name)(uint64_t context, const char *label, char *text, size_t size);
+    void (*explain_request)(const MPID_Request *request); /* one of MPID_Request_begin */
+    void (*explain_locks)(void);                          /* that this process holds */
+} MPID_Explainer;
+
+/* Counts operations up and down that something besides progress and peers will end: a clock, a
+ * descriptor, the program itself. While there is one, no deadlock is declared. */
+void MPID_Outside_work(int change);
+/* MPID_Wait_until, with a function that says what is awaited. Without one, or if it says nothing,
+ * a report lists the transfers under way. */
+int MPID_Wait_for(bool (*is_over)(void *), void (*explain)(void *), void *argument,
+                  const MPID_Comm *comm);
+/* `explainer` must live as long as the process. */
+void MPID_Explainer_set(const MPID_Explainer *explainer);
+/* Only `explain` and the explainer call these, once for each thing. */
+void MPID_Explain(MPID_Need kind, const MPID_Comm *comm, int rank, int tag);
+void MPID_Explain_request(const MPID_Request *request);
+void MPID_Explain_held_lock(const MPID_Comm *comm, int rank);
+
+#endif

@@ -1,0 +1,10 @@
+/* Where a thread is, as its stack tells: so a call pays nothing to be known. */
+#ifndef SLUICE_CALLER_H
+#define SLUICE_CALLER_H
+
+#include "pmi/hang_board.h"
+
+/* Fills the account's call and frames for the calling thread. */
+void caller_find(hang_account *account);
+
+#endif

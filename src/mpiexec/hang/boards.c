@@ -1,0 +1,97 @@
+/* The boards' words are sequentially consistent, so the steps of the proof keep their order. */
+#include "mpiexec/hang/boards.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+typedef struct boards {
+    int fd;
+    char *memory;
+} boards;
+
+static uint32_t question;
+
+static size_t size_for(const job *own)
+{
+    return (size_t)own->size * HANG_BOARD_SPACING;
+}
+
+static boards *boards_new(size_t size)
+{
+    struct rlimit limit; /* past which the kernel would answer with SIGXFSZ */
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)
+        return NULL;
+    const int fd = memfd_create("sluice-boards", MFD_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    void *memory = ftruncate(fd, (off_t)size) == 0
+                       ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+                       : MAP_FAILED;
+    if (memory == MAP_FAILED) {
+        close(fd);
+        return NULL;
+    }
+    boards *made = allocate(1, sizeof *made);
+    *made = (boards){fd, memory};
+    return made;
+}
+
+int boards_descriptor(job *own)
+{
+    if (!own->boards)
+        own->boards = boards_new(size_for(own));
+    return own->boards ? own->boards->fd : -1;
+}
+
+void boards_free(job *own)
+{
+    if (!own->boards)
+        return;
+    munmap(own->boards->memory, size_for(own));
+    close(own->boards->fd);
+    free(own->boards);
+}
+
+hang_board *board_of(const rank *member)
+{
+    const boards *all = member->job->boards;
+    return all ? (hang_board *)(all->memory + (size_t)member->number * HANG_BOARD_SPACING) : NULL;
+}
+
+static void post(uint32_t number)
+{
+    for (const job *each = jobs; each; each = each->next)
+        for (int i = 0; each->boards && i < each->size; i++)
+            atomic_store(&board_of(&each->ranks[i])->question, number);
+}
+
+void boards_ask(void)
+{
+    post(++question);
+}
+
+void boards_stop_asking(void)
+{
+    post(0);
+}
+
+static bool has_answered(const hang_board *board)
+{
+    return board && atomic_load(&board->answered) == question;
+}
+
+int board_account_count(const rank *member)
+{
+    hang_board *board = board_of(member);
+    if (!has_answered(board) || member->state != RANK_JOINED)
+        return 0;
+    return (int)size_min(atomic_load(&board->account_count), HANG_MAX_ACCOUNTS);
+}
+
+bool board_is_complete(const rank *member)
+{
+    hang_board *board = board_of(member);
+    return has_answered(board) && atomic_load(&board->is_complete);
+}

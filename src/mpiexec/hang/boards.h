@@ -1,0 +1,21 @@
+/* mpiexec's side of the ranks' boards (see pmi/hang_board.h). */
+#ifndef SLUICE_MPIEXEC_BOARDS_H
+#define SLUICE_MPIEXEC_BOARDS_H
+
+#include "mpiexec/job.h"
+#include "pmi/hang_board.h"
+
+/* The memfd of the job's boards, made on first use; or -1, and then its hangs go unexplained. */
+int boards_descriptor(job *own);
+void boards_free(job *own);
+/* NULL if its job has none. */
+hang_board *board_of(const rank *member);
+
+/* Puts a new question to every rank of every job, or takes it back. */
+void boards_ask(void);
+void boards_stop_asking(void);
+/* How many of the board's accounts answer that question, and whether no more are to come. */
+int board_account_count(const rank *member);
+bool board_is_complete(const rank *member);
+
+#endif

@@ -1,0 +1,142 @@
+#include "mpiexec/hang/causes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/text.h"
+
+static bool awaits_rank(const hang_account *account, int number)
+{
+    for (int i = 0; i < account->awaited_count; i++)
+        if (account->awaited[i] == number)
+            return true;
+    return false;
+}
+
+static bool awaits_lock_of(const hang_account *account, const hang_account *holder)
+{
+    for (int i = 0; account->wanted_lock_key && i < HANG_MAX_LOCKS; i++)
+        if (holder->held_lock_keys[i] == account->wanted_lock_key)
+            return true;
+    return false;
+}
+
+/* A thread that polls may do anything next, and so waits for nobody. */
+static bool awaits(const answer *waiting, const answer *other)
+{
+    const hang_account *account = &waiting->account;
+    return !account->is_polling &&
+           (awaits_rank(account, other->from->number) || awaits_lock_of(account, &other->account));
+}
+
+/* ---- A cycle, by a search in depth ---- */
+
+typedef struct visit {
+    enum { UNSEEN, ON_PATH, DEAD_END } state;
+    size_t next; /* on the path */
+} visit;
+
+/* Returns an answer from which `next` leads round a cycle, or SIZE_MAX. */
+static size_t find_cycle(const answer_list *answers, visit *visits, size_t start)
+{
+    if (visits[start].state != UNSEEN)
+        return visits[start].state == ON_PATH ? start : SIZE_MAX;
+    visits[start].state = ON_PATH;
+    for (size_t next = 0; next < answers->count; next++) {
+        if (!awaits(&answers->items[start], &answers->items[next]))
+            continue;
+        visits[start].next = next;
+        const size_t found = find_cycle(answers, visits, next);
+        if (found != SIZE_MAX)
+            return found;
+    }
+    visits[start].state = DEAD_END;
+    return SIZE_MAX;
+}
+
+static void print_cycle(FILE *out, const answer_list *answers)
+{
+    visit *visits = allocate(answers->count + 1, sizeof *visits);
+    size_t first = SIZE_MAX;
+    for (size_t i = 0; i < answers->count && first == SIZE_MAX; i++)
+        first = find_cycle(answers, visits, i);
+    if (first != SIZE_MAX) {
+        size_t at = first;
+        fprintf(out, "  cycle: rank %d", answers->items[at].from->number);
+        do {
+            at = visits[at].next;
+            fprintf(out, " -> rank %d", answers->items[at].from->number);
+        } while (at != first);
+        fputc('\n', out);
+    }
+    free(visits);
+}
+
+/* ---- Likely causes, the first of each kind ---- */
+
+/* Only then does the name of the call tell which collective it is. */
+static bool is_in_blocking_collective(const hang_account *account)
+{
+    return account->collective_key && !text_starts_with(account->call, "MPI_Wait");
+}
+
+/* MPI_Bcast and MPI_Bcast_c are one collective. */
+static size_t stem_length(const char *call)
+{
+    const size_t length = strlen(call);
+    return length > 2 && strcmp(call + length - 2, "_c") == 0 ? length - 2 : length;
+}
+
+static bool are_mismatched(const hang_account *a, const hang_account *b)
+{
+    return a->collective_key == b->collective_key && is_in_blocking_collective(a) &&
+           is_in_blocking_collective(b) &&
+           strncmp(a->call, b->call, size_max(stem_length(a->call), stem_length(b->call))) != 0;
+}
+
+static void print_mismatch(FILE *out, const answer_list *answers)
+{
+    const answer *end = answers->items + answers->count;
+    for (const answer *a = answers->items; a < end; a++)
+        for (const answer *b = a + 1; b < end; b++)
+            if (are_mismatched(&a->account, &b->account)) {
+                fprintf(out, "  mismatched collectives: rank %d calls %s where rank %d calls %s\n",
+                        a->from->number, a->account.call, b->from->number, b->account.call);
+                return;
+            }
+}
+
+static bool is_finalizing(const answer *given)
+{
+    return strcmp(given->account.call, "MPI_Finalize") == 0;
+}
+
+static void print_finalized(FILE *out, const job *own, const answer_list *answers)
+{
+    const answer *end = answers->items + answers->count;
+    bool *has_called = allocate((size_t)own->size, sizeof *has_called);
+    for (const answer *each = answers->items; each < end; each++)
+        has_called[each->from->number] |= is_finalizing(each);
+    for (int number = 0; number < own->size; number++) {
+        const bool has_left = own->ranks[number].state == RANK_LEFT;
+        const answer *waiting = has_left || has_called[number] ? answers->items : end;
+        while (waiting < end &&
+               (!awaits_rank(&waiting->account, number) || (is_finalizing(waiting) && !has_left)))
+            waiting++;
+        if (waiting < end) {
+            fprintf(out, "  rank %d waits for rank %d, which has %s\n", waiting->from->number,
+                    number, has_left ? "finalized" : "called MPI_Finalize");
+            break;
+        }
+    }
+    free(has_called);
+}
+
+void causes_print(FILE *out, const job *own, const answer_list *answers)
+{
+    if (answers->count == 0)
+        return;
+    print_cycle(out, answers);
+    print_mismatch(out, answers);
+    print_finalized(out, own, answers);
+}

@@ -1,0 +1,14 @@
+/* Watches for a deadlock, and reports on request what the ranks are doing. */
+#ifndef SLUICE_MPIEXEC_WATCH_H
+#define SLUICE_MPIEXEC_WATCH_H
+
+#include <stdbool.h>
+
+/* Takes the next step, and has the loop wait for the one after. Fails the session on a deadlock. */
+void hang_watch(void);
+
+/* Starts a report, which hang_watch prints when the ranks have answered or had their time. */
+void hang_request_report(void);
+bool hang_report_is_pending(void);
+
+#endif

@@ -1,0 +1,78 @@
+#include "mpiexec/run/status.h"
+
+#include <glob.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PATH_SIZE = 64, NEARLY_ALL_SIGNALS = 24 };
+
+/* What follows `label` in the file, or NULL. Valid until the next call. */
+static const char *text_after(const char *path, const char *label)
+{
+    static char line[256];
+    FILE *stream = fopen(path, "re");
+    if (!stream)
+        return NULL;
+    const char *found = NULL;
+    while (!found && fgets(line, sizeof line, stream))
+        found = strstr(line, label);
+    fclose(stream);
+    return found ? found + strlen(label) : NULL;
+}
+
+static const char *status_field(pid_t pid, const char *label)
+{
+    char path[PATH_SIZE];
+    snprintf(path, sizeof path, "/proc/%d/status", pid);
+    return text_after(path, label);
+}
+
+const char *status_activity(pid_t pid)
+{
+    const char *state = status_field(pid, "State:\t");
+    switch (state ? state[0] : '?') {
+    case 'R':
+        return "running";
+    case 'S':
+        return "asleep";
+    case 'D':
+        return "waiting for a device";
+    case 'T':
+    case 't':
+        return "stopped";
+    default:
+        return "in an unknown state";
+    }
+}
+
+/* All bits, if it is not known. */
+static uint64_t mask_of(pid_t pid, const char *label)
+{
+    const char *mask = status_field(pid, label);
+    return mask ? strtoull(mask, NULL, 16) : UINT64_MAX;
+}
+
+static bool has_thread_in_sigwait(pid_t pid)
+{
+    char pattern[PATH_SIZE];
+    snprintf(pattern, sizeof pattern, "/proc/%d/task/*/wchan", pid);
+    glob_t files;
+    if (glob(pattern, GLOB_NOSORT, NULL, &files) != 0)
+        return false;
+    bool found = false;
+    for (size_t i = 0; i < files.gl_pathc && !found; i++)
+        found = text_after(files.gl_pathv[i], "sigtimedwait") != NULL;
+    globfree(&files);
+    return found;
+}
+
+/* Blocking all signals shows no interest in one: shells and libc do it for a moment, to fork. */
+bool status_expects_signal(pid_t pid, int signal)
+{
+    const uint64_t bit = UINT64_C(1) << (signal - 1), blocked = mask_of(pid, "SigBlk:");
+    return (mask_of(pid, "SigCgt:") & bit) ||
+           ((blocked & bit) && __builtin_popcountll(blocked) < NEARLY_ALL_SIGNALS) ||
+           has_thread_in_sigwait(pid);
+}
