@@ -54,6 +54,12 @@ static inline void *fortran_buffer(void *buffer)
                                            : buffer;
 }
 
+static inline void fortran_from_c_buffer(void **detached)
+{
+    if (*detached == MPI_BUFFER_AUTOMATIC)
+        *detached = &mpifcmba_;
+}
+
 static inline MPI_Status *fortran_status(MPI_Status *status)
 {
     const bool ignored = status == &mpipriv1_.status_ignore || status == &mpipriv2_.statuses_ignore;

@@ -53,6 +53,9 @@ contains
         call MPI_Buffer_attach(room, size(room))
         call MPI_Buffer_detach(address, bytes)
         call check(c_associated(address, c_loc(room)) .and. bytes == 1000, 'MPI_Buffer_detach')
+        call MPI_Comm_attach_buffer(MPI_COMM_SELF, MPI_BUFFER_AUTOMATIC, 0)
+        call MPI_Comm_detach_buffer(MPI_COMM_SELF, address, bytes)
+        call check(c_associated(address, c_loc(MPI_BUFFER_AUTOMATIC)), 'MPI_BUFFER_AUTOMATIC')
     end subroutine
 
     subroutine blocking_sections

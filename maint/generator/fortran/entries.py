@@ -69,6 +69,8 @@ def _output(p: Parameter, function: Function, is_f08: bool) -> Argument:
         return Argument(name, ["*outcount = 0;"], [f"fortran_count_from_1({name}, *outcount);"])
     if name == "buffer_addr" and not is_f08:  # the program passes its buffer, which must stay
         return Argument("&(void *){NULL}", [f"(void){name};"])
+    if name == "buffer_addr":
+        return Argument(name, on_success=[f"fortran_from_c_buffer({name});"])
     if name == "array_of_errcodes":
         return Argument(f"fortran_errcodes({name})")
     if p.kind_name == "logical" and p.length is None:
