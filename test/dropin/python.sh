@@ -4,5 +4,6 @@
 . "$SOURCE/test/dropin/support.sh"
 need_program micromamba
 
-environment=$(python_environment)
+environment=$(conda_environment mpich-python mpich=5.0 mpi4py 'h5py=*=mpi_mpich*' \
+    'petsc=*=*real*' petsc4py)
 drop_in '^all is well' "$environment/bin/python" "$SOURCE/test/dropin/stack.py"

@@ -4,7 +4,7 @@
 . "$SOURCE/test/dropin/support.sh"
 need_program micromamba
 
-environment=$(python_environment)
+environment=$(conda_environment mpich mpich=5.0.2)
 MPICH_CC=cc "$environment/bin/mpicc_abi" "$SOURCE/examples/heat.c" -o heat -lm \
     -Wl,--allow-shlib-undefined
 drop_in 'The answer is right' ./heat

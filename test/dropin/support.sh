@@ -12,7 +12,3 @@ drop_in() {
     [ "$(grep -cE '/libmpi(_abi)?\.so' loaded)" -ge "$RANKS" ] || fail "no Sluice: $(cat loaded)"
     if grep -vF "init: $(realpath "$PREFIX")/" loaded; then fail "$2 loaded another MPI"; fi
 }
-
-python_environment() {
-    conda_environment mpich-python mpich=5.0 mpi4py 'h5py=*=mpi_mpich*' 'petsc=*=*real*' petsc4py
-}
