@@ -25,13 +25,9 @@ def callee(function: Function) -> str:
     return function.symbol if name == function.name else name
 
 
-def is_large(function: Function) -> bool:
-    return function.name.endswith("_c")
-
-
 def is_in_mpi(function: Function) -> bool:
     """Whether mpif.h and the module mpi have it."""
-    return not is_large(function)
+    return not function.name.endswith("_c")
 
 
 def is_in_f08(function: Function) -> bool:
