@@ -1,4 +1,5 @@
-/* Getting packets to a peer's channel, now or when it has room. */
+/* Getting packets to a peer's channel, now or when it has room. The outbox chooses whose turn it
+ * is, and send.h what that request sends next, so the two call each other. */
 #ifndef SLUICE_OUTBOX_H
 #define SLUICE_OUTBOX_H
 

@@ -5,6 +5,12 @@
  *                                <- CLEAR          once matched
  *                DATA... ->                        the rest
  *
+ * On a node the two may divide the rest (claim.h), and then also:
+ *
+ *                PLACED ->                         the sender has copied a range straight across
+ *                                <- RESEND         the receiver could not read its range
+ *                                <- TAKEN          the receiver has everything
+ *
  * MORE continues the last EAGER or OFFER, so one peer's messages begin in order and one at a time.
  * The other packets may come between. `sender` and `receiver` are the addresses of requests. */
 #ifndef SLUICE_PACKET_H

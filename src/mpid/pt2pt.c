@@ -38,7 +38,7 @@ OUT_OF_LINE static void watch_source(const MPID_Comm *comm, int source)
         failure_note(from, error);
 }
 
-OUT_OF_LINE static void start_send(MPID_Request *request)
+OUT_OF_LINE static void route_send(MPID_Request *request)
 {
     if (request->rank == MPID_PROC_NULL) {
         request_complete(request);
@@ -62,7 +62,14 @@ OUT_OF_LINE static void start_send(MPID_Request *request)
         send_start(request);
 }
 
-static inline void start_receive(MPID_Request *request)
+static void send_and_linger(MPID_Request *request)
+{
+    route_send(request);
+    if (!request->done)
+        progress_linger(request);
+}
+
+static inline void route_receive(MPID_Request *request)
 {
     request_begin(request);
     if (UNLIKELY(request->rank == MPID_PROC_NULL)) {
@@ -105,23 +112,20 @@ void MPID_Recv_init(const MPID_Data *data, int source, int tag, MPID_Comm *comm,
 
 void MPID_Start(MPID_Request *request)
 {
+    request->flags = 0;
     if (request->kind == KIND_RECEIVE) {
-        request->flags = 0;
-        start_receive(request);
+        route_receive(request);
         return;
     }
     const bool has_gone =
         request->kind == KIND_SEND &&
         MPID_Send_now(&request->data, request->rank, request->envelope.tag, request->comm);
-    request->flags = 0;
     request_begin(request);
     if (has_gone) {
         request_complete(request);
         return;
     }
-    start_send(request);
-    if (!request->done)
-        progress_linger(request);
+    send_and_linger(request);
 }
 
 void MPID_Isend(const MPID_Data *data, int dest, int tag, MPID_Comm *comm, MPID_Send_mode mode,
@@ -134,15 +138,13 @@ void MPID_Isend(const MPID_Data *data, int dest, int tag, MPID_Comm *comm, MPID_
     }
     prepare_send(data, dest, tag, comm, mode, request);
     request_begin(request);
-    start_send(request);
-    if (!request->done)
-        progress_linger(request);
+    send_and_linger(request);
 }
 
 void MPID_Irecv(const MPID_Data *data, int source, int tag, MPID_Comm *comm, MPID_Request *request)
 {
     request_prepare(request, KIND_RECEIVE, data, envelope_from(comm, source, tag), source, comm);
-    start_receive(request);
+    route_receive(request);
 }
 
 OUT_OF_LINE static int send_and_wait(const MPID_Data *data, int dest, int tag, MPID_Comm *comm)
@@ -150,7 +152,7 @@ OUT_OF_LINE static int send_and_wait(const MPID_Data *data, int dest, int tag, M
     MPID_Request request;
     prepare_send(data, dest, tag, comm, MPID_SEND_STANDARD, &request);
     request_begin(&request);
-    start_send(&request);
+    route_send(&request);
     return MPID_Wait(&request);
 }
 

@@ -190,8 +190,8 @@ void send_on_clear(peer *from, const packet_clear *clear)
     request->transfer.length = clear->length;
     request->transfer.key = clear->key;
     request->transfer.address = clear->address;
-    request->transfer.step =
-        place_step(from, clear->address, clear->length - request->transfer.end);
+    const size_t prefix = size_min(request->transfer.end, clear->length);
+    request->transfer.step = place_step(from, clear->address, clear->length - prefix);
     request->flags |= FLAG_CLEARED | (clear->divides ? FLAG_DIVIDES : 0);
     if (!clear->divides)
         return_word(request);

@@ -1,6 +1,7 @@
 device_sources += \
     src/mpid/channels/shm/direct.c \
     src/mpid/channels/shm/heap.c \
+    src/mpid/channels/shm/lane.c \
     src/mpid/channels/shm/poll.c \
     src/mpid/channels/shm/segment.c \
     src/mpid/channels/shm/segment.h \

@@ -115,6 +115,10 @@ int segment_grow(uint64_t size);
 int segment_map(uint64_t offset, size_t size, void **memory);
 /* Wakes the rank if it sleeps. */
 void mailbox_wake(shm_mailbox *mailbox);
+/* Gives the link a lane that nobody has, or else one whose receiver has emptied it. */
+bool lane_borrow(shm_link *link);
+/* Copies the first of the bytes to the link's lane, unless that is full. */
+bool lane_write(shm_link *link, const void *from, size_t length, shm_lane_data *written);
 /* Uses the time after a burst to take back the lines for another. */
 void ring_prepare_for_burst(void);
 /* Sets up the list of rings to poll. */

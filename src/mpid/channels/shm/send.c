@@ -1,4 +1,4 @@
-/* Writes packets to a peer's ring, and their data to a lane when it is long.
+/* Writes packets to a peer's ring. Long data goes to a lane, and the packet says where.
  *
  * The receiver polls the stamp of the next line, so a small packet costs one cache miss. A line
  * that last held data could show the awaited stamp by chance, so the sender blanks each line's
@@ -9,9 +9,6 @@
 #include "util/copy.h"
 
 enum { LINES_BLANKED_AT_ONCE = 16, LINES_FOR_A_BURST = 64 };
-/* A lane is fastest when it is too long for the receiver's nearest caches, but each new page costs
- * a fault. So its reach grows only by this fraction of what it carries. */
-enum { PASSES_A_PAGE = 32 };
 /* Longer data prefers a lane, which lets more packets be under way. */
 enum { INLINE_LIMIT = 16 * CACHE_LINE + CACHE_LINE - PREAMBLE - sizeof(MPID_Envelope) };
 
@@ -131,57 +128,20 @@ __attribute__((flatten)) bool shm_send_small(shm_link *link, uint8_t kind, MPID_
     return send_inline(link, kind, &head, sizeof head, data, length, length);
 }
 
-static uint32_t lane_bytes_held(shm_link *link)
-{
-    /* Acquires: the receiver has finished reading the bytes that it counts. */
-    link->lane_taken_seen =
-        atomic_load_explicit(&link->out->lane_bytes_taken, memory_order_acquire);
-    return link->lane_sent - link->lane_taken_seen;
-}
-
-/* Takes a lane that nobody has, or else one whose receiver has emptied it. */
-static bool borrow_lane(shm_link *link)
-{
-    static int turn;
-    for (int tries = 0; tries < segment.lane_count; tries++) {
-        shm_lane *lane = &segment.lanes[turn];
-        turn = (turn + 1) % segment.lane_count;
-        if (lane->borrower && lane_bytes_held(lane->borrower) > 0)
-            continue;
-        if (lane->borrower)
-            lane->borrower->lane = NULL;
-        lane->borrower = link;
-        link->lane = lane;
-        return true;
-    }
-    return false;
-}
-
 static ssize_t send_through_lane(shm_link *link, const channel_packet *packet)
 {
-    shm_lane *lane = link->lane;
-    if (lane->position > lane->reach && lane_bytes_held(link) == 0)
-        lane->position = 0;
-    const size_t most = size_min(segment.lane_size / 2, segment.lane_size - lane->position);
-    const shm_lane_data data = {lane->start + lane->position, size_min(packet->length, most)};
-    const uint32_t taken = size_round_up(data.length, CACHE_LINE);
-    if (link->lane_sent - link->lane_taken_seen + taken > segment.lane_size &&
-        lane_bytes_held(link) + taken > segment.lane_size)
+    shm_lane_data data;
+    if (!has_room(link, lines_for(packet->head_size + sizeof data)) ||
+        !lane_write(link, packet->data, packet->length, &data))
         return CHANNEL_FULL;
-    if (!has_room(link, lines_for(packet->head_size + sizeof data)))
-        return CHANNEL_FULL;
-    handoff_copy(&link->way, segment.own_lanes + data.offset, packet->data, data.length);
-    link->lane_sent += taken;
-    lane->reach = size_min(lane->reach + taken / PASSES_A_PAGE, segment.lane_size);
-    lane->position = lane->position + taken == segment.lane_size ? 0 : lane->position + taken;
     send_inline(link, packet->kind, packet->head, packet->head_size, &data, sizeof data, IN_LANE);
     return data.length;
 }
 
-static ssize_t send_packet(shm_link *link, const channel_packet *packet)
+static ssize_t send_by_ring_or_lane(shm_link *link, const channel_packet *packet)
 {
     const size_t capacity = inline_capacity(packet->head_size);
-    if (packet->length > size_min(INLINE_LIMIT, capacity) && (link->lane || borrow_lane(link)))
+    if (packet->length > size_min(INLINE_LIMIT, capacity) && (link->lane || lane_borrow(link)))
         return send_through_lane(link, packet);
     /* While absent receivers hold all the lanes, long data goes through the ring, bit by bit. */
     const size_t length = size_min(packet->length, capacity);
@@ -201,7 +161,7 @@ static void count_activity(void)
 ssize_t shm_send(shm_link *link, const channel_packet *packet)
 {
     count_activity();
-    const ssize_t sent = send_packet(link, packet);
+    const ssize_t sent = send_by_ring_or_lane(link, packet);
     count_activity();
     return sent;
 }
