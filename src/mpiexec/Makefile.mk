@@ -24,12 +24,14 @@ src_mpiexec_mpiexec_SOURCES = \
     src/mpiexec/options/text_file.c src/mpiexec/options/text_file.h \
     src/mpiexec/placement/blocks.c src/mpiexec/placement/blocks.h \
     src/mpiexec/placement/devices.c src/mpiexec/placement/devices.h \
+    src/mpiexec/placement/given_blocks.c src/mpiexec/placement/given_blocks.h \
     src/mpiexec/placement/machine.c src/mpiexec/placement/machine.h \
     src/mpiexec/placement/placement.c src/mpiexec/placement/placement.h \
     src/mpiexec/placement/report.c \
     src/mpiexec/placement/share.c src/mpiexec/placement/share.h \
     src/mpiexec/run/environment.c src/mpiexec/run/environment.h \
     src/mpiexec/run/loop.c src/mpiexec/run/loop.h \
+    src/mpiexec/run/orphans.c src/mpiexec/run/orphans.h \
     src/mpiexec/run/output.c src/mpiexec/run/output.h \
     src/mpiexec/run/process.c src/mpiexec/run/process.h \
     src/mpiexec/run/session.c src/mpiexec/run/session.h \

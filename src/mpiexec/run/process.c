@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <hwloc/glibc-sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -16,7 +15,7 @@
 #include "mpiexec/run/output.h"
 #include "mpiexec/server/server.h"
 
-enum { MAX_CPUS = 8192, MAX_CHILDREN = 256 /* listed at a time */ };
+enum { MAX_CPUS = 8192 };
 
 /* All that the child needs, made beforehand: it borrows our memory, and may not allocate. */
 typedef struct launch {
@@ -30,56 +29,9 @@ typedef struct launch {
     volatile int error;
 } launch;
 
-typedef struct pid_list {
-    pid_t items[MAX_CHILDREN];
-    size_t count;
-} pid_list;
-
 static sigset_t given_mask;
 static struct rlimit given_file_limit;
 static int no_input = -1;
-static pid_list inherited; /* children that we had from the start, as tee in `mpiexec > >(tee)` */
-
-/* ---- Orphans ---- */
-
-static pid_list list_children(void)
-{
-    pid_list children = {.count = 0};
-    FILE *list = fopen("/proc/thread-self/children", "re");
-    char word[16];
-    while (list && children.count < MAX_CHILDREN && fscanf(list, "%15s", word) == 1)
-        children.items[children.count++] = (pid_t)strtol(word, NULL, 10);
-    if (list)
-        fclose(list);
-    return children;
-}
-
-static bool is_inherited(pid_t pid)
-{
-    for (size_t i = 0; i < inherited.count; i++)
-        if (inherited.items[i] == pid)
-            return true;
-    return false;
-}
-
-/* As the subreaper we adopt the children of each process that we kill, so go on until none is
- * left. In a PID namespace with another's /proc, the numbers are not ours: waitpid tells. */
-void process_kill_orphans(void)
-{
-    for (bool killed = true; killed;) {
-        killed = false;
-        pid_list children = list_children();
-        for (size_t i = 0; i < children.count; i++) {
-            pid_t pid = children.items[i],
-                  reaped = is_inherited(pid) ? -1 : waitpid(pid, NULL, WNOHANG);
-            if (reaped == 0 && kill(pid, SIGKILL) == 0)
-                reaped = waitpid(pid, NULL, 0);
-            killed |= reaped == pid;
-        }
-    }
-}
-
-/* ---- Starting ---- */
 
 void process_setup(const sigset_t *handled)
 {
@@ -93,9 +45,6 @@ void process_setup(const sigset_t *handled)
     getrlimit(RLIMIT_NOFILE, &given_file_limit);
     setrlimit(RLIMIT_NOFILE,
               &(struct rlimit){given_file_limit.rlim_max, given_file_limit.rlim_max});
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-    if (waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0)
-        inherited = list_children();
 }
 
 /* Runs in the child. Returns only if it fails, with what it could not do. */

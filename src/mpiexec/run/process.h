@@ -1,5 +1,5 @@
-/* Starting ranks, and leaving no process behind. Ranks stay in our process group, so that the
- * terminal's Ctrl-C, Ctrl-Z and input reach them as they would any program. */
+/* Starting ranks. They stay in our process group, so that the terminal's Ctrl-C, Ctrl-Z and input
+ * reach them as they would any program. */
 #ifndef SLUICE_MPIEXEC_PROCESS_H
 #define SLUICE_MPIEXEC_PROCESS_H
 
@@ -12,8 +12,5 @@ void process_setup(const sigset_t *handled);
 
 /* Returns once the rank's program has been executed, or has failed to be. */
 int process_start(rank *starting);
-
-/* Kills what ranks started and left behind. */
-void process_kill_orphans(void);
 
 #endif

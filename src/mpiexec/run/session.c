@@ -12,6 +12,7 @@
 #include "mpiexec/hang/watch.h"
 #include "mpiexec/options/options.h"
 #include "mpiexec/run/loop.h"
+#include "mpiexec/run/orphans.h"
 #include "mpiexec/run/output.h"
 #include "mpiexec/run/process.h"
 #include "mpiexec/server/server.h"
@@ -167,6 +168,7 @@ static void set_up_signals(void)
     }
     signal(SIGCHLD, SIG_DFL); /* were it ignored, exit statuses would be lost */
     process_setup(&handled);
+    orphans_adopt();
     if ((signals = signalfd(-1, &handled, SFD_NONBLOCK | SFD_CLOEXEC)) < 0) {
         refuse_errno("watch for signals");
         die(EXIT_FAILURE, "%s", refusal());
@@ -246,7 +248,7 @@ int session_run(job *first)
         session_fail(EXIT_CANNOT_RUN, "%s", refusal());
     serve_ranks();
     if (session.ending || session.timed_out || session.signal)
-        process_kill_orphans();
+        orphans_kill();
     drain_output();
     if (session.message[0]) {
         output_end_line();
