@@ -109,6 +109,6 @@ int MPIR_Abort(MPIR_Comm *comm, int code)
     char message[80];
     snprintf(message, sizeof message, "MPI_Abort on rank %d with error code %d", MPIR_Process.rank,
              code);
-    /* An exit status has eight bits, and a code that is not 0 must not look like success. */
-    MPID_Abort(code != 0 && code % 256 == 0 ? 1 : code & 255, message);
+    /* An exit status has eight bits. The launcher's client turns 0 into 1. */
+    MPID_Abort(code & 255, message);
 }
