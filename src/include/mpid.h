@@ -30,8 +30,11 @@ bool MPID_Error_text(int code, char *text, size_t size);
 /* Reads the settings, joins the job and fills MPIR_Process. Calls nest, and the device can start
  * again after it has ended. */
 int MPID_Init(void);
-/* The last of the nested calls waits until the sends under way have left this process. */
+/* The last of the nested calls waits until the sends under way have left this process. A network
+ * channel stays open until the process exits, and there waits for the job's other ranks. */
 int MPID_Finalize(void);
+/* In place of that last call, when all ranks know that all of them make it: closes the channel. */
+int MPID_Finalize_job(void);
 /* Ends the whole job with `status`, after printing `message`. Works at any time. */
 _Noreturn void MPID_Abort(int status, const char *message);
 

@@ -1,5 +1,7 @@
 /* The device's start and end. */
 #include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "mpid/hang/stall.h"
@@ -60,7 +62,7 @@ static int join(const pmi_job *job)
     shm_set_phase(SHM_RUNNING);
     stall_start();
     if (needs_network)
-        TRY(network_start());
+        TRY(network_start(!job->shows_values_at_once));
     return settings.progress_thread ? progress_thread_start() : MPID_SUCCESS;
 }
 
@@ -75,11 +77,16 @@ int MPID_Init(void)
     return MPID_SUCCESS;
 }
 
-/* Whether the peer may still post receives. One on another node is past the caller's barrier. */
+static bool job_is_ending;
+
+/* Whether the peer may still post receives. */
 static shm_phase phase_of(int id)
 {
     const peer *other = peer_table[id];
-    return other->route == ROUTE_SHM ? shm_phase_of(other->link) : SHM_ENDING;
+    if (other->route == ROUTE_SHM)
+        return shm_phase_of(other->link);
+    const bool is_ending = other->route == ROUTE_SELF || (job_is_ending && id < MPIR_Process.size);
+    return is_ending ? SHM_ENDING : SHM_RUNNING;
 }
 
 /* Sends whose requests were freed are still delivered, unless nobody is left to receive them. */
@@ -100,6 +107,28 @@ static bool is_quiet(void *unused)
     return quiet;
 }
 
+static pid_t channel_owner; /* a forked child has no part in it */
+
+/* The wait for the other ranks may end with this one being killed, so its output goes first. */
+static void close_channel_at_exit(void)
+{
+    const pmi_job *job;
+    if (getpid() != channel_owner || users > 0 || !network_channel || pmi_init(&job) != PMI_OK)
+        return;
+    fflush(NULL);
+    MPID_Lock();
+    network_end();
+    MPID_Unlock();
+    pmi_finalize();
+}
+
+/* Peers may send for our next start at any time, so the address and the links have to last. */
+static void keep_channel_until_exit(void)
+{
+    if (network_channel && !channel_owner && atexit(close_channel_at_exit) == 0)
+        channel_owner = getpid();
+}
+
 int MPID_Finalize(void)
 {
     if (--users > 0)
@@ -111,14 +140,23 @@ int MPID_Finalize(void)
     const int error = MPID_Wait_until(is_quiet, NULL, NULL);
     while (progress_poll())
         ;
-    if (network_end())
-        peers_forget_network();
+    if (job_is_ending)
+        network_end();
+    keep_channel_until_exit();
     shm_set_phase(SHM_ENDED);
     stats_report();
     match_trim();
     message_trim();
     const int launcher = launcher_error(pmi_finalize());
     return error != MPID_SUCCESS ? error : launcher;
+}
+
+int MPID_Finalize_job(void)
+{
+    job_is_ending = true;
+    const int error = MPID_Finalize();
+    job_is_ending = false;
+    return error;
 }
 
 void MPID_Abort(int status, const char *message)

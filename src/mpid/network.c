@@ -5,7 +5,7 @@
 
 #include "include/mpid.h"
 #include "mpid/channel_module.h"
-#include "mpid/peer.h"
+#include "mpid/failure.h"
 #include "mpid/settings.h"
 #include "pmi/pmi.h"
 #include "util/basics.h"
@@ -15,8 +15,8 @@ const channel *network_channel;
 static const void *own_address;
 static size_t own_address_length;
 
-/* Under this key every rank has published its address. It is empty if they have not, and new at
- * each start, since some launchers cannot change a value. */
+/* Under this key each rank publishes its address; empty until this one has. It is new each time
+ * that the channel opens, since some launchers cannot change a value. */
 static char address_key[32];
 
 bool network_allows_shm(void)
@@ -40,13 +40,15 @@ static int open_channel(void)
     return MPID_SUCCESS;
 }
 
-int network_start(void)
+int network_start(bool needs_fence)
 {
     static unsigned starts;
+    if (address_key[0])
+        return MPID_SUCCESS;
     TRY(open_channel());
     snprintf(address_key, sizeof address_key, "sluice-address-%u", starts++);
     if (pmi_put(address_key, own_address, own_address_length) == PMI_OK &&
-        pmi_fence(NULL) == PMI_OK)
+        (!needs_fence || pmi_fence(NULL) == PMI_OK))
         return MPID_SUCCESS;
     address_key[0] = '\0';
     return MPID_Error(MPID_ERR_OTHER, "cannot exchange network addresses: %s", pmi_error_text());
@@ -60,17 +62,57 @@ int network_address(const void **address, size_t *length)
     return MPID_SUCCESS;
 }
 
-int network_connect(int id, const void *address, size_t length, void **link)
+/* ---- Ranks that have yet to start ---- */
+
+static int late_count;
+
+static bool ask_for_late_ranks(MPID_Hook *hook)
+{
+    enum { PAUSE_NS = 1000000 };
+    static uint64_t next_time;
+    (void)hook;
+    if (clock_now_ns() < next_time)
+        return false;
+    const int before = late_count;
+    for (int id = 0; id < MPIR_Process.size; id++) {
+        peer *other = peer_table[id];
+        const int error = other && other->is_late ? network_connect(other) : MPID_SUCCESS;
+        if (error)
+            failure_note(other, error);
+    }
+    next_time = clock_now_ns() + PAUSE_NS;
+    return late_count < before;
+}
+
+static void set_late(peer *other, bool is_late)
+{
+    static MPID_Hook hook = {.run = ask_for_late_ranks};
+    if (other->is_late == is_late)
+        return;
+    other->is_late = is_late;
+    if (is_late && late_count++ == 0)
+        MPID_Hook_add(&hook);
+    if (!is_late && --late_count == 0)
+        MPID_Hook_remove(&hook);
+}
+
+/* ---- Links ---- */
+
+int network_connect(peer *other)
 {
     TRY(open_channel());
-    if (address)
-        return network_channel->connect(id, address, length, link);
-
+    if (other->address)
+        return network_channel->connect(other->id, other->address, other->address_length,
+                                        &other->link);
     void *published;
-    if (pmi_get(id, address_key, &published, &length) != PMI_OK)
-        return MPID_Error(MPID_ERR_OTHER, "cannot get the network address of rank %d: %s", id,
-                          pmi_error_text());
-    const int error = network_channel->connect(id, published, length, link);
+    size_t length;
+    const int status = pmi_get(other->id, address_key, &published, &length);
+    set_late(other, status == PMI_ERR_NOT_FOUND);
+    if (other->is_late)
+        return MPID_SUCCESS;
+    if (status != PMI_OK)
+        return peer_error(other, MPID_ERR_OTHER, "has no known address", pmi_error_text());
+    const int error = network_channel->connect(other->id, published, length, &other->link);
     free(published);
     return error;
 }
@@ -91,14 +133,20 @@ static int fence_linked_ranks(void)
     return address_key[0] ? pmi_fence(MPID_Progress) : PMI_OK;
 }
 
-bool network_end(void)
+void network_end(void)
 {
     if (!network_channel)
-        return false;
+        return;
     network_channel->close(fence_linked_ranks);
     network_channel = NULL;
     address_key[0] = '\0';
-    return true;
+    for (int id = 0; id < peer_count; id++) {
+        peer *other = peer_table[id];
+        if (other && other->route == ROUTE_NETWORK) {
+            other->link = NULL;
+            set_late(other, false);
+        }
+    }
 }
 
 int MPID_Network_describe(char *text, size_t size)
@@ -107,10 +155,12 @@ int MPID_Network_describe(char *text, size_t size)
         snprintf(text, size, "none");
         return MPID_SUCCESS;
     }
+    const bool was_open = network_channel != NULL;
     TRY(open_channel());
     const size_t used = size_min((size_t)snprintf(text, size, "%s: ", network_channel->name), size);
     if (network_channel->describe && used < size)
         network_channel->describe(text + used, size - used);
-    network_end();
+    if (!was_open)
+        network_end();
     return MPID_SUCCESS;
 }

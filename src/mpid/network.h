@@ -3,6 +3,7 @@
 #define SLUICE_NETWORK_H
 
 #include "mpid/channel.h"
+#include "mpid/peer.h"
 
 /* NULL until a peer needs it. */
 extern const channel *network_channel;
@@ -13,15 +14,14 @@ extern channel_host device_host;
 /* Whether the build and the settings let ranks on one node use shared memory. */
 bool network_allows_shm(void);
 
-/* Called by all ranks at start if some of them share no memory: opens the channel and exchanges
- * addresses through the launcher. */
-int network_start(void);
+/* For a job whose ranks do not all share memory: opens the channel, unless it is still open, and
+ * gives the launcher its address. With `needs_fence` that waits for all ranks. */
+int network_start(bool needs_fence);
 /* This process's address, for a peer of another job. Opens the channel if need be. */
 int network_address(const void **address, size_t *length);
-/* `address` is NULL for a rank of this job. */
-int network_connect(int id, const void *address, size_t length, void **link);
-/* Called by all ranks at the end, while MPID_Progress still works. Returns whether the channel has
- * closed and its links are gone. */
-bool network_end(void);
+/* Makes the peer's link. For a rank that has yet to start, progress makes it later. */
+int network_connect(peer *other);
+/* Closes the channel. After network_start it waits for all ranks, and calls MPID_Progress. */
+void network_end(void);
 
 #endif

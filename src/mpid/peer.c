@@ -114,14 +114,7 @@ int peer_connect(peer *other)
 {
     if (other->link || other->route != ROUTE_NETWORK || other->error)
         return other->error;
-    return network_connect(other->id, other->address, other->address_length, &other->link);
-}
-
-void peers_forget_network(void)
-{
-    for (int id = 0; id < peer_count; id++)
-        if (peer_table[id] && peer_table[id]->route == ROUTE_NETWORK)
-            peer_table[id]->link = NULL;
+    return network_connect(other);
 }
 
 int peer_error(const peer *other, int error_class, const char *what, const char *why)

@@ -41,6 +41,7 @@ typedef struct peer {
     uint64_t node;
     void *address; /* of a peer of another job */
     size_t address_length;
+    bool is_late; /* its link is wanted, but it has not published its address yet */
 } peer;
 
 /* By id; NULL for a rank of this job that has not been talked to. */
@@ -49,8 +50,6 @@ extern int peer_count;
 
 /* Sets the table up, once. Tells whether any rank of the job shares no memory with this one. */
 int peers_open(const char *job_name, int node_count, bool *needs_network);
-/* After the network channel has closed. */
-void peers_forget_network(void);
 
 /* NULL if memory has run out. */
 peer *peer_create(int id);
@@ -60,7 +59,7 @@ static inline peer *peer_get(int id)
     return LIKELY(peer_table[id]) ? peer_table[id] : peer_create(id);
 }
 
-/* Makes the link if there is none. Returns the peer's error. */
+/* Makes the link if there is none, now or once the peer has started. Returns the peer's error. */
 int peer_connect(peer *other);
 /* What `small_bound` is while nothing waits. */
 size_t peer_small_bound(const peer *other);

@@ -31,7 +31,7 @@ typedef struct pmi_block_request {
 
 typedef struct pmi_backend {
     const char *launcher; /* for messages */
-    bool is_ours;         /* the server is Sluice's own, which lets a key be put again */
+    bool is_ours;         /* the server is Sluice's own */
 
     int (*connect)(pmi_membership *membership);
     /* Tells the launcher that this process may exit. */

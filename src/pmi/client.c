@@ -24,8 +24,6 @@ static struct {
     pmi_membership membership;
     pmi_job job;
     bool initialized;
-    unsigned fences; /* completed so far */
-    unsigned epoch;  /* part of each key, so that none is put twice: `fences` at pmi_init */
 } client;
 
 /* ---- Errors and the lock ---- */
@@ -161,6 +159,7 @@ static int connect_to_launcher(void)
     TRY(backend->connect(&client.membership));
     take_hints(&client.membership);
     TRY(describe_job(&client.membership, &client.job));
+    client.job.shows_values_at_once = backend->is_ours;
     if (backend->leave && !backend->rejoin && atexit(leave_at_exit) != 0)
         return pmi_out_of_memory();
     buffer_as_on_a_terminal(backend);
@@ -180,8 +179,6 @@ int pmi_init(const pmi_job **job)
     if (status != PMI_OK)
         return pmi_leave(status);
 
-    if (!client.initialized && !client.backend->is_ours)
-        client.epoch = client.fences;
     client.initialized = true;
     *job = &client.job;
     pmi_leave(PMI_OK);
@@ -253,7 +250,7 @@ void pmi_abort(int status, const char *message)
 
 static int qualify(const char *key, char qualified[MAX_KEY + 1])
 {
-    if (snprintf(qualified, MAX_KEY + 1, "s%u.%s", client.epoch, key) > MAX_KEY)
+    if (snprintf(qualified, MAX_KEY + 1, "s.%s", key) > MAX_KEY)
         return pmi_fail(PMI_ERR_BAD_PARAM, "the key '%s' is too long for the launcher", key);
     return PMI_OK;
 }
@@ -299,6 +296,5 @@ int pmi_fence(void (*idle)(void))
             idle();
         pthread_mutex_lock(&lock);
     }
-    client.fences++;
     return pmi_leave(status);
 }

@@ -36,6 +36,7 @@ typedef struct pmi_job {
     const int *local_ranks; /* ascending */
     int cpus;               /* CPUs that those ranks share, or 0 if the launcher does not know */
     bool spawned;
+    bool shows_values_at_once; /* other ranks can read them without a fence */
 } pmi_job;
 
 /* Connects to the launcher. The job lives until pmi_finalize, after which pmi_init works again. */
@@ -43,7 +44,8 @@ int pmi_init(const pmi_job **job);
 int pmi_finalize(void);
 int pmi_node_of(int rank);
 
-/* Values are bytes, of any length, and can be read by other ranks after the next fence. */
+/* Values are bytes, of any length, and can be read by other ranks after the next fence. A process
+ * puts a key only once. */
 int pmi_put(const char *key, const void *value, size_t length);
 /* Waits for all ranks, calling `idle` (if not NULL) about once a millisecond meanwhile. */
 int pmi_fence(void (*idle)(void));

@@ -21,3 +21,7 @@ SLUICE_BLOCKS=a=core:1 expect 0 '^appnums' "${hydra[@]}" -n 4 ./traffic
 compile cluster/dynamic.c dynamic
 expect 0 '' "${hydra[@]}" -n 4 ./dynamic
 expect 0 '^6 together' "${hydra[@]}" -n 3 ./dynamic 3
+
+compile init/local_sessions.c local_sessions
+expect 0 '' "${hydra[@]}" -n 3 ./local_sessions restarts
+expect 0 '' "${hydra[@]}" -n 3 ./local_sessions world

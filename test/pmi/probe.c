@@ -31,11 +31,11 @@ static void exchange(int round)
 {
     static const size_t lengths[] = {0, 1, 255, 256, 257, 40000};
     static unsigned char bytes[40000];
-    char key[16];
+    char key[32];
     for (size_t i = 0; i < sizeof bytes; i++)
         bytes[i] = byte_of(job->rank, i, round);
     for (int k = 0; k < COUNT_OF(lengths); k++) {
-        snprintf(key, sizeof key, "key%d", k);
+        snprintf(key, sizeof key, "key%d.%d", k, round);
         CHECK_OK(pmi_put(key, bytes, lengths[k]));
     }
     CHECK_OK(pmi_fence(NULL));
@@ -43,7 +43,7 @@ static void exchange(int round)
         for (int k = 0; k < COUNT_OF(lengths); k++) {
             void *value;
             size_t length;
-            snprintf(key, sizeof key, "key%d", k);
+            snprintf(key, sizeof key, "key%d.%d", k, round);
             CHECK_OK(pmi_get(rank, key, &value, &length));
             CHECK_EQ(length, lengths[k]);
             for (size_t i = 0; i < length; i++)
@@ -59,7 +59,7 @@ static void get_while_idle(void)
 {
     void *value;
     size_t length;
-    CHECK_OK(pmi_get(0, "key1", &value, &length));
+    CHECK_OK(pmi_get(0, "key1.0", &value, &length));
     free(value);
     idle_calls++;
 }

@@ -4,6 +4,7 @@
 
 #include "mpi/attr/attr.h"
 #include "mpi/coll/coll.h"
+#include "mpi/comm/comm.h"
 #include "mpi/core/explain.h"
 #include "mpi/datatype/datatype.h"
 #include "mpi/dynamic/dynamic.h"
@@ -52,12 +53,12 @@ static int start(void)
 }
 
 /* Every step is taken, whether or not an earlier one failed. */
-static int end(void)
+static int end(bool with_job)
 {
     MPIR_Port_close_all();
     const int buffer_error = MPIR_Slot_clear(&MPIR_process_buffer);
     const int collectives_error = MPIR_Coll_end();
-    const int device_error = MPID_Finalize();
+    const int device_error = with_job ? MPID_Finalize_job() : MPID_Finalize();
     MPIR_Request_end();
     return buffer_error ? buffer_error : collectives_error ? collectives_error : device_error;
 }
@@ -74,13 +75,29 @@ int MPIR_Add_user(int thread_level)
     return error;
 }
 
-int MPIR_Remove_user(void)
+static int remove_user_and_unlock(bool with_job)
 {
-    lock_users();
-    const int error = MPIR_users == 1 ? end() : MPI_SUCCESS;
+    const int error = MPIR_users == 1 ? end(with_job) : MPI_SUCCESS;
     MPIR_users--;
     pthread_mutex_unlock(&users_mutex);
     return error;
+}
+
+int MPIR_Remove_user(void)
+{
+    lock_users();
+    return remove_user_and_unlock(false);
+}
+
+/* The ranks end the device together, unless any of them still has a session. */
+int MPIR_Remove_world(void)
+{
+    lock_users();
+    MPI_Count most_users = MPIR_users;
+    const int error = MPIR_Coll_allreduce(&most_users, 1, MPI_MAX, &MPIR_world);
+    MPIR_Comm_end_predefined();
+    const int end_error = remove_user_and_unlock(!error && most_users == 1);
+    return error ? error : end_error;
 }
 
 /* ---- Thread levels ---- */

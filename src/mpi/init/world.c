@@ -71,9 +71,9 @@ int MPIR_Finalize(void)
     TRY(MPIR_Slot_clear(&MPIR_world.buffer));
     TRY(MPIR_Slot_clear(&MPIR_process_buffer));
     TRY(MPIR_Coll_barrier(&MPIR_world));
-    MPIR_Comm_end_predefined();
+    const int error = MPIR_Remove_world();
     stage = FINALIZED;
-    return MPIR_Remove_user();
+    return error;
 }
 
 int MPIR_Initialized(int *flag)

@@ -60,9 +60,9 @@ static registration *find(const MPID_Comm *comm, const registration *key,
     return node ? *node : NULL;
 }
 
-static bool is_network_peer(int peer)
+static bool is_network_peer(int id)
 {
-    return peer >= MPIR_Process.size || MPID_Peer_node(peer) != MPID_Peer_node(MPIR_Process.rank);
+    return id >= MPIR_Process.size || MPID_Peer_node(id) != MPID_Peer_node(MPIR_Process.rank);
 }
 
 static int make_registry(MPID_Comm *comm)

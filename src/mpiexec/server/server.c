@@ -96,7 +96,7 @@ static int serve_rejoin(request *asked)
 /* Our own client learns all that it needs from this one answer. */
 static int serve_init(request *asked)
 {
-    const job *own = asked->from->job;
+    job *own = asked->from->job;
     wire_add(&asked->answer, "pmi_version=1 pmi_subversion=1");
     if (wire_get_int(&asked->message, "pmi_version", 1) != 1)
         return refuse(PMI_ERR_NOT_SUPPORTED, "mpiexec serves version 1 of PMI");
@@ -218,14 +218,8 @@ static int serve_unpublish(request *asked)
 
 /* ---- Fences ---- */
 
-static int serve_barrier(request *asked)
+static void end_fence(job *own)
 {
-    job *own = asked->from->job;
-    own->in_fence += !asked->from->connection->in_fence;
-    asked->from->connection->in_fence = true;
-    server_check_absent(own);
-    if (own->in_fence < own->size)
-        return PMI_OK;
     own->in_fence = 0;
     for (int i = 0; i < own->size; i++) {
         connection *link = own->ranks[i].connection;
@@ -235,6 +229,14 @@ static int serve_barrier(request *asked)
             link->in_fence = false;
         }
     }
+}
+
+static int serve_barrier(request *asked)
+{
+    job *own = asked->from->job;
+    own->in_fence += !asked->from->connection->in_fence;
+    asked->from->connection->in_fence = true;
+    server_check_absent(own);
     return PMI_OK;
 }
 
@@ -243,22 +245,26 @@ bool server_is_in_fence(const rank *client)
     return client->connection && client->connection->in_fence;
 }
 
-void server_check_absent(const job *own)
+/* Our own client is in a fence as it exits, and then need not wait for ranks that have gone. */
+void server_check_absent(job *own)
 {
-    if (own->running == own->size)
-        return;
     const rank *joined = NULL, *stranger = NULL, *gone = NULL;
-    for (const rank *each = own->ranks + own->size; each-- > own->ranks;) {
+    bool needs_all = false;
+    for (const rank *each = own->ranks + own->size;
+         own->running < own->size && each-- > own->ranks;) {
         joined = each->state == RANK_JOINED ? each : joined;
         stranger = each->ended && each->state == RANK_OUTSIDE ? each : stranger;
         gone = each->ended ? each : gone;
+        needs_all |= each->connection && each->connection->in_fence && !each->connection->ours;
     }
     if (joined && stranger)
         session_fail(EXIT_FAILURE, "%s exited without calling MPI_Init, which rank %d has called",
                      rank_title(stranger), joined->number);
-    else if (gone && own->in_fence > 0)
+    else if (gone && needs_all)
         session_fail(EXIT_FAILURE, "%s has exited, and other ranks wait for it to initialize MPI",
                      rank_title(gone));
+    else if (own->in_fence > 0 && own->in_fence == own->running)
+        end_fence(own);
 }
 
 /* ---- Requests ---- */

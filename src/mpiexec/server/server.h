@@ -12,7 +12,8 @@ void server_watch(void);
 void server_disconnect(rank *client);
 
 bool server_is_in_fence(const rank *client);
-/* Fails the session if ranks of the job would wait for ever for one that has exited. */
-void server_check_absent(const job *own);
+/* Fails the session if ranks of the job would wait for ever for one that has exited, and
+ * ends a fence that waits for nobody else. */
+void server_check_absent(job *own);
 
 #endif
