@@ -17,17 +17,29 @@ static long voluntary_switches(void)
     return usage.ru_nvcsw;
 }
 
-/* Rank 1 waits for messages that rank 0 is slow to send. */
+static bool is_asleep(int pid)
+{
+    char path[32], state = 0;
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    FILE *file = fopen(path, "r");
+    CHECK(file && fscanf(file, "%*d (%*[^)]) %c", &state) == 1 && fclose(file) == 0);
+    return state == 'S';
+}
+
+/* Rank 1 waits for messages that rank 0 is slow to send: if it should sleep, not before it does. */
 static void check_waiting(MPI_Comm comm, bool should_sleep)
 {
     const long before = voluntary_switches();
+    int pid = getpid();
     for (int i = 0; i < WAITS; i++) {
         if (world_rank() == 0) {
-            MPI_Recv(NULL, 0, MPI_INT, 1, 0, comm, MPI_STATUS_IGNORE);
-            usleep(DELAY_US);
+            MPI_Recv(&pid, 1, MPI_INT, 1, 0, comm, MPI_STATUS_IGNORE);
+            do
+                usleep(DELAY_US);
+            while (should_sleep && !is_asleep(pid));
             MPI_Send(NULL, 0, MPI_INT, 1, 0, comm);
         } else {
-            MPI_Sendrecv(NULL, 0, MPI_INT, 0, 0, NULL, 0, MPI_INT, 0, 0, comm, MPI_STATUS_IGNORE);
+            MPI_Sendrecv(&pid, 1, MPI_INT, 0, 0, NULL, 0, MPI_INT, 0, 0, comm, MPI_STATUS_IGNORE);
         }
     }
     if (world_rank() == 1)

@@ -8,5 +8,6 @@ compile dynamic/apart.c apart
 "$MPIEXEC" -n 2 ./apart server &
 server=$!
 expect 0 '' "$MPIEXEC" -n 2 ./apart client
+expect 0 '' "$MPIEXEC" -n 2 ./apart sessions
 expect 0 '' ./apart client
 wait $server

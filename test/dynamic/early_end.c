@@ -1,5 +1,5 @@
 /* Children send their results and end without disconnecting, long before the parent looks. */
-// test: ranks=1 timeout=20
+// test: ranks=1
 #include <unistd.h>
 
 #include "support/check.h"

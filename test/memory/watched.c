@@ -82,6 +82,32 @@ static void every_mode_registers(char *buffer)
     }
 }
 
+static void partitions_collectives_and_windows_register(char *buffer)
+{
+    MPI_Request request;
+    if (is_sender)
+        MPI_Psend_init(buffer, 4, 100, MPI_BYTE, other, 0, pair, MPI_INFO_NULL, &request);
+    else
+        MPI_Precv_init(buffer, 4, 100, MPI_BYTE, other, 0, pair, MPI_INFO_NULL, &request);
+    CHECK(spy_is_mapped(buffer) && spy_is_mapped(buffer + 399));
+    MPI_Start(&request);
+    if (is_sender)
+        MPI_Pready_range(0, 3, request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Request_free(&request);
+    CHECK(!spy_is_mapped(buffer));
+
+    MPI_Bcast_init(buffer, BYTES, MPI_BYTE, 0, pair, MPI_INFO_NULL, &request);
+    CHECK(spy_is_mapped(buffer));
+    MPI_Request_free(&request);
+    CHECK(!spy_is_mapped(buffer));
+
+    MPI_Win window;
+    MPI_Win_create(buffer, BYTES, 1, MPI_INFO_NULL, pair, &window);
+    CHECK(spy_is_mapped(buffer));
+    MPI_Win_free(&window);
+}
+
 static void the_handle_goes_with_each_transfer(char *buffer)
 {
     MPI_Request large = prepare(buffer, BYTES, pair), small = prepare(buffer, 8, pair);
@@ -184,6 +210,7 @@ static void an_intercommunicator_means_the_remote_rank(char *buffer)
 int main(int argc, char **argv)
 {
     void (*const rules[])(char *) = {every_mode_registers,
+                                     partitions_collectives_and_windows_register,
                                      the_handle_goes_with_each_transfer,
                                      the_last_user_releases,
                                      a_freed_active_request_keeps_its_memory,

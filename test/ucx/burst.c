@@ -8,9 +8,38 @@ enum { COUNT = 3000, LARGEST = 2000 };
 static char out[COUNT][LARGEST];
 static MPI_Request requests[COUNT];
 
+/* The last sends of a burst wait in a bundle. Rank 0 leaves their requests alone, and waits in some
+ * other way for what the last rank does only once it has them all. */
+static void any_wait_sends_the_rest(void)
+{
+    enum { BURST = 21 };
+    enum { RECEIVE, PROBE, BARRIER, WAYS };
+    const int last = world_size() - 1;
+    for (int way = 0; way < WAYS; way++) {
+        for (int i = 0; i < BURST; i++) {
+            requests[i] = MPI_REQUEST_NULL;
+            if (world_rank() == 0)
+                MPI_Isend(out[i], 8, MPI_BYTE, last, i, MPI_COMM_WORLD, &requests[i]);
+            else if (world_rank() == last)
+                MPI_Recv(out[i], 8, MPI_BYTE, 0, i, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        }
+        for (int found = 0; way == PROBE && world_rank() == 0 && !found;)
+            MPI_Iprobe(last, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+        if (way == BARRIER)
+            MPI_Barrier(MPI_COMM_WORLD);
+        else if (world_rank() == last)
+            MPI_Send(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
+        else if (world_rank() == 0)
+            MPI_Recv(NULL, 0, MPI_BYTE, last, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Waitall(BURST, requests, MPI_STATUSES_IGNORE);
+    }
+}
+
 int main(void)
 {
     MPI_Init(NULL, NULL);
+    MPI_Barrier(MPI_COMM_WORLD);
+    any_wait_sends_the_rest();
     const int rank = world_rank();
     uint64_t seed = 3;
     for (int i = 0, dest = 1; i < COUNT; i++) {

@@ -1,5 +1,7 @@
 /* Rank 1 dies while rank 0 does what the argument says. Rank 0 ends the job with status 42 if it
- * gets an error that names the peer. */
+ * gets an error that names the peer.
+ *
+ * It dies after a round trip or before any packet, never between: see UCX in docs/tuning.md. */
 #include <signal.h>
 #include <unistd.h>
 

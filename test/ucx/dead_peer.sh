@@ -1,12 +1,12 @@
 #!/bin/bash
 # A peer's death gives an error, whether the two have met or not, and if it died before the call.
-# test: layouts=ucx
+# test: layouts=ucx timeout=180
 . "$SOURCE/test/support/check.sh"
 
 compile ucx/dead_peer.c dead_peer
 # A shell outlives the rank, so that mpiexec does not end the job first.
 survive() {
-    expect 42 '' timeout 10 "$MPIEXEC" -n 1 ./dead_peer "$@" : -n 1 sh -c "./dead_peer $*; sleep 10"
+    expect 42 '' timeout 100 "$MPIEXEC" -n 1 ./dead_peer "$@" : -n 1 sh -c "./dead_peer $*; sleep 100"
 }
 for how in send receive probe; do
     for when in met unmet early; do

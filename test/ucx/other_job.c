@@ -1,6 +1,7 @@
-// test: ranks=1,2 abis=mpich layouts=shm,ucx timeout=20
+// test: ranks=1,2 abis=mpich layouts=shm,ucx
 /* Spawned workers send a long eager message and finalize, while their parents stay out of MPI.
- * After a disconnection they need not wait; without one they must, and the message is not lost. */
+ * After a disconnection they need not wait; without one they must, and the message is not lost,
+ * even if it is synchronous and its request was freed. */
 #include <signal.h>
 #include <unistd.h>
 
@@ -10,13 +11,19 @@ enum { WORKERS = 2, WORDS = 50000 };
 
 static int words[WORDS];
 
-static void work(MPI_Comm parent, bool disconnects)
+static void work(MPI_Comm parent, const char *manner)
 {
     for (int i = 0; i < WORDS; i++)
         words[i] = getpid() + i;
     MPI_Barrier(parent);
-    MPI_Send(words, WORDS, MPI_INT, 0, 0, parent);
-    if (disconnects)
+    if (strcmp(manner, "free") == 0) {
+        MPI_Request request;
+        MPI_Issend(words, WORDS, MPI_INT, 0, 0, parent, &request);
+        MPI_Request_free(&request);
+    } else {
+        MPI_Send(words, WORDS, MPI_INT, 0, 0, parent);
+    }
+    if (strcmp(manner, "disconnect") == 0)
         MPI_Comm_disconnect(&parent);
 }
 
@@ -52,10 +59,11 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_get_parent(&parent);
     if (parent != MPI_COMM_NULL) {
-        work(parent, strcmp(argv[1], "disconnect") == 0);
+        work(parent, argv[1]);
     } else {
         manage(argv[0], "disconnect");
         manage(argv[0], "stay");
+        manage(argv[0], "free");
     }
     return MPI_Finalize();
 }
