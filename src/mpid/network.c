@@ -19,11 +19,6 @@ static size_t own_address_length;
  * that the channel opens, since some launchers cannot change a value. */
 static char address_key[32];
 
-bool network_allows_shm(void)
-{
-    return channel_choice.shm;
-}
-
 static int open_channel(void)
 {
     if (network_channel)

@@ -11,9 +11,6 @@ extern const channel *network_channel;
 /* The device's side of every channel. */
 extern channel_host device_host;
 
-/* Whether the build and the settings let ranks on one node use shared memory. */
-bool network_allows_shm(void);
-
 /* For a job whose ranks do not all share memory: opens the channel, unless it is still open, and
  * gives the launcher its address. With `needs_fence` that waits for all ranks. */
 int network_start(bool needs_fence);

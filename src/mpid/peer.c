@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "mpid/channel_module.h"
 #include "mpid/network.h"
 #include "mpid/settings.h"
 #include "pmi/pmi.h"
@@ -44,7 +45,7 @@ int peers_open(const char *job_name, int node_count, bool *needs_network)
 {
     const int size = MPIR_Process.size;
     if (!peer_table) {
-        has_shm = network_allows_shm();
+        has_shm = channel_choice.shm;
         device_host.self = (MPID_Name){hash_of(job_name), MPIR_Process.rank};
         free(own_job_nodes);
         own_job_nodes = calloc(size, sizeof *own_job_nodes);

@@ -263,7 +263,7 @@ int MPIR_Port_accept(const char *text, uint64_t deadline, int *result)
         TRY(admit_caller(p));
         const int fd = hear_callers(p);
         if (fd < 0) {
-            MPIR_Socket_poll(&(struct pollfd){p->listener, POLLIN, 0}, 1);
+            MPIR_Socket_poll(p->listener, POLLIN);
         } else if (is_still_there(fd, deadline)) {
             *result = fd;
             return MPI_SUCCESS;

@@ -10,13 +10,12 @@
 /* The device cannot sleep on these descriptors, so the two take turns. */
 enum { TURN_MS = 1 };
 
-bool MPIR_Socket_poll(struct pollfd *descriptors, int count)
+void MPIR_Socket_poll(int fd, short events)
 {
     MPID_Progress();
     const int depth = MPID_Lock_suspend();
-    const int ready = poll(descriptors, count, TURN_MS);
+    poll(&(struct pollfd){fd, events, 0}, 1, TURN_MS);
     MPID_Lock_resume(depth);
-    return ready > 0;
 }
 
 /* Counts the result of a send or recv into *done. */
@@ -47,7 +46,7 @@ static int exchange(MPIR_Link *link, const void *out, size_t out_bytes, void *in
             return MPI_SUCCESS;
         if (clock_now_ns() > way->deadline)
             return MPIR_Error(MPI_ERR_PORT, "the other side did not answer in time");
-        MPIR_Socket_poll(&(struct pollfd){way->fd, events, 0}, 1);
+        MPIR_Socket_poll(way->fd, events);
     }
 }
 

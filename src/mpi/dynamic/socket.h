@@ -10,8 +10,8 @@
 /* A deadline is a time of clock_now_ns. */
 #define MPIR_NEVER UINT64_MAX
 
-/* Makes progress, and then polls for a moment. Returns whether any descriptor is ready. */
-bool MPIR_Socket_poll(struct pollfd *descriptors, int count);
+/* Makes progress, and then polls for a moment. */
+void MPIR_Socket_poll(int fd, short events);
 
 /* A link over a connected socket, which stays the caller's. */
 typedef struct MPIR_Socket_link {
