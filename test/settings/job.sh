@@ -15,7 +15,8 @@ expect 0 '' env SLUICE_STAT=1 "$MPIEXEC" -n 3 ./talk
 export SLUICE_STATS=1
 expect 0 'rank 0: shm rendezvous: 1 messages, 1000 bytes' "$MPIEXEC" -n 3 ./talk
 expect 0 'rank 0: ucx rendezvous: 1 messages, 1000 bytes' "$MPIEXEC" -n 3 ./talk
-grep -qE 'rank 0: ucx eager: [0-9]+ messages, 30 bytes' output || fail "$(cat output)"
+# MPI_Finalize adds 8 bytes.
+grep -qE 'rank 0: ucx eager: [0-9]+ messages, 38 bytes' output || fail "$(cat output)"
 grep -q 'rank 0: registrations: 2 made, 0 reused, 0 failed' output || fail "$(cat output)"
 expect 0 'rank 0: registrations: 0 made, 0 reused, 2 failed' \
     env SLUICE_REGISTER_LIMIT=0 "$MPIEXEC" -n 3 ./talk

@@ -89,12 +89,22 @@ int MPIR_Remove_user(void)
     return remove_user_and_unlock(false);
 }
 
-/* The ranks end the device together, unless any of them still has a session. */
+static bool world_spans_nodes(void)
+{
+    for (int rank = 1; rank < MPIR_Process.size; rank++)
+        if (MPID_Peer_node(rank) != MPID_Peer_node(0))
+            return true;
+    return false;
+}
+
+/* Ranks that a network channel links close it together, unless any of them still has a session. */
 int MPIR_Remove_world(void)
 {
     lock_users();
     MPI_Count most_users = MPIR_users;
-    const int error = MPIR_Coll_allreduce(&most_users, 1, MPI_MAX, &MPIR_world);
+    const int error = world_spans_nodes()
+                          ? MPIR_Coll_allreduce(&most_users, 1, MPI_MAX, &MPIR_world)
+                          : MPI_SUCCESS;
     MPIR_Comm_end_predefined();
     const int end_error = remove_user_and_unlock(!error && most_users == 1);
     return error ? error : end_error;
