@@ -3,9 +3,11 @@
 # test: timeout=240 abis=standard args=Deadlocks.test_the_whole_report
 import os
 import re
+import sys
 import unittest
 
-from jobs import DEADLOCK_STATUS, SOURCE, Job, compile_program
+sys.dont_write_bytecode = True
+from jobs import DEADLOCK_STATUS, SOURCE, Job, compile_program  # noqa: E402
 
 WORLD = "on MPI_COMM_WORLD\n"
 CYCLE = "  cycle: rank 0 -> rank 1 -> rank 0\n"

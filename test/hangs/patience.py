@@ -2,9 +2,11 @@
 # test: timeout=240
 import os
 import signal
+import sys
 import time
 
-from jobs import Job, compile_program
+sys.dont_write_bytecode = True
+from jobs import Job, compile_program  # noqa: E402
 
 # A deadlock would be found well within this. On a slow machine the test proves less, but passes.
 HOLD_SECONDS = 2

@@ -6,7 +6,8 @@ import sys
 import time
 import unittest
 
-from jobs import Job, compile_program
+sys.dont_write_bytecode = True
+from jobs import Job, compile_program  # noqa: E402
 
 WAITS = "waits in MPI_Recv\n    for a message from rank 0 with tag 7 on MPI_COMM_WORLD\n    at "
 HEADLINE = "mpiexec: what the ranks are doing\n"

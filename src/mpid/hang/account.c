@@ -15,6 +15,7 @@
 #include "util/hash.h"
 
 enum { MAX_NEEDS = 6, MAX_MEMBERS = 8, MAX_UNMATCHED = 4, PHRASE_SIZE = 160 };
+enum { NO_TAG = MPID_ANY_TAG - 1 }; /* like all that are the layer's own, it is not shown */
 
 /* A few words, returned by value so that a line can have several. */
 typedef struct phrase {
@@ -69,11 +70,12 @@ __attribute__((format(printf, 1, 2))) static void say(const char *format, ...)
 /* As in "with tag 7 on MPI_COMM_WORLD". */
 static phrase envelope_phrase(uint64_t context, int tag)
 {
-    phrase id, name;
-    comm_label(context, id.text, sizeof id.text);
-    name = phrase_of("communicator %s", id.text);
-    const bool has_tags = !explainer || explainer->name(context, id.text, name.text, PHRASE_SIZE);
-    if (!has_tags || tag < MPID_ANY_TAG)
+    phrase label;
+    comm_label(context, label.text, PHRASE_SIZE);
+    phrase name = phrase_of("communicator %s", label.text);
+    const bool has_tags =
+        !explainer || explainer->name(context, label.text, name.text, PHRASE_SIZE);
+    if (!has_tags || tag <= NO_TAG)
         return phrase_of("on %s", name.text);
     return tag == MPID_ANY_TAG ? phrase_of("with any tag on %s", name.text)
                                : phrase_of("with tag %d on %s", tag, name.text);
@@ -81,7 +83,7 @@ static phrase envelope_phrase(uint64_t context, int tag)
 
 static phrase context_phrase(uint64_t context)
 {
-    return envelope_phrase(context, MPID_ANY_TAG - 1);
+    return envelope_phrase(context, NO_TAG);
 }
 
 /* Ranks are the job's throughout a report, and a communicator's own number comes second. */
@@ -261,8 +263,7 @@ static void say_message(const MPID_Message *message, int differing)
     say("unmatched: %" PRIu64 " bytes from %s %s%s%s", message->offer.length,
         rank_phrase(message->peer, envelope->source).text,
         envelope->tag < 0 ? "for a collective " : "",
-        envelope_phrase(envelope->context, envelope->tag < 0 ? MPID_ANY_TAG - 1 : envelope->tag)
-            .text,
+        envelope_phrase(envelope->context, envelope->tag).text,
         remarks[differing] ? remarks[differing] : "");
 }
 

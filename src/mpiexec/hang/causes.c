@@ -113,23 +113,25 @@ static bool is_finalizing(const answer *given)
 
 static void print_finalized(FILE *out, const job *own, const answer_list *answers)
 {
+    for (int number = 0; number < own->size; number++)
+        for (size_t i = 0; own->ranks[number].state == RANK_LEFT && i < answers->count; i++)
+            if (awaits_rank(&answers->items[i].account, number)) {
+                fprintf(out, "  rank %d waits for rank %d, which has finalized\n",
+                        answers->items[i].from->number, number);
+                return;
+            }
+}
+
+static void print_finalizing(FILE *out, const answer_list *answers)
+{
     const answer *end = answers->items + answers->count;
-    bool *has_called = allocate((size_t)own->size, sizeof *has_called);
-    for (const answer *each = answers->items; each < end; each++)
-        has_called[each->from->number] |= is_finalizing(each);
-    for (int number = 0; number < own->size; number++) {
-        const bool has_left = own->ranks[number].state == RANK_LEFT;
-        const answer *waiting = has_left || has_called[number] ? answers->items : end;
-        while (waiting < end &&
-               (!awaits_rank(&waiting->account, number) || (is_finalizing(waiting) && !has_left)))
-            waiting++;
-        if (waiting < end) {
-            fprintf(out, "  rank %d waits for rank %d, which has %s\n", waiting->from->number,
-                    number, has_left ? "finalized" : "called MPI_Finalize");
-            break;
-        }
-    }
-    free(has_called);
+    for (const answer *early = answers->items; early < end; early++)
+        for (const answer *late = answers->items; is_finalizing(early) && late < end; late++)
+            if (!is_finalizing(late) && awaits(late, early)) {
+                fprintf(out, "  rank %d waits for rank %d, which has called MPI_Finalize\n",
+                        late->from->number, early->from->number);
+                return;
+            }
 }
 
 void causes_print(FILE *out, const job *own, const answer_list *answers)
@@ -138,5 +140,6 @@ void causes_print(FILE *out, const job *own, const answer_list *answers)
         return;
     print_cycle(out, answers);
     print_mismatch(out, answers);
+    print_finalizing(out, answers);
     print_finalized(out, own, answers);
 }

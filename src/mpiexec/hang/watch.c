@@ -14,7 +14,14 @@ enum {
     PATIENCE_MS = 1000 /* for a report's answers; a sleeping rank looks three times a second */
 };
 
-static enum { WATCHING, PROVING, CONFIRMING, COLLECTING } stage;
+typedef enum watch_stage {
+    WATCHING,   /* no question is open */
+    PROVING,    /* the proof's first question */
+    CONFIRMING, /* its second */
+    COLLECTING  /* answers for a report on request */
+} watch_stage;
+
+static watch_stage stage;
 static milliseconds next_look, patience_ends;
 static bool has_found_deadlock;
 
@@ -70,7 +77,7 @@ static void announce_deadlock(void)
         session_fail(EXIT_DEADLOCK, "ended the job for its deadlock (--keep-deadlock would not)");
 }
 
-static void ask(int next_stage)
+static void ask(watch_stage next_stage)
 {
     boards_ask();
     stage = next_stage;
@@ -128,5 +135,5 @@ void hang_watch(void)
     else if (!jobs->next)
         prove(jobs);
     next_look = loop_now() + (stage == WATCHING ? LOOK_MS : ANSWER_LOOK_MS);
-    loop_is_past(next_look);
+    (void)loop_is_past(next_look); /* so that the turn ends by then */
 }
