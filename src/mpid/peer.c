@@ -20,7 +20,7 @@ peer **peer_table;
 int peer_count;
 
 static int table_capacity;
-static uint64_t *own_job_nodes; /* by rank */
+static int pretend_nodes;
 static bool has_shm;
 
 /* FNV-1a, with a last mixing so that every bit of the name reaches the high ones. */
@@ -32,13 +32,12 @@ static uint64_t hash_of(const char *text)
     return (hash ^ hash >> 32) * 0x9e3779b97f4a7c15;
 }
 
-static uint64_t node_of_rank(int rank, int node_count)
+static uint64_t node_of_rank(int rank)
 {
-    const uint64_t parts = settings.pretend_nodes, job = device_host.self.job;
+    const uint64_t parts = pretend_nodes, job = device_host.self.job;
     if (!has_shm)
         return job + rank;
-    const uint64_t node = node_count > 1 ? pmi_node_of(rank) : 0;
-    return job + node * parts + rank * parts / MPIR_Process.size;
+    return job + pmi_node_of(rank) * parts + rank * parts / MPIR_Process.size;
 }
 
 int peers_open(const char *job_name, int node_count, bool *needs_network)
@@ -47,16 +46,13 @@ int peers_open(const char *job_name, int node_count, bool *needs_network)
     if (!peer_table) {
         has_shm = channel_choice.shm;
         device_host.self = (MPID_Name){hash_of(job_name), MPIR_Process.rank};
-        free(own_job_nodes);
-        own_job_nodes = calloc(size, sizeof *own_job_nodes);
-        peer_table = own_job_nodes ? calloc(size, sizeof(peer *)) : NULL;
+        pretend_nodes = settings.pretend_nodes;
+        peer_table = calloc(size, sizeof(peer *));
         if (!peer_table)
             return MPID_Error(MPID_ERR_NO_MEM, "out of memory for a table of %d peers", size);
         peer_count = table_capacity = size;
-        for (int rank = 0; rank < size; rank++)
-            own_job_nodes[rank] = node_of_rank(rank, node_count);
     }
-    *needs_network = node_count > 1 || own_job_nodes[0] != own_job_nodes[size - 1];
+    *needs_network = node_count > 1 || node_of_rank(0) != node_of_rank(size - 1);
     return MPID_SUCCESS;
 }
 
@@ -67,7 +63,7 @@ MPID_Name MPID_Peer_name(int id)
 
 uint64_t MPID_Peer_node(int id)
 {
-    return id < MPIR_Process.size ? own_job_nodes[id] : peer_table[id]->node;
+    return id < MPIR_Process.size ? node_of_rank(id) : peer_table[id]->node;
 }
 
 int MPID_Peer_find(MPID_Name name)
@@ -99,9 +95,9 @@ static peer *peer_new(int id, MPID_Name name, uint64_t node, route way)
 OUT_OF_LINE peer *peer_create(int id)
 {
     const int self = MPIR_Process.rank;
-    const bool is_near = own_job_nodes[id] == own_job_nodes[self];
+    const bool is_near = node_of_rank(id) == node_of_rank(self);
     const route way = id == self ? ROUTE_SELF : is_near ? ROUTE_SHM : ROUTE_NETWORK;
-    return peer_new(id, MPID_Peer_name(id), own_job_nodes[id], way);
+    return peer_new(id, MPID_Peer_name(id), node_of_rank(id), way);
 }
 
 size_t peer_small_bound(const peer *other)
@@ -129,7 +125,7 @@ int MPID_Address(void **address, size_t *length)
     const void *own;
     size_t own_length;
     TRY(network_address(&own, &own_length));
-    const address_head head = {device_host.self, own_job_nodes[MPIR_Process.rank]};
+    const address_head head = {device_host.self, node_of_rank(MPIR_Process.rank)};
     char *whole = malloc(sizeof head + own_length);
     if (!whole)
         return MPID_Error(MPID_ERR_NO_MEM, "out of memory for this process's address");
