@@ -12,6 +12,12 @@
 #include "mpid/settings.h"
 #include "util/basics.h"
 
+#if __has_include(<valgrind/memcheck.h>)
+#include <valgrind/memcheck.h>
+#else
+#define VALGRIND_MAKE_MEM_DEFINED_IF_ADDRESSABLE(base, bytes) 0
+#endif
+
 enum { READ_WRITE = MPID_MEM_READ | MPID_MEM_WRITE };
 
 /* A key is this, and then the channel's own key, if there is one. */
@@ -79,6 +85,8 @@ int MPID_Expose(void *base, size_t bytes, MPID_Comm *comm, MPID_Exposure **expos
     if (!made)
         return MPID_Error(MPID_ERR_NO_MEM, "out of memory for exposing memory");
     *made = (MPID_Exposure){.base = base, .comm = comm};
+    /* Valgrind does not see what other processes put there. */
+    (void)VALGRIND_MAKE_MEM_DEFINED_IF_ADDRESSABLE(base, bytes);
     /* Memory that cannot be registered is still within the kernel's reach. */
     if (MPID_Memory_register_c(base, bytes, comm, comm->rank, READ_WRITE) == MPID_SUCCESS)
         made->registered_bytes = bytes;
