@@ -1,9 +1,12 @@
 /* Error codes that carry a message: seven bits of class, under the number of a slot in a ring. */
+#include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "include/mpid.h"
+#include "util/limit.h"
 
 enum { CLASS_COUNT = 128, SLOT_COUNT = 128, TEXT_SIZE = 400 };
 
@@ -13,6 +16,15 @@ static struct {
     char text[TEXT_SIZE];
 } ring[SLOT_COUNT];
 static int newest; /* never 0 once used, so that no code is a bare class */
+
+/* Done here, it covers every message, also those that quote the launcher's client or the loader. */
+static void name_limit(int error_class, char text[TEXT_SIZE])
+{
+    if (error_class == MPID_ERR_NO_MEM && !strstr(text, "limit"))
+        limit_name(ENOMEM, text, TEXT_SIZE);
+    else if (strstr(text, strerror(EMFILE)) && !strstr(text, "ulimit"))
+        limit_name(EMFILE, text, TEXT_SIZE);
+}
 
 int MPID_Error(int error_class, const char *format, ...)
 {
@@ -24,6 +36,7 @@ int MPID_Error(int error_class, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(ring[newest].text, TEXT_SIZE, format, arguments);
     va_end(arguments);
+    name_limit(error_class, ring[newest].text);
     pthread_mutex_unlock(&ring_mutex);
     return code;
 }

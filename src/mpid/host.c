@@ -1,9 +1,13 @@
 /* The device as channels see it: each packet that arrives goes to its side of the protocols. */
+#include <stdarg.h>
+#include <stdio.h>
+
 #include "mpid/failure.h"
 #include "mpid/network.h"
 #include "mpid/receive.h"
 #include "mpid/request.h"
 #include "mpid/send.h"
+#include "util/limit.h"
 
 OUT_OF_LINE static bool dispatch(peer *from, uint8_t kind, const void *head, const void *data,
                                  size_t length)
@@ -80,10 +84,26 @@ static void *place(int id, uint8_t kind, const void *head, size_t length, void *
 static void lost(int id, const char *why)
 {
     peer *other = peer_get(id);
+    char cause[256];
+    snprintf(cause, sizeof cause, "%s", why);
+    limit_name_if_near(cause, sizeof cause);
     if (!other)
         run_out_of_memory();
     else if (!other->error)
-        failure_note(other, peer_error(other, MPID_ERR_PROC_ABORTED, "is lost", why));
+        failure_note(other, peer_error(other, MPID_ERR_PROC_ABORTED, "is lost", cause));
+}
+
+/* A network library seldom says that it has run out of descriptors or address space. */
+__attribute__((format(printf, 2, 3))) static int channel_error(int error_class, const char *format,
+                                                               ...)
+{
+    char text[400];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    limit_name_if_near(text, sizeof text);
+    return MPID_Error(error_class, "%s", text);
 }
 
 channel_host device_host = {
@@ -93,5 +113,5 @@ channel_host device_host = {
     .give_back = request_give_back,
     .lost = lost,
     .find_peer = MPID_Peer_find,
-    .error = MPID_Error,
+    .error = channel_error,
 };

@@ -24,7 +24,8 @@ static int users;
 
 static int launcher_error(int status)
 {
-    return status == PMI_OK ? MPID_SUCCESS : MPID_Error(MPID_ERR_OTHER, "%s", pmi_error_text());
+    const int error_class = status == PMI_ERR_NOMEM ? MPID_ERR_NO_MEM : MPID_ERR_OTHER;
+    return status == PMI_OK ? MPID_SUCCESS : MPID_Error(error_class, "%s", pmi_error_text());
 }
 
 static void describe_process(const pmi_job *job)

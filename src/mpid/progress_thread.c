@@ -6,6 +6,7 @@
 
 #include "config.h"
 #include "mpid/progress.h"
+#include "util/limit.h"
 
 static pthread_t thread;
 static bool is_running, must_stop;
@@ -42,9 +43,12 @@ int progress_thread_start(void)
     const int error = pthread_create(&thread, NULL, run, NULL);
     pthread_sigmask(SIG_SETMASK, &old, NULL);
     is_running = error == 0;
-    if (error != 0)
-        return MPID_Error(MPID_ERR_OTHER, "cannot start the progress thread: %s", strerror(error));
-    return MPID_SUCCESS;
+    if (is_running)
+        return MPID_SUCCESS;
+    char limit[LIMIT_TEXT_SIZE] = "";
+    limit_name(error, limit, sizeof limit);
+    return MPID_Error(MPID_ERR_OTHER, "cannot start the progress thread: %s%s", strerror(error),
+                      limit);
 }
 
 void progress_thread_stop(void)

@@ -47,7 +47,9 @@ OUT_OF_LINE static void route_send(MPID_Request *request)
     request->peer = request->comm->peers[request->rank];
     peer *to = peer_get(request->peer);
     if (!to) {
-        request_fail(request, MPID_Error(MPID_ERR_NO_MEM, "out of memory for another peer"));
+        /* All fails, since the program may wait for an answer before it looks at this request. */
+        failure_note_all(MPID_Error(MPID_ERR_NO_MEM, "out of memory for another peer"));
+        request_fail(request, failure_of_device);
         return;
     }
     /* Credit comes back in packets, and a rank that only sends would never see them. */

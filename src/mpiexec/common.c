@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "util/limit.h"
+
 static char refusal_text[1024];
 
 void die(int status, const char *format, ...)
@@ -33,11 +35,9 @@ int refuse(int status, const char *format, ...)
 int refuse_errno(const char *what)
 {
     int error = errno;
-    const char *limit = error == EMFILE   ? " (see ulimit -n)"
-                        : error == EAGAIN ? " (see ulimit -u, and the cgroup's pids.max)"
-                        : error == ENOMEM ? " (see ulimit -v)"
-                                          : "";
-    return refuse(PMI_ERROR, "cannot %s: %s%s", what, strerror(error), limit);
+    refuse(PMI_ERROR, "cannot %s: %s", what, strerror(error));
+    limit_name(error, refusal_text, sizeof refusal_text);
+    return PMI_ERROR;
 }
 
 const char *refusal(void)
@@ -47,9 +47,11 @@ const char *refusal(void)
 
 void *checked(void *allocated)
 {
-    if (!allocated)
-        die(EXIT_FAILURE, "out of memory (see ulimit -v)");
-    return allocated;
+    if (allocated)
+        return allocated;
+    char limit[LIMIT_TEXT_SIZE] = "";
+    limit_name(ENOMEM, limit, sizeof limit);
+    die(EXIT_FAILURE, "out of memory%s", limit);
 }
 
 void *allocate(size_t count, size_t size)

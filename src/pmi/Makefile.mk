@@ -7,6 +7,7 @@ util_sources += \
     src/pmi/unique.c src/pmi/unique.h \
     src/pmi/wire/message.c src/pmi/wire/message.h \
     src/util/cgroup.c src/util/cgroup.h \
+    src/util/limit.c src/util/limit.h \
     src/util/module.c src/util/module.h \
     src/util/text.c src/util/text.h
 

@@ -20,9 +20,7 @@ enum { CHECK_LAUNCHER_MS = 200 };
 
 static int fail(const char *what)
 {
-    int error = errno;
-    return pmi_fail(PMI_ERROR, "cannot %s the node's shared memory: %s%s", what, strerror(error),
-                    error == EMFILE ? " (see ulimit -n)" : "");
+    return pmi_fail(PMI_ERROR, "cannot %s the node's shared memory: %s", what, strerror(errno));
 }
 
 static bool is_same_user(int connection)

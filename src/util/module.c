@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/limit.h"
+
 /* Links are resolved, since the library may be loaded by another name from another directory. */
 static bool find_own_directory(char directory[PATH_MAX])
 {
@@ -29,7 +31,9 @@ void *module_open(const char *name, const char *symbol, char *why, size_t why_si
     snprintf(path, sizeof path, "%s/sluice/%s.so", directory, name);
     void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     void *address = module ? dlsym(module, symbol) : NULL;
-    if (!address)
+    if (!address) {
         snprintf(why, why_size, "%s", dlerror());
+        limit_name_if_near(why, why_size);
+    }
     return address;
 }

@@ -1,5 +1,5 @@
 #!/bin/bash
-# mpiexec in a bare container, and under a CPU quota.
+# mpiexec in a bare container, and under limits on CPU and memory.
 # test:
 if [ $# = 0 ]; then
     . "$SOURCE/test/support/check.sh"
@@ -24,6 +24,8 @@ if grep -q '^0::' /proc/self/cgroup; then
     expect 0 '^1 .* unbound ' "$MPIEXEC" --dry-run -n 2 true
     echo 'max 100000' >/sys/fs/cgroup/cpu.max
     expect 0 " cpus=$(nproc) " "$MPIEXEC" ./probe describe
+    echo $((300 << 20)) >/sys/fs/cgroup/memory.max
+    expect 137 'which the cgroup limits to 300 MiB$' "$MPIEXEC" sh -c "kill -9 \$\$"
 fi
 if grep -qE '[:,]cpu[:,]' /proc/self/cgroup; then
     mkdir /sys/fs/cgroup/cpu

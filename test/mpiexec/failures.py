@@ -79,7 +79,7 @@ class Failures(unittest.TestCase):
 
     def test_running_out_of_descriptors_names_the_limit(self):
         job = run("-n", "20", "sleep", "60", limits="ulimit -n 32")
-        self.assert_failed(job, 126, r"cannot .*\(see ulimit -n\)")
+        self.assert_failed(job, 126, r"cannot .*\(see ulimit -n, now 32\)")
         job = run("-n", "20", "sh", "-c", "ulimit -n", limits="ulimit -S -n 32")
         self.assertEqual(job.stdout, "32\n" * 20)
 

@@ -267,9 +267,12 @@ static void on_packet(MPID_Request *receive)
         server->state = STOPPED;
     } else if (serve(server)) {
         listen_for_packet(server);
-    } else {
+    } else if (server->state != STALLED) {
         server->state = STALLED;
         keep_watch(server);
+        /* No call of this rank would return the error. If the handler returns, we keep trying. */
+        MPIR_Raise(MPIR_No_memory("another rank's access"), "a window's progress",
+                   &server->win->object);
     }
 }
 

@@ -16,6 +16,7 @@
 #include "mpiexec/run/output.h"
 #include "mpiexec/run/process.h"
 #include "mpiexec/server/server.h"
+#include "util/cgroup.h"
 
 enum {
     GRACE_MS = 500,            /* from SIGTERM to SIGKILL */
@@ -64,6 +65,16 @@ bool session_is_ending(void)
     return session.ending;
 }
 
+/* Past a cgroup's limit no allocation fails: the kernel kills a process. */
+static const char *memory_remark(void)
+{
+    static char remark[96];
+    const size_t limit = cgroup_memory_limit();
+    snprintf(remark, sizeof remark,
+             "; it may have run out of memory, which the cgroup limits to %zu MiB", limit / MIB);
+    return limit == SIZE_MAX ? "; it may have run out of memory" : remark;
+}
+
 static void judge_signal(const rank *gone, int number, bool dumped_core)
 {
     if (number == session.signal)
@@ -71,7 +82,7 @@ static void judge_signal(const rank *gone, int number, bool dumped_core)
     else
         session_fail(EXIT_SIGNAL + number, "%s was killed by signal %d (%s%s)%s", rank_title(gone),
                      number, strsignal(number), dumped_core ? ", core dumped" : "",
-                     number == SIGKILL ? "; it may have run out of memory" : "");
+                     number == SIGKILL ? memory_remark() : "");
 }
 
 static void judge_exit(const rank *gone, int status)

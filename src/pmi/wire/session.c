@@ -1,11 +1,13 @@
 /* Joining and leaving over the wire. Sluice's mpiexec tells all about the job in its answer to
  * "init"; other servers are asked one thing at a time. */
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -64,8 +66,8 @@ static void map_hang_board(int boards, pmi_membership *member)
 static int connect_ours(pmi_membership *member)
 {
     if (gifts.count < 2)
-        return pmi_fail(PMI_ERR_OUT_OF_RESOURCE,
-                        "no file descriptor is left for the node's shared memory (see ulimit -n)");
+        return pmi_fail(PMI_ERR_OUT_OF_RESOURCE, "cannot receive the node's shared memory: %s",
+                        strerror(EMFILE));
     member->node_memory = gifts.fds[0];
     if (getppid() != wire_get_int(&greeting, "pid", 0))
         die_with_mpiexec(gifts.fds[1]);

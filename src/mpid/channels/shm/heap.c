@@ -38,7 +38,7 @@ static int reserve_memory(size_t bytes, size_t size)
         if (bytes > limit || in_use + size > limit)
             return MPID_Error(MPID_ERR_NO_MEM,
                               "%zu more bytes of shared memory, with %llu in use, "
-                              "are over the %zu that this machine or its cgroup allows",
+                              "are over the limit of %zu that this machine or its cgroup sets",
                               bytes, (unsigned long long)in_use, limit);
     } while (!atomic_compare_exchange_weak(&segment.node->heap_in_use, &in_use, in_use + size));
     return MPID_SUCCESS;

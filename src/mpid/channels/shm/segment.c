@@ -51,12 +51,9 @@ int segment_grow(uint64_t size)
 int segment_map(uint64_t offset, size_t size, void **memory)
 {
     void *mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, segment.fd, (off_t)offset);
-    if (mapped == MAP_FAILED) {
-        const char *why = strerror(errno);
-        const bool is_limited = is_over_limit(RLIMIT_AS, RLIM_INFINITY);
-        return MPID_Error(MPID_ERR_NO_MEM, "cannot map %zu bytes of shared memory: %s%s", size, why,
-                          is_limited ? " (address space is limited: see ulimit -v)" : "");
-    }
+    if (mapped == MAP_FAILED)
+        return MPID_Error(MPID_ERR_NO_MEM, "cannot map %zu bytes of shared memory: %s", size,
+                          strerror(errno));
     *memory = mapped;
     return MPID_SUCCESS;
 }
