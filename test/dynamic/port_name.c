@@ -31,6 +31,9 @@ int main(void)
     CHECK(!port_name_read("sluice://1.2.3.4:65536/0123456789abcdef0123456789abcdef", &name));
     CHECK(!port_name_read("sluice://1.2.3.4:80/0123", &name));
     CHECK(!port_name_read("", &name));
+    char *endless = memset(allocate(PORT_NAME_SIZE), '1', PORT_NAME_SIZE);
+    CHECK(!port_name_read(endless, &name)); /* a sanitizer sees that it reads no further */
+    free(endless);
 
     uint64_t seed = 1;
     int accepted = 0;

@@ -73,6 +73,10 @@ static void test_blocks(void)
         length += (size_t)sprintf(text + length, "b%d=core:1;", i);
     CHECK(!block_parse_list(text, blocks, &count, why) && strstr(why, "at most 64"));
 
+    sprintf(text, "%*s", BLOCK_MAX_TEXT + 1, "a=core:1");
+    CHECK(!block_parse(text, blocks, why) && strstr(why, "at most 1024"));
+    CHECK(block_parse(text + 1, blocks, why));
+
     static const char *const pieces[] = {"a=", "b=", "core:1", "gpu:2", "memory:", "4G",
                                          "0",  ",",  ";",      ":",     " ",       "\xff"};
     for (int round = 0; round < ROUNDS; round++) {
