@@ -1,5 +1,6 @@
 #!/bin/bash
-# test:
+# AddressSanitizer ignores mlock.
+# test: unsanitized
 . "$SOURCE/test/device/device.sh"
 
 compile_on_device memory/pin.c pin
