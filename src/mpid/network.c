@@ -16,7 +16,8 @@ static const void *own_address;
 static size_t own_address_length;
 
 /* Under this key each rank publishes its address; empty until this one has. It is new each time
- * that the channel opens, since some launchers cannot change a value. */
+ * that the channel opens, and in each program that the ranks run in turn: an old address must not
+ * pass for that of a rank that has yet to start. */
 static char address_key[32];
 
 static int open_channel(void)
@@ -41,7 +42,8 @@ int network_start(bool needs_fence)
     if (address_key[0])
         return MPID_SUCCESS;
     TRY(open_channel());
-    snprintf(address_key, sizeof address_key, "sluice-address-%u", starts++);
+    snprintf(address_key, sizeof address_key, "address-%08x-%u", (unsigned)device_host.self.job,
+             starts++);
     if (pmi_put(address_key, own_address, own_address_length) == PMI_OK &&
         (!needs_fence || pmi_fence(NULL) == PMI_OK))
         return MPID_SUCCESS;
