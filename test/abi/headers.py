@@ -3,28 +3,14 @@
 # test: abis=standard args=mpi_abi.h timeout=600
 import os
 import re
-import subprocess
 import sys
-from pathlib import Path
+
+from libraries import mpich_folder, output_of
 
 HANDLES = "Comm Datatype Errhandler File Group Info Message Op Request Session Win".split()
 # Not values, or not the same in any two programs.
 NOT_COMPARED = re.compile(r"_H_ABI|INCLUDED|_DEFINED|_FMT_|^MPI_ABI$|^MPI_ABI_[A-Z][a-z]")
 ADDRESSES = re.compile(r"DUP_FN|UNWEIGHTED|WEIGHTS_EMPTY|ALL_HANDLES|MPI_F(08)?_STATUS(ES)?_IGNORE")
-
-
-def output_of(*command, text=None):
-    return subprocess.run(command, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
-
-
-def mpich_headers():
-    script = '. "$SOURCE/test/support/check.sh"; need_program micromamba; ' \
-             "conda_environment mpich mpich=5.0.2"
-    result = subprocess.run(["bash", "-c", script], stdout=subprocess.PIPE, text=True)
-    if result.returncode != 0:
-        print(result.stdout)
-        sys.exit(result.returncode)
-    return Path(result.stdout.strip()) / "include"
 
 
 def constants_of(compiler, header):
@@ -68,7 +54,7 @@ def compare_functions(ours, theirs, header):
 
 
 def main(header):
-    ours, theirs = [os.environ["MPICC"]], ["gcc", f"-I{mpich_headers()}"]
+    ours, theirs = [os.environ["MPICC"]], ["gcc", f"-I{mpich_folder()}/include"]
     compare_values(ours, theirs, header)
     compare_functions(ours, theirs, header)
 

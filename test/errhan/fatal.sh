@@ -1,6 +1,6 @@
 #!/bin/bash
 # A fatal error ends the job, and says where and why.
-# test: abis=mpich,standard
+# test: abis=mpich,standard recorded
 # shellcheck source=test/support/check.sh
 . "$SOURCE/test/support/check.sh"
 

@@ -44,6 +44,17 @@ static void the_clock_and_the_name(void)
     CHECK_EQ(MPI_Pcontrol(1, "ignored"), MPI_SUCCESS);
 }
 
+static void the_process_is_inside_its_machine(void)
+{
+    MPI_Info info;
+    char value[8] = "";
+    int size = sizeof value, found;
+    MPI_Get_hw_resource_info(&info);
+    MPI_Info_get_string(info, "hwloc://Machine", &size, value, &found);
+    CHECK(found && strcmp(value, "true") == 0);
+    MPI_Info_free(&info);
+}
+
 static long number_in(MPI_Info info, const char *key)
 {
     char value[16] = "";
@@ -86,6 +97,7 @@ int main(int argc, char **argv)
     MPI_Is_thread_main(&is_main);
     CHECK(level == MPI_THREAD_FUNNELED && is_main);
     the_clock_and_the_name();
+    the_process_is_inside_its_machine();
     the_abi_is_described();
     MPI_Finalize();
     check_stage(true, true);

@@ -1,4 +1,4 @@
-/* The _c forms of the point-to-point calls. Each rank sends to the next in a ring. */
+/* Each mode of sending, and the _c forms of the other calls. Each rank sends to the next. */
 // test: ranks=2 layouts=shm
 #include "support/check.h"
 
@@ -19,35 +19,32 @@ static void check_and_renew(void)
     }
 }
 
-static void test_blocking(int (*send)(const void *, MPI_Count, MPI_Datatype, int, int, MPI_Comm))
+/* These two go round a send of any mode, which leaves its request, if it has one, in `sent`. */
+static MPI_Request expected, sent;
+
+static void expect_message(void)
 {
-    MPI_Request receive;
-    MPI_Irecv_c(INCOMING, &receive);
+    sent = MPI_REQUEST_NULL;
+    MPI_Recv_init_c(INCOMING, &expected);
+    MPI_Start(&expected);
     MPI_Barrier(MPI_COMM_WORLD);
-    send(OUTGOING);
-    MPI_Wait(&receive, MPI_STATUS_IGNORE);
-    check_and_renew();
 }
 
-typedef int Starter(const void *, MPI_Count, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
-
-static void test_nonblocking(Starter *start, Starter *prepare)
+static void finish_message(void)
 {
-    MPI_Request receive, send;
-    MPI_Recv_init_c(INCOMING, &receive);
-    for (int is_persistent = 0; is_persistent < 2; is_persistent++) {
-        MPI_Start(&receive);
-        MPI_Barrier(MPI_COMM_WORLD);
-        (is_persistent ? prepare : start)(OUTGOING, &send);
-        if (is_persistent)
-            MPI_Start(&send);
-        MPI_Wait(&send, MPI_STATUS_IGNORE);
-        MPI_Wait(&receive, MPI_STATUS_IGNORE);
-        check_and_renew();
-    }
-    MPI_Request_free(&send);
-    MPI_Request_free(&receive);
+    MPI_Wait(&sent, MPI_STATUS_IGNORE);
+    MPI_Wait(&expected, MPI_STATUS_IGNORE);
+    check_and_renew();
+    MPI_Request_free(&expected);
+    if (sent != MPI_REQUEST_NULL)
+        MPI_Request_free(&sent);
 }
+
+/* A macro, because calls through pointers escape abi/called.py. */
+#define TEST_MODE(blocking, nonblocking, persistent)                           \
+    (expect_message(), blocking(OUTGOING), finish_message(), expect_message(), \
+     nonblocking(OUTGOING, &sent), finish_message(), expect_message(),         \
+     persistent(OUTGOING, &sent), MPI_Start(&sent), finish_message())
 
 static void check_detached(const void *buffer, MPI_Count size)
 {
@@ -60,12 +57,12 @@ static void test_buffers(void)
     void *buffer;
     MPI_Count size;
     MPI_Buffer_attach_c(space, sizeof space);
-    test_blocking(MPI_Bsend_c);
+    TEST_MODE(MPI_Bsend, MPI_Ibsend, MPI_Bsend_init);
     MPI_Buffer_detach_c(&buffer, &size);
     check_detached(buffer, size);
 
     MPI_Comm_attach_buffer_c(MPI_COMM_WORLD, space, sizeof space);
-    test_nonblocking(MPI_Ibsend_c, MPI_Bsend_init_c);
+    TEST_MODE(MPI_Bsend_c, MPI_Ibsend_c, MPI_Bsend_init_c);
     MPI_Comm_detach_buffer_c(MPI_COMM_WORLD, &buffer, &size);
     check_detached(buffer, size);
 
@@ -81,6 +78,14 @@ static void test_exchanges(void)
 {
     MPI_Request request;
     MPI_Sendrecv_c(out, COUNT, MPI_INT, next, TAG, INCOMING, MPI_STATUS_IGNORE);
+    check_and_renew();
+    MPI_Isend_c(OUTGOING, &request);
+    MPI_Recv_c(INCOMING, MPI_STATUS_IGNORE);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    check_and_renew();
+    MPI_Irecv_c(INCOMING, &request);
+    MPI_Send_c(OUTGOING);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
     check_and_renew();
     MPI_Isendrecv_c(out, COUNT, MPI_INT, next, TAG, INCOMING, &request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
@@ -133,11 +138,11 @@ int main(void)
     previous = (world_rank() + world_size() - 1) % world_size();
     for (int i = 0; i < COUNT; i++)
         out[i] = 10 * (i + 1) + world_rank();
-    test_blocking(MPI_Ssend_c);
-    test_blocking(MPI_Rsend_c);
-    test_nonblocking(MPI_Isend_c, MPI_Send_init_c);
-    test_nonblocking(MPI_Issend_c, MPI_Ssend_init_c);
-    test_nonblocking(MPI_Irsend_c, MPI_Rsend_init_c);
+    TEST_MODE(MPI_Send_c, MPI_Isend_c, MPI_Send_init_c);
+    TEST_MODE(MPI_Ssend_c, MPI_Issend_c, MPI_Ssend_init_c);
+    TEST_MODE(MPI_Rsend_c, MPI_Irsend_c, MPI_Rsend_init_c);
+    TEST_MODE(MPI_Ssend, MPI_Issend, MPI_Ssend_init);
+    TEST_MODE(MPI_Rsend, MPI_Irsend, MPI_Rsend_init);
     test_buffers();
     test_exchanges();
     test_matched(true);
