@@ -53,10 +53,31 @@ static inline int meet(MPIR_Comm *comm, Arena *arena, size_t length)
     return MPID_Wait_for(all_have_posted, explain_arena, arena, &comm->device);
 }
 
+/* One that has posted in the new turn needs nothing of the last until it has used all notes. */
+static bool has_gone_on(const Arena *arena, int member)
+{
+    const Note *last = arena_note(arena, member, ARENA_DEPTH - 2);
+    /* A hint, which orders nothing: a sleeper also wakes by itself. */
+    return arena_has_posted(arena, member, 0) &&
+           is_before(atomic_load_explicit(&last->end, memory_order_relaxed),
+                     position_of(arena->turn, 0));
+}
+
+/* Members that share CPUs part one by one, and each would wake all that went before it in vain. */
+OUT_OF_LINE static void wake_those_behind(const MPIR_Comm *comm, const Arena *arena)
+{
+    for (int member = 0; member < arena->size; member++)
+        if (member != arena->rank && !has_gone_on(arena, member))
+            MPID_Wake(&comm->device, member);
+}
+
 static inline void part(const MPIR_Comm *comm, Arena *arena)
 {
     arena_end_turn(arena, true);
-    MPID_Wake(&comm->device, MPID_ANY_SOURCE);
+    if (arena->is_crowded)
+        wake_those_behind(comm, arena);
+    else
+        MPID_Wake(&comm->device, MPID_ANY_SOURCE);
 }
 
 int shortcut_barrier(MPIR_Comm *comm)
