@@ -1,30 +1,12 @@
-/* MPIX_QOS changes how a rank waits. A thread that sleeps makes a voluntary context switch, and one
- * that spins or yields makes none, however busy the machine is. */
+/* MPIX_QOS changes how a rank waits. */
 // test: ranks=2 layouts=shm env=SLUICE_SPIN_TIME=1ms,SLUICE_YIELD_TIME=1ms args=sleeps
 // test: ranks=2 layouts=shm env=SLUICE_SPIN_TIME=60s,SLUICE_YIELD_TIME=60s args=spins
 #include <mpi-ext.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
-#include "support/check.h"
+#include "support/asleep.h"
 
 enum { WAITS = 6, DELAY_US = 15000 };
-
-static long voluntary_switches(void)
-{
-    struct rusage usage;
-    getrusage(RUSAGE_THREAD, &usage);
-    return usage.ru_nvcsw;
-}
-
-static bool is_asleep(int pid)
-{
-    char path[32], state = 0;
-    snprintf(path, sizeof path, "/proc/%d/stat", pid);
-    FILE *file = fopen(path, "r");
-    CHECK(file && fscanf(file, "%*d (%*[^)]) %c", &state) == 1 && fclose(file) == 0);
-    return state == 'S';
-}
 
 /* Rank 1 waits for messages that rank 0 is slow to send: if it should sleep, not before it does. */
 static void check_waiting(MPI_Comm comm, bool should_sleep)

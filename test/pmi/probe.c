@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "pmi/pmi.h"
-#include "support/check.h"
+#include "support/signal_file.h"
 
 #define CHECK_OK(call)                               \
     do {                                             \
@@ -55,20 +55,30 @@ static void exchange(int round)
 
 static int idle_calls;
 
+static const char *idle_signal(int rank)
+{
+    static char name[32];
+    snprintf(name, sizeof name, "idle.%d", rank);
+    return name;
+}
+
 static void get_while_idle(void)
 {
     void *value;
     size_t length;
     CHECK_OK(pmi_get(0, "key1.0", &value, &length));
     free(value);
-    idle_calls++;
+    if (idle_calls++ == 0 && job->rank != 0)
+        signal_give(idle_signal(job->rank));
 }
 
 static void values(void)
 {
     exchange(0);
-    if (job->rank == 0)
-        usleep(100000);
+    for (int other = 1; other < job->size && job->rank == 0; other++) {
+        signal_await(idle_signal(other));
+        CHECK(unlink(idle_signal(other)) == 0);
+    }
     CHECK_OK(pmi_fence(get_while_idle));
     CHECK(job->rank == 0 || idle_calls > 0);
 
