@@ -1,5 +1,7 @@
-/* The part of the Fortran bindings that is inside libmpi: attributes, which C and Fortran share,
- * and errors. */
+/* The part of the Fortran bindings that is inside libmpi: errors, the requests of collectives on
+ * array sections, and attributes, which C and Fortran share. */
+#include <stdlib.h>
+
 #include "generated/attr.h"
 #include "generated/fortran.h"
 #include "generated/rma.h"
@@ -7,6 +9,7 @@
 #include "mpi/comm/comm.h"
 #include "mpi/datatype/datatype.h"
 #include "mpi/errhan/errhan.h"
+#include "mpi/request/request.h"
 #include "mpi/rma/win.h"
 
 int MPIR_Raise_f(int error_class, const char *call, const char *cause)
@@ -15,6 +18,55 @@ int MPIR_Raise_f(int error_class, const char *call, const char *cause)
     const int error = MPIR_Raise(MPIR_Error(error_class, "%s", cause), call, NULL);
     MPID_Unlock_always();
     return error;
+}
+
+/* ---- Requests ---- */
+
+/* A collective's sort of request, with a callback before three of its steps. */
+typedef struct watched_sort {
+    MPIR_Request_sort sort; /* first, so that the request points to the whole */
+    const MPIR_Request_sort *original;
+    MPI_Grequest_free_function *on_start, *on_done, *on_free;
+    void *state;
+} watched_sort;
+
+static int start_watched(MPIR_Request *request)
+{
+    const watched_sort *watched = (const watched_sort *)request->sort;
+    watched->on_start(watched->state);
+    return watched->original->start(request);
+}
+
+static int query_watched(MPIR_Request *request, MPI_Status *status)
+{
+    (void)status;
+    const watched_sort *watched = (const watched_sort *)request->sort;
+    watched->on_done(watched->state);
+    return request->device.status.error;
+}
+
+static void destroy_watched(MPIR_Request *request)
+{
+    watched_sort *watched = (watched_sort *)request->sort;
+    request->sort = watched->original;
+    request->sort->destroy(request); /* first, since it may have registered the copies */
+    watched->on_free(watched->state);
+    free(watched);
+}
+
+int MPIR_Request_watch_f(MPIR_Request *request, MPI_Grequest_free_function *on_start,
+                         MPI_Grequest_free_function *on_done, MPI_Grequest_free_function *on_free,
+                         void *state)
+{
+    watched_sort *watched = malloc(sizeof *watched);
+    if (!watched)
+        return MPIR_No_memory("an array section");
+    *watched = (watched_sort){*request->sort, request->sort, on_start, on_done, on_free, state};
+    watched->sort.start = request->sort->start ? start_watched : NULL;
+    watched->sort.query = query_watched;
+    watched->sort.destroy = destroy_watched;
+    request->sort = &watched->sort;
+    return MPI_SUCCESS;
 }
 
 /* ---- Keyvals ---- */

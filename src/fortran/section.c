@@ -1,5 +1,6 @@
 #include "fortran/section.h"
 
+#include <stdalign.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -64,16 +65,28 @@ section section_contiguous(const descriptor *array)
 
 /* ---- Copying ---- */
 
+typedef void run_mover(const shape *form, char *scattered, char *packed);
+
+static void pack(const shape *form, char *scattered, char *packed)
+{
+    memcpy(packed, scattered, form->run);
+}
+
+static void unpack(const shape *form, char *scattered, char *packed)
+{
+    memcpy(scattered, packed, form->run);
+}
+
 /* Returns where `packed` goes on. */
-static char *copy(const shape *form, int depth, char *scattered, char *packed, bool unpacks)
+static char *copy(const shape *form, int depth, char *scattered, char *packed, run_mover *move)
 {
     if (depth == 0) {
-        memcpy(unpacks ? scattered : packed, unpacks ? packed : scattered, form->run);
+        move(form, scattered, packed);
         return packed + form->run;
     }
     const struct loop loop = form->loops[depth - 1];
     for (ptrdiff_t i = 0; i < loop.count; i++)
-        packed = copy(form, depth - 1, scattered + i * loop.step, packed, unpacks);
+        packed = copy(form, depth - 1, scattered + i * loop.step, packed, move);
     return packed;
 }
 
@@ -90,9 +103,88 @@ section section_copied(const descriptor *array, bool is_written)
         return made;
     }
     /* An output is copied in too, since the call may fill only a part of it. */
-    copy(&form, form.depth, array->first, made.address, false);
+    copy(&form, form.depth, array->first, made.address, pack);
     made.state = is_written ? SECTION_WRITTEN : SECTION_READ;
     return made;
+}
+
+/* ---- Copies that last as long as a request ---- */
+
+typedef struct loan {
+    struct loan *next; /* of the same request */
+    shape form;
+    char *first;
+    bool is_written;
+    /* The copy. If it is written, a second follows, which has what the section got or gave last. */
+    alignas(max_align_t) char bytes[];
+} loan;
+
+/* The program may have changed the bytes that the operation does not write, so those stay. */
+static void unpack_changes(const shape *form, char *scattered, char *packed)
+{
+    char *before = packed + form->size;
+    for (size_t i = 0; i < form->run; i++)
+        if (packed[i] != before[i])
+            scattered[i] = before[i] = packed[i];
+}
+
+static int copy_loans_in(void *loans)
+{
+    for (loan *each = loans; each; each = each->next) {
+        copy(&each->form, each->form.depth, each->first, each->bytes, pack);
+        if (each->is_written)
+            memcpy(each->bytes + each->form.size, each->bytes, each->form.size);
+    }
+    return MPI_SUCCESS;
+}
+
+static int copy_loans_out(void *loans)
+{
+    for (loan *each = loans; each; each = each->next)
+        if (each->is_written)
+            copy(&each->form, each->form.depth, each->first, each->bytes, unpack_changes);
+    return MPI_SUCCESS;
+}
+
+static int free_loans(void *loans)
+{
+    for (loan *each = loans, *next; each; each = next) {
+        next = each->next;
+        free(each);
+    }
+    return MPI_SUCCESS;
+}
+
+section section_lent(const descriptor *array, bool is_written)
+{
+    section made = section_first(array);
+    shape form;
+    measure(array, &form);
+    if (form.depth == 0)
+        return made;
+    made.loan = malloc(sizeof(loan) + (is_written ? 2 : 1) * form.size);
+    if (!made.loan) {
+        made.error_class = MPI_ERR_NO_MEM;
+        return made;
+    }
+    *made.loan = (loan){.form = form, .first = array->first, .is_written = is_written};
+    made.address = made.loan->bytes;
+    copy_loans_in(made.loan);
+    return made;
+}
+
+void section_hand_over(section *sent, section *received, MPI_Request request, MPI_Fint *ierror)
+{
+    if (sent->loan)
+        sent->loan->next = received->loan;
+    loan *loans = sent->loan ? sent->loan : received->loan;
+    if (request == MPI_REQUEST_NULL || !loans) {
+        free_loans(loans);
+        return;
+    }
+    /* After a failure the copies have to stay, since the operation may be using them. */
+    fortran_return(ierror,
+                   MPIX_Request_watch_f(request, copy_loans_in, copy_loans_out, free_loans, loans));
 }
 
 /* ---- Describing ---- */
@@ -185,7 +277,7 @@ void section_release(section *made)
     if (made->state == SECTION_WRITTEN) {
         shape form;
         measure(made->array, &form);
-        copy(&form, form.depth, made->array->first, made->address, true);
+        copy(&form, form.depth, made->array->first, made->address, unpack);
     }
     if (made->state == SECTION_READ || made->state == SECTION_WRITTEN)
         free(made->address);

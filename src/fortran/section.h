@@ -11,6 +11,7 @@ typedef struct section {
     void *address;
     MPI_Count count;       /* of a described one */
     MPI_Datatype datatype; /* likewise */
+    struct loan *loan;     /* of a lent one */
 
     enum { SECTION_AS_IT_IS, SECTION_READ, SECTION_WRITTEN, SECTION_DESCRIBED } state;
     const descriptor *array;
@@ -23,6 +24,8 @@ section section_first(const descriptor *array);
 section section_copied(const descriptor *array, bool is_written);
 /* For a transfer that goes on after the call: the section itself, under a derived datatype. */
 section section_described(const descriptor *array, MPI_Count count, MPI_Datatype datatype);
+/* For a nonblocking or persistent collective: a copy, which section_hand_over takes care of. */
+section section_lent(const descriptor *array, bool is_written);
 /* For the other calls, which refuse a section with gaps. */
 section section_contiguous(const descriptor *array);
 
@@ -30,5 +33,8 @@ section section_contiguous(const descriptor *array);
 bool section_check(const section *made, const char *call, MPI_Fint *ierror);
 /* Copies back what was written. */
 void section_release(section *made);
+/* Has the request copy lent sections in at each start, and out at each completion. It is
+ * MPI_REQUEST_NULL if the call has failed. */
+void section_hand_over(section *sent, section *received, MPI_Request request, MPI_Fint *ierror);
 
 #endif

@@ -27,6 +27,8 @@ program modern
     call pointers
     call blocking_sections
     if (MPI_SUBARRAYS_SUPPORTED) call nonblocking_sections
+    if (MPI_SUBARRAYS_SUPPORTED) call collectives_on_sections
+    if (MPI_SUBARRAYS_SUPPORTED) call persistent_sections
     if (MPI_SUBARRAYS_SUPPORTED) call refused_sections
     if (rank == 0) print '(a, l2)', 'all is well', MPI_SUBARRAYS_SUPPORTED
     call MPI_Finalize()
@@ -87,6 +89,55 @@ contains
         end do
     end subroutine
 
+    ! Two gather into one row at once, while the program changes what neither writes.
+    subroutine collectives_on_sections
+        integer, asynchronous :: mine(2, 4), grid(2, 4 * ranks + 1)
+        integer, asynchronous :: counts(ranks), early(ranks), late(ranks)
+        type(MPI_Request) :: requests(2)
+        logical :: done
+        mine(1, :) = 4 * rank + [1, 2, 3, 4]
+        mine(2, :) = -1
+        grid = 0
+        counts = 2
+        early = [(4 * i, i=0, ranks - 1)]
+        late = early + 2
+        call MPI_Iallgatherv(mine(1, :2), 2, MPI_INTEGER, grid(1, :), counts, early, MPI_INTEGER, &
+                             MPI_COMM_WORLD, requests(1))
+        call MPI_Iallgatherv(mine(1, 3:), 2, MPI_INTEGER, grid(1, :), counts, late, MPI_INTEGER, &
+                             MPI_COMM_WORLD, requests(2))
+        grid(1, 4 * ranks + 1) = 4 * ranks + 1
+        done = .false.
+        do while (.not. done)
+            call MPI_Request_get_status(requests(1), done, MPI_STATUS_IGNORE)
+        end do
+        call check(grid(1, 2) == 2, 'a section whose request is found done')
+        grid(1, 1) = 10
+        call MPI_Waitall(2, requests, MPI_STATUSES_IGNORE)
+        call check(all(grid(1, :) == [10, (i, i=2, 4 * ranks + 1)]), 'gathering into a row')
+        call check(all(grid(2, :) == 0), 'the other row')
+    end subroutine
+
+    subroutine persistent_sections
+        integer, asynchronous :: from(6), to(3), both(2, 3)
+        type(MPI_Request) :: requests(2)
+        integer :: round
+        call MPI_Allreduce_init(from(6:1:-2), to, 3, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, &
+                                MPI_INFO_NULL, requests(1))
+        call MPI_Scan_init(MPI_IN_PLACE, both(2, :), 3, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, &
+                           MPI_INFO_NULL, requests(2))
+        do round = 1, 3
+            from = round * [1, 2, 3, 4, 5, 6]
+            both = round
+            call MPI_Startall(2, requests)
+            call MPI_Waitall(2, requests, MPI_STATUSES_IGNORE)
+            call check(all(to == ranks * round * [6, 4, 2]), 'a section is read at each start')
+            call check(all(both(2, :) == (rank + 1) * round), 'a section in place')
+            call check(all(both(1, :) == round), 'its gaps')
+        end do
+        call MPI_Request_free(requests(1))
+        call MPI_Request_free(requests(2))
+    end subroutine
+
     subroutine refused_sections
         integer, asynchronous :: data(10)
         integer :: code, class
@@ -95,9 +146,13 @@ contains
         call MPI_Irecv(data(::2), 6, MPI_INTEGER, 0, 0, MPI_COMM_SELF, request, code)
         call MPI_Error_class(code, class)
         call check(class == MPI_ERR_COUNT, 'a count beyond the section')
-        call MPI_Iallreduce(MPI_IN_PLACE, data(::2), 5, MPI_INTEGER, MPI_SUM, MPI_COMM_SELF, &
+        call MPI_Iallreduce(MPI_IN_PLACE, data(::2), 5, MPI_INTEGER, MPI_MAXLOC, MPI_COMM_SELF, &
                             request, code)
         call MPI_Error_class(code, class)
-        call check(class == MPI_ERR_UNSUPPORTED_OPERATION, 'a nonblocking reduction with gaps')
+        call check(class == MPI_ERR_OP, 'a collective on a section that fails')
+        call MPI_Psend_init(data(::2), 5, 1_MPI_COUNT_KIND, MPI_INTEGER, 0, 0, MPI_COMM_SELF, &
+                            MPI_INFO_NULL, request, code)
+        call MPI_Error_class(code, class)
+        call check(class == MPI_ERR_UNSUPPORTED_OPERATION, 'a partitioned send with gaps')
     end subroutine
 end program

@@ -134,11 +134,10 @@ def _definition(function: Function, name: str, parameters: list[str], body: list
 # ---- Array sections, which mpi_f08 passes by descriptor ----
 
 
-def _is_describable(function: Function) -> bool:
-    """Whether a derived datatype can stand in for the buffer's count and datatype."""
-    is_collective = bool(function.form) and "bcast" not in function.name.lower()
-    is_partitioned = any(other.name == "partitions" for other in function.parameters)
-    return not is_collective and not is_partitioned
+def _lends_sections(function: Function) -> bool:
+    """Whether it is a collective whose request works on copies of a sendbuf and a recvbuf."""
+    names = {p.name for p in all_parameters(function)}
+    return bool(function.form) and names >= {"sendbuf", "recvbuf", "request"}
 
 
 def _section(p: Parameter, function: Function, passed: dict[str, str]) -> str:
@@ -150,7 +149,9 @@ def _section(p: Parameter, function: Function, passed: dict[str, str]) -> str:
     outlives_call = names & {"request", "win"} or function.name.endswith("_begin")
     if p.kind_name == "buffer" and not outlives_call:
         return f"section_copied({p.name}, {str(p.writes).lower()})"
-    if p.holds and _is_describable(function):
+    if _lends_sections(function):
+        return f"section_lent({p.name}, {str(p.writes).lower()})"
+    if p.holds and "partitions" not in names:
         count, datatype = p.holds
         is_wide = function.is_large
         passed[count] = f"&{p.name}_.count" if is_wide else f"&(int){{(int){p.name}_.count}}"
@@ -166,8 +167,11 @@ def _body_with_sections(function: Function, inner: str) -> list[str]:
     lines = [f"section {p.name}_ = {_section(p, function, passed)};" for p in buffers]
     ierror = passed.get("ierror", "NULL")
     checks = [f'section_check(&{p.name}_, "{function.symbol}", {ierror})' for p in buffers]
-    lines += block(f"if ({' && '.join(checks)})", [f"{inner}({', '.join(passed.values())});"])
-    return lines + [f"section_release(&{p.name}_);" for p in buffers]
+    call = block(f"if ({' && '.join(checks)})", [f"{inner}({', '.join(passed.values())});"])
+    if _lends_sections(function):
+        hand_over = f"section_hand_over(&sendbuf_, &recvbuf_, *request, {ierror});"
+        return [*lines, "*request = MPI_REQUEST_NULL;", *call, hand_over]
+    return lines + call + [f"section_release(&{p.name}_);" for p in buffers]
 
 
 # ---- The file ----
