@@ -109,8 +109,9 @@ struct MPID_Request {
             uint64_t order;
         } posted;
         struct {
-            size_t length, begin, end, missing, step;
-            uint64_t partner, address, key;
+            size_t begin, end, missing;
+            uint32_t step, half_ns;
+            uint64_t partner, address, key, matched_at;
             int claim, loans;
         } transfer;
     };

@@ -13,8 +13,8 @@
 #include "util/basics.h"
 
 #define CLAIM_MAX_LENGTH UINT32_MAX
-/* What a side claims at once between buffers in shared memory, and for the kernel's copy. */
-enum { CLAIM_MAPPED = MIB, CLAIM_KERNEL = 256 * KIB };
+/* What a side claims when both copy straight from buffer to buffer. */
+enum { CLAIM_AT_ONCE = MIB };
 
 typedef struct claim_range {
     size_t begin, end;

@@ -25,7 +25,6 @@ OUT_OF_LINE static bool dispatch(peer *from, uint8_t kind, const void *head, con
     case PACKET_DATA:
         return receive_on_data(head, data, length);
     case PACKET_PLACED:
-        from->has_placed = placed->by_kernel;
         receive_count(request_at(placed->receiver), placed->bytes);
         return true;
     case PACKET_CANCEL:
@@ -34,6 +33,9 @@ OUT_OF_LINE static bool dispatch(peer *from, uint8_t kind, const void *head, con
     case PACKET_CLEAR:
         send_on_clear(from, head);
         return false;
+    case PACKET_PULLED:
+        send_on_pulled(from, head);
+        return true;
     case PACKET_RESEND:
         send_on_resend(from, head);
         return false;

@@ -5,6 +5,7 @@
 
 #include "mpid/failure.h"
 #include "mpid/network.h"
+#include "mpid/progress.h"
 #include "mpid/request.h"
 #include "mpid/send.h"
 
@@ -110,6 +111,8 @@ static void *packing_buffer(const peer *to, size_t *size)
 
 static size_t piece_size(size_t message)
 {
+    if (MPIR_Process.crowded && shm_is_crowded(progress_cpus))
+        return MOST_PIECE; /* the receiver is unlikely to be running */
     const size_t share = message / PIECES_A_MESSAGE / LEAST_PIECE * LEAST_PIECE;
     return size_min(size_max(share, LEAST_PIECE), MOST_PIECE);
 }

@@ -8,6 +8,7 @@
  * On a node the two may divide the rest (claim.h), and then also:
  *
  *                PLACED ->                         the sender has copied a range straight across
+ *                                <- PULLED         the receiver has
  *                                <- RESEND         the receiver could not read its range
  *                                <- TAKEN          the receiver has everything
  *
@@ -26,6 +27,7 @@ enum {
     PACKET_DATA,      /* packet_data */
     PACKET_CLEAR,     /* packet_clear */
     PACKET_PLACED,    /* packet_placed */
+    PACKET_PULLED,    /* packet_pulled */
     PACKET_RESEND,    /* packet_resend */
     PACKET_TAKEN,     /* packet_taken */
     PACKET_CREDIT,    /* uint64_t: bytes */
@@ -46,9 +48,9 @@ typedef struct packet_offer {
     uint64_t length;
     uint64_t sender; /* 0 stands for an eager message */
     uint32_t prefix;
-    /* On a node: a word for dividing the work or SHM_NO_WORD, and the buffer's address and its key
-     * in shared memory, or 0. */
-    int32_t claim;
+    /* On a node: a word for dividing the work or SHM_NO_WORD, whether each side is to copy half
+     * through the kernel, and the buffer's address and its key in shared memory, or 0. */
+    int16_t claim, by_kernel;
     uint64_t address, key;
 } packet_offer;
 
@@ -67,18 +69,23 @@ typedef struct packet_clear {
 /* The sender has copied that many bytes straight to the receive buffer. */
 typedef struct packet_placed {
     uint64_t receiver, bytes;
-    uint64_t by_kernel;
 } packet_placed;
+
+/* The receiver has read that many from the send buffer. */
+typedef struct packet_pulled {
+    uint64_t sender, bytes;
+} packet_pulled;
 
 /* The receiver has claimed this range, but could not read it. */
 typedef struct packet_resend {
     uint64_t sender, begin, end;
 } packet_resend;
 
-/* The receiver is finished with the word, if any, and with the send buffer, if it read that. */
+/* The receiver is finished with the word, if any. */
 typedef struct packet_taken {
-    uint64_t sender; /* 0 if it did not, for then the send may be long gone */
-    int64_t claim;
+    uint64_t sender; /* if it has read the whole message unanswered; others may be long gone */
+    int32_t claim, by_kernel;
+    uint64_t length, ns; /* for place.h; 0 if the message is none of its concern */
 } packet_taken;
 
 static inline size_t offer_charge(const packet_offer *offer)

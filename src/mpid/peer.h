@@ -4,14 +4,9 @@
 
 #include "include/mpid.h"
 #include "mpid/channels/shm/shm.h"
+#include "mpid/place.h"
 #include "mpid/stats.h"
 #include "util/basics.h"
-
-/* What has become of direct writes to one of a peer's buffers; see place.h. */
-typedef struct placing {
-    uint64_t buffer;
-    uint32_t pause, waited, slow_writes;
-} placing;
 
 typedef struct peer {
     /* Contiguous messages shorter than this go straight to the ring. It is 0 while others wait. */
@@ -32,10 +27,11 @@ typedef struct peer {
     MPID_Request *filling;
     MPID_Message *storing;
     size_t filled, to_fill;
-    size_t owed;        /* credit that it has not been given back */
-    uint64_t next_look; /* when to see again whether it has fallen silent */
-    bool has_placed;    /* some of its last large message, through the kernel */
-    placing placing;    /* of ours */
+    size_t owed;            /* credit that it has not been given back */
+    uint64_t next_look;     /* when to see again whether it has fallen silent */
+    uint64_t last_taken_at; /* when its last large message was complete */
+
+    placing placings[PLACE_CLASSES]; /* of ours */
 
     MPID_Name name;
     uint64_t node;

@@ -1,18 +1,31 @@
-/* The sender's direct share of a large message between distant cores.
+/* Whether a large message on a node is copied twice, through a lane, or once, through the kernel:
+ * the sender writes the front half, while the receiver reads the back.
  *
- * There a lane is only as fast as one core reads memory, and it can be faster for each side to copy
- * half through the kernel: the sender writes from the front, while the receiver reads from the
- * back. That holds only while few lines have to change caches, which shows in the sender's time.
- * So it is tried on a buffer that keeps coming back, kept up while it is quick, and tried again
- * ever more seldom when it is not. */
+ * Which is faster depends on the processor, on the length, and on whose cache the program has left
+ * the two buffers in. So the receiver reports how long each message took, and the sender tries both
+ * ways in each round of messages of a like length:
+ *
+ *     | through a lane | through the kernel | the faster way ... |  */
 #ifndef SLUICE_PLACE_H
 #define SLUICE_PLACE_H
 
-#include "mpid/peer.h"
+#include <stdbool.h>
 
-/* How much at a time of the `length` bytes after the prefix to write to that buffer; often 0. */
-size_t place_step(peer *to, uint64_t buffer, size_t length);
-/* Returns false if the kernel refused. */
-bool place_bytes(peer *to, uint64_t address, const void *from, size_t length);
+#include "util/basics.h"
+
+enum { PLACE_LEAST_LENGTH = 32 * KIB, PLACE_CLASSES = 8 };
+
+/* What a sender knows of its messages to one peer whose lengths lie between two powers of two. It
+ * starts as zeroes. */
+typedef struct placing {
+    uint32_t lane_ns, kernel_ns; /* for a MiB: a running mean, or 0 if it is unknown */
+    uint16_t turn;
+    uint8_t alike; /* reports in a row on one way, as far as it matters */
+    bool last_was_by_kernel;
+} placing;
+
+/* Both take a peer's history, and a length of at least PLACE_LEAST_LENGTH. */
+bool place_chooses_kernel(placing classes[PLACE_CLASSES], size_t length);
+void place_note(placing classes[PLACE_CLASSES], size_t length, bool by_kernel, uint64_t ns);
 
 #endif

@@ -5,9 +5,9 @@
 #include "mpid/receive.h"
 #include "mpid/request.h"
 
-/* The kernel's copy is slower than two through a lane, so it waits for the sender to be silent,
- * and starts small in case the sender comes back. */
-enum { LOOK_INTERVAL_NS = 2000, LARGEST_PULL = 4 * MIB };
+/* A sender that has chosen the lane knows it to be faster, so the receiver waits for it to be
+ * silent, and starts small in case it comes back. */
+enum { LOOK_INTERVAL_NS = 2000, FIRST_PULL = 256 * KIB, LARGEST_PULL = 4 * MIB };
 
 MPID_Link pullable = LIST_EMPTY_AT(pullable);
 
@@ -41,12 +41,15 @@ static bool copy_through_kernel(MPID_Request *request, claim_range range)
 /* Returns how much it copied. What it cannot read, it asks the sender for, and claims no more. */
 static size_t copy_range(MPID_Request *request, claim_range range)
 {
-    request->flags |= FLAG_HELPED;
+    peer *from = peer_table[request->peer];
     if (request->transfer.key ? copy_mapped(request, request->transfer.key, range)
-                              : copy_through_kernel(request, range))
-        return range.end - range.begin;
+                              : copy_through_kernel(request, range)) {
+        const packet_pulled pulled = {request->transfer.partner, range.end - range.begin};
+        outbox_control(from, PACKET_PULLED, &pulled, sizeof pulled);
+        return pulled.bytes;
+    }
     const packet_resend resend = {request->transfer.partner, range.begin, range.end};
-    outbox_control(peer_table[request->peer], PACKET_RESEND, &resend, sizeof resend);
+    outbox_control(from, PACKET_RESEND, &resend, sizeof resend);
     request_move(request, STAGE_RECEIVING, &receiving);
     return 0;
 }
@@ -55,7 +58,7 @@ bool pull_whole(MPID_Request *request, const packet_offer *offer)
 {
     if (!offer->key || !copy_mapped(request, offer->key, (claim_range){0, request->status.bytes}))
         return false;
-    request->flags |= FLAG_HELPED;
+    request->flags |= FLAG_READ_WHOLE;
     return true;
 }
 
@@ -64,18 +67,19 @@ bool pull_prepare(MPID_Request *request, peer *from, const packet_offer *offer)
     if (offer->claim == SHM_NO_WORD || request->data.layout ||
         (!offer->key && !shm_can_pull(from->link)))
         return false;
-    /* Between two buffers in shared memory each side copies half, so ours is set aside at once. */
+    /* If each side is to copy half, ours is set aside at once. */
+    const bool copies_half = offer->key || offer->by_kernel;
     const size_t length = request->status.bytes;
     const size_t share =
-        offer->key ? size_min(length / 2 / CACHE_LINE * CACHE_LINE, CLAIM_MAPPED) : 0;
+        copies_half ? size_min(length / 2 / CACHE_LINE * CACHE_LINE, CLAIM_AT_ONCE) : 0;
     request->transfer.begin = length - share;
     request->transfer.end = length;
     request->transfer.address = offer->address;
     request->transfer.key = offer->key;
-    request->transfer.step = offer->key ? CLAIM_MAPPED : CLAIM_KERNEL;
-    /* A sender that wrote its share of the last message through the kernel will do so again. */
-    request->flags |= FLAG_DIVIDES | (offer->key || from->has_placed ? FLAG_PULLS_AT_ONCE : 0);
-    from->has_placed = false;
+    request->transfer.matched_at = clock_now_ns();
+    request->transfer.half_ns = 0;
+    request->transfer.step = copies_half ? CLAIM_AT_ONCE : FIRST_PULL;
+    request->flags |= FLAG_DIVIDES | (copies_half ? FLAG_PULLS_AT_ONCE : 0);
     claim_open(word_of(request), offer->prefix, length - share);
     return true;
 }
@@ -91,7 +95,38 @@ void pull_allow(MPID_Request *request)
 size_t pull_first_share(MPID_Request *request)
 {
     const claim_range range = {request->transfer.begin, request->transfer.end};
-    return range.begin < range.end ? copy_range(request, range) : 0;
+    if (range.begin == range.end)
+        return 0;
+    const size_t copied = copy_range(request, range);
+    if (copied > 0 && !request->transfer.key) {
+        const uint64_t ns = clock_now_ns() - request->transfer.matched_at;
+        request->transfer.half_ns = size_min(ns * (range.end / 2 / copied), UINT32_MAX);
+    }
+    return copied;
+}
+
+/* Messages that were matched together take turns, so each is timed from the end of the last. They
+ * may also end together, but none has cost less than the copy of our half. */
+static uint64_t time_taken(peer *from, const MPID_Request *request)
+{
+    const uint64_t start = size_max(request->transfer.matched_at, from->last_taken_at);
+    from->last_taken_at = clock_now_ns();
+    return size_max(from->last_taken_at - start, request->transfer.half_ns);
+}
+
+void pull_report(const MPID_Request *request)
+{
+    peer *from = peer_table[request->peer];
+    packet_taken taken = {.sender =
+                              request->flags & FLAG_READ_WHOLE ? request->transfer.partner : 0,
+                          .claim = request->transfer.claim};
+    if (request->flags & FLAG_DIVIDES && !request->transfer.key &&
+        request->status.bytes >= PLACE_LEAST_LENGTH) {
+        taken.by_kernel = (request->flags & FLAG_PULLS_AT_ONCE) != 0;
+        taken.length = request->status.bytes;
+        taken.ns = time_taken(from, request);
+    }
+    outbox_control(from, PACKET_TAKEN, &taken, sizeof taken);
 }
 
 static bool is_silent(peer *from, uint64_t now)
@@ -119,7 +154,7 @@ OUT_OF_LINE bool pull_progress(void)
             continue;
         }
         if (takes_over)
-            request->transfer.step = size_min(2 * request->transfer.step, LARGEST_PULL);
+            request->transfer.step = size_min(2 * (size_t)request->transfer.step, LARGEST_PULL);
         receive_count(request, copy_range(request, range));
         return true;
     }

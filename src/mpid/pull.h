@@ -1,6 +1,6 @@
 /* The receiver's own share of a large message on one node: what it reads from the sender's buffer,
- * directly if that is in shared memory, and otherwise through the kernel once the sender is away.
- */
+ * directly if that is in shared memory, and otherwise through the kernel, if the sender asks for
+ * that or is away. */
 #ifndef SLUICE_PULL_H
 #define SLUICE_PULL_H
 
@@ -20,5 +20,7 @@ void pull_allow(MPID_Request *request);
 size_t pull_first_share(MPID_Request *request);
 /* Takes over from senders that have fallen silent. Returns whether it copied anything. */
 bool pull_progress(void);
+/* Tells the sender that a receive which divided its message, or read from it, is complete. */
+void pull_report(const MPID_Request *request);
 
 #endif

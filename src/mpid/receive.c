@@ -9,6 +9,7 @@
 #include "mpid/self.h"
 #include "mpid/settings.h"
 #include "util/copy.h"
+#include "util/valgrind.h"
 
 /* What a core can count on of the last level of cache. */
 enum { CACHE_SHARE = 16 * MIB };
@@ -82,11 +83,8 @@ void receive_count(MPID_Request *request, size_t length)
     request->transfer.missing -= length;
     if (request->transfer.missing > 0)
         return;
-    if (request->flags & (FLAG_DIVIDES | FLAG_HELPED)) {
-        const uint64_t sender = request->flags & FLAG_HELPED ? request->transfer.partner : 0;
-        const packet_taken taken = {sender, request->transfer.claim};
-        outbox_control(peer_table[request->peer], PACKET_TAKEN, &taken, sizeof taken);
-    }
+    if (request->flags & (FLAG_DIVIDES | FLAG_READ_WHOLE))
+        pull_report(request);
     request_finish(request);
 }
 
@@ -113,8 +111,9 @@ static size_t answer(MPID_Request *request, peer *from, const packet_offer *offe
         if (!clear.key && pull_whole(request, offer))
             return request->status.bytes;
         clear.divides = pull_prepare(request, from, offer);
-        clear.address =
-            clear.divides && !clear.key && !offer->key ? (uintptr_t)request->data.base : 0;
+        /* Valgrind would not see the sender's writes. */
+        if (clear.divides && offer->by_kernel && !RUNNING_ON_VALGRIND)
+            clear.address = (uintptr_t)request->data.base;
         request->flags |= outruns_cache(request->status.bytes) ? FLAG_BYPASSES_CACHE : 0;
     }
     outbox_answer(from, request, &clear);

@@ -27,8 +27,8 @@ enum {
     FLAG_RENDEZVOUS = 2, /* a send that needs an answer */
     FLAG_CLEARED = 4,    /* and has had it */
     FLAG_CANCELLING = 8,
-    FLAG_DIVIDES = 16, /* the two sides claim ranges of the message by a shared word */
-    FLAG_HELPED = 32,  /* the receiver has claimed some */
+    FLAG_DIVIDES = 16,    /* the two sides claim ranges of the message by a shared word */
+    FLAG_READ_WHOLE = 32, /* by the receiver, which has not answered */
     FLAG_BYPASSES_CACHE = 64,
     FLAG_PULLS_AT_ONCE = 128, /* the receiver does not wait for the sender to fall silent */
 };

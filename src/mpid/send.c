@@ -1,6 +1,6 @@
 /* Sending. A request's `begin` and `end` are the range that it must send next: first the prefix,
  * and once it is cleared either all the rest or, if the two sides divide it, each range it claims.
- */
+ * Then it is over when no byte is `missing`, whichever side has copied it. */
 #include "mpid/send.h"
 
 #include "mpid/alloc_mem.h"
@@ -23,14 +23,15 @@ static void return_word(MPID_Request *request)
     request->transfer.claim = SHM_NO_WORD;
 }
 
-static bool send_offer(peer *to, MPID_Request *request, uint64_t key)
+static bool send_offer(peer *to, MPID_Request *request, uint64_t key, bool by_kernel)
 {
     const MPID_Data *data = &request->data;
     packet_offer offer = {request->envelope,     data->bytes, (uintptr_t)request,
                           request->transfer.end, SHM_NO_WORD, .key = key};
     if (to->route == ROUTE_SHM && !data->layout && data->bytes > offer.prefix &&
         data->bytes <= CLAIM_MAX_LENGTH) {
-        offer.claim = shm_word_take();
+        offer.claim = (int16_t)shm_word_take();
+        offer.by_kernel = by_kernel;
         offer.address = (uintptr_t)data->base;
     }
     request->transfer.claim = offer.claim;
@@ -43,6 +44,14 @@ static bool send_offer(peer *to, MPID_Request *request, uint64_t key)
     return true;
 }
 
+/* A message that may go at once must not wait for an answer, so only longer ones have a choice. */
+static bool goes_by_kernel(peer *to, const MPID_Data *data)
+{
+    return data->bytes > settings.eager_limit && data->bytes >= PLACE_LEAST_LENGTH &&
+           !data->layout && shm_can_pull(to->link) &&
+           place_chooses_kernel(to->placings, data->bytes);
+}
+
 /* Chooses the protocol, by the credit that there is when the message's turn has come. */
 static bool send_envelope(peer *to, MPID_Request *request)
 {
@@ -51,7 +60,8 @@ static bool send_envelope(peer *to, MPID_Request *request)
     const uint64_t key = is_near && bytes >= ONE_COPY_SIZE ? alloc_mem_key(request) : 0;
     const size_t prefix =
         size_min(bytes, is_near ? settings.eager_limit : settings.network_eager_limit);
-    const bool sends_prefix = !key && to->credit >= prefix + MESSAGE_CHARGE;
+    const bool by_kernel = is_near && !key && goes_by_kernel(to, &request->data);
+    const bool sends_prefix = !key && !by_kernel && to->credit >= prefix + MESSAGE_CHARGE;
     const bool is_eager = sends_prefix && prefix == bytes && request->kind == KIND_SEND;
     request->transfer.end = sends_prefix ? prefix : 0;
     if (is_eager) {
@@ -59,7 +69,7 @@ static bool send_envelope(peer *to, MPID_Request *request)
         if (!outbox_send_piece(to, request, PACKET_EAGER, &eager, sizeof eager))
             return false;
         to->credit -= bytes + MESSAGE_CHARGE;
-    } else if (!send_offer(to, request, key)) {
+    } else if (!send_offer(to, request, key, by_kernel)) {
         return false;
     }
     traffic *sent = &stats.sent[to->route][is_eager ? PROTOCOL_EAGER : PROTOCOL_RENDEZVOUS];
@@ -78,7 +88,7 @@ static void ask_to_cancel(peer *to, const MPID_Request *request)
 static void begin_pushing(peer *to, MPID_Request *request)
 {
     if (!(request->flags & FLAG_DIVIDES))
-        request->transfer.end = size_max(request->transfer.length, request->transfer.end);
+        request->transfer.end += request->transfer.missing;
     request_move(request, STAGE_PUSHING, &to->pushes);
 }
 
@@ -101,8 +111,7 @@ bool send_prefix(peer *to, MPID_Request *request)
     return true;
 }
 
-/* Copies the range straight to the receive buffer, if that is in shared memory or the request has
- * a `step` for placing. */
+/* Copies the range straight to the receive buffer, if the receiver has said where that is. */
 static bool copy_range_once(peer *to, MPID_Request *request, size_t begin, size_t length)
 {
     if (request->transfer.key) {
@@ -113,12 +122,12 @@ static bool copy_range_once(peer *to, MPID_Request *request, size_t begin, size_
         stats.bytes_mapped += length;
         return true;
     }
-    if (request->transfer.step == 0)
-        return false;
-    if (place_bytes(to, request->transfer.address + begin, (char *)request->data.base + begin,
-                    length))
+    if (request->transfer.address && shm_push(to->link, request->transfer.address + begin,
+                                              (char *)request->data.base + begin, length)) {
+        stats.bytes_pushed += length;
         return true;
-    request->transfer.step = 0;
+    }
+    request->transfer.address = 0;
     return false;
 }
 
@@ -127,31 +136,25 @@ static bool push_range(peer *to, MPID_Request *request)
     const size_t begin = request->transfer.begin, length = request->transfer.end - begin;
     if (!copy_range_once(to, request, begin, length)) {
         const packet_data head = {request->transfer.partner, begin};
-        return outbox_send_piece(to, request, PACKET_DATA, &head, sizeof head);
+        const bool went = outbox_send_piece(to, request, PACKET_DATA, &head, sizeof head);
+        request->transfer.missing -= request->transfer.begin - begin;
+        return went;
     }
     request->transfer.begin += length;
-    const packet_placed placed = {request->transfer.partner, length, !request->transfer.key};
+    request->transfer.missing -= length;
+    const packet_placed placed = {request->transfer.partner, length};
     outbox_control(to, PACKET_PLACED, &placed, sizeof placed);
     return true;
-}
-
-static size_t next_claim_size(const MPID_Request *request)
-{
-    if (request->transfer.key)
-        return CLAIM_MAPPED;
-    return request->transfer.step ? request->transfer.step : CLAIM_SIZE;
 }
 
 /* Whatever does not go at once is given back, for the receiver to take if we then go away. */
 static bool push_claimed(peer *to, MPID_Request *request)
 {
     _Atomic uint64_t *word = shm_word(NULL, request->transfer.claim);
-    const claim_range range = claim_front(word, next_claim_size(request));
+    const bool copies_once = request->transfer.key || request->transfer.address;
+    const claim_range range = claim_front(word, copies_once ? CLAIM_AT_ONCE : CLAIM_SIZE);
     if (range.begin == range.end) {
-        if (range.end == request->transfer.length)
-            request_finish(request);
-        else
-            request_move(request, STAGE_AWAITING, &awaiting_sends);
+        request_move(request, STAGE_AWAITING, &awaiting_sends);
         return true;
     }
     request->transfer.begin = range.begin;
@@ -164,12 +167,14 @@ static bool push_claimed(peer *to, MPID_Request *request)
 
 bool send_rest(peer *to, MPID_Request *request)
 {
+    bool went = true;
     if (request->transfer.begin < request->transfer.end)
-        return push_range(to, request);
-    if (request->flags & FLAG_DIVIDES)
-        return push_claimed(to, request);
-    request_finish(request);
-    return true;
+        went = push_range(to, request);
+    else if (request->transfer.missing > 0)
+        went = push_claimed(to, request);
+    if (request->transfer.missing == 0)
+        request_finish(request);
+    return went;
 }
 
 void send_start(MPID_Request *request)
@@ -187,16 +192,24 @@ void send_on_clear(peer *from, const packet_clear *clear)
 {
     MPID_Request *request = request_at(clear->sender);
     request->transfer.partner = clear->receiver;
-    request->transfer.length = clear->length;
+    request->transfer.missing = clear->length - size_min(request->transfer.end, clear->length);
     request->transfer.key = clear->key;
     request->transfer.address = clear->address;
-    const size_t prefix = size_min(request->transfer.end, clear->length);
-    request->transfer.step = place_step(from, clear->address, clear->length - prefix);
     request->flags |= FLAG_CLEARED | (clear->divides ? FLAG_DIVIDES : 0);
     if (!clear->divides)
         return_word(request);
     if (request->stage == STAGE_AWAITING) {
         begin_pushing(from, request);
+        outbox_flush(from);
+    }
+}
+
+void send_on_pulled(peer *from, const packet_pulled *pulled)
+{
+    MPID_Request *request = request_at(pulled->sender);
+    request->transfer.missing -= pulled->bytes;
+    if (request->transfer.missing == 0) {
+        request_finish(request);
         outbox_flush(from);
     }
 }
@@ -214,6 +227,8 @@ void send_on_taken(peer *from, const packet_taken *taken)
 {
     if (taken->claim != SHM_NO_WORD)
         shm_word_return((int)taken->claim);
+    if (taken->ns > 0)
+        place_note(from->placings, taken->length, taken->by_kernel, taken->ns);
     if (taken->sender) {
         request_finish(request_at(taken->sender));
         outbox_flush(from);

@@ -16,6 +16,7 @@ bool send_prefix(peer *to, MPID_Request *request);
 bool send_rest(peer *to, MPID_Request *request);
 
 void send_on_clear(peer *from, const packet_clear *clear);
+void send_on_pulled(peer *from, const packet_pulled *pulled);
 void send_on_resend(peer *from, const packet_resend *resend);
 void send_on_taken(peer *from, const packet_taken *taken);
 void send_on_cancelled(MPID_Request *request);

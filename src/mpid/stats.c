@@ -33,7 +33,7 @@ static const MPID_Variable counters[] = {
     COUNTER(registrations_reused, "Registrations of memory that was registered already."),
     COUNTER(registrations_failed, "Registrations that failed."),
     VARIABLE(LEVEL, "bytes_registered", bytes_registered, "Memory registered now, in whole pages."),
-    COUNTER(bytes_pushed, "Bytes written through the kernel to a distant receiver."),
+    COUNTER(bytes_pushed, "Bytes written through the kernel to the receiver."),
 };
 
 const MPID_Variable *MPID_Counter(int index)

@@ -13,7 +13,7 @@ typedef struct traffic {
 
 typedef struct statistics {
     traffic sent[ROUTE_COUNT][PROTOCOL_COUNT];
-    uint64_t bytes_pushed; /* written to a distant receiver, through the kernel */
+    uint64_t bytes_pushed; /* written to the receiver, through the kernel */
     uint64_t bytes_pulled; /* read from a sender that was away, through the kernel */
     uint64_t bytes_mapped; /* copied once, to or from a peer's MPID_Alloc_mem memory */
     uint64_t sleeps;

@@ -8,4 +8,5 @@ util_sources += \
     src/util/futex.h \
     src/util/handoff.c \
     src/util/handoff.h \
-    src/util/list.h
+    src/util/list.h \
+    src/util/valgrind.h

@@ -64,8 +64,22 @@ void handoff_copy(handoff *way, void *to, const void *from, size_t length)
         copy_bytes((char *)to + done, (const char *)from + done, length - done);
 }
 
-/* Taking lines from a distant cache is about four times as slow as the way through memory. */
-bool handoff_is_quick(size_t length, uint64_t ns)
+void handoff_prepare(const handoff *way, void *to, size_t length)
 {
-    return 2 * ns * TRIAL_BYTES < 5 * bypassing_ns * length;
+    for (size_t done = 0; !way->bypasses_cache && done < length; done += CACHE_LINE)
+#ifdef __x86_64__
+        /* Without an option for it, the compiler would prefetch only for reading. */
+        __asm__("prefetchw %0" : : "m"(((char *)to)[done]));
+#else
+        __builtin_prefetch((char *)to + done, 1);
+#endif
+}
+
+bool handoff_likes_cold_lines(void)
+{
+#ifdef __x86_64__
+    return __builtin_cpu_is("amd");
+#else
+    return false;
+#endif
 }

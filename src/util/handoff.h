@@ -23,7 +23,10 @@ extern unsigned handoff_bypass_percent;
 
 /* Copies to memory that those readers were the last to read. A release orders it as any copy. */
 void handoff_copy(handoff *way, void *to, const void *from, size_t length);
-/* Whether a copy that took that long can have had no need to take its lines from the reader. */
-bool handoff_is_quick(size_t length, uint64_t ns);
+/* Takes those lines back from the readers ahead of time, on processors that heed the hint. */
+void handoff_prepare(const handoff *way, void *to, size_t length);
+/* Whether lines are best written once they have left the readers' nearest caches. That is so where
+ * the last level of cache is quick, and elsewhere it is better to use the same few again. */
+bool handoff_likes_cold_lines(void);
 
 #endif

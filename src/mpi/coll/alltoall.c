@@ -105,12 +105,15 @@ static void alltoall_by_forwarding(Plan *plan, const Team *team, const Blocks *o
 
 static void alltoall_in_arena(Plan *plan, const Team *team, const Blocks *out, const Blocks *in)
 {
+    const MPID_Data from = block_data(out, team->rank), to = block_data(in, team->rank);
     const Exchange exchange = {.from = EVERYBODY,
                                .to = EVERYBODY,
                                .is_personal = true,
+                               .copies_own = from.bytes == to.bytes && !is_same_data(to, from),
                                .out.blocks = out,
                                .in.blocks = in};
-    plan_copy(plan, block_data(in, team->rank), block_data(out, team->rank));
+    if (!exchange.copies_own)
+        plan_copy(plan, to, from);
     plan_exchange(plan, team, &exchange);
 }
 

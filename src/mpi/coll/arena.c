@@ -5,7 +5,7 @@
 
 #include "util/list.h"
 
-enum { FEW_MEMBERS = 4, PAGE_BYTES = 4 * KIB };
+enum { FEW_MEMBERS = 4, FEW_TRAYS = 2, PAGE_BYTES = 4 * KIB };
 
 static int arena_count;   /* that this process has, the retired ones too */
 static int retired_count; /* that it has made and left, but that others may still read */
@@ -15,9 +15,15 @@ static size_t boards_bytes(const Arena *arena)
     return size_round_up((size_t)arena->size * sizeof(Board), PAGE_BYTES);
 }
 
+static size_t slots_bytes(const Arena *arena)
+{
+    return (size_t)(arena->size + 1) * ARENA_DEPTH * arena->slot_bytes;
+}
+
 static size_t shared_bytes(const Arena *arena)
 {
-    return boards_bytes(arena) + (size_t)(arena->size + 1) * ARENA_DEPTH * arena->slot_bytes;
+    return boards_bytes(arena) + slots_bytes(arena) +
+           (size_t)arena->size * arena->tray_count * arena->slot_bytes;
 }
 
 static Arena *new_view(const Team *team, int limit)
@@ -30,12 +36,10 @@ static Arena *new_view(const Team *team, int limit)
     arena->comm = &team->comm->device;
     arena->size = team->size;
     arena->rank = team->rank;
-    if (members <= FEW_MEMBERS) {
-        arena->slot_bytes = 2 * (size_t)PIECE_BYTES;
-        arena->wander_mask = arena->slot_bytes - 1;
-    } else {
-        arena->slot_bytes = size_max(PIECE_BYTES, members * LEAST_CELL_BYTES);
-    }
+    const bool spreads = members <= FEW_MEMBERS && handoff_likes_cold_lines();
+    arena->tray_count = spreads ? ARENA_DEPTH : FEW_TRAYS;
+    arena->slot_bytes = size_max((size_t)PIECE_BYTES << spreads, members * LEAST_CELL_BYTES);
+    arena->wander_mask = members <= FEW_MEMBERS ? arena->slot_bytes - 1 : 0;
     return arena;
 }
 
@@ -49,6 +53,7 @@ static Arena *attach(Arena *arena, void *memory)
 {
     arena->boards = memory;
     arena->slots = (char *)memory + boards_bytes(arena);
+    arena->trays = arena->slots + slots_bytes(arena);
     return arena;
 }
 

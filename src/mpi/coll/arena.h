@@ -2,8 +2,10 @@
  *
  * Each member has a board that only it writes, and slots for data too long for a note. When only
  * one member writes and all read, it uses the common slots, which so stay in cache for any root.
+ * When all wait for each other anyway, they use the trays, which are fewer and so stay in cache
+ * too.
  *
- *     | board 0 | board 1 | ... | slots of 0 | slots of 1 | ... | common slots |
+ *     | board 0 | board 1 | ... | slots of 0 | slots of 1 | ... | common slots | trays of 0 | ...
  *
  *     board:   | note 0 | note 1 | ... | note 7 | read_up_to | cpu |      a cache line each
  *     slots:   | slot 0 | slot 1 | ... | slot 7 |                         untouched until needed
@@ -62,9 +64,10 @@ typedef struct Fellow {
 /* One member's view. */
 typedef struct Arena {
     Board *boards;
-    char *slots;
+    char *slots, *trays;
     size_t slot_bytes;
-    size_t wander_mask; /* see arena_slot */
+    size_t wander_mask;  /* see arena_wander */
+    uint32_t tray_count; /* for each member; a power of two */
     uint64_t key;
     const MPID_Comm *comm;
     int size, rank;
@@ -74,6 +77,7 @@ typedef struct Arena {
     uint32_t turn, turns_taken;
     Position all_read_up_to;         /* as far as this member knows */
     Position free_from[ARENA_DEPTH]; /* its own note and slot, and the common slot, at each place */
+    bool was_brief; /* in the last turn, this member heard of one piece from each other member */
     Cursor cursor;
     Fellow fellows[]; /* by member */
 } Arena;
@@ -119,26 +123,61 @@ static inline Note *arena_note(const Arena *arena, int writer, uint32_t piece)
     return &arena->boards[writer].notes[arena_place(arena, piece)];
 }
 
-/* Where `used` bytes of a piece lie; the common slots are those of the member after the last.
+/* How far into a slot or tray `used` bytes lie, in its use of that number.
  *
- * A line is several times dearer to write while a reader still has it in its nearest caches. Many
- * members push each other's lines out; with few, the data wanders through the slot instead. Each
- * new page costs a fault, so it wanders further only as the arena proves busy. */
+ * On some processors a line is several times dearer to write while a reader still has it in its
+ * nearest caches. Many members push each other's lines out; with few, the data wanders through the
+ * slot instead. Each new page costs a fault, so it wanders further only as the arena proves busy.
+ */
+static inline size_t arena_wander(const Arena *arena, size_t use, size_t used)
+{
+    const int span_bits = 64 - __builtin_clzll(used - 1);
+    const size_t stops = (size_t)1 << (63 - __builtin_clzll(use / LAPS_A_STOP + 1));
+    return used > KIB ? (use & (stops - 1)) << span_bits & arena->wander_mask : 0;
+}
+
+/* The common slots are those of the member after the last. */
 static inline char *arena_slot(const Arena *arena, int owner, uint32_t piece, size_t used)
 {
     const size_t slot = (size_t)owner * ARENA_DEPTH + arena_place(arena, piece);
-    const size_t lap = (arena->turn + piece) / ARENA_DEPTH;
-    const int span_bits = 64 - __builtin_clzll(used - 1);
-    const size_t stops = (size_t)1 << (63 - __builtin_clzll(lap / LAPS_A_STOP + 1));
-    const size_t offset = used > KIB ? (lap & (stops - 1)) << span_bits & arena->wander_mask : 0;
-    return arena->slots + slot * arena->slot_bytes + offset;
+    return arena->slots + slot * arena->slot_bytes +
+           arena_wander(arena, (arena->turn + piece) / ARENA_DEPTH, used);
+}
+
+/* Every other time that a tray is used, data goes in the reader's and not the writer's. So a member
+ * writes the lines that it read last, which saves taking them from another cache. */
+static inline bool arena_swaps_trays(const Arena *arena, uint32_t piece)
+{
+    return (arena->turn + piece) & arena->tray_count;
+}
+
+static inline char *arena_tray(const Arena *arena, int owner, uint32_t piece, size_t used)
+{
+    const uint32_t count = arena->tray_count, number = arena->turn + piece;
+    const size_t tray = (size_t)owner * count + (number & (count - 1));
+    return arena->trays + tray * arena->slot_bytes +
+           (arena->wander_mask ? arena_wander(arena, number / count / 2, used) : 0);
+}
+
+static inline bool arena_is_read_up_to(Arena *arena, Position position)
+{
+    return !is_before(arena->all_read_up_to, position) || arena_all_have_read(arena, position);
 }
 
 /* Whether this member may fill the note and the slot for a piece. */
 static inline bool arena_has_room(Arena *arena, uint32_t piece)
 {
-    const Position end = arena->free_from[arena_place(arena, piece)];
-    return !is_before(arena->all_read_up_to, end) || arena_all_have_read(arena, end);
+    return arena_is_read_up_to(arena, arena->free_from[arena_place(arena, piece)]);
+}
+
+/* Whether it may fill anybody's tray. A brief turn proves that all are done with earlier ones, and
+ * has itself used at most the tray before this turn's first. */
+static inline bool arena_has_trays(Arena *arena, uint32_t piece)
+{
+    if (piece == 0 && arena->was_brief)
+        return true;
+    const uint32_t pieces = piece < arena->tray_count ? 0 : piece - arena->tray_count + 1;
+    return arena_is_read_up_to(arena, position_of(arena->turn, pieces));
 }
 
 static inline void arena_post(Arena *arena, uint32_t piece, size_t length)
@@ -173,8 +212,9 @@ static inline void arena_announce_read(const Arena *arena, uint32_t pieces)
 
 /* Members that have posted in this turn are done with the last, which saves a look at the boards.
  */
-static inline void arena_end_turn(Arena *arena, bool has_heard_from_all)
+static inline void arena_end_turn(Arena *arena, bool has_heard_from_all, bool had_one_piece)
 {
+    arena->was_brief = has_heard_from_all && had_one_piece;
     if (has_heard_from_all && is_before(arena->all_read_up_to, position_of(arena->turn, 0)))
         arena->all_read_up_to = position_of(arena->turn, 0);
     arena->turn++;

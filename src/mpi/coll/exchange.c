@@ -15,13 +15,46 @@ enum { LEAST_PIECE_BYTES = 4 * KIB, PIECES_A_BLOCK = 4 };
 
 /* ---- Where things lie ---- */
 
-/* Where a writer that has announced `length` keeps a piece for a reader. */
-static char *cell_of(const Arena *arena, int writer, size_t length, uint32_t piece, int reader)
+/* What a writer that has announced `length` needs for each piece. */
+static size_t bytes_used(const Arena *arena, size_t length)
 {
     const size_t cell_bytes = size_min(length, arena->cursor.piece_bytes);
-    const size_t stride = arena->cursor.exchange->is_personal ? cell_bytes : 0;
-    const int owner = arena->cursor.exchange->from == EVERYBODY ? writer : arena->size;
-    const size_t used = stride * (size_t)(arena->size - 1) + cell_bytes;
+    return arena->cursor.exchange->is_personal ? cell_bytes * (size_t)arena->size : cell_bytes;
+}
+
+/* A lone writer that ran ahead would push its first pieces out of a cache that readers share. */
+static bool uses_trays(const Arena *arena, size_t length)
+{
+    const Exchange *exchange = arena->cursor.exchange;
+    if (exchange->from == EVERYBODY)
+        return exchange->to == EVERYBODY && bytes_used(arena, length) > NOTE_BYTES;
+    return arena->is_crowded && length > arena->cursor.piece_bytes;
+}
+
+static char *cell_in_tray(const Arena *arena, int writer, size_t used, uint32_t piece, int reader)
+{
+    const Exchange *exchange = arena->cursor.exchange;
+    const size_t stride = exchange->is_personal ? used / (size_t)arena->size : 0;
+    if (exchange->from != EVERYBODY)
+        return arena_tray(arena, LEADER, piece, used) + stride * (size_t)reader;
+    if (arena_swaps_trays(arena, piece)) {
+        if (exchange->is_personal)
+            return arena_tray(arena, reader, piece, used) + stride * (size_t)writer;
+        if (arena->size == 2)
+            return arena_tray(arena, 1 - writer, piece, used);
+    }
+    return arena_tray(arena, writer, piece, used) + stride * (size_t)reader;
+}
+
+/* Where such a writer keeps a piece for a reader. */
+static char *cell_of(const Arena *arena, int writer, size_t length, uint32_t piece, int reader)
+{
+    const size_t used = bytes_used(arena, length);
+    if (uses_trays(arena, length))
+        return cell_in_tray(arena, writer, used, piece, reader);
+    const Exchange *exchange = arena->cursor.exchange;
+    const size_t stride = exchange->is_personal ? size_min(length, arena->cursor.piece_bytes) : 0;
+    const int owner = exchange->from == EVERYBODY ? writer : arena->size;
     char *cells = used <= NOTE_BYTES ? arena_note(arena, writer, piece)->bytes
                                      : arena_slot(arena, owner, piece, used);
     return cells + stride * (size_t)reader;
@@ -70,7 +103,8 @@ static bool reduces_in_place(const Arena *arena)
 static bool can_post(Arena *arena)
 {
     const Cursor *cursor = &arena->cursor;
-    return cursor->posted < cursor->to_post && arena_has_room(arena, cursor->posted);
+    return cursor->posted < cursor->to_post && arena_has_room(arena, cursor->posted) &&
+           (!uses_trays(arena, cursor->length) || arena_has_trays(arena, cursor->posted));
 }
 
 /* Stores of a few bytes straight into a slot are slow, so scattered data is packed here first. */
@@ -115,12 +149,22 @@ static void fill_cells(Arena *arena)
     }
 }
 
+static void copy_own_block(const Arena *arena)
+{
+    const Exchange *exchange = arena->cursor.exchange;
+    const MPID_Data from = side_data(&exchange->out, arena->rank);
+    const MPID_Data to = side_data(&exchange->in, arena->rank);
+    MPID_Copy(&to, &from, from.bytes);
+}
+
 static void post_piece(Arena *arena)
 {
     Cursor *cursor = &arena->cursor;
     if (cursor->length > 0)
         fill_cells(arena);
     arena_post(arena, cursor->posted++, cursor->length);
+    if (cursor->posted == 1 && cursor->exchange->copies_own)
+        copy_own_block(arena);
 }
 
 /* ---- Reducing ---- */
@@ -286,7 +330,8 @@ static void end_turn(Arena *arena)
 {
     Cursor *cursor = &arena->cursor;
     cursor->exchange = NULL;
-    arena_end_turn(arena, cursor->read > 0 && cursor->writer_count == arena->size - 1);
+    arena_end_turn(arena, cursor->read > 0 && cursor->writer_count == arena->size - 1,
+                   cursor->to_post == 1 && cursor->to_read == 1);
 }
 
 static bool is_over(const Cursor *cursor)

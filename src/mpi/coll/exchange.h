@@ -27,12 +27,13 @@ typedef struct Side {
     const Blocks *blocks;
 } Side;
 
-/* A member's own block is not copied, but it does count in a reduction. Any piece of `out` is
- * posted before the same piece of `in` is written, so the two may be the same. */
+/* A member's own block is copied only on request, but it does count in a reduction. Any piece of
+ * `out` is posted before the same piece of `in` is written, so the two may be the same. */
 typedef struct Exchange {
     int from, to;
     /* A writer has a block for each reader. Unless they are reduced, all are equally long. */
     bool is_personal;
+    bool copies_own; /* while the first piece travels; its two blocks are equally long */
     Side out, in;
     const MPIR_Op *op; /* or NULL */
     const MPIR_Datatype *type;

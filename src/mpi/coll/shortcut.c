@@ -71,9 +71,9 @@ OUT_OF_LINE static void wake_those_behind(const MPIR_Comm *comm, const Arena *ar
             MPID_Wake(&comm->device, member);
 }
 
-static inline void part(const MPIR_Comm *comm, Arena *arena)
+static inline void part(const MPIR_Comm *comm, Arena *arena, bool had_one_piece)
 {
-    arena_end_turn(arena, true);
+    arena_end_turn(arena, true, had_one_piece);
     if (arena->is_crowded)
         wake_those_behind(comm, arena);
     else
@@ -84,7 +84,7 @@ int shortcut_barrier(MPIR_Comm *comm)
 {
     Arena *arena = comm->coll->arena;
     TRY(meet(comm, arena, 0));
-    part(comm, arena);
+    part(comm, arena, true);
     return MPI_SUCCESS;
 }
 
@@ -131,6 +131,6 @@ int shortcut_allreduce(MPIR_Comm *comm, const Reduction *reduction)
             verdict_check_length(&verdict, arena_note(arena, member, 0)->length, length);
     if (verdict.error == MPI_SUCCESS)
         reduce_notes(&operands, (Range){0, arena->size}, reduction->out);
-    part(comm, arena);
+    part(comm, arena, verdict.error == MPI_SUCCESS);
     return verdict.error;
 }

@@ -11,12 +11,7 @@
 #include "mpid/peer.h"
 #include "mpid/settings.h"
 #include "util/basics.h"
-
-#if __has_include(<valgrind/memcheck.h>)
-#include <valgrind/memcheck.h>
-#else
-#define VALGRIND_MAKE_MEM_DEFINED_IF_ADDRESSABLE(base, bytes) 0
-#endif
+#include "util/valgrind.h"
 
 enum { READ_WRITE = MPID_MEM_READ | MPID_MEM_WRITE };
 

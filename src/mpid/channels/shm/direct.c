@@ -46,11 +46,6 @@ bool shm_push(shm_link *link, uint64_t to, const void *from, size_t length)
     return kernel_copy(process_vm_writev, link, from, to, length);
 }
 
-bool shm_is_distant(const shm_link *link)
-{
-    return link->way.bypasses_cache;
-}
-
 bool shm_can_pull(shm_link *link)
 {
     /* Acquires the token. In another PID namespace the number could name a different process, so

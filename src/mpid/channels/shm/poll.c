@@ -32,9 +32,10 @@ OUT_OF_LINE static bool take_from_lane(shm_link *link, const shm_line *line)
     const unsigned char *head = (const unsigned char *)line + PREAMBLE;
     const shm_lane_data data = *(const shm_lane_data *)(head + line->head_size);
     const bool is_enough =
-        shm_deliver(link->peer, line->kind, head, link->peer_lanes + data.offset, data.length);
+        shm_deliver(link->peer, line->kind, head, link->peer_lanes + lane_data_offset(data),
+                    lane_data_length(data));
     link->received += lines_for(line->head_size + sizeof data);
-    link->lane_received += size_round_up(data.length, CACHE_LINE);
+    link->lane_received += size_round_up(lane_data_length(data), CACHE_LINE);
     /* Releases the bytes to the sender. */
     atomic_store_explicit(&link->in->lane_bytes_taken, link->lane_received, memory_order_release);
     return is_enough;
@@ -136,5 +137,7 @@ bool shm_poll(void)
             took_any = true;
         }
     }
+    if (UNLIKELY(segment.filled) && !took_any)
+        lane_prepare();
     return took_any;
 }

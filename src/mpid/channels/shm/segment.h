@@ -57,9 +57,19 @@ static inline uint32_t lines_for(size_t body)
     return (PREAMBLE + body + CACHE_LINE - 1) / CACHE_LINE;
 }
 
-typedef struct shm_lane_data {
-    uint32_t offset, length; /* in the sender's lanes */
-} shm_lane_data;
+/* An offset in the sender's lanes, times 2^32, plus a length. It is no struct, since loading two
+ * fields at once would wait until they, and the long copy before them, have been stored. */
+typedef uint64_t shm_lane_data;
+
+static inline uint32_t lane_data_offset(shm_lane_data data)
+{
+    return data >> 32;
+}
+
+static inline uint32_t lane_data_length(shm_lane_data data)
+{
+    return (uint32_t)data;
+}
 
 /* The receiver writes the counters, and the sender the lines. */
 typedef struct shm_ring {
@@ -72,6 +82,8 @@ typedef struct shm_lane {
     shm_link *borrower;
     uint32_t start, position;
     uint32_t reach; /* from here on, an empty lane starts again at its beginning */
+    uint32_t burst; /* bytes that it has taken since it was last prepared */
+    uint32_t prepared, to_prepare;
 } shm_lane;
 
 /* Private to this rank. Positions count on for ever, modulo 2^32. */
@@ -103,6 +115,7 @@ typedef struct shm_segment {
     size_t size;     /* without the heap */
     unsigned polls;
     shm_link *bursting; /* has been sent many packets since the last poll */
+    shm_lane *filled;   /* has been written since the last poll, or is being prepared for more */
     shm_lane lanes[MAX_LANES];
 } shm_segment;
 
@@ -117,8 +130,10 @@ int segment_map(uint64_t offset, size_t size, void **memory);
 void mailbox_wake(shm_mailbox *mailbox);
 /* Gives the link a lane that nobody has, or else one whose receiver has emptied it. */
 bool lane_borrow(shm_link *link);
-/* Copies the first of the bytes to the link's lane, unless that is full. */
-bool lane_write(shm_link *link, const void *from, size_t length, shm_lane_data *written);
+/* Copies the first of the bytes to the link's lane, or gives 0 if that is full. */
+shm_lane_data lane_write(shm_link *link, const void *from, size_t length);
+/* Uses an idle moment to take back a few of the lines that the next message will fill. */
+void lane_prepare(void);
 /* Uses the time after a burst to take back the lines for another. */
 void ring_prepare_for_burst(void);
 /* Sets up the list of rings to poll. */

@@ -130,12 +130,13 @@ __attribute__((flatten)) bool shm_send_small(shm_link *link, uint8_t kind, MPID_
 
 static ssize_t send_through_lane(shm_link *link, const channel_packet *packet)
 {
-    shm_lane_data data;
-    if (!has_room(link, lines_for(packet->head_size + sizeof data)) ||
-        !lane_write(link, packet->data, packet->length, &data))
+    if (!has_room(link, lines_for(packet->head_size + sizeof(shm_lane_data))))
+        return CHANNEL_FULL;
+    const shm_lane_data data = lane_write(link, packet->data, packet->length);
+    if (data == 0)
         return CHANNEL_FULL;
     send_inline(link, packet->kind, packet->head, packet->head_size, &data, sizeof data, IN_LANE);
-    return data.length;
+    return lane_data_length(data);
 }
 
 static ssize_t send_by_ring_or_lane(shm_link *link, const channel_packet *packet)

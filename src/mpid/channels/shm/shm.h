@@ -65,8 +65,6 @@ bool shm_can_pull(shm_link *link);
 /* Read and write the peer's memory through the kernel. After a failure shm_can_pull says no. */
 bool shm_pull(shm_link *link, void *to, uint64_t from, size_t length);
 bool shm_push(shm_link *link, uint64_t to, const void *from, size_t length);
-/* Whether large data for the peer goes through memory, and not from cache to cache. */
-bool shm_is_distant(const shm_link *link);
 
 /* Where the shared memory at `key` (from MPID_Shared_alloc, plus any offset) can be reached until
  * the next call, or NULL. */

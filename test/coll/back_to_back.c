@@ -1,0 +1,123 @@
+// Collectives of unlike shapes follow each other at once, while one rank or another lags: none may
+// write over shared memory that an earlier one still needs, not even after an error.
+// test: ranks=2,3,5 layouts=shm abis=mpich timeout=180
+#include <sched.h>
+
+#include "support/check.h"
+
+#define WORLD MPI_COMM_WORLD
+enum { ROUNDS = 1500, MOST_COUNT = 150000, MOST_RANKS = 5 };
+
+static int rank, size, round_number;
+static int out[MOST_RANKS * MOST_COUNT], in[MOST_RANKS * MOST_COUNT];
+
+/* The same on every rank. */
+static unsigned draw(unsigned bound)
+{
+    static uint64_t state = 1;
+    state = state * 6364136223846793005U + 1442695040888963407U;
+    return (unsigned)(state >> 33) % bound;
+}
+
+/* For a note, for part of a piece, or for several pieces. */
+static int draw_count(void)
+{
+    static const unsigned bounds[] = {12, 3000, 3000, MOST_COUNT};
+    return 1 + (int)draw(bounds[draw(4)]);
+}
+
+static int value(int writer, int index)
+{
+    return round_number * 7919 + writer * 1000003 + index;
+}
+
+static void check_block(const int *block, int writer, int first, int count)
+{
+    for (int i = 0; i < count; i++)
+        CHECK_EQ(block[i], value(writer, first + i));
+}
+
+static void alltoall(int count)
+{
+    const bool is_in_place = draw(2);
+    if (is_in_place)
+        memcpy(in, out, sizeof *in * count * size);
+    CHECK_EQ(
+        MPI_Alltoall(is_in_place ? MPI_IN_PLACE : out, count, MPI_INT, in, count, MPI_INT, WORLD),
+        MPI_SUCCESS);
+    for (int writer = 0; writer < size; writer++)
+        check_block(&in[(size_t)writer * count], writer, rank * count, count);
+}
+
+static void allgather_unevenly(int count)
+{
+    int counts[MOST_RANKS], places[MOST_RANKS];
+    for (int writer = 0; writer < size; writer++) {
+        counts[writer] = count >> (5 * draw(3));
+        places[writer] = writer * count;
+    }
+    CHECK_EQ(MPI_Allgatherv(out, counts[rank], MPI_INT, in, counts, places, MPI_INT, WORLD),
+             MPI_SUCCESS);
+    for (int writer = 0; writer < size; writer++)
+        check_block(&in[places[writer]], writer, 0, counts[writer]);
+}
+
+static void allreduce(int count)
+{
+    const bool is_in_place = draw(2);
+    if (is_in_place)
+        memcpy(in, out, sizeof *in * count);
+    CHECK_EQ(MPI_Allreduce(is_in_place ? MPI_IN_PLACE : out, in, count, MPI_INT, MPI_SUM, WORLD),
+             MPI_SUCCESS);
+    for (int i = 0; i < count; i++)
+        CHECK_EQ(in[i], (value(0, i) + value(size - 1, i)) * size / 2);
+}
+
+static void bcast(int count)
+{
+    const int root = (int)draw(size);
+    int *buffer = rank == root ? out : in;
+    CHECK_EQ(MPI_Bcast(buffer, count, MPI_INT, root, WORLD), MPI_SUCCESS);
+    check_block(buffer, root, 0, count);
+}
+
+static void gather(int count)
+{
+    const int root = (int)draw(size);
+    CHECK_EQ(MPI_Gather(out, count, MPI_INT, in, count, MPI_INT, root, WORLD), MPI_SUCCESS);
+    for (int writer = 0; rank == root && writer < size; writer++)
+        check_block(&in[(size_t)writer * count], writer, 0, count);
+}
+
+/* With more ranks than two, counts so unlike would choose different algorithms. */
+static void disagree(int count)
+{
+    const int longer = (int)draw(size);
+    if (size == 2)
+        CHECK(MPI_Allreduce(out, in, rank == longer ? count + 1 : 1, MPI_INT, MPI_SUM, WORLD) !=
+              MPI_SUCCESS);
+    else
+        CHECK_EQ(MPI_Barrier(WORLD), MPI_SUCCESS);
+}
+
+int main(int argc, char **argv)
+{
+    static void (*const steps[])(int) = {
+        alltoall, alltoall, allgather_unevenly, allreduce, allreduce, bcast, gather, disagree};
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(WORLD, &rank);
+    MPI_Comm_size(WORLD, &size);
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    /* The world gets its arena after a few collectives. */
+    for (int i = 0; i < 8; i++)
+        MPI_Barrier(WORLD);
+    for (; round_number < ROUNDS; round_number++) {
+        const int count = draw_count();
+        for (int i = 0; i < count * size; i++)
+            out[i] = value(rank, i);
+        if ((int)draw(2 * size) == rank)
+            sched_yield();
+        steps[draw(sizeof steps / sizeof *steps)](count);
+    }
+    return MPI_Finalize();
+}
