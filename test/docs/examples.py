@@ -1,4 +1,4 @@
-# test: timeout=600
+# test: timeout=600 unsanitized
 """Runs the manual's code blocks as they are written: commands, C, and files for mpiexec.
 
 Each runs in a pretend checkout, in which any ./program that it does not build is stand_in.c. What
@@ -22,7 +22,7 @@ COMMAND = re.compile(r"(\$ )?(\w+=('.*?'|\S+) )*(\S*/)?(mpi\w+|sluice-info|cc|ex
 # Commands that take minutes or need other software, and what runs the like of them.
 ELSEWHERE = {
     r"autoreconf|\./configure|make( -j| install|$)": "test/install/tarball.sh",
-    r"maint/(check|lint)|\.ci/run|test/run": ".ci/run",
+    r"maint/(check|lint|sanitize)|\.ci/run|test/run": ".ci/run",
     r"make bench|bench/run": "test/bench/driver.py",
     r"salloc": "test/cluster/slurm.sh",
     r"mpiexec .* python ": "test/dropin/python.sh",

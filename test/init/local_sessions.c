@@ -108,9 +108,17 @@ static void freed_sends_outlive_their_session(void)
     MPI_Session_finalize(&session);
 }
 
+static pid_t child = -1;
+
+/* A child lacks UCX's thread, and the leak check would take what that thread holds for lost. */
+int __lsan_is_turned_off(void) /* NOLINT(bugprone-reserved-identifier,cert-dcl*) */
+{
+    return child == 0;
+}
+
 static void a_forked_child_exits_alone(void)
 {
-    const pid_t child = fork();
+    child = fork();
     if (child == 0)
         exit(0);
     int status;

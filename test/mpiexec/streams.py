@@ -9,6 +9,10 @@ from subprocess import PIPE, STDOUT
 
 MPIEXEC = os.environ["MPIEXEC"]
 
+# A shell's "&" and nohup leave these ignored, and mpiexec would respect that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
 
 def start(*arguments, **details):
     return subprocess.Popen([MPIEXEC, *arguments], stdin=PIPE, stdout=PIPE, **details)

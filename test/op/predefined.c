@@ -1,6 +1,7 @@
 /* Every predefined operation on every datatype that the standard allows, against plain C. The
- * arrays are unaligned, and of lengths that leave a vector loop every sort of tail. */
-// test: ranks=1
+ * arrays are unaligned, and of lengths that leave a vector loop every sort of tail. Optimizing
+ * so much expanded code under a sanitizer would take minutes. */
+// test: ranks=1 flags=-O0
 #include <complex.h>
 
 #include "../support/check.h"
