@@ -13,7 +13,7 @@
 enum {
     STAGE_SIZE = MIB,       /* for memory that is not contiguous */
     SIEVE_SIZE = 256 * KIB, /* for a read of several pieces */
-    WIDEST_GAP = 4 * KIB    /* costs as much to read as a system call does */
+    CALL_COST = 4 * KIB     /* so many bytes take as long to copy as a system call does */
 };
 
 /* ---- System calls ---- */
@@ -64,13 +64,15 @@ static void lock_range(File_transfer *transfer, short type)
 
 /* ---- Contiguous memory. Each of these returns how many bytes it moved. ---- */
 
-/* How many of the spans from `first` on are worth reading as one. */
+/* How many of the spans from `first` on are worth reading as one. Each saves a system call, but
+ * its gap is read in vain, and it is copied twice. */
 static size_t count_close(const struct iovec *first, const struct iovec *end)
 {
     const struct iovec *span = first + 1;
     for (; span < end; span++) {
         const MPI_Offset gap = span_start(span) - span_end(span - 1);
-        if (gap < 0 || gap > WIDEST_GAP || span_end(span) - span_start(first) > SIEVE_SIZE)
+        if (gap < 0 || (size_t)gap + span->iov_len > CALL_COST ||
+            span_end(span) - span_start(first) > SIEVE_SIZE)
             break;
     }
     return (size_t)(span - first);
