@@ -18,6 +18,7 @@
 #define SLUICE_PACKET_H
 
 #include "include/mpid.h"
+#include "mpid/place.h"
 
 enum {
     PACKET_SMALL,     /* MPID_Envelope: an eager message in one packet */
@@ -84,8 +85,8 @@ typedef struct packet_resend {
 /* The receiver is finished with the word, if any. */
 typedef struct packet_taken {
     uint64_t sender; /* if it has read the whole message unanswered; others may be long gone */
-    int32_t claim, by_kernel;
-    uint64_t length, ns; /* for place.h; 0 if the message is none of its concern */
+    int64_t claim;
+    place_report report;
 } packet_taken;
 
 static inline size_t offer_charge(const packet_offer *offer)

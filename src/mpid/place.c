@@ -7,6 +7,8 @@
  * since a trial of the slower then costs more. */
 enum { LANE_TRIAL = 4, KERNEL_TRIAL = 8, SHORT_ROUND = 128, LONG_ROUND = 512 };
 enum { REPORTS_IN_TRIAL = 4, SAMPLES_IN_MEAN = 8, MOST_SLOWDOWN = 2, ALWAYS_PERCENT = 1000 };
+/* A longer message leaves the receiver's nearest caches either way. Periods are noisy. */
+enum { CACHE_LENGTH = MIB, PERIOD_PERCENT = 80 };
 
 static placing *class_of(placing classes[PLACE_CLASSES], size_t length)
 {
@@ -16,8 +18,13 @@ static placing *class_of(placing classes[PLACE_CLASSES], size_t length)
 
 static bool kernel_takes_under(const placing *history, uint64_t percent)
 {
-    return history->kernel_ns > 0 &&
-           100 * (uint64_t)history->kernel_ns < percent * history->lane_ns;
+    const uint64_t kernel = history->kernel.transfer, lane = history->lane.transfer;
+    return kernel > 0 && 100 * kernel < percent * lane;
+}
+
+static bool kernel_shortens_period(const placing *history)
+{
+    return 100 * (uint64_t)history->kernel.period < PERIOD_PERCENT * (uint64_t)history->lane.period;
 }
 
 static bool round_is_over(const placing *history)
@@ -38,22 +45,30 @@ bool place_chooses_kernel(placing classes[PLACE_CLASSES], size_t length)
         history->turn = 0;
     if (history->turn++ < KERNEL_TRIAL)
         return history->turn > LANE_TRIAL;
-    return kernel_takes_under(history, settings.one_copy_percent);
+    return kernel_takes_under(history, settings.one_copy_percent) &&
+           (length >= CACHE_LENGTH || kernel_shortens_period(history));
 }
 
 /* The first message of a way does not count, since it finds the lines where the other way left
  * them. Of the next few the best does, since any may meet a page fault or an interrupt. */
-void place_note(placing classes[PLACE_CLASSES], size_t length, bool by_kernel, uint64_t ns)
+static void take_sample(uint32_t *mean, int earlier_reports, uint64_t ns, size_t length)
 {
-    placing *history = class_of(classes, length);
-    uint32_t *mean = by_kernel ? &history->kernel_ns : &history->lane_ns;
     const uint32_t sample = size_min(ns * KIB / (length / KIB), UINT32_MAX / MOST_SLOWDOWN);
-    if (by_kernel != history->last_was_by_kernel)
-        history->alike = 0;
-    history->last_was_by_kernel = by_kernel;
-    if (history->alike == REPORTS_IN_TRIAL)
+    if (earlier_reports == REPORTS_IN_TRIAL)
         *mean += size_min(sample, MOST_SLOWDOWN * (size_t)*mean) / SAMPLES_IN_MEAN -
                  *mean / SAMPLES_IN_MEAN;
-    else if (++history->alike > 1)
-        *mean = history->alike == 2 ? sample : size_min(sample, *mean);
+    else if (earlier_reports > 0)
+        *mean = earlier_reports == 1 ? sample : size_min(sample, *mean);
+}
+
+void place_note(placing classes[PLACE_CLASSES], const place_report *report)
+{
+    placing *history = class_of(classes, report->length);
+    place_times *times = report->by_kernel ? &history->kernel : &history->lane;
+    if (report->by_kernel != history->last_was_by_kernel)
+        history->alike = 0;
+    history->last_was_by_kernel = report->by_kernel;
+    take_sample(&times->transfer, history->alike, report->transfer_ns, report->length);
+    take_sample(&times->period, history->alike, report->period_ns, report->length);
+    history->alike += history->alike < REPORTS_IN_TRIAL;
 }

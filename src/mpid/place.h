@@ -5,7 +5,11 @@
  * the two buffers in. So the receiver reports how long each message took, and the sender tries both
  * ways in each round of messages of a like length:
  *
- *     | through a lane | through the kernel | the faster way ... |  */
+ *     | through a lane | through the kernel | the faster way ... |
+ *
+ * The kernel's way leaves half the message in the sender's cache, and a program that reads it pays
+ * for that later. So a message that fits a cache goes that way only if the whole period from one
+ * message to the next is the shorter for it. */
 #ifndef SLUICE_PLACE_H
 #define SLUICE_PLACE_H
 
@@ -15,17 +19,28 @@
 
 enum { PLACE_LEAST_LENGTH = 32 * KIB, PLACE_CLASSES = 8 };
 
+typedef struct place_report {
+    uint64_t transfer_ns, period_ns;
+    uint32_t length; /* at least PLACE_LEAST_LENGTH; 0 stands for no report */
+    bool by_kernel;
+} place_report;
+
+/* Running means, in nanoseconds a MiB; 0 if unknown. */
+typedef struct place_times {
+    uint32_t transfer, period;
+} place_times;
+
 /* What a sender knows of its messages to one peer whose lengths lie between two powers of two. It
  * starts as zeroes. */
 typedef struct placing {
-    uint32_t lane_ns, kernel_ns; /* for a MiB: a running mean, or 0 if it is unknown */
+    place_times lane, kernel;
     uint16_t turn;
     uint8_t alike; /* reports in a row on one way, as far as it matters */
     bool last_was_by_kernel;
 } placing;
 
-/* Both take a peer's history, and a length of at least PLACE_LEAST_LENGTH. */
+/* Both take a peer's history. The length is at least PLACE_LEAST_LENGTH. */
 bool place_chooses_kernel(placing classes[PLACE_CLASSES], size_t length);
-void place_note(placing classes[PLACE_CLASSES], size_t length, bool by_kernel, uint64_t ns);
+void place_note(placing classes[PLACE_CLASSES], const place_report *report);
 
 #endif

@@ -107,11 +107,15 @@ size_t pull_first_share(MPID_Request *request)
 
 /* Messages that were matched together take turns, so each is timed from the end of the last. They
  * may also end together, but none has cost less than the copy of our half. */
-static uint64_t time_taken(peer *from, const MPID_Request *request)
+static place_report time_message(peer *from, const MPID_Request *request)
 {
-    const uint64_t start = size_max(request->transfer.matched_at, from->last_taken_at);
-    from->last_taken_at = clock_now_ns();
-    return size_max(from->last_taken_at - start, request->transfer.half_ns);
+    const uint64_t last = from->last_taken_at, now = clock_now_ns();
+    const uint64_t start = size_max(request->transfer.matched_at, last);
+    from->last_taken_at = now;
+    return (place_report){.transfer_ns = size_max(now - start, request->transfer.half_ns),
+                          .period_ns = size_max(now - last, request->transfer.half_ns),
+                          .length = request->status.bytes,
+                          .by_kernel = request->flags & FLAG_PULLS_AT_ONCE};
 }
 
 void pull_report(const MPID_Request *request)
@@ -121,11 +125,8 @@ void pull_report(const MPID_Request *request)
                               request->flags & FLAG_READ_WHOLE ? request->transfer.partner : 0,
                           .claim = request->transfer.claim};
     if (request->flags & FLAG_DIVIDES && !request->transfer.key &&
-        request->status.bytes >= PLACE_LEAST_LENGTH) {
-        taken.by_kernel = (request->flags & FLAG_PULLS_AT_ONCE) != 0;
-        taken.length = request->status.bytes;
-        taken.ns = time_taken(from, request);
-    }
+        request->status.bytes >= PLACE_LEAST_LENGTH)
+        taken.report = time_message(from, request);
     outbox_control(from, PACKET_TAKEN, &taken, sizeof taken);
 }
 

@@ -227,8 +227,8 @@ void send_on_taken(peer *from, const packet_taken *taken)
 {
     if (taken->claim != SHM_NO_WORD)
         shm_word_return((int)taken->claim);
-    if (taken->ns > 0)
-        place_note(from->placings, taken->length, taken->by_kernel, taken->ns);
+    if (taken->report.length > 0)
+        place_note(from->placings, &taken->report);
     if (taken->sender) {
         request_finish(request_at(taken->sender));
         outbox_flush(from);

@@ -74,7 +74,7 @@ static void bcast_in_arena(Plan *plan, const Team *team, MPID_Data data, int roo
 
 void plan_bcast(Plan *plan, const Team *team, MPID_Data data, int root)
 {
-    if (has_arena(plan, team) && !is_large_for_pair(team, data.bytes / 2))
+    if (has_arena(plan, team) && !is_large_for_pair(team, data.bytes))
         bcast_in_arena(plan, team, data, root);
     else if (team->nodes)
         bcast_by_nodes(plan, team->nodes, data, root);

@@ -90,10 +90,10 @@ bool is_worth_sharing_out(const Plan *plan, const Team *team, const Reduction *r
 void plan_reduce_across(Plan *plan, const Reduction *reduction);
 
 /* Two members have no reader to share a piece with, and the device has more ways than an arena to
- * move a large message. `bytes` is what goes each way, on average. */
+ * move a large message. */
 static inline bool is_large_for_pair(const Team *team, size_t bytes)
 {
-    return team->size == 2 && bytes >= PIECE_BYTES;
+    return team->size == 2 && bytes > PIECE_BYTES / 2;
 }
 
 static inline bool reduces_in_arena(const Plan *plan, const Team *team, const Reduction *reduction)
