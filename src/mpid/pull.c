@@ -8,6 +8,7 @@
 /* A sender that has chosen the lane knows it to be faster, so the receiver waits for it to be
  * silent, and starts small in case it comes back. */
 enum { LOOK_INTERVAL_NS = 2000, FIRST_PULL = 256 * KIB, LARGEST_PULL = 4 * MIB };
+enum { HEAD_START = 4 * KIB };
 
 MPID_Link pullable = LIST_EMPTY_AT(pullable);
 
@@ -62,6 +63,13 @@ bool pull_whole(MPID_Request *request, const packet_offer *offer)
     return true;
 }
 
+/* A little more than half, since the sender must first hear of it, and then say that it is done. */
+static size_t own_half(size_t length)
+{
+    const size_t half = length / 2 + size_min(length / 16, HEAD_START);
+    return size_min(half / CACHE_LINE * CACHE_LINE, CLAIM_AT_ONCE);
+}
+
 bool pull_prepare(MPID_Request *request, peer *from, const packet_offer *offer)
 {
     if (offer->claim == SHM_NO_WORD || request->data.layout ||
@@ -70,8 +78,7 @@ bool pull_prepare(MPID_Request *request, peer *from, const packet_offer *offer)
     /* If each side is to copy half, ours is set aside at once. */
     const bool copies_half = offer->key || offer->by_kernel;
     const size_t length = request->status.bytes;
-    const size_t share =
-        copies_half ? size_min(length / 2 / CACHE_LINE * CACHE_LINE, CLAIM_AT_ONCE) : 0;
+    const size_t share = copies_half ? own_half(length) : 0;
     request->transfer.begin = length - share;
     request->transfer.end = length;
     request->transfer.address = offer->address;
@@ -100,7 +107,7 @@ size_t pull_first_share(MPID_Request *request)
     const size_t copied = copy_range(request, range);
     if (copied > 0 && !request->transfer.key) {
         const uint64_t ns = clock_now_ns() - request->transfer.matched_at;
-        request->transfer.half_ns = size_min(ns * (range.end / 2 / copied), UINT32_MAX);
+        request->transfer.half_ns = size_min(ns * size_max(range.end / 2 / copied, 1), UINT32_MAX);
     }
     return copied;
 }

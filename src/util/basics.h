@@ -2,6 +2,7 @@
 #ifndef SLUICE_BASICS_H
 #define SLUICE_BASICS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <time.h>
@@ -51,6 +52,15 @@ static inline void cpu_relax(void)
     __builtin_ia32_pause();
 #elif defined __aarch64__
     __asm__ volatile("yield");
+#endif
+}
+
+static inline bool cpu_is_amd(void)
+{
+#ifdef __x86_64__
+    return __builtin_cpu_is("amd");
+#else
+    return false;
 #endif
 }
 

@@ -77,9 +77,5 @@ void handoff_prepare(const handoff *way, void *to, size_t length)
 
 bool handoff_likes_cold_lines(void)
 {
-#ifdef __x86_64__
-    return __builtin_cpu_is("amd");
-#else
-    return false;
-#endif
+    return cpu_is_amd();
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "mpid/channels/ucx/ucx.h"
+#include "util/basics.h"
 
 enum {
     /* Up to here a copy costs less than giving UCX two pieces. */
@@ -17,6 +18,7 @@ typedef struct size_limits {
 } size_limits;
 
 static const size_limits tcp_limits = {.piece = 65300, .rendezvous = 512 * KIB};
+static const size_limits long_tcp_limits = {.piece = 196000, .rendezvous = 512 * KIB};
 static const size_limits rdma_limits = {.piece = 8000, .rendezvous = 32 * KIB};
 
 /* What must live until UCX is done with a message. */
@@ -29,6 +31,13 @@ typedef struct departure {
 
 typedef enum { JOINED, SPLIT, RENDEZVOUS } packet_form;
 
+static const size_limits *own_limits(void)
+{
+    if (!ucx.is_tcp_only)
+        return &rdma_limits;
+    return ucx.has_long_segments ? &long_tcp_limits : &tcp_limits;
+}
+
 static packet_form choose_form(const channel_packet *packet, const size_limits *limits)
 {
     if (!packet->lender || !packet->data_stays || packet->length == 0)
@@ -39,13 +48,13 @@ static packet_form choose_form(const channel_packet *packet, const size_limits *
 }
 
 /* The kernel copies a page-aligned buffer into a socket, just behind UCX's few bytes of header, at
- * a fraction of its usual speed on some processors. A short first piece gets the rest off that. */
+ * a fraction of its usual speed on AMD processors. A short first piece gets the rest off that. */
 static size_t eager_length(const channel_packet *packet, const size_limits *limits)
 {
     enum { PAGE = 4 * KIB, SHORT_PIECE = 8000 };
-    if (packet->length <= limits->piece)
-        return packet->length;
-    return (uintptr_t)packet->data % PAGE == 0 ? SHORT_PIECE : limits->piece;
+    if (packet->length > tcp_limits.piece && (uintptr_t)packet->data % PAGE == 0 && cpu_is_amd())
+        return SHORT_PIECE;
+    return size_min(packet->length, limits->piece);
 }
 
 size_t ucx_write_packet(char *to, const ucx_link *link, const channel_packet *packet, size_t joined,
@@ -130,7 +139,7 @@ ssize_t ucx_send(void *opaque_link, const channel_packet *packet)
     if (ucx_burst_take(link, packet))
         return (ssize_t)packet->length;
 
-    const size_limits *limits = ucx.is_tcp_only ? &tcp_limits : &rdma_limits;
+    const size_limits *limits = own_limits();
     const packet_form form = choose_form(packet, limits);
     const size_t length = form == RENDEZVOUS ? packet->length : eager_length(packet, limits);
     departure *leaving = make_departure(link, packet, form == JOINED ? length : 0);

@@ -52,6 +52,7 @@ typedef struct ucx_state {
     ucp_context_h context;
     ucp_worker_h worker;
     bool is_tcp_only;
+    bool has_long_segments; /* 192 KiB over TCP, in place of 64 */
     enum {
         UCX_OPEN,
         UCX_ENDING, /* packets still pass, but other ranks may be disconnecting already */

@@ -42,13 +42,50 @@ static int start_context(void)
     return status == UCS_OK ? 0 : UCX_ERROR(status, "start (see UCX_TLS and UCX_NET_DEVICES)");
 }
 
+/* Names like " tcp/eth0", for the caller to free; or NULL. UCX lists them only in a report. */
+static char *list_transports(void)
+{
+    char *report = NULL;
+    size_t report_size, length = 0;
+    FILE *stream = open_memstream(&report, &report_size);
+    if (!stream)
+        return NULL;
+    ucp_context_print_info(ucx.context, stream);
+    fclose(stream);
+    for (char *rest = report; rest;) {
+        const char *line = strsep(&rest, "\n");
+        const char *name = strstr(line, " resource ") ? strrchr(line, ' ') : "";
+        const size_t name_length = strlen(name);
+        memmove(report + length, name, name_length);
+        length += name_length;
+    }
+    if (report)
+        report[length] = '\0';
+    return report;
+}
+
+/* Longer segments take fewer system calls. Both ends of a connection must have them, so every
+ * process that can use TCP does; in any other, UCX would warn of an unused variable. */
+static ucs_status_t create_worker(const ucp_worker_params_t *parameters)
+{
+    static const char variable[] = "UCX_TCP_RX_SEG_SIZE";
+    char *transports = getenv(variable) ? NULL : list_transports();
+    ucx.has_long_segments =
+        transports && strstr(transports, " tcp/") && setenv(variable, "192k", false) == 0;
+    free(transports);
+    const ucs_status_t status = ucp_worker_create(ucx.context, parameters, &ucx.worker);
+    if (ucx.has_long_segments)
+        unsetenv(variable);
+    return status;
+}
+
 static int start_worker(size_t *address_length)
 {
     const ucp_worker_params_t parameters = {
         .field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
         .thread_mode = UCS_THREAD_MODE_SERIALIZED,
     };
-    ucs_status_t status = ucp_worker_create(ucx.context, &parameters, &ucx.worker);
+    ucs_status_t status = create_worker(&parameters);
     if (status != UCS_OK)
         return UCX_ERROR(status, "make a worker");
 
@@ -116,23 +153,11 @@ static void ucx_close(int (*fence)(void))
     ucp_cleanup(ucx.context);
 }
 
-/* UCX lists its transports only in a report, whose lines for them end in a name like tcp/eth0. */
 static void ucx_describe(char *text, size_t size)
 {
-    snprintf(text, size, "UCX %s, with", ucp_get_version_string());
-    char *report = NULL;
-    size_t report_size;
-    FILE *stream = open_memstream(&report, &report_size);
-    if (!stream)
-        return;
-    ucp_context_print_info(ucx.context, stream);
-    fclose(stream);
-    for (char *rest = report; rest;) {
-        const char *line = strsep(&rest, "\n");
-        if (strstr(line, " resource "))
-            snprintf(text + strlen(text), size - strlen(text), "%s", strrchr(line, ' '));
-    }
-    free(report);
+    char *transports = list_transports();
+    snprintf(text, size, "UCX %s, with%s", ucp_get_version_string(), transports ? transports : "");
+    free(transports);
 }
 
 const channel sluice_channel_1 = {
