@@ -89,6 +89,18 @@ static void gather(int count)
         check_block(&in[(size_t)writer * count], writer, 0, count);
 }
 
+/* One rank has room for too little of a message that is not so long as to leave the arena. */
+static void bcast_too_much(int count)
+{
+    const int root = (int)draw(size), short_rank = (root + 1) % size;
+    count = 2 + (count - 1) % (size == 2 ? 10000 : MOST_COUNT - 2);
+    int *buffer = rank == root ? out : in;
+    const int error = MPI_Bcast(buffer, rank == short_rank ? 1 : count, MPI_INT, root, WORLD);
+    CHECK_EQ(error != MPI_SUCCESS, rank == short_rank);
+    if (rank != short_rank)
+        check_block(buffer, root, 0, count);
+}
+
 /* With more ranks than two, counts so unlike would choose different algorithms. */
 static void disagree(int count)
 {
@@ -102,8 +114,9 @@ static void disagree(int count)
 
 int main(int argc, char **argv)
 {
-    static void (*const steps[])(int) = {
-        alltoall, alltoall, allgather_unevenly, allreduce, allreduce, bcast, gather, disagree};
+    static void (*const steps[])(int) = {alltoall,  alltoall,       allgather_unevenly,
+                                         allreduce, allreduce,      bcast,
+                                         gather,    bcast_too_much, disagree};
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &size);

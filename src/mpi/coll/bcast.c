@@ -1,6 +1,7 @@
 /* MPI_Bcast. */
 #include "generated/coll.h"
 #include "mpi/coll/collective.h"
+#include "mpi/coll/shortcut.h"
 #include "mpi/coll/tree.h"
 
 /* From this much for each member, bandwidth counts for more than the number of messages. */
@@ -101,6 +102,11 @@ static void bcast_across(Plan *plan, MPID_Data data, int root)
 int MPIR_Bcast(void *buffer, MPI_Count count, MPIR_Datatype *datatype, int root, MPIR_Comm *comm,
                MPIR_Form *form)
 {
+    if (shortcut_is_open(comm, form)) {
+        const MPID_Data data = MPIR_Data(buffer, count, datatype);
+        if (data.bytes <= NOTE_BYTES && !data.layout)
+            return shortcut_bcast(comm, data, root);
+    }
     Plan plan;
     TRY(collective_begin(&plan, comm, form));
     plan_hold(&plan, datatype);

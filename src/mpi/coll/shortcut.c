@@ -38,13 +38,18 @@ static bool is_last_on_cpu(Arena *arena)
     return true;
 }
 
-/* Takes a turn, posts this member's note, and waits for everybody's. That wakes nobody: no
- * sleeper can go on before the last has posted, and that one goes straight on to part. */
-static inline int meet(MPIR_Comm *comm, Arena *arena, size_t length)
+static inline void post_in_new_turn(MPIR_Comm *comm, Arena *arena, size_t length)
 {
     arena_post(arena, 0, length);
     comm->collectives++;
     arena_take_turns(arena, 1);
+}
+
+/* Takes a turn, posts this member's note, and waits for everybody's. That wakes nobody: no
+ * sleeper can go on before the last has posted, and that one goes straight on to part. */
+static inline int meet(MPIR_Comm *comm, Arena *arena, size_t length)
+{
+    post_in_new_turn(comm, arena, length);
     arena->cursor.arrived = 0;
     /* The device would give the CPU away at once, and only to members that are waiting too. */
     if (arena->is_crowded && is_last_on_cpu(arena))
@@ -86,6 +91,44 @@ int shortcut_barrier(MPIR_Comm *comm)
     TRY(meet(comm, arena, 0));
     part(comm, arena, true);
     return MPI_SUCCESS;
+}
+
+/* Here the cursor names the one member that is awaited. */
+static bool root_has_posted(void *argument)
+{
+    const Arena *arena = argument;
+    return arena_has_posted(arena, arena->cursor.arrived, 0);
+}
+
+static int take_from_root(Arena *arena, MPID_Data data, int root)
+{
+    const Note *note = arena_note(arena, root, 0);
+    Verdict verdict = {0};
+    verdict_check_length(&verdict, note->length, data.bytes);
+    if (note->length <= NOTE_BYTES)
+        copy_bytes(data.base, note->bytes, size_min(note->length, data.bytes));
+    else /* the root may be using any of the common slots, for as long as the turn lasts */
+        for (int place = 0; place < ARENA_DEPTH; place++)
+            arena->free_from[place] = position_of(arena->turn + 1, 0);
+    return verdict.error;
+}
+
+int shortcut_bcast(MPIR_Comm *comm, MPID_Data data, int root)
+{
+    Arena *arena = comm->coll->arena;
+    const bool is_root = arena->rank == root;
+    int error = MPI_SUCCESS;
+    if (is_root)
+        copy_bytes(arena_note(arena, root, 0)->bytes, data.base, data.bytes);
+    post_in_new_turn(comm, arena, is_root ? data.bytes : 0);
+    if (!is_root) {
+        arena->cursor.arrived = root;
+        TRY(MPID_Wait_for(root_has_posted, explain_arena, arena, &comm->device));
+        error = take_from_root(arena, data, root);
+    }
+    arena_end_turn(arena, !is_root && arena->size == 2, error == MPI_SUCCESS);
+    MPID_Wake(&comm->device, MPID_ANY_SOURCE);
+    return error;
 }
 
 typedef struct Operands {

@@ -1,6 +1,6 @@
-/* A blocking barrier, or allreduce of a few bytes, on one node takes so little time that planning
- * it would show. These two post the same note as the planned exchange would, so each rank decides
- * for itself whether to use them. */
+/* A blocking barrier, or allreduce or broadcast of a few bytes, on one node takes so little time
+ * that planning it would show. These post the same note as the planned exchange would, so each rank
+ * decides for itself whether to use them. */
 #ifndef SLUICE_COLL_SHORTCUT_H
 #define SLUICE_COLL_SHORTCUT_H
 
@@ -21,6 +21,8 @@ static inline bool shortcut_can_reduce(const Reduction *reduction)
 }
 
 int shortcut_barrier(MPIR_Comm *comm);
+/* The data is contiguous, and has at most NOTE_BYTES. */
+int shortcut_bcast(MPIR_Comm *comm, MPID_Data data, int root);
 int shortcut_allreduce(MPIR_Comm *comm, const Reduction *reduction);
 
 #endif
