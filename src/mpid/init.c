@@ -1,4 +1,5 @@
 /* The device's start and end. */
+#include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -110,11 +111,14 @@ static bool is_quiet(void *unused)
 
 static pid_t channel_owner; /* a forked child has no part in it */
 
-/* The wait for the other ranks may end with this one being killed, so its output goes first. */
-static void close_channel_at_exit(void)
+/* The wait for the other ranks may end with this one being killed, so its output goes first. A
+ * process that has failed does not wait: the others may be waiting for it. */
+static void close_channel_at_exit(int status, void *unused)
 {
+    (void)unused;
     const pmi_job *job;
-    if (getpid() != channel_owner || users > 0 || !network_channel || pmi_init(&job) != PMI_OK)
+    if (status != 0 || getpid() != channel_owner || users > 0 || !network_channel ||
+        pmi_init(&job) != PMI_OK)
         return;
     fflush(NULL);
     MPID_Lock();
@@ -126,8 +130,13 @@ static void close_channel_at_exit(void)
 /* Peers may send for our next start at any time, so the address and the links have to last. */
 static void keep_channel_until_exit(void)
 {
-    if (network_channel && !channel_owner && atexit(close_channel_at_exit) == 0)
-        channel_owner = getpid();
+    if (!network_channel || channel_owner || on_exit(close_channel_at_exit, NULL) != 0)
+        return;
+    channel_owner = getpid();
+    /* The handler outlives a dlclose, so this library must too. */
+    Dl_info library;
+    if (dladdr(&channel_owner, &library))
+        dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
 }
 
 int MPID_Finalize(void)

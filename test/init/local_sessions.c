@@ -186,6 +186,17 @@ static void one_exits_without_its_handlers(void)
         _exit(0);
 }
 
+static void one_fails_while_awaited(void)
+{
+    MPI_Session session = open_session();
+    add_up(session, 1);
+    MPI_Session_finalize(&session);
+    if (rank == 1)
+        exit(3);
+    add_up(open_session(), 2);
+    FAIL("the sum came without rank 1");
+}
+
 int main(int argc, char **argv)
 {
     const char *which = argc > 1 ? argv[1] : "";
@@ -195,6 +206,8 @@ int main(int argc, char **argv)
         one_goes_on_after_the_world();
     } else if (strcmp(which, "sudden_exit") == 0) {
         one_exits_without_its_handlers();
+    } else if (strcmp(which, "failure") == 0) {
+        one_fails_while_awaited();
     } else if (strcmp(which, "late_start") == 0) {
         a_send_waits_for_its_receiver_to_start();
     } else {
