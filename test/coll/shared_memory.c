@@ -109,7 +109,8 @@ int main(int argc, char **argv)
     const long base = shared_bytes();
     MPI_Comm comm = new_busy_comm();
     const long arena = shared_bytes() - base;
-    CHECK(arena > 0 && arena < (world_size() + 1) * 2100 * 1024L);
+    /* On any processor: two parts of at most 2 MiB a rank, and one that all have in common. */
+    CHECK(arena > 0 && arena < (2L * world_size() + 1) * 2100 * 1024);
     MPI_Comm_free(&comm);
 
     idle_communicators_cost_nothing(base);
