@@ -22,13 +22,14 @@ static size_t bytes_used(const Arena *arena, size_t length)
     return arena->cursor.exchange->is_personal ? cell_bytes * (size_t)arena->size : cell_bytes;
 }
 
-/* A lone writer that ran ahead would push its first pieces out of a cache that readers share. */
+/* A lone writer that ran ahead would push its first pieces out of a cache that readers share. Where
+ * the last level is quick, that costs less than the turns on the CPU that holding it back takes. */
 static bool uses_trays(const Arena *arena, size_t length)
 {
     const Exchange *exchange = arena->cursor.exchange;
     if (exchange->from == EVERYBODY)
         return exchange->to == EVERYBODY && bytes_used(arena, length) > NOTE_BYTES;
-    return arena->is_crowded && length > arena->cursor.piece_bytes;
+    return arena->is_crowded && length > arena->cursor.piece_bytes && !handoff_likes_cold_lines();
 }
 
 static char *cell_in_tray(const Arena *arena, int writer, size_t used, uint32_t piece, int reader)
