@@ -104,10 +104,10 @@ static void bcast_too_much(int count)
 /* With more ranks than two, counts so unlike would choose different algorithms. */
 static void disagree(int count)
 {
-    const int longer = (int)draw(size);
+    const int longer = (int)draw(size), shorter_count = 1 + (int)draw(count);
     if (size == 2)
-        CHECK(MPI_Allreduce(out, in, rank == longer ? count + 1 : 1, MPI_INT, MPI_SUM, WORLD) !=
-              MPI_SUCCESS);
+        CHECK(MPI_Allreduce(out, in, rank == longer ? count + 1 : shorter_count, MPI_INT, MPI_SUM,
+                            WORLD) != MPI_SUCCESS);
     else
         CHECK_EQ(MPI_Barrier(WORLD), MPI_SUCCESS);
 }

@@ -44,7 +44,9 @@ static void allreduce_by_shares(Plan *plan, const Team *team, const Reduction *r
 
 static void allreduce_in_arena(Plan *plan, const Team *team, const Reduction *reduction)
 {
-    const Exchange exchange = exchange_reducing(reduction);
+    Exchange exchange = exchange_reducing(reduction);
+    exchange.may_halve =
+        is_large_for_pair(team, exchange.in.data.bytes) && plan->form->kind == MPIR_BLOCKING;
     plan_exchange(plan, team, &exchange);
 }
 

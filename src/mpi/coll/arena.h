@@ -52,6 +52,8 @@ typedef struct Cursor {
     size_t piece_bytes;
     uint32_t posted, to_post;  /* pieces */
     uint32_t read, to_read;    /* pieces; `to_read` grows as the writers' lengths become known */
+    uint32_t collected;        /* pieces, if `in_halves` */
+    bool in_halves;            /* see `may_halve` in exchange.h */
     int writer_count, arrived; /* whose pieces it reads, and how many have posted the next one */
 } Cursor;
 

@@ -89,8 +89,7 @@ bool is_worth_sharing_out(const Plan *plan, const Team *team, const Reduction *r
  * `out` at this group's leader. */
 void plan_reduce_across(Plan *plan, const Reduction *reduction);
 
-/* Two members have no reader to share a piece with, and the device has more ways than an arena to
- * move a large message. */
+/* Two members have no reader to share a piece with, so there are better ways for large data. */
 static inline bool is_large_for_pair(const Team *team, size_t bytes)
 {
     return team->size == 2 && bytes > PIECE_BYTES / 2;

@@ -99,12 +99,34 @@ static bool reduces_in_place(const Arena *arena)
     return exchange->op && is_same_data(side_data(&exchange->out, arena->rank), exchange->in.data);
 }
 
+/* Bytes of a piece. */
+typedef struct Part {
+    size_t start, end;
+} Part;
+
+/* What a member reads of a piece of that many bytes. */
+static Part part_for(const Cursor *cursor, int reader, size_t bytes)
+{
+    if (!cursor->in_halves)
+        return (Part){0, bytes};
+    const size_t middle =
+        bytes / 2 - bytes / 2 % (CACHE_LINE * (size_t)cursor->exchange->type->size);
+    return reader == 0 ? (Part){0, middle} : (Part){middle, bytes};
+}
+
 /* ---- Posting ---- */
 
+static bool awaits_half(const Cursor *cursor)
+{
+    return cursor->in_halves && cursor->collected < cursor->posted;
+}
+
+/* Posting a piece also tells the other member that this one has collected the last. */
 static bool can_post(Arena *arena)
 {
     const Cursor *cursor = &arena->cursor;
-    return cursor->posted < cursor->to_post && arena_has_room(arena, cursor->posted) &&
+    return cursor->posted < cursor->to_post && !awaits_half(cursor) &&
+           arena_has_room(arena, cursor->posted) &&
            (!uses_trays(arena, cursor->length) || arena_has_trays(arena, cursor->posted));
 }
 
@@ -129,12 +151,15 @@ static void fill_cell(Arena *arena, const MPID_Data *data, int reader)
     const size_t offset = cursor->posted * cursor->piece_bytes;
     char *cell = cell_of(arena, arena->rank, cursor->length, cursor->posted, reader);
     handoff *way = &arena->fellows[reader == EVERYBODY ? arena->rank : reader].way;
+    const Part part =
+        reduces_in_place(arena) ? (Part){0, bytes} : part_for(cursor, 1 - arena->rank, bytes);
     if (reader == arena->rank)
         MPID_Pack(data, offset, cell, bytes);
     else if (data->layout)
         hand_off_scattered(way, cell, data, offset, bytes);
     else
-        handoff_copy(way, cell, (const char *)data->base + offset, bytes);
+        handoff_copy(way, cell + part.start, (const char *)data->base + offset + part.start,
+                     part.end - part.start);
 }
 
 static void fill_cells(Arena *arena)
@@ -201,6 +226,15 @@ static const void *reduce_range(const Chunk *chunk, Range range, void *out)
     return out;
 }
 
+/* Over the other member's operand: to write lines just read is cheaper than to take new ones. */
+static void hand_back(const Chunk *chunk, const char *result, size_t bytes)
+{
+    const Arena *arena = chunk->arena;
+    const Cursor *cursor = &arena->cursor;
+    char *cell = cell_of(arena, 1 - arena->rank, cursor->length, cursor->read, arena->rank);
+    memcpy(cell + chunk->offset, result, bytes);
+}
+
 static void reduce_piece(const Arena *arena)
 {
     const Cursor *cursor = &arena->cursor;
@@ -208,17 +242,39 @@ static void reduce_piece(const Arena *arena)
     const MPI_Aint start = (MPI_Aint)(cursor->read * cursor->piece_bytes);
     const uint32_t element = (uint32_t)exchange->type->size;
     const size_t bytes = bytes_in_piece(cursor, exchange->in.data.bytes, cursor->read);
+    const Part part = part_for(cursor, arena->rank, bytes);
     char *out = offset_by(exchange->in.data.base, start);
 
-    Chunk chunk = {.arena = arena};
+    Chunk chunk = {.arena = arena, .offset = part.start};
     if (reduces_in_place(arena))
         chunk.own = cell_of(arena, arena->rank, cursor->length, cursor->read, arena->rank);
     else
         chunk.own = offset_by(side_data(&exchange->out, arena->rank).base, start);
-    for (; chunk.offset < bytes; chunk.offset += (size_t)chunk.count * element) {
-        chunk.count = (uint32_t)size_min(bytes - chunk.offset, REDUCTION_CHUNK_BYTES) / element;
+    for (; chunk.offset < part.end; chunk.offset += (size_t)chunk.count * element) {
+        chunk.count = (uint32_t)size_min(part.end - chunk.offset, REDUCTION_CHUNK_BYTES) / element;
         reduce_range(&chunk, (Range){0, arena->size}, out + chunk.offset);
+        if (cursor->in_halves)
+            hand_back(&chunk, out + chunk.offset, (size_t)chunk.count * element);
     }
+}
+
+static bool can_collect(Arena *arena)
+{
+    const Cursor *cursor = &arena->cursor;
+    return awaits_half(cursor) &&
+           arena_is_read_up_to(arena, position_of(arena->turn, cursor->posted));
+}
+
+/* Takes the other member's half of the result from where this one posted its operand. */
+static void collect_half(Arena *arena)
+{
+    Cursor *cursor = &arena->cursor;
+    const uint32_t piece = cursor->collected++;
+    const int other = 1 - arena->rank;
+    const Part part = part_for(cursor, other, bytes_in_piece(cursor, cursor->length, piece));
+    MPID_Unpack(&cursor->exchange->in.data, piece * cursor->piece_bytes + part.start,
+                cell_of(arena, arena->rank, cursor->length, piece, other) + part.start,
+                part.end - part.start);
 }
 
 /* ---- Reading ---- */
@@ -261,6 +317,7 @@ static void learn_length(Arena *arena, int writer, size_t expected, Verdict *ver
     if (piece_count(cursor, length) > cursor->to_read)
         cursor->to_read = piece_count(cursor, length);
     verdict_check_length(verdict, length, expected);
+    cursor->in_halves &= length == expected;
 }
 
 static void take_from(Arena *arena, int writer, Verdict *verdict)
@@ -324,6 +381,7 @@ static void begin_turn(Arena *arena, const Exchange *exchange, const Verdict *ve
         .writer_count = exchange->from == EVERYBODY ? arena->size - 1 : 1};
     cursor->piece_bytes = piece_bytes_for(arena, exchange, cursor->length);
     cursor->to_post = piece_count(cursor, cursor->length);
+    cursor->in_halves = exchange->may_halve && cursor->length > 0 && !arena->is_crowded;
     announce_pieces_read(arena);
 }
 
@@ -337,12 +395,14 @@ static void end_turn(Arena *arena)
 
 static bool is_over(const Cursor *cursor)
 {
-    return cursor->posted == cursor->to_post && cursor->read == cursor->to_read;
+    return cursor->posted == cursor->to_post && cursor->read == cursor->to_read &&
+           !awaits_half(cursor);
 }
 
 bool exchange_can_advance(Arena *arena, uint32_t turn)
 {
-    return arena->turn == turn && (!arena->cursor.exchange || can_read(arena) || can_post(arena));
+    return arena->turn == turn &&
+           (!arena->cursor.exchange || can_read(arena) || can_post(arena) || can_collect(arena));
 }
 
 bool exchange_advance(Arena *arena, uint32_t turn, const Exchange *exchange, Verdict *verdict)
@@ -357,6 +417,10 @@ bool exchange_advance(Arena *arena, uint32_t turn, const Exchange *exchange, Ver
             post_piece(arena);
         if (can_read(arena)) {
             read_piece(arena, verdict);
+            moved = true;
+        }
+        if (can_collect(arena)) {
+            collect_half(arena);
             moved = true;
         }
     }

@@ -34,6 +34,9 @@ typedef struct Exchange {
     /* A writer has a block for each reader. Unless they are reduced, all are equally long. */
     bool is_personal;
     bool copies_own; /* while the first piece travels; its two blocks are equally long */
+    /* For an allreduce of two members: each reduces half of every piece, and hands the result back.
+     * That is less work, but neither gets on unless the other stays in the call. */
+    bool may_halve;
     Side out, in;
     const MPIR_Op *op; /* or NULL */
     const MPIR_Datatype *type;
