@@ -104,7 +104,7 @@ static void bcast_too_much(int count)
 /* With more ranks than two, counts so unlike would choose different algorithms. */
 static void disagree(int count)
 {
-    const int longer = (int)draw(size), shorter_count = 1 + (int)draw(count);
+    const int longer = (int)draw(size), shorter_count = draw(2) ? 1 : 1 + (int)draw(count);
     if (size == 2)
         CHECK(MPI_Allreduce(out, in, rank == longer ? count + 1 : shorter_count, MPI_INT, MPI_SUM,
                             WORLD) != MPI_SUCCESS);
