@@ -135,6 +135,9 @@ void MPID_Progress(void);
  * MPID_Wake. `comm`, which may be NULL, gives the manner of waiting. Fails only if the launcher is
  * gone. */
 int MPID_Wait_until(bool (*is_over)(void *), void *argument, const MPID_Comm *comm);
+/* Keeps the CPU until `is_over` says so, or for as long as a few context switches take, and makes
+ * no progress. On a crowded node, try it first if the awaited ranks have other CPUs. */
+void MPID_Spin_until(bool (*is_over)(void *), void *argument);
 /* Waits until the request is done, and returns the error in its status. */
 int MPID_Wait(MPID_Request *request);
 /* Progress calls a hook, which stays in the caller's memory, until it is removed. A hook may remove

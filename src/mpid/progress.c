@@ -9,6 +9,7 @@
 #include "mpid/outbox.h"
 #include "mpid/pull.h"
 #include "mpid/request.h"
+#include "mpid/settings.h"
 
 /* Time enough for a waiting receiver to answer, and then for it to copy out a piece. */
 enum { LINGER_NS = 2000, CLEARED_LINGER_NS = 15000 };
@@ -19,6 +20,7 @@ int progress_cpus;
 static MPID_Link hooks = LIST_EMPTY_AT(hooks);
 static MPID_Link *next_hook; /* while they run */
 static bool is_calling_up;
+static uint64_t turn_began;
 
 OUT_OF_LINE static bool flush_backlog(void)
 {
@@ -88,6 +90,23 @@ bool progress_poll(void)
     return worked;
 }
 
+void progress_discount(uint64_t idle_ns)
+{
+    turn_began += idle_ns;
+}
+
+uint64_t progress_yield(uint64_t before)
+{
+    /* The turns of one thread say nothing of the work of several. */
+    if (MPIR_Process.crowded && settings.balance && !MPID_threads_enabled)
+        shm_balance(before - turn_began, before);
+    const int depth = MPID_Lock_suspend();
+    sched_yield();
+    MPID_Lock_resume(depth);
+    turn_began = clock_now_ns();
+    return turn_began;
+}
+
 void MPID_Progress(void)
 {
     static unsigned idle_polls;
@@ -97,11 +116,8 @@ void MPID_Progress(void)
         stall_answer_polling();
     /* The rank, or thread, that the caller is polling for may need this CPU. */
     if (shm_is_crowded(progress_cpus) ||
-        (MPID_threads_enabled && ++idle_polls % IDLE_POLLS_A_YIELD == 0)) {
-        const int depth = MPID_Lock_suspend();
-        sched_yield();
-        MPID_Lock_resume(depth);
-    }
+        (MPID_threads_enabled && ++idle_polls % IDLE_POLLS_A_YIELD == 0))
+        progress_yield(clock_now_ns());
 }
 
 /* Two copies with both sides at work are the fastest way, and let both compute afterwards. */

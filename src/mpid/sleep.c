@@ -58,12 +58,14 @@ static bool block(const waiter *wait, bool has_network, int own_descriptor)
         return true;
     stats.sleeps++;
     watcher_is_asleep = true;
+    const uint64_t start = clock_now_ns();
     const int depth = let_go_of_lock(wait);
     if (!has_network)
         shm_sleep(wait->timeout_ns);
     else /* with no descriptor of our own, for lack of one, only a short timeout finds shm's work */
         poll(descriptors, 2, own_descriptor < 0 ? 1 : (int)(wait->timeout_ns / 1000000));
     MPID_Lock_resume(depth);
+    progress_discount(clock_now_ns() - start);
     watcher_is_asleep = false;
     return descriptors[1].revents != 0;
 }

@@ -3,8 +3,6 @@
  * With more ranks awake than CPUs there is no spinning, since the awaited rank may need this CPU.
  * And when yields take long, they have gone to somebody who keeps the CPU for a whole time slice;
  * a sleeper gets it back sooner, so then there is no yielding for a while. */
-#include <sched.h>
-
 #include "include/mpid_hang.h"
 #include "mpid/failure.h"
 #include "mpid/hang/stall.h"
@@ -34,10 +32,7 @@ static void note_long_yield(uint64_t start, uint64_t end)
 /* Returns the time afterwards. */
 static uint64_t yield(uint64_t before)
 {
-    const int depth = MPID_Lock_suspend();
-    sched_yield();
-    MPID_Lock_resume(depth);
-    const uint64_t now = clock_now_ns();
+    const uint64_t now = progress_yield(before);
     if (now - before > LONG_YIELD_NS)
         note_long_yield(before, now);
     return now;
@@ -140,6 +135,17 @@ static inline int wait_until(bool (*is_over)(void *), void (*explain)(void *), v
     }
     return wait_long(
         &(waiter){.is_over = is_over, .explain = explain, .argument = argument, .comm = comm}, qos);
+}
+
+void MPID_Spin_until(bool (*is_over)(void *), void *argument)
+{
+    if (is_over(argument))
+        return;
+    const uint64_t start = clock_now_ns();
+    uint64_t spun = 0;
+    for (; spun < size_min(settings.spin_time, SHARED_SPIN_NS) && !is_over(argument); cpu_relax())
+        spun = clock_now_ns() - start;
+    progress_discount(spun);
 }
 
 int MPID_Wait_until(bool (*is_over)(void *), void *argument, const MPID_Comm *comm)

@@ -10,9 +10,6 @@
 #include "mpi/coll/tree.h"
 #include "util/copy.h"
 
-/* Lasts about as long as two context switches. */
-enum { SPINS = 200 };
-
 static bool all_have_posted(void *argument)
 {
     Arena *arena = argument;
@@ -53,8 +50,7 @@ static inline int meet(MPIR_Comm *comm, Arena *arena, size_t length)
     arena->cursor.arrived = 0;
     /* The device would give the CPU away at once, and only to members that are waiting too. */
     if (arena->is_crowded && is_last_on_cpu(arena))
-        for (int spins = 0; spins < SPINS && !all_have_posted(arena); spins++)
-            cpu_relax();
+        MPID_Spin_until(all_have_posted, arena);
     return MPID_Wait_for(all_have_posted, explain_arena, arena, &comm->device);
 }
 

@@ -93,7 +93,7 @@ static void lay_out(void)
     segment.size = size_round_up(layout.lanes + lanes, page);
 }
 
-static shm_mailbox *mailbox_of(int index)
+shm_mailbox *segment_mailbox(int index)
 {
     return (shm_mailbox *)((char *)segment.node + layout.mailboxes) + index;
 }
@@ -186,7 +186,7 @@ int shm_open_node(int fd, const int *peers, int count, int self)
     madvise(memory, segment.size, MADV_DONTDUMP);
     segment.node = memory;
     segment.index = index_of(self);
-    segment.mailbox = mailbox_of(segment.index);
+    segment.mailbox = segment_mailbox(segment.index);
     segment.own_lanes = lanes_of(segment.index);
     for (int i = 0; i < segment.lane_count; i++)
         segment.lanes[i].start = i * segment.lane_size;
@@ -201,7 +201,7 @@ shm_link *segment_link(int index)
         *link = (shm_link){
             .out = ring_between(segment.index, index),
             .in = ring_between(index, segment.index),
-            .mailbox = mailbox_of(index),
+            .mailbox = segment_mailbox(index),
             .send_bound = segment.ring_lines,
             .blanked = segment.ring_lines,
             .peer_lanes = lanes_of(index),

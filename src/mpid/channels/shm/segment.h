@@ -39,6 +39,8 @@ typedef struct shm_mailbox {
     _Alignas(APART) _Atomic uint32_t doorbell;
     _Atomic uint64_t callers[MAX_LOCAL_RANKS / 64];
     _Alignas(APART) _Atomic uint32_t activity; /* counts entries to shm_send, and exits */
+    _Atomic uint32_t load;                     /* both for balance.c */
+    _Atomic int home;                          /* plus 1; 0 until one is given */
     _Alignas(APART) _Atomic uint64_t words[WORD_COUNT];
 } shm_mailbox;
 
@@ -123,6 +125,9 @@ extern shm_segment segment;
 
 /* The link to the node's rank of that index, filled in on first use. */
 shm_link *segment_link(int index);
+shm_mailbox *segment_mailbox(int index);
+/* How many of the node's ranks sleep or have ended. */
+int segment_resting(void);
 /* Makes the file at least that long. */
 int segment_grow(uint64_t size);
 int segment_map(uint64_t offset, size_t size, void **memory);

@@ -44,6 +44,9 @@ void shm_wake(int peer);
 bool shm_anyone_sleeps(void);
 /* Whether more of the node's ranks are awake than `cpus`, or, if that is 0, than they may use. */
 bool shm_is_crowded(int cpus);
+/* Tells how long a rank of a crowded node has had its CPU since it last gave it up. That may move
+ * the rank to another. */
+void shm_balance(uint64_t turn_ns, uint64_t now);
 
 typedef enum { SHM_RUNNING, SHM_ENDING, SHM_ENDED } shm_phase;
 void shm_set_phase(shm_phase phase);

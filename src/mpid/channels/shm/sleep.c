@@ -111,14 +111,17 @@ bool shm_anyone_sleeps(void)
     return atomic_load_explicit(&segment.node->sleepers, memory_order_relaxed) > 0;
 }
 
+int segment_resting(void)
+{
+    return atomic_load_explicit(&segment.node->sleepers, memory_order_relaxed) +
+           atomic_load_explicit(&segment.node->ended, memory_order_relaxed);
+}
+
 bool shm_is_crowded(int cpus)
 {
-    const shm_node *node = segment.node;
-    const int resting = atomic_load_explicit(&node->sleepers, memory_order_relaxed) +
-                        atomic_load_explicit(&node->ended, memory_order_relaxed);
     if (cpus == 0)
-        cpus = atomic_load_explicit(&node->cpu_count, memory_order_relaxed);
-    return segment.count - resting > cpus;
+        cpus = atomic_load_explicit(&segment.node->cpu_count, memory_order_relaxed);
+    return segment.count - segment_resting() > cpus;
 }
 
 void shm_set_phase(shm_phase phase)

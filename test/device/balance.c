@@ -1,0 +1,116 @@
+/* The first rank of a crowded node, on a made-up machine: the homes that it gives out, and when it
+ * goes to its own. */
+// test: abis=mpich sources=mpid/channels/shm/balance.c
+#include <sched.h>
+
+#include "mpid/channels/shm/segment.h"
+#undef COUNT_OF
+#include "../support/check.h"
+
+enum { RANKS = 8, FIRST_CPU = 3, SECOND_CPU = 70, PERIOD_NS = 4000000, WHOLE_CPU = 1 << 16 };
+
+shm_segment segment;
+static shm_node node;
+static shm_mailbox mailboxes[RANKS];
+static cpu_set_t affinity;
+static int present_cpu, moves, resting;
+static uint64_t now;
+
+shm_mailbox *segment_mailbox(int index)
+{
+    return &mailboxes[index];
+}
+
+int segment_resting(void)
+{
+    return resting;
+}
+
+int sched_getcpu(void)
+{
+    return present_cpu;
+}
+
+int sched_getaffinity(pid_t pid, size_t cpusetsize, cpu_set_t *cpuset)
+{
+    CHECK(pid == 0 && cpusetsize == sizeof affinity);
+    *cpuset = affinity;
+    return 0;
+}
+
+int sched_setaffinity(pid_t pid, size_t cpusetsize, const cpu_set_t *cpuset)
+{
+    CHECK(pid == 0 && cpusetsize == sizeof affinity);
+    affinity = *cpuset;
+    if (!CPU_ISSET(present_cpu, cpuset)) {
+        present_cpu = present_cpu == FIRST_CPU ? SECOND_CPU : FIRST_CPU;
+        CHECK(CPU_ISSET(present_cpu, cpuset));
+        moves++;
+    }
+    return 0;
+}
+
+static void pass_periods(int count, int percent_worked)
+{
+    for (int period = 0; period < count; period++)
+        shm_balance((uint64_t)PERIOD_NS / 100 * percent_worked, now += PERIOD_NS);
+}
+
+/* Each digit of `work` is a rank's tenths of a CPU; `homes` has "-" where none is given. */
+static void check_homes(const char *work, const char *homes)
+{
+    for (int rank = 0; rank < RANKS; rank++)
+        mailboxes[rank].load = (uint32_t)(work[rank] - '0') * WHOLE_CPU / 10;
+    pass_periods(20, 10 * (work[0] - '0'));
+    for (int rank = 0; rank < RANKS; rank++)
+        CHECK_EQ(mailboxes[rank].home, homes[rank] == '-' ? 0 : homes[rank] - '0' + 1);
+}
+
+static int moves_against_linux(int periods)
+{
+    moves = 0;
+    for (int period = 0; period < periods; period++) {
+        present_cpu = SECOND_CPU;
+        pass_periods(1, 20);
+    }
+    return moves;
+}
+
+static void check_moves(void)
+{
+    resting = 1;
+    CHECK_EQ(moves_against_linux(10), 0);
+    resting = 0;
+    CPU_CLR(FIRST_CPU, &affinity);
+    CHECK_EQ(moves_against_linux(10), 0);
+    CPU_SET(FIRST_CPU, &affinity);
+
+    CHECK_EQ(moves_against_linux(1), 1);
+    CHECK_EQ(present_cpu, FIRST_CPU);
+    CHECK_EQ(CPU_COUNT(&affinity), 2);
+    CHECK(moves_against_linux(1000) <= 12);
+    CHECK(moves_against_linux(1000) >= 3);
+
+    present_cpu = FIRST_CPU;
+    pass_periods(1000, 20);
+    CHECK_EQ(moves_against_linux(1), 1);
+}
+
+int main(void)
+{
+    node.cpu_count = 2;
+    segment = (shm_segment){.node = &node, .mailbox = &mailboxes[0], .count = RANKS};
+    CPU_SET(FIRST_CPU, &affinity);
+    CPU_SET(SECOND_CPU, &affinity);
+    present_cpu = FIRST_CPU;
+    check_homes("00000000", "--------");
+    check_homes("22222222", "--------");
+    check_homes("32222222", "--------");
+    check_homes("55550000", "00111111");
+    check_homes("00000099", "00000001");
+    check_homes("90000000", "01111111");
+    check_homes("22222222", "00001111");
+    CHECK_EQ(moves, 0);
+    check_moves();
+    return 0;
+}
