@@ -156,13 +156,20 @@ static int alltoall(Trial *trial)
     return 1;
 }
 
+static int alltoall_used(Trial *trial)
+{
+    trial->is_thorough = true;
+    return alltoall(trial);
+}
+
 Pattern *pattern_named(const char *name)
 {
     static const struct {
         const char *name;
         Pattern *step;
-    } patterns[] = {{"pingpong", pingpong},   {"used", used},   {"stream", stream},
-                    {"allreduce", allreduce}, {"bcast", bcast}, {"alltoall", alltoall}};
+    } patterns[] = {{"pingpong", pingpong},          {"used", used},   {"stream", stream},
+                    {"allreduce", allreduce},        {"bcast", bcast}, {"alltoall", alltoall},
+                    {"alltoall-used", alltoall_used}};
     for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++)
         if (strcmp(patterns[i].name, name) == 0)
             return patterns[i].step;

@@ -2,10 +2,10 @@
  *
  *     mpiexec -n 2 sweep FOLDER ROOM single|multiple
  *
- * Rank R reads lines "PATTERN BYTES SEND_OFFSET RECEIVE_OFFSET" from the pipe FOLDER/R. Rank 0
- * answers each on the pipe FOLDER/answers with three times in nanoseconds: of one operation, and of
- * a cache line between the ranks' CPUs before and after. Between lines the job sleeps in read(), so
- * the jobs of several libraries can take turns within milliseconds. */
+ * Rank R reads lines "PATTERN BYTES SEND_OFFSET RECEIVE_OFFSET UNTIMED_STEPS" from the pipe
+ * FOLDER/R. Rank 0 answers each on the pipe FOLDER/answers with three times in nanoseconds: of one
+ * operation, and of a cache line between the ranks' CPUs before and after. Between lines the job
+ * sleeps in read(), so the jobs of several libraries can take turns within milliseconds. */
 #include "patterns.h"
 
 #include <fcntl.h>
@@ -97,11 +97,13 @@ static int by_value(const void *a, const void *b)
 }
 
 /* The median over batches. A batch that is too short to count warms up, and the next is longer. */
-static double operation_ns(Pattern *step, Trial *trial)
+static double operation_ns(Pattern *step, Trial *trial, long untimed_steps)
 {
     double times[MOST_BATCHES], spent = 0;
     int count = 0;
     long steps = 1;
+    if (untimed_steps > 0)
+        run_batch(step, trial, untimed_steps);
     while (count < MOST_BATCHES && spent < ENOUGH_NS) {
         const Batch batch = run_batch(step, trial, steps);
         if (batch.ns < BATCH_NS) {
@@ -161,9 +163,11 @@ static void serve(size_t room)
         trial.bytes = strtoul(rest, &rest, 10);
         trial.out = out + strtoul(rest, &rest, 10) % PAGE;
         trial.in = in + strtoul(rest, &rest, 10) % PAGE;
+        const long untimed_steps = strtol(rest, &rest, 10);
         require(step && trial.bytes > 0 && trial.bytes <= room / 2, "no such pattern or size");
         verify(step, &trial);
-        const double before = distance_ns(counter), time = operation_ns(step, &trial);
+        const double before = distance_ns(counter);
+        const double time = operation_ns(step, &trial, untimed_steps);
         const double after = distance_ns(counter);
         if (rank == 0)
             fprintf(answers, "%.2f %.1f %.1f\n", time, before, after), fflush(answers);

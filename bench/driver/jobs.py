@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from itertools import groupby, product
 from pathlib import Path
+from typing import NamedTuple
 
 from .libraries import Library
 from .points import LARGEST, THREADED, Point
@@ -19,6 +20,11 @@ TIMEOUT_S = 120
 WINDOW = 64
 # These go first and do not count, so that each library has touched the pages of its buffers.
 WARM_UP_SIZES = (1 << 10, 4 << 10, 32 << 10, 1 << 20)
+
+
+class Manner(NamedTuple):
+    offsets: tuple[int, int]
+    untimed_steps: int
 
 
 class Job:
@@ -39,8 +45,9 @@ class Job:
         os.mkfifo(self.folder / name)
         return os.open(self.folder / name, os.O_RDWR)
 
-    def measure(self, point: Point, offsets: tuple[int, int]) -> Sample:
-        words = [point.pattern.removesuffix(THREADED), point.size, *point.offsets(offsets)]
+    def measure(self, point: Point, manner: Manner) -> Sample:
+        words = [point.pattern.removesuffix(THREADED), point.size,
+                 *point.offsets(manner.offsets), manner.untimed_steps]
         for pipe in self.orders:
             os.write(pipe, " ".join(map(str, words)).encode() + b"\n")
         deadline = time.monotonic() + TIMEOUT_S
@@ -60,7 +67,7 @@ class Job:
 
 
 def run_round(libraries: list[Library], folder: Path, points: list[Point],
-              offsets: tuple[int, int]) -> Iterator[tuple[Point, str, Sample]]:
+              manner: Manner) -> Iterator[tuple[Point, str, Sample]]:
     """Each round has new jobs, because a process's luck with its pages lasts for its life."""
     room = 2 * min(LARGEST, max(*WARM_UP_SIZES, *(WINDOW * point.size for point in points)))
     with ExitStack() as stack:
@@ -70,12 +77,12 @@ def run_round(libraries: list[Library], folder: Path, points: list[Point],
             jobs.append(stack.enter_context(closing(job)))
         for pattern, some in groupby(points, lambda point: point.pattern):
             for size, job in product(WARM_UP_SIZES, jobs):
-                job.measure(Point(pattern, size), offsets)
+                job.measure(Point(pattern, size), manner)
             for point, job in product(some, jobs):
-                yield point, job.name, job.measure(point, offsets)
+                yield point, job.name, job.measure(point, manner)
 
 
-def take_samples(libraries: list[Library], points: list[Point], offsets: tuple[int, int],
+def take_samples(libraries: list[Library], points: list[Point], manner: Manner,
                  rounds: int) -> Samples:
     samples: Samples = {}
     with tempfile.TemporaryDirectory(prefix="sluice-bench-") as folder:
@@ -86,6 +93,6 @@ def take_samples(libraries: list[Library], points: list[Point], offsets: tuple[i
             first = number % len(libraries)
             order = libraries[first:] + libraries[:first]
             for _, some in groupby(points, lambda point: point.is_threaded):
-                for point, name, sample in run_round(order, Path(folder), list(some), offsets):
+                for point, name, sample in run_round(order, Path(folder), list(some), manner):
                     samples.setdefault(point, {}).setdefault(name, []).append(sample)
     return samples

@@ -18,6 +18,8 @@ BEST_SETTINGS = {
     "mpich": {"MPIR_CVAR_NOLOCAL": "1", "UCX_TLS": "posix,self"},
     "openmpi": {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,sm", "OMPI_MCA_smsc": "^cma"},
 }
+# Each library's header moves the program's loops, and one that crosses a line is slower.
+FLAGS = ["-O3", "-falign-loops=64", "-pthread"]
 COMMON_SETTINGS = {
     # conda-forge's wrappers name a compiler that is not installed with them.
     "MPICH_CC": "gcc",
@@ -51,7 +53,7 @@ class Library:
         mpicc = self.prefix / "bin/mpicc"
         if not mpicc.exists():
             sys.exit(f"bench: no MPI is installed in {self.prefix}")
-        command = [str(mpicc), "-O3", "-pthread", *map(str, SOURCES), "-o", str(program)]
+        command = [str(mpicc), *FLAGS, *map(str, SOURCES), "-o", str(program)]
         if subprocess.call([*command, f"-Wl,-rpath,{self.prefix}/lib"], env=self.environment):
             sys.exit(f"bench: {mpicc} could not build the benchmark")
 
@@ -81,6 +83,6 @@ def variant(name: str, description: str, prefix: Path) -> Library:
         key, equals, value = item.partition("=")
         if equals:
             library.settings[key] = value
-        else:
+        elif item:
             library.prefix = Path(item).resolve()
     return library

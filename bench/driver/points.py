@@ -16,6 +16,7 @@ PATTERNS = {
     "allreduce": "a sum of doubles; of bytes below 8",
     "bcast": "the ranks take turns as root",
     "alltoall": "the size is that of one block",
+    "alltoall-used": "the same with every byte written and read",
     "pingpong" + THREADED: "under MPI_THREAD_MULTIPLE",
     "stream" + THREADED: "under MPI_THREAD_MULTIPLE",
 }

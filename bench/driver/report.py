@@ -43,11 +43,11 @@ def table(samples: Samples) -> Iterator[str]:
 
 
 def summary(samples: Samples) -> Iterator[str]:
-    yield f"\n{'lead over':12}{'the stock peers':>21}{'all peers':>21}"
-    yield f"{'':12}" + f"{'least':>7}{'mean':>7}{'most':>7}" * 2
+    yield f"\n{'lead over':14}{'the stock peers':>21}{'all peers':>21}"
+    yield f"{'':14}" + f"{'least':>7}{'mean':>7}{'most':>7}" * 2
     for pattern, group in groupby(samples, lambda point: point.pattern):
         rows = [samples[point] for point in group]
-        line = f"{pattern:12}"
+        line = f"{pattern:14}"
         for over in (STOCK_PEERS, PEERS):
             leads = [value for row in rows if (value := lead(row, over))]
             figures = (min(leads), geometric_mean(leads), max(leads)) if leads else (0, 0, 0)

@@ -34,10 +34,11 @@ def every_pattern_runs():
     Path("peers").mkdir()
     Path("peers/mpich").symlink_to(PREFIX)
     output = bench("--prefix", PREFIX, "--peers", "peers", "--against", "mpich", "--rounds", "1",
-                   "--sizes", "3,8,100001", "--save", "taken", "--svg", "taken.svg")
+                   "--warm-up", "2", "--sizes", "3,8,100001",
+                   "--save", "taken", "--svg", "taken.svg")
     rows = [json.loads(line) for line in Path("taken").read_text().splitlines()]
-    wanted = [[name, size] for name in ("pingpong", "used", "stream", "bcast", "alltoall")
-              for size in (3, 8, 100001)]
+    plain = ("pingpong", "used", "stream", "bcast", "alltoall", "alltoall-used")
+    wanted = [[name, size] for name in plain for size in (3, 8, 100001)]
     wanted += [["allreduce", size] for size in (3, 8, 100008)]
     wanted += [[name, size] for name in ("pingpong-mt", "stream-mt") for size in (3, 8)]
     assert sorted(row[:2] for row in rows) == sorted(wanted), rows
@@ -82,7 +83,7 @@ def bad_input_is_named():
             (["gather"], "'gather' is not one of pingpong"), (["--sizes", "65m"], "'65m' is not"),
             (["--against", "lam"], "'lam' is not one of"), (["--distance", "far"], "'far' is not"),
             (["--rounds", "0"], "no sample"), (["--prefix", "."], "no MPI is installed"),
-            (["--also", "SLUICE_CHANNELS=pigeon", "--sizes", "8"], "also1 gave no answer")]:
+            (["--also", ",SLUICE_CHANNELS=pigeon", "--sizes", "8"], "also1 gave no answer")]:
         says(bench("--prefix", PREFIX, "--against", "", *arguments, status=1), cause)
     says(bench("--load", "absent", status=1), "No such file")
 
