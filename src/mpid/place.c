@@ -22,9 +22,9 @@ static bool kernel_takes_under(const placing *history, uint64_t percent)
     return kernel > 0 && 100 * kernel < percent * lane;
 }
 
-static bool kernel_shortens_period(const placing *history)
+static bool period_is_under(const placing *history, uint64_t percent)
 {
-    return 100 * (uint64_t)history->kernel.period < PERIOD_PERCENT * (uint64_t)history->lane.period;
+    return 100 * (uint64_t)history->kernel.period < percent * history->lane.period;
 }
 
 static bool round_is_over(const placing *history)
@@ -45,8 +45,10 @@ bool place_chooses_kernel(placing classes[PLACE_CLASSES], size_t length)
         history->turn = 0;
     if (history->turn++ < KERNEL_TRIAL)
         return history->turn > LANE_TRIAL;
+    if (history->is_exchange)
+        return period_is_under(history, size_min(settings.one_copy_percent, PERIOD_PERCENT));
     return kernel_takes_under(history, settings.one_copy_percent) &&
-           (length >= CACHE_LENGTH || kernel_shortens_period(history));
+           (length >= CACHE_LENGTH || period_is_under(history, PERIOD_PERCENT));
 }
 
 /* The first message of a way does not count, since it finds the lines where the other way left
@@ -68,6 +70,8 @@ void place_note(placing classes[PLACE_CLASSES], const place_report *report)
     if (report->by_kernel != history->last_was_by_kernel)
         history->alike = 0;
     history->last_was_by_kernel = report->by_kernel;
+    if (report->by_kernel)
+        history->is_exchange = report->is_exchange;
     take_sample(&times->transfer, history->alike, report->transfer_ns, report->length);
     take_sample(&times->period, history->alike, report->period_ns, report->length);
     history->alike += history->alike < REPORTS_IN_TRIAL;

@@ -9,7 +9,10 @@
  *
  * The kernel's way leaves half the message in the sender's cache, and a program that reads it pays
  * for that later. So a message that fits a cache goes that way only if the whole period from one
- * message to the next is the shorter for it. */
+ * message to the next is the shorter for it.
+ *
+ * In an exchange each rank has a message for the other, and the kernel's way is that each reads all
+ * of its own. The two transfers overlap, so only the period counts. */
 #ifndef SLUICE_PLACE_H
 #define SLUICE_PLACE_H
 
@@ -21,8 +24,8 @@ enum { PLACE_LEAST_LENGTH = 32 * KIB, PLACE_CLASSES = 8 };
 
 typedef struct place_report {
     uint64_t transfer_ns, period_ns;
-    uint32_t length; /* at least PLACE_LEAST_LENGTH; 0 stands for no report */
-    bool by_kernel;
+    uint32_t length;             /* at least PLACE_LEAST_LENGTH; 0 stands for no report */
+    bool by_kernel, is_exchange; /* the second is known only of the kernel's way */
 } place_report;
 
 /* Running means, in nanoseconds a MiB; 0 if unknown. */
@@ -36,7 +39,7 @@ typedef struct placing {
     place_times lane, kernel;
     uint16_t turn;
     uint8_t alike; /* reports in a row on one way, as far as it matters */
-    bool last_was_by_kernel;
+    bool last_was_by_kernel, is_exchange;
 } placing;
 
 /* Both take a peer's history. The length is at least PLACE_LEAST_LENGTH. */

@@ -4,11 +4,14 @@
 #include "mpid/outbox.h"
 #include "mpid/receive.h"
 #include "mpid/request.h"
+#include "mpid/send.h"
 
 /* A sender that has chosen the lane knows it to be faster, so the receiver waits for it to be
  * silent, and starts small in case it comes back. */
 enum { LOOK_INTERVAL_NS = 2000, FIRST_PULL = 256 * KIB, LARGEST_PULL = 4 * MIB };
 enum { HEAD_START = 4 * KIB };
+/* Nothing else moves while the kernel copies. */
+enum { LARGEST_WHOLE = 16 * MIB };
 
 MPID_Link pullable = LIST_EMPTY_AT(pullable);
 
@@ -55,9 +58,36 @@ static size_t copy_range(MPID_Request *request, claim_range range)
     return 0;
 }
 
+/* Then the sender has a message of ours to fetch, and no time for half of its own. */
+static bool is_exchange(const MPID_Request *request)
+{
+    return !list_is_empty(&awaiting_sends) &&
+           request_of(awaiting_sends.previous)->peer == request->peer;
+}
+
+static void start_clock(MPID_Request *request)
+{
+    request->transfer.matched_at = clock_now_ns();
+    request->transfer.half_ns = 0;
+}
+
+static bool copy_whole(MPID_Request *request, const packet_offer *offer)
+{
+    const claim_range all = {0, request->status.bytes};
+    request->transfer.key = offer->key;
+    if (offer->key)
+        return copy_mapped(request, offer->key, all);
+    if (!offer->by_kernel || request->data.layout || all.end > LARGEST_WHOLE ||
+        !is_exchange(request))
+        return false;
+    request->transfer.address = offer->address;
+    start_clock(request);
+    return copy_through_kernel(request, all);
+}
+
 bool pull_whole(MPID_Request *request, const packet_offer *offer)
 {
-    if (!offer->key || !copy_mapped(request, offer->key, (claim_range){0, request->status.bytes}))
+    if (!copy_whole(request, offer))
         return false;
     request->flags |= FLAG_READ_WHOLE;
     return true;
@@ -83,8 +113,7 @@ bool pull_prepare(MPID_Request *request, peer *from, const packet_offer *offer)
     request->transfer.end = length;
     request->transfer.address = offer->address;
     request->transfer.key = offer->key;
-    request->transfer.matched_at = clock_now_ns();
-    request->transfer.half_ns = 0;
+    start_clock(request);
     request->transfer.step = copies_half ? CLAIM_AT_ONCE : FIRST_PULL;
     request->flags |= FLAG_DIVIDES | (copies_half ? FLAG_PULLS_AT_ONCE : 0);
     claim_open(word_of(request), offer->prefix, length - share);
@@ -122,7 +151,8 @@ static place_report time_message(peer *from, const MPID_Request *request)
     return (place_report){.transfer_ns = size_max(now - start, request->transfer.half_ns),
                           .period_ns = size_max(now - last, request->transfer.half_ns),
                           .length = request->status.bytes,
-                          .by_kernel = request->flags & FLAG_PULLS_AT_ONCE};
+                          .by_kernel = request->flags & (FLAG_PULLS_AT_ONCE | FLAG_READ_WHOLE),
+                          .is_exchange = request->flags & FLAG_READ_WHOLE};
 }
 
 void pull_report(const MPID_Request *request)
@@ -131,8 +161,7 @@ void pull_report(const MPID_Request *request)
     packet_taken taken = {.sender =
                               request->flags & FLAG_READ_WHOLE ? request->transfer.partner : 0,
                           .claim = request->transfer.claim};
-    if (request->flags & FLAG_DIVIDES && !request->transfer.key &&
-        request->status.bytes >= PLACE_LEAST_LENGTH)
+    if (!request->transfer.key && request->status.bytes >= PLACE_LEAST_LENGTH)
         taken.report = time_message(from, request);
     outbox_control(from, PACKET_TAKEN, &taken, sizeof taken);
 }

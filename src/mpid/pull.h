@@ -10,7 +10,7 @@
 /* Matched receives that may still have bytes to claim. */
 extern MPID_Link pullable;
 
-/* Copies all of a message that is in shared memory, if it is. The caller counts the bytes. */
+/* Copies all of a message, if we can and the sender cannot help. The caller counts the bytes. */
 bool pull_whole(MPID_Request *request, const packet_offer *offer);
 /* Sets up the dividing of the message, if we can read it. */
 bool pull_prepare(MPID_Request *request, peer *from, const packet_offer *offer);

@@ -115,6 +115,25 @@ static void both_at_work(int longest, int rounds)
     }
 }
 
+/* Each rank has offered its message before it looks at the other's, so each reads all of that. */
+static void both_read_whole(int room)
+{
+    MPI_Request requests[2];
+    const uint64_t before = bytes_pushed();
+    message += 2;
+    pattern_fill(buffers[0], LENGTH, message - (unsigned)rank);
+    buffers[1][room] = 0;
+    signal_give(signal_name(rank ? "ready_1" : "ready_0"));
+    signal_await(signal_name(rank ? "ready_0" : "ready_1"));
+    MPI_Irecv(buffers[1], room, MPI_BYTE, !rank, 0, WORLD, &requests[0]);
+    MPI_Isend(buffers[0], LENGTH, MPI_BYTE, !rank, 0, WORLD, &requests[1]);
+    CHECK_EQ(MPI_Wait(&requests[0], MPI_STATUS_IGNORE) == MPI_SUCCESS, room >= LENGTH);
+    CHECK_EQ(MPI_Wait(&requests[1], MPI_STATUS_IGNORE), MPI_SUCCESS);
+    pattern_check(buffers[1], (size_t)room, message - !rank);
+    CHECK_EQ(buffers[1][room], 0);
+    CHECK_EQ(bytes_pushed(), before);
+}
+
 /* A receiver whose buffer has holes cannot take part, so all goes through the lane after all. */
 static void receiver_declines(void)
 {
@@ -150,10 +169,15 @@ int main(int argc, char **argv)
     receiver_declines();
     both_at_work(LENGTH / 3, A_ROUND / 2);
     both_at_work(LONGEST, LANE_TRIAL);
-    if (is_always)
+    if (is_always) {
         receive_alone(LONGEST);
+        both_read_whole(LENGTH);
+        both_read_whole(LENGTH - 70001);
+    }
     forbid_system_call(SYS_process_vm_writev);
     both_at_work(LENGTH, LANE_TRIAL);
+    forbid_system_call(SYS_process_vm_readv);
+    both_read_whole(LENGTH);
     MPI_T_pvar_session_free(&session);
     MPI_T_finalize();
     return MPI_Finalize();
