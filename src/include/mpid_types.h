@@ -93,15 +93,14 @@ struct MPID_Request {
     bool done;
 
     /* The rest is the device's own, and is here only so that callers can hold a request. */
-    uint8_t kind, stage, flags;
-    int rank;
+    bool is_persistent;
+    uint8_t kind, flags, stage;
     void (*on_done)(MPID_Request *);
     MPID_Link queue;
     MPID_Envelope envelope;
     MPID_Data data;
     MPID_Comm *comm;
-    bool is_persistent;
-    int peer;
+    int rank, peer;
     uint64_t shared_key, shared_epoch;
     union {
         struct {

@@ -71,9 +71,8 @@ static void send_and_linger(MPID_Request *request)
         progress_linger(request);
 }
 
-static inline void route_receive(MPID_Request *request)
+__attribute__((flatten)) OUT_OF_LINE static void route_any_receive(MPID_Request *request)
 {
-    request_begin(request);
     if (UNLIKELY(request->rank == MPID_PROC_NULL)) {
         request->status.source = MPID_PROC_NULL;
         request_complete(request);
@@ -82,6 +81,15 @@ static inline void route_receive(MPID_Request *request)
     if (network_channel)
         watch_source(request->comm, request->rank);
     receive_start(request);
+}
+
+static inline void route_receive(MPID_Request *request)
+{
+    request_begin(request);
+    if (LIKELY(request->rank != MPID_PROC_NULL && !network_channel && receive_must_wait()))
+        match_post(request);
+    else
+        route_any_receive(request);
 }
 
 static void prepare_send(const MPID_Data *data, int dest, int tag, MPID_Comm *comm,

@@ -251,6 +251,11 @@ void receive_message(MPID_Request *request, MPID_Message *message)
     message_free(message);
 }
 
+bool receive_must_wait(void)
+{
+    return LIKELY(list_is_empty(&early_messages)) && LIKELY(!failure_has_happened);
+}
+
 void receive_start(MPID_Request *request)
 {
     MPID_Message *message =

@@ -9,6 +9,8 @@
 extern MPID_Link receiving;
 
 void receive_start(MPID_Request *request);
+/* Whether it is plain that starting any receive would only post it. */
+bool receive_must_wait(void);
 /* Gives a message that is out of the queue to a receive, and frees it. */
 void receive_message(MPID_Request *request, MPID_Message *message);
 /* Fills the status of a receive that has been matched, and returns how many bytes it takes. */

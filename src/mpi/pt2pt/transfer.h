@@ -20,8 +20,10 @@ static inline int MPIR_Transfer_new(const MPIR_Request_sort *sort, const MPID_Da
     *request = MPIR_Request_new(sort, comm);
     if (UNLIKELY(!*request))
         return MPIR_No_memory("a request");
-    if (data->layout)
+    if (UNLIKELY(data->layout)) {
         (*request)->datatype = MPIR_Retain(datatype);
+        (*request)->is_bare = false;
+    }
     return MPI_SUCCESS;
 }
 

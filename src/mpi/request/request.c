@@ -27,6 +27,7 @@ __attribute__((always_inline)) inline MPIR_Request *MPIR_Request_new(const MPIR_
     }
     request->sort = sort;
     request->active = !sort->start;
+    request->is_bare = sort->is_plain && !sort->start;
     request->owner = MPIR_Retain(owner);
     request->datatype = NULL;
     request->state = NULL;
@@ -44,6 +45,7 @@ OUT_OF_LINE static MPIR_Request *make_always_done(void)
     static const MPIR_Request_sort sort = {.cancel = MPIR_Request_go_on, .is_plain = true};
     always_done = MPIR_Request_new(&sort, NULL);
     if (always_done) {
+        always_done->is_bare = false;
         MPID_Request_begin(&always_done->device);
         MPID_Request_complete(&always_done->device);
     }
@@ -64,7 +66,7 @@ static void discard(MPIR_Request *request)
 static void recycle(MPIR_Request *request)
 {
     MPIR_Release(request->owner);
-    request->active = false;
+    request->active = request->is_bare = false;
     if (UNLIKELY(kept_count == MOST_KEPT)) {
         discard(request);
         return;
@@ -149,16 +151,20 @@ OUT_OF_LINE static int conclude_any(MPIR_Request **request, MPI_Status *status)
 int MPIR_Request_conclude(MPIR_Request **request, MPI_Status *status)
 {
     MPIR_Request *done = *request;
-    if (UNLIKELY(!done || !done->active || !done->sort->is_plain || done->datatype ||
-                 done->device.status.error != MPI_SUCCESS))
+    if (UNLIKELY(!done || done->device.status.error != MPI_SUCCESS))
         return conclude_any(request, status);
-    MPIR_Status_from_device(status, &done->device.status);
-    if (done->sort->start) {
+    if (LIKELY(done->is_bare)) {
+        MPIR_Status_from_device(status, &done->device.status);
+        recycle(done);
+        *request = NULL;
+    } else if (done == always_done) {
+        MPIR_Status_from_device(status, &done->device.status);
+        *request = NULL;
+    } else if (done->active && done->sort->is_plain && done->sort->start) {
+        MPIR_Status_from_device(status, &done->device.status);
         done->active = false;
     } else {
-        if (done != always_done)
-            recycle(done);
-        *request = NULL;
+        return conclude_any(request, status);
     }
     return MPI_SUCCESS;
 }

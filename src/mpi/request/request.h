@@ -30,6 +30,7 @@ struct MPIR_Request {
     MPIR_Object object;
     const MPIR_Request_sort *sort;
     bool active;             /* started, and not yet completed by a wait or test */
+    bool is_bare;            /* active, plain, not persistent, and without a datatype */
     MPIR_Object *owner;      /* a reference to the communicator, window or file; or NULL */
     MPIR_Datatype *datatype; /* NULL, or a reference that is released with the request */
     void *state;             /* the sort's own */

@@ -28,7 +28,7 @@ static bool is_active(const MPIR_Request *request)
 
 static bool is_pending(const MPIR_Request *request)
 {
-    return is_active(request) && !request->device.done;
+    return request && !request->device.done && request->active;
 }
 
 static bool is_ready(const MPIR_Request *request)
@@ -195,16 +195,24 @@ int MPIR_Request_get_status_any(int count, MPIR_Request *const array_of_requests
     return test_any(to_look_at(count, array_of_requests), indx, flag, status);
 }
 
-int MPIR_Waitall(int count, MPIR_Request *array_of_requests[], MPI_Status *array_of_statuses)
+/* Concluding each at once overlaps that work with the arrival of the others. */
+static inline int wait_for_all(request_list list, MPI_Status *statuses)
 {
-    request_list list = to_conclude(count, array_of_requests);
-    /* Concluding each at once overlaps that work with the arrival of the others. */
-    for (int i = 0; i < count; i++) {
-        if (UNLIKELY(is_pending(array_of_requests[i])))
-            TRY(wait_apart(array_of_requests[i]));
-        report_among(&list, i, array_of_statuses, i);
+    for (int i = 0; i < list.count; i++) {
+        if (UNLIKELY(is_pending(list.requests[i])))
+            TRY(wait_apart(list.requests[i]));
+        report_among(&list, i, statuses, i);
     }
     return outcome_of(&list);
+}
+
+int MPIR_Waitall(int count, MPIR_Request *array_of_requests[], MPI_Status *array_of_statuses)
+{
+    const request_list list = to_conclude(count, array_of_requests);
+    /* The compiler makes a shorter loop for the constant. */
+    if (array_of_statuses == MPI_STATUSES_IGNORE)
+        return wait_for_all(list, MPI_STATUSES_IGNORE);
+    return wait_for_all(list, array_of_statuses);
 }
 
 int MPIR_Testall(int count, MPIR_Request *array_of_requests[], int *flag,

@@ -19,12 +19,17 @@ bool watch_open(void)
     return watched != NULL;
 }
 
-static inline const shm_line *next_packet(const shm_link *link)
+static inline const shm_line *packet_at(const shm_ring *ring, uint32_t mask, uint32_t position)
 {
-    const shm_line *line = &link->in->lines[link->received & (segment.ring_lines - 1)];
+    const shm_line *line = &ring->lines[position & mask];
     /* Acquires the packet, and its data in the lane. */
     const uint32_t stamp = atomic_load_explicit(&line->stamp, memory_order_acquire);
-    return stamp == link->received + 1 ? line : NULL;
+    return stamp == position + 1 ? line : NULL;
+}
+
+static inline const shm_line *next_packet(const shm_link *link)
+{
+    return packet_at(link->in, segment.ring_lines - 1, link->received);
 }
 
 OUT_OF_LINE static bool take_from_lane(shm_link *link, const shm_line *line)
@@ -34,36 +39,43 @@ OUT_OF_LINE static bool take_from_lane(shm_link *link, const shm_line *line)
     const bool is_enough =
         shm_deliver(link->peer, line->kind, head, link->peer_lanes + lane_data_offset(data),
                     lane_data_length(data));
-    link->received += lines_for(line->head_size + sizeof data);
     link->lane_received += size_round_up(lane_data_length(data), CACHE_LINE);
     /* Releases the bytes to the sender. */
     atomic_store_explicit(&link->in->lane_bytes_taken, link->lane_received, memory_order_release);
     return is_enough;
 }
 
-/* Returns the device's hint that it has what it waits for. */
-static inline bool take_packet(shm_link *link, const shm_line *line)
+/* Moves `position` past it. Returns the device's hint that it has what it waits for. */
+static inline bool take_packet(shm_link *link, const shm_line *line, uint32_t *position)
 {
     const unsigned char *head = (const unsigned char *)line + PREAMBLE;
     const size_t length = line->length, head_size = line->head_size;
-    if (UNLIKELY(length == IN_LANE))
+    if (UNLIKELY(length == IN_LANE)) {
+        *position += lines_for(head_size + sizeof(shm_lane_data));
         return take_from_lane(link, line);
-    link->received += lines_for(head_size + length);
+    }
+    /* As a branch, this lets the processor look at the next packet before this one has come. */
+    if (LIKELY(head_size + length <= sizeof line->body))
+        ++*position;
+    else
+        *position += lines_for(head_size + length);
     return shm_deliver(link->peer, line->kind, head, head + head_size, length);
 }
 
 /* Takes at most a ring's worth, so that one sender cannot keep the others waiting. */
 __attribute__((flatten)) OUT_OF_LINE static void drain(shm_link *link, const shm_line *line)
 {
-    const uint32_t first = link->received;
-    while (!take_packet(link, line) && link->received - first < segment.ring_lines &&
-           (line = next_packet(link)) != NULL)
+    shm_ring *ring = link->in;
+    const uint32_t mask = segment.ring_lines - 1;
+    uint32_t position = link->received;
+    while (!take_packet(link, line, &position) && position - link->received <= mask &&
+           (line = packet_at(ring, mask, position)) != NULL)
         /* A stream: where each packet lies is known only from the last, so look ahead. Looking
          * far would take away lines that the sender is about to fill. */
-        __builtin_prefetch(
-            &link->in->lines[(link->received + LINES_AHEAD) & (segment.ring_lines - 1)]);
+        __builtin_prefetch(&ring->lines[(position + LINES_AHEAD) & mask]);
+    link->received = position;
     /* Releases the lines to the sender. */
-    atomic_store_explicit(&link->in->lines_taken, link->received, memory_order_release);
+    atomic_store_explicit(&ring->lines_taken, position, memory_order_release);
     /* Keeps only the compiler from looking first; shm.h says why the processor may. */
     atomic_signal_fence(memory_order_seq_cst);
     if (UNLIKELY(atomic_load_explicit(&link->mailbox->sleep, memory_order_relaxed) & WANTS_ROOM))
