@@ -4,21 +4,77 @@
 
 /* On AMD Zen 3, `rep movsb` is ten times slower if the target lies 1 to 31 bytes further into its
  * page than the source. That is how a large block from malloc lies to any buffer of ours. */
-OUT_OF_LINE void copy_long(void *to, const void *from, size_t length)
+static void copy_in_runs(char *to, const char *from, size_t length)
 {
     const size_t lead = ((uintptr_t)to - (uintptr_t)from) % (4 * (size_t)KIB);
     const size_t run = lead > 0 && lead < 32 ? COPY_RUN : length;
     for (size_t done = 0; done < length; done += run)
-        memcpy((char *)to + done, (const char *)from + done, size_min(run, length - done));
+        memcpy(to + done, from + done, size_min(run, length - done));
 }
 
-#ifdef __SSE2__
-#include <emmintrin.h>
+#ifdef __x86_64__
+#include <immintrin.h>
+
+#define AVX __attribute__((target("avx")))
+
+enum { HALVES_FROM = 32 * KIB };
+
+/* Copies up to the first whole line of the target, and returns how much that was. */
+static size_t copy_to_line(char *to, const char *from, size_t length)
+{
+    const size_t bytes = size_min(-(uintptr_t)to % CACHE_LINE, length);
+    memcpy(to, from, bytes);
+    return bytes;
+}
+
+AVX static inline void copy_line(char *to, const char *from, bool bypasses_cache)
+{
+    const __m256i *source = (const __m256i *)from;
+    const __m256i first = _mm256_loadu_si256(source), second = _mm256_loadu_si256(source + 1);
+    __m256i *line = (__m256i *)to;
+    if (bypasses_cache) {
+        _mm256_stream_si256(line, first);
+        _mm256_stream_si256(line + 1, second);
+    } else {
+        _mm256_store_si256(line, first);
+        _mm256_store_si256(line + 1, second);
+    }
+}
+
+/* Lines come from memory sooner when two places are read at once; bypassing the cache at four is
+ * slow. `to` is the start of a line. Returns how much it copied: all but less than two lines. */
+AVX static size_t copy_halves(char *to, const char *from, size_t length, bool bypasses_cache)
+{
+    const size_t half = length / 2 / CACHE_LINE * CACHE_LINE;
+    for (size_t done = 0; done < half; done += CACHE_LINE) {
+        copy_line(to + done, from + done, bypasses_cache);
+        copy_line(to + half + done, from + half + done, bypasses_cache);
+    }
+    return 2 * half;
+}
+
+/* Up to Zen 3, which is the last without AVX-512, `rep movsb` is no faster in the cache either. */
+static bool vectors_are_faster(void)
+{
+    const bool is_later_zen = __builtin_cpu_is("amd") && __builtin_cpu_supports("avx512f");
+    return cpu_is_amd() && !is_later_zen && __builtin_cpu_supports("avx");
+}
+
+OUT_OF_LINE void copy_long(void *to, const void *from, size_t length)
+{
+    size_t done = 0;
+    if (length >= HALVES_FROM && vectors_are_faster()) {
+        done = copy_to_line(to, from, length);
+        done += copy_halves((char *)to + done, (const char *)from + done, length - done, false);
+    }
+    copy_in_runs((char *)to + done, (const char *)from + done, length - done);
+}
 
 OUT_OF_LINE void copy_past_cache(void *to, const void *from, size_t length)
 {
-    size_t done = size_min(-(uintptr_t)to % CACHE_LINE, length);
-    memcpy(to, from, done);
+    size_t done = copy_to_line(to, from, length);
+    if (length >= HALVES_FROM && __builtin_cpu_supports("avx"))
+        done += copy_halves((char *)to + done, (const char *)from + done, length - done, true);
     for (; done + CACHE_LINE <= length; done += CACHE_LINE) {
         const __m128i *source = (const __m128i *)((const char *)from + done);
         __m128i *line = (__m128i *)((char *)to + done);
@@ -32,6 +88,11 @@ OUT_OF_LINE void copy_past_cache(void *to, const void *from, size_t length)
     _mm_sfence();
 }
 #else
+OUT_OF_LINE void copy_long(void *to, const void *from, size_t length)
+{
+    copy_in_runs(to, from, length);
+}
+
 void copy_past_cache(void *to, const void *from, size_t length)
 {
     memcpy(to, from, length);

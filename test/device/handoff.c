@@ -4,7 +4,7 @@
 
 #include "../support/check.h"
 
-enum { ROUNDS = 3000, LONGEST = 40000, MARGIN = 130 };
+enum { ROUNDS = 3000, LONGEST = 70000, MARGIN = 130 };
 
 static uint64_t seed = 1;
 
