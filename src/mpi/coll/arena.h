@@ -55,6 +55,8 @@ typedef struct Cursor {
     uint32_t collected;        /* pieces, if `in_halves` */
     bool in_halves;            /* see `may_halve` in exchange.h */
     int writer_count, arrived; /* whose pieces it reads, and how many have posted the next one */
+    const char *awaited;       /* the cell of a short piece, if it reads from one writer */
+    size_t awaited_bytes;
 } Cursor;
 
 /* What one member knows of another. */

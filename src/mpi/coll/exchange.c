@@ -11,7 +11,7 @@
 
 /* Partial results of this size stay in the first-level cache. */
 enum { REDUCTION_CHUNK_BYTES = 4 * KIB, PACKING_BATCH_BYTES = 8 * KIB };
-enum { LEAST_PIECE_BYTES = 4 * KIB, PIECES_A_BLOCK = 4 };
+enum { LEAST_PIECE_BYTES = 4 * KIB, PIECES_A_BLOCK = 4, MOST_AWAITED_BYTES = 512 };
 
 /* ---- Where things lie ---- */
 
@@ -298,6 +298,13 @@ static bool has_arrived(const Arena *arena, int writer)
     return arena_has_posted(arena, writer, cursor->read);
 }
 
+/* A note and its cell then cross from the writer's cache together, and not one after the other. */
+static void fetch_awaited(const Cursor *cursor)
+{
+    for (size_t offset = 0; offset < cursor->awaited_bytes; offset += CACHE_LINE)
+        __builtin_prefetch(cursor->awaited + offset);
+}
+
 static bool can_read(const Arena *arena)
 {
     const Cursor *cursor = &arena->cursor;
@@ -369,6 +376,18 @@ static size_t longest_block(const Side *side, int members)
     return side->blocks ? blocks_longest(side->blocks, members) : side->data.bytes;
 }
 
+/* Only a guess, since the writer's length is not known yet. */
+static void await_short_cell(Arena *arena)
+{
+    Cursor *cursor = &arena->cursor;
+    const int writer = next_writer(arena);
+    const size_t length = side_data(&cursor->exchange->in, writer).bytes;
+    if (length > MOST_AWAITED_BYTES || bytes_used(arena, length) <= NOTE_BYTES)
+        return;
+    cursor->awaited = cell_of(arena, writer, length, 0, arena->rank);
+    cursor->awaited_bytes = length;
+}
+
 static void begin_turn(Arena *arena, const Exchange *exchange, const Verdict *verdict)
 {
     Cursor *cursor = &arena->cursor;
@@ -382,6 +401,8 @@ static void begin_turn(Arena *arena, const Exchange *exchange, const Verdict *ve
     cursor->piece_bytes = piece_bytes_for(arena, exchange, cursor->length);
     cursor->to_post = piece_count(cursor, cursor->length);
     cursor->in_halves = exchange->may_halve && cursor->length > 0 && !arena->is_crowded;
+    if (reads && cursor->writer_count == 1)
+        await_short_cell(arena);
     announce_pieces_read(arena);
 }
 
@@ -389,6 +410,7 @@ static void end_turn(Arena *arena)
 {
     Cursor *cursor = &arena->cursor;
     cursor->exchange = NULL;
+    cursor->awaited_bytes = 0;
     arena_end_turn(arena, cursor->read > 0 && cursor->writer_count == arena->size - 1,
                    cursor->to_post == 1 && cursor->to_read == 1);
 }
@@ -401,6 +423,7 @@ static bool is_over(const Cursor *cursor)
 
 bool exchange_can_advance(Arena *arena, uint32_t turn)
 {
+    fetch_awaited(&arena->cursor);
     return arena->turn == turn &&
            (!arena->cursor.exchange || can_read(arena) || can_post(arena) || can_collect(arena));
 }
