@@ -29,6 +29,13 @@ static uint64_t time_of(void (*copy)(void *, const void *, size_t), void *to, co
     return (clock_now_ns() - start) * (LATENCY_BYTES + TRIAL_BYTES) / (LATENCY_BYTES + length);
 }
 
+/* A trial shows only what the writer pays. On AMD, several readers pay more between dies too. */
+static uint64_t bypass_percent(const handoff *way)
+{
+    const bool bypasses_sooner = way->has_several_readers && cpu_is_amd();
+    return bypasses_sooner ? handoff_bypass_percent * 2 / 3 : handoff_bypass_percent;
+}
+
 /* Copies the bytes, too. No one trial may decide: it can meet an interrupt, a page fault, or
  * lines that the reader no longer holds. */
 OUT_OF_LINE static void hold_trial(handoff *way, void *to, const void *from, size_t length)
@@ -42,7 +49,7 @@ OUT_OF_LINE static void hold_trial(handoff *way, void *to, const void *from, siz
     }
     way->cached_ns -= way->cached_ns / TRIALS_IN_MEAN;
     way->cached_ns += size_min(cached, MOST_SLOWDOWN * bypassing_ns) / TRIALS_IN_MEAN;
-    way->bypasses_cache = 100 * (uint64_t)way->cached_ns >= handoff_bypass_percent * bypassing_ns;
+    way->bypasses_cache = 100 * (uint64_t)way->cached_ns >= bypass_percent(way) * bypassing_ns;
     way->until_trial = way->bypasses_cache ? BYPASSING_RUN : CACHED_RUN;
 }
 

@@ -15,6 +15,7 @@ typedef struct handoff {
     uint32_t until_trial; /* bytes */
     uint32_t cached_ns;   /* a running mean of the trials */
     bool bypasses_cache;
+    bool has_several_readers; /* for the caller to set */
 } handoff;
 
 /* The cache is bypassed when plain stores take more than this percentage of the time through
