@@ -17,7 +17,7 @@ static void copy_in_runs(char *to, const char *from, size_t length)
 
 #define AVX __attribute__((target("avx")))
 
-enum { HALVES_FROM = 32 * KIB };
+enum { AVX_FROM = 32 * KIB };
 
 /* Copies up to the first whole line of the target, and returns how much that was. */
 static size_t copy_to_line(char *to, const char *from, size_t length)
@@ -27,30 +27,36 @@ static size_t copy_to_line(char *to, const char *from, size_t length)
     return bytes;
 }
 
-AVX static inline void copy_line(char *to, const char *from, bool bypasses_cache)
+AVX static inline void copy_line(char *to, const char *from)
 {
     const __m256i *source = (const __m256i *)from;
-    const __m256i first = _mm256_loadu_si256(source), second = _mm256_loadu_si256(source + 1);
-    __m256i *line = (__m256i *)to;
-    if (bypasses_cache) {
-        _mm256_stream_si256(line, first);
-        _mm256_stream_si256(line + 1, second);
-    } else {
-        _mm256_store_si256(line, first);
-        _mm256_store_si256(line + 1, second);
-    }
+    _mm256_store_si256((__m256i *)to, _mm256_loadu_si256(source));
+    _mm256_store_si256((__m256i *)to + 1, _mm256_loadu_si256(source + 1));
 }
 
-/* Lines come from memory sooner when two places are read at once; bypassing the cache at four is
- * slow. `to` is the start of a line. Returns how much it copied: all but less than two lines. */
-AVX static size_t copy_halves(char *to, const char *from, size_t length, bool bypasses_cache)
+/* Lines come from memory sooner when two places are read at once. `to` is the start of a line.
+ * Returns how much it copied: all but less than two lines. */
+AVX static size_t copy_halves(char *to, const char *from, size_t length)
 {
     const size_t half = length / 2 / CACHE_LINE * CACHE_LINE;
     for (size_t done = 0; done < half; done += CACHE_LINE) {
-        copy_line(to + done, from + done, bypasses_cache);
-        copy_line(to + half + done, from + half + done, bypasses_cache);
+        copy_line(to + done, from + done);
+        copy_line(to + half + done, from + half + done);
     }
     return 2 * half;
+}
+
+/* Past the cache, at one place: at two, Zen 3 is three times slower for some lengths. */
+AVX static size_t stream_lines(char *to, const char *from, size_t length)
+{
+    size_t done = 0;
+    for (; done + CACHE_LINE <= length; done += CACHE_LINE) {
+        const __m256i *source = (const __m256i *)(from + done);
+        const __m256i first = _mm256_loadu_si256(source), second = _mm256_loadu_si256(source + 1);
+        _mm256_stream_si256((__m256i *)(to + done), first);
+        _mm256_stream_si256((__m256i *)(to + done) + 1, second);
+    }
+    return done;
 }
 
 /* Up to Zen 3, which is the last without AVX-512, `rep movsb` is no faster in the cache either. */
@@ -63,9 +69,9 @@ static bool vectors_are_faster(void)
 OUT_OF_LINE void copy_long(void *to, const void *from, size_t length)
 {
     size_t done = 0;
-    if (length >= HALVES_FROM && vectors_are_faster()) {
+    if (length >= AVX_FROM && vectors_are_faster()) {
         done = copy_to_line(to, from, length);
-        done += copy_halves((char *)to + done, (const char *)from + done, length - done, false);
+        done += copy_halves((char *)to + done, (const char *)from + done, length - done);
     }
     copy_in_runs((char *)to + done, (const char *)from + done, length - done);
 }
@@ -73,8 +79,8 @@ OUT_OF_LINE void copy_long(void *to, const void *from, size_t length)
 OUT_OF_LINE void copy_past_cache(void *to, const void *from, size_t length)
 {
     size_t done = copy_to_line(to, from, length);
-    if (length >= HALVES_FROM && __builtin_cpu_supports("avx"))
-        done += copy_halves((char *)to + done, (const char *)from + done, length - done, true);
+    if (length >= AVX_FROM && vectors_are_faster())
+        done += stream_lines((char *)to + done, (const char *)from + done, length - done);
     for (; done + CACHE_LINE <= length; done += CACHE_LINE) {
         const __m128i *source = (const __m128i *)((const char *)from + done);
         __m128i *line = (__m128i *)((char *)to + done);
