@@ -5,10 +5,13 @@
 
 /* The turns of a round at which its parts end. It lasts longer when the two ways are far apart,
  * since a trial of the slower then costs more. */
-enum { LANE_TRIAL = 4, KERNEL_TRIAL = 8, SHORT_ROUND = 128, LONG_ROUND = 512 };
+enum { LANE_TRIAL = 4, KERNEL_TRIAL = 8 };
+enum { INHERITED_ROUND = 40, SHORT_ROUND = 128, LONG_ROUND = 512 };
 enum { REPORTS_IN_TRIAL = 4, SAMPLES_IN_MEAN = 8, MOST_SLOWDOWN = 2, ALWAYS_PERCENT = 1000 };
 /* A longer message leaves the receiver's nearest caches either way. Periods are noisy. */
 enum { CACHE_LENGTH = MIB, PERIOD_PERCENT = 80 };
+/* In an exchange the lane's time takes in other work, so the kernel must win by more. */
+enum { EXCHANGE_PERCENT = 83, EXCHANGE_PERIOD_PERCENT = 110 };
 
 static placing *class_of(placing classes[PLACE_CLASSES], size_t length)
 {
@@ -29,8 +32,21 @@ static bool period_is_under(const placing *history, uint64_t percent)
 
 static bool round_is_over(const placing *history)
 {
+    if (history->is_inherited)
+        return history->turn >= INHERITED_ROUND;
     const bool is_close = kernel_takes_under(history, 150) && !kernel_takes_under(history, 60);
     return history->turn >= (is_close ? SHORT_ROUND : LONG_ROUND);
+}
+
+/* A trial is dear, and many programs have few messages of each length. So a length that is new goes
+ * at first by what is known of the next shorter ones. */
+static void inherit(placing *history, const placing *shorter)
+{
+    if (history->turn > 0 || shorter->kernel.transfer == 0)
+        return;
+    *history = *shorter;
+    history->turn = KERNEL_TRIAL;
+    history->is_inherited = true;
 }
 
 bool place_chooses_kernel(placing classes[PLACE_CLASSES], size_t length)
@@ -41,12 +57,17 @@ bool place_chooses_kernel(placing classes[PLACE_CLASSES], size_t length)
     if (settings.one_copy_percent == ALWAYS_PERCENT)
         return true;
     placing *history = class_of(classes, length);
-    if (round_is_over(history))
+    if (history > classes)
+        inherit(history, history - 1);
+    if (round_is_over(history)) {
         history->turn = 0;
+        history->is_inherited = false;
+    }
     if (history->turn++ < KERNEL_TRIAL)
         return history->turn > LANE_TRIAL;
     if (history->is_exchange)
-        return period_is_under(history, size_min(settings.one_copy_percent, PERIOD_PERCENT));
+        return kernel_takes_under(history, settings.one_copy_percent * EXCHANGE_PERCENT / 100) &&
+               period_is_under(history, EXCHANGE_PERIOD_PERCENT);
     return kernel_takes_under(history, settings.one_copy_percent) &&
            (length >= CACHE_LENGTH || period_is_under(history, PERIOD_PERCENT));
 }
