@@ -22,8 +22,8 @@ static unsigned draw(unsigned bound)
 /* For a note, for part of a piece, or for several pieces. */
 static int draw_count(void)
 {
-    static const unsigned bounds[] = {12, 3000, 3000, MOST_COUNT};
-    return 1 + (int)draw(bounds[draw(4)]);
+    static const unsigned bounds[] = {12, 300, 3000, 3000, MOST_COUNT};
+    return 1 + (int)draw(bounds[draw(COUNT_OF(bounds))]);
 }
 
 static int value(int writer, int index)

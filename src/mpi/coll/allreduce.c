@@ -79,7 +79,7 @@ int MPIR_Allreduce(const void *sendbuf, void *recvbuf, MPI_Count count, MPIR_Dat
 {
     Reduction reduction = {sendbuf, recvbuf, count, datatype, op};
     TRY(check_reduction(&reduction, true));
-    if (shortcut_is_open(comm, form) && shortcut_can_reduce(&reduction))
+    if (shortcut_is_open(comm, form) && shortcut_can_reduce(comm, &reduction))
         return shortcut_allreduce(comm, &reduction);
     Plan plan;
     TRY(collective_begin(&plan, comm, form));

@@ -26,8 +26,10 @@
 enum {
     ARENA_DEPTH = 8,
     PIECE_BYTES = 128 * KIB,
+    LEAST_PIECE_BYTES = 4 * KIB, /* from a lone writer */
     LAPS_A_STOP = 32,
     NOTE_BYTES = 48,
+    MOST_AWAITED_BYTES = 512,
     LEAST_CELL_BYTES = 256 /* a slot has at least this much for each member */
 };
 
@@ -58,6 +60,20 @@ typedef struct Cursor {
     const char *awaited;       /* the cell of a short piece, if it reads from one writer */
     size_t awaited_bytes;
 } Cursor;
+
+/* A short cell is fetched while its note is awaited, so that the two cross from the writer's cache
+ * together, and not one after the other. */
+static inline void cursor_await(Cursor *cursor, const char *cell, size_t length)
+{
+    cursor->awaited = cell;
+    cursor->awaited_bytes = length <= MOST_AWAITED_BYTES ? length : 0;
+}
+
+static inline void cursor_fetch_awaited(const Cursor *cursor)
+{
+    for (size_t offset = 0; offset < cursor->awaited_bytes; offset += CACHE_LINE)
+        __builtin_prefetch(cursor->awaited + offset);
+}
 
 /* What one member knows of another. */
 typedef struct Fellow {

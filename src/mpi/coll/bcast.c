@@ -104,7 +104,7 @@ int MPIR_Bcast(void *buffer, MPI_Count count, MPIR_Datatype *datatype, int root,
 {
     if (shortcut_is_open(comm, form)) {
         const MPID_Data data = MPIR_Data(buffer, count, datatype);
-        if (data.bytes <= NOTE_BYTES && !data.layout)
+        if (data.bytes <= SHORTCUT_BYTES && !data.layout)
             return shortcut_bcast(comm, data, root);
     }
     Plan plan;

@@ -95,6 +95,15 @@ static inline bool is_large_for_pair(const Team *team, size_t bytes)
     return team->size == 2 && bytes > PIECE_BYTES / 2;
 }
 
+/* Shares cost a second exchange, which is worth about this much reading. */
+enum { EXCHANGE_WORTH_BYTES = 16 * KIB };
+
+/* Without shares a member reads all the others' operands; with them, less than two operands. */
+static inline bool is_worth_sharing_in_arena(const Team *team, size_t bytes)
+{
+    return bytes > NOTE_BYTES && bytes * (size_t)(team->size - 2) > EXCHANGE_WORTH_BYTES;
+}
+
 static inline bool reduces_in_arena(const Plan *plan, const Team *team, const Reduction *reduction)
 {
     return has_arena(plan, team) && exchange_can_reduce(reduction->type);

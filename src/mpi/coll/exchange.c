@@ -11,7 +11,7 @@
 
 /* Partial results of this size stay in the first-level cache. */
 enum { REDUCTION_CHUNK_BYTES = 4 * KIB, PACKING_BATCH_BYTES = 8 * KIB };
-enum { LEAST_PIECE_BYTES = 4 * KIB, PIECES_A_BLOCK = 4, MOST_AWAITED_BYTES = 512 };
+enum { PIECES_A_BLOCK = 4 };
 
 /* ---- Where things lie ---- */
 
@@ -298,13 +298,6 @@ static bool has_arrived(const Arena *arena, int writer)
     return arena_has_posted(arena, writer, cursor->read);
 }
 
-/* A note and its cell then cross from the writer's cache together, and not one after the other. */
-static void fetch_awaited(const Cursor *cursor)
-{
-    for (size_t offset = 0; offset < cursor->awaited_bytes; offset += CACHE_LINE)
-        __builtin_prefetch(cursor->awaited + offset);
-}
-
 static bool can_read(const Arena *arena)
 {
     const Cursor *cursor = &arena->cursor;
@@ -382,10 +375,8 @@ static void await_short_cell(Arena *arena)
     Cursor *cursor = &arena->cursor;
     const int writer = next_writer(arena);
     const size_t length = side_data(&cursor->exchange->in, writer).bytes;
-    if (length > MOST_AWAITED_BYTES || bytes_used(arena, length) <= NOTE_BYTES)
-        return;
-    cursor->awaited = cell_of(arena, writer, length, 0, arena->rank);
-    cursor->awaited_bytes = length;
+    if (bytes_used(arena, length) > NOTE_BYTES)
+        cursor_await(cursor, cell_of(arena, writer, length, 0, arena->rank), length);
 }
 
 static void begin_turn(Arena *arena, const Exchange *exchange, const Verdict *verdict)
@@ -421,9 +412,9 @@ static bool is_over(const Cursor *cursor)
            !awaits_half(cursor);
 }
 
-bool exchange_can_advance(Arena *arena, uint32_t turn)
+__attribute__((flatten)) bool exchange_can_advance(Arena *arena, uint32_t turn)
 {
-    fetch_awaited(&arena->cursor);
+    cursor_fetch_awaited(&arena->cursor);
     return arena->turn == turn &&
            (!arena->cursor.exchange || can_read(arena) || can_post(arena) || can_collect(arena));
 }

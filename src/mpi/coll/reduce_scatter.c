@@ -9,17 +9,14 @@
 enum {
     /* By messages, sharing out pays from this much in all, and this much for each member. */
     LARGE_OPERAND_BYTES = 32 * KIB,
-    LARGE_SHARE_BYTES = KIB,
-    /* In an arena it costs a second exchange, which is worth about this much reading. */
-    EXCHANGE_WORTH_BYTES = 16 * KIB
+    LARGE_SHARE_BYTES = KIB
 };
 
 bool is_worth_sharing_out(const Plan *plan, const Team *team, const Reduction *reduction)
 {
     const size_t bytes = reduction_bytes(reduction), members = (size_t)team->size;
-    /* Without it a member reads all the others' operands; with it, less than two operands. */
     if (reduces_in_arena(plan, team, reduction))
-        return bytes > NOTE_BYTES && bytes * (members - 2) > EXCHANGE_WORTH_BYTES;
+        return is_worth_sharing_in_arena(team, bytes);
     return members > 1 && reduction->count >= team->size && bytes >= LARGE_OPERAND_BYTES &&
            bytes >= members * LARGE_SHARE_BYTES;
 }

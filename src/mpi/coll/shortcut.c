@@ -1,4 +1,4 @@
-/* Exchanges in which every member posts one note, without a plan.
+/* Exchanges of one short piece, without a plan.
  *
  * A member never reads its own note, since a reader may have taken that line out of its cache. */
 #include "mpi/coll/shortcut.h"
@@ -89,11 +89,28 @@ int shortcut_barrier(MPIR_Comm *comm)
     return MPI_SUCCESS;
 }
 
+static char *cell_of_root(const Arena *arena, int root, size_t length)
+{
+    return length <= NOTE_BYTES ? arena_note(arena, root, 0)->bytes
+                                : arena_slot(arena, arena->size, 0, length);
+}
+
 /* Here the cursor names the one member that is awaited. */
 static bool root_has_posted(void *argument)
 {
     const Arena *arena = argument;
+    cursor_fetch_awaited(&arena->cursor);
     return arena_has_posted(arena, arena->cursor.arrived, 0);
+}
+
+static int await_root(const MPIR_Comm *comm, Arena *arena, int root, size_t length)
+{
+    arena->cursor.arrived = root;
+    if (length > NOTE_BYTES)
+        cursor_await(&arena->cursor, cell_of_root(arena, root, length), length);
+    const int error = MPID_Wait_for(root_has_posted, explain_arena, arena, &comm->device);
+    arena->cursor.awaited_bytes = 0;
+    return error;
 }
 
 static int take_from_root(Arena *arena, MPID_Data data, int root)
@@ -101,8 +118,9 @@ static int take_from_root(Arena *arena, MPID_Data data, int root)
     const Note *note = arena_note(arena, root, 0);
     Verdict verdict = {0};
     verdict_check_length(&verdict, note->length, data.bytes);
-    if (note->length <= NOTE_BYTES)
-        copy_bytes(data.base, note->bytes, size_min(note->length, data.bytes));
+    if (note->length <= SHORTCUT_BYTES)
+        copy_bytes(data.base, cell_of_root(arena, root, note->length),
+                   size_min(note->length, data.bytes));
     else /* the root may be using any of the common slots, for as long as the turn lasts */
         for (int place = 0; place < ARENA_DEPTH; place++)
             arena->free_from[place] = position_of(arena->turn + 1, 0);
@@ -115,11 +133,11 @@ int shortcut_bcast(MPIR_Comm *comm, MPID_Data data, int root)
     const bool is_root = arena->rank == root;
     int error = MPI_SUCCESS;
     if (is_root)
-        copy_bytes(arena_note(arena, root, 0)->bytes, data.base, data.bytes);
+        handoff_copy(&arena->fellows[root].way, cell_of_root(arena, root, data.bytes), data.base,
+                     data.bytes);
     post_in_new_turn(comm, arena, is_root ? data.bytes : 0);
     if (!is_root) {
-        arena->cursor.arrived = root;
-        TRY(MPID_Wait_for(root_has_posted, explain_arena, arena, &comm->device));
+        TRY(await_root(comm, arena, root, data.bytes));
         error = take_from_root(arena, data, root);
     }
     arena_end_turn(arena, !is_root && arena->size == 2, error == MPI_SUCCESS);
@@ -153,10 +171,30 @@ static const void *reduce_notes(const Operands *operands, Range range, void *out
     return out;
 }
 
+static bool can_advance(void *argument)
+{
+    Arena *arena = argument;
+    return exchange_can_advance(arena, arena->turn);
+}
+
+OUT_OF_LINE static int allreduce_by_exchange(MPIR_Comm *comm, const Reduction *reduction)
+{
+    const Exchange exchange = exchange_reducing(reduction);
+    Arena *arena = comm->coll->arena;
+    const uint32_t turn = arena_take_turns(arena, 1);
+    Verdict verdict = {0};
+    comm->collectives++;
+    while (!exchange_advance(arena, turn, &exchange, &verdict))
+        TRY(MPID_Wait_for(can_advance, explain_arena, arena, &comm->device));
+    return verdict.error;
+}
+
 int shortcut_allreduce(MPIR_Comm *comm, const Reduction *reduction)
 {
     Arena *arena = comm->coll->arena;
     const size_t length = reduction_bytes(reduction);
+    if (length > NOTE_BYTES)
+        return allreduce_by_exchange(comm, reduction);
     Operands operands;
     operands.arena = arena;
     operands.kernel = MPIR_Op_kernel(reduction->op, reduction->type);
