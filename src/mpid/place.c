@@ -6,12 +6,12 @@
 /* The turns of a round at which its parts end. It lasts longer when the two ways are far apart,
  * since a trial of the slower then costs more. */
 enum { LANE_TRIAL = 4, KERNEL_TRIAL = 8 };
-enum { INHERITED_ROUND = 40, SHORT_ROUND = 128, LONG_ROUND = 512 };
+enum { FIRST_ROUND = 16, INHERITED_ROUND = 40, SHORT_ROUND = 128, LONG_ROUND = 512 };
 enum { REPORTS_IN_TRIAL = 4, SAMPLES_IN_MEAN = 8, MOST_SLOWDOWN = 2, ALWAYS_PERCENT = 1000 };
 /* A longer message leaves the receiver's nearest caches either way. Periods are noisy. */
 enum { CACHE_LENGTH = MIB, PERIOD_PERCENT = 80 };
-/* In an exchange the lane's time takes in other work, so the kernel must win by more. */
-enum { EXCHANGE_PERCENT = 83, EXCHANGE_PERIOD_PERCENT = 110 };
+/* In an exchange a rank also fills a lane, which the time of a transfer may leave out. */
+enum { EXCHANGE_PERCENT = 122, EXCHANGE_PERIOD_PERCENT = 95 };
 
 static placing *class_of(placing classes[PLACE_CLASSES], size_t length)
 {
@@ -32,21 +32,29 @@ static bool period_is_under(const placing *history, uint64_t percent)
 
 static bool round_is_over(const placing *history)
 {
-    if (history->is_inherited)
-        return history->turn >= INHERITED_ROUND;
+    if (history->early_end > 0)
+        return history->turn >= history->early_end;
     const bool is_close = kernel_takes_under(history, 150) && !kernel_takes_under(history, 60);
     return history->turn >= (is_close ? SHORT_ROUND : LONG_ROUND);
 }
 
 /* A trial is dear, and many programs have few messages of each length. So a length that is new goes
- * at first by what is known of the next shorter ones. */
-static void inherit(placing *history, const placing *shorter)
+ * at first by what is known of the next shorter ones. Without that, the first trial meets pages
+ * that were never touched, and a second soon follows. */
+static void begin_history(placing *history, const placing *shorter)
 {
-    if (history->turn > 0 || shorter->kernel.transfer == 0)
-        return;
-    *history = *shorter;
-    history->turn = KERNEL_TRIAL;
-    history->is_inherited = true;
+    const bool inherits = shorter && shorter->kernel.transfer > 0;
+    if (inherits) {
+        *history = *shorter;
+        history->turn = KERNEL_TRIAL;
+    }
+    history->early_end = inherits ? INHERITED_ROUND : FIRST_ROUND;
+}
+
+/* Or one slow message would stand for its way until the next round. */
+static bool has_just_changed_ways(const placing *history)
+{
+    return history->alike > 0 && history->alike < REPORTS_IN_TRIAL - 1;
 }
 
 bool place_chooses_kernel(placing classes[PLACE_CLASSES], size_t length)
@@ -57,14 +65,14 @@ bool place_chooses_kernel(placing classes[PLACE_CLASSES], size_t length)
     if (settings.one_copy_percent == ALWAYS_PERCENT)
         return true;
     placing *history = class_of(classes, length);
-    if (history > classes)
-        inherit(history, history - 1);
-    if (round_is_over(history)) {
-        history->turn = 0;
-        history->is_inherited = false;
-    }
+    if (history->turn == 0)
+        begin_history(history, history > classes ? history - 1 : NULL);
+    if (round_is_over(history))
+        history->turn = history->early_end = 0;
     if (history->turn++ < KERNEL_TRIAL)
         return history->turn > LANE_TRIAL;
+    if (has_just_changed_ways(history))
+        return history->last_was_by_kernel;
     if (history->is_exchange)
         return kernel_takes_under(history, settings.one_copy_percent * EXCHANGE_PERCENT / 100) &&
                period_is_under(history, EXCHANGE_PERIOD_PERCENT);

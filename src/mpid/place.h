@@ -12,7 +12,7 @@
  * message to the next is the shorter for it.
  *
  * In an exchange each rank has a message for the other, and the kernel's way is that each reads all
- * of its own. That leaves none of it with the sender, so the period need only be about as short. */
+ * of its own. That leaves none of it with the sender, and it is mostly the period that decides. */
 #ifndef SLUICE_PLACE_H
 #define SLUICE_PLACE_H
 
@@ -38,8 +38,9 @@ typedef struct place_times {
 typedef struct placing {
     place_times lane, kernel;
     uint16_t turn;
-    uint8_t alike; /* reports in a row on one way, as far as it matters */
-    bool last_was_by_kernel, is_exchange, is_inherited;
+    uint8_t early_end; /* of a round whose figures are in doubt, or 0 */
+    uint8_t alike;     /* reports in a row on one way, as far as it matters */
+    bool last_was_by_kernel, is_exchange;
 } placing;
 
 /* Both take a peer's history. The length is at least PLACE_LEAST_LENGTH. */

@@ -10,10 +10,11 @@ enum { LANE_NS = 100000, TRIAL = 8, FEW = 20, MANY = 2000 };
 
 __typeof__(settings) settings = {.one_copy_percent = 90};
 
-/* The kernel's times, as percentages of the lane's. */
+/* The kernel's times and the lane's, as percentages of LANE_NS a MiB. */
 typedef struct Machine {
     uint64_t transfer, period;
     bool is_exchange;
+    uint64_t lane;
 } Machine;
 
 /* Returns how many of the messages went through the kernel. */
@@ -23,9 +24,9 @@ static int send_messages(placing *classes, Machine machine, uint32_t length, int
     int total = 0;
     for (int i = 0; i < count; i++) {
         const bool by_kernel = place_chooses_kernel(classes, length);
-        const place_report report = {percent_ns * (by_kernel ? machine.transfer : 100),
-                                     percent_ns * (by_kernel ? machine.period : 100), length,
-                                     by_kernel, by_kernel && machine.is_exchange};
+        const place_report report = {percent_ns * (by_kernel ? machine.transfer : machine.lane),
+                                     percent_ns * (by_kernel ? machine.period : machine.lane),
+                                     length, by_kernel, by_kernel && machine.is_exchange};
         place_note(classes, &report);
         total += by_kernel;
     }
@@ -45,22 +46,45 @@ static bool prefers_kernel(Machine machine, uint32_t length)
 static void new_length_starts_from_shorter(void)
 {
     placing classes[PLACE_CLASSES] = {0};
-    const Machine quick = {50, 50, false}, slow = {200, 200, false};
-    CHECK_EQ(send_messages(classes, quick, MIB, FEW), FEW - TRIAL / 2);
+    const Machine quick = {50, 50, false, 100}, slow = {200, 200, false, 100};
+    CHECK_EQ(send_messages(classes, quick, MIB, 2 * FEW), 2 * FEW - TRIAL);
     CHECK_EQ(send_messages(classes, quick, 2 * MIB, FEW), FEW);
     CHECK(send_messages(classes, quick, 2 * MIB, 2 * FEW) < 2 * FEW);
     CHECK(send_messages(classes, slow, 4 * MIB, FEW) < TRIAL);
 }
 
+static void cold_start_is_soon_forgotten(void)
+{
+    placing classes[PLACE_CLASSES] = {0};
+    const Machine cold = {400, 400, false, 800}, warm = {200, 200, false, 100};
+    send_messages(classes, cold, MIB, TRIAL);
+    send_messages(classes, warm, MIB, FEW);
+    CHECK_EQ(send_messages(classes, warm, MIB, FEW), 0);
+}
+
+static void one_slow_message_condemns_no_way(void)
+{
+    placing classes[PLACE_CLASSES] = {0};
+    const Machine close = {95, 95, false, 100}, slow_lane = {95, 95, false, 200};
+    const Machine interrupted = {900, 900, false, 200};
+    send_messages(classes, close, MIB, 2 * FEW);
+    while (send_messages(classes, slow_lane, MIB, 1) == 0)
+        continue;
+    CHECK_EQ(send_messages(classes, interrupted, MIB, 1), 1);
+    CHECK_EQ(send_messages(classes, slow_lane, MIB, FEW), FEW);
+}
+
 int main(void)
 {
-    CHECK(prefers_kernel((Machine){50, 50, false}, 256 * KIB));
-    CHECK(!prefers_kernel((Machine){50, 95, false}, 256 * KIB));
-    CHECK(prefers_kernel((Machine){50, 95, false}, MIB));
-    CHECK(!prefers_kernel((Machine){95, 50, false}, MIB));
-    CHECK(prefers_kernel((Machine){50, 95, true}, 256 * KIB));
-    CHECK(!prefers_kernel((Machine){80, 50, true}, MIB));
-    CHECK(!prefers_kernel((Machine){50, 130, true}, MIB));
+    CHECK(prefers_kernel((Machine){50, 50, false, 100}, 256 * KIB));
+    CHECK(!prefers_kernel((Machine){50, 95, false, 100}, 256 * KIB));
+    CHECK(prefers_kernel((Machine){50, 95, false, 100}, MIB));
+    CHECK(!prefers_kernel((Machine){95, 50, false, 100}, MIB));
+    CHECK(prefers_kernel((Machine){100, 90, true, 100}, 256 * KIB));
+    CHECK(!prefers_kernel((Machine){120, 50, true, 100}, MIB));
+    CHECK(!prefers_kernel((Machine){50, 100, true, 100}, MIB));
     new_length_starts_from_shorter();
+    cold_start_is_soon_forgotten();
+    one_slow_message_condemns_no_way();
     return 0;
 }
