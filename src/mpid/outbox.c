@@ -5,12 +5,8 @@
 
 #include "mpid/failure.h"
 #include "mpid/network.h"
-#include "mpid/progress.h"
 #include "mpid/request.h"
 #include "mpid/send.h"
-
-/* Pieces are small enough that the receiver copies one out while the sender copies the next in. */
-enum { LEAST_PIECE = 4 * KIB, MOST_PIECE = 64 * KIB, PIECES_A_MESSAGE = 8 };
 
 typedef struct control_packet {
     uint8_t kind, head_size;
@@ -99,7 +95,7 @@ void outbox_answer(peer *to, MPID_Request *receive, const packet_clear *clear)
 /* Scattered data is packed here first: stores of a few bytes straight into a lane are slow. */
 static void *packing_buffer(const peer *to, size_t *size)
 {
-    static _Alignas(CACHE_LINE) char small[2 * LEAST_PIECE];
+    static _Alignas(CACHE_LINE) char small[8 * KIB];
     static void *large;
     if (to->route == ROUTE_NETWORK && (large || (large = malloc(network_channel->pack_piece)))) {
         *size = network_channel->pack_piece;
@@ -107,14 +103,6 @@ static void *packing_buffer(const peer *to, size_t *size)
     }
     *size = sizeof small;
     return small;
-}
-
-static size_t piece_size(size_t message)
-{
-    if (MPIR_Process.crowded && shm_is_crowded(progress_cpus))
-        return MOST_PIECE; /* the receiver is unlikely to be running */
-    const size_t share = message / PIECES_A_MESSAGE / LEAST_PIECE * LEAST_PIECE;
-    return size_min(size_max(share, LEAST_PIECE), MOST_PIECE);
 }
 
 bool outbox_send_piece(peer *to, MPID_Request *request, uint8_t kind, const void *head,
@@ -138,7 +126,7 @@ bool outbox_send_piece(peer *to, MPID_Request *request, uint8_t kind, const void
         packet.data = (const char *)data->base + begin;
         packet.data_stays = true;
         if (to->route == ROUTE_SHM)
-            packet.length = size_min(packet.length, piece_size(data->bytes));
+            packet.length = size_min(packet.length, request->transfer.step);
         else
             packet.memory_handle = request_memory_handle(request);
     }

@@ -19,7 +19,7 @@ void outbox_control(peer *to, uint8_t kind, const void *head, size_t head_size);
 /* The same for a receive's answer, without which its sender cannot go on. */
 void outbox_answer(peer *to, MPID_Request *receive, const packet_clear *clear);
 /* Sends the head and some of the request's bytes from `begin` to `end`, and advances `begin`.
- * Returns false if the channel had no room. */
+ * Within a node that is at most `step`. Returns false if the channel had no room. */
 bool outbox_send_piece(peer *to, MPID_Request *request, uint8_t kind, const void *head,
                        size_t head_size);
 /* Sends what waits, as far as there is room, and keeps the backlog. Returns whether any went. */

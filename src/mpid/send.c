@@ -5,14 +5,17 @@
 
 #include "mpid/alloc_mem.h"
 #include "mpid/claim.h"
+#include "mpid/match.h"
 #include "mpid/outbox.h"
 #include "mpid/place.h"
+#include "mpid/progress.h"
 #include "mpid/request.h"
 #include "mpid/settings.h"
 
 /* From this size on, one copy out of shared memory beats two, even with the round trip it needs. */
 enum { ONE_COPY_SIZE = 16 * KIB };
 enum { CLAIM_SIZE = 64 * KIB };
+enum { LEAST_PIECE = 4 * KIB, MOST_PIECE = 64 * KIB, MANY_PIECES = 8, FEW_PIECES = 2 };
 
 MPID_Link awaiting_sends = LIST_EMPTY_AT(awaiting_sends);
 
@@ -52,6 +55,22 @@ static bool goes_by_kernel(peer *to, const MPID_Data *data)
            place_chooses_kernel(to->placings, data->bytes);
 }
 
+/* In a stream the receiver still has our last message to copy, and in an exchange its own. */
+static bool receiver_seems_busy(size_t bytes)
+{
+    return shm_is_in_burst() || (!list_is_empty(&posted_receives) &&
+                                 request_of(posted_receives.previous)->data.bytes >= bytes / 2);
+}
+
+/* Small pieces let the receiver copy one out while we copy the next in, but are slower to copy. */
+static size_t piece_size(size_t bytes)
+{
+    if (MPIR_Process.crowded && shm_is_crowded(progress_cpus))
+        return MOST_PIECE; /* the receiver is unlikely to be running */
+    const size_t share = bytes / (receiver_seems_busy(bytes) ? FEW_PIECES : MANY_PIECES);
+    return size_min(size_max(share / LEAST_PIECE * LEAST_PIECE, LEAST_PIECE), MOST_PIECE);
+}
+
 /* Chooses the protocol, by the credit that there is when the message's turn has come. */
 static bool send_envelope(peer *to, MPID_Request *request)
 {
@@ -64,6 +83,7 @@ static bool send_envelope(peer *to, MPID_Request *request)
     const bool sends_prefix = !key && !by_kernel && to->credit >= prefix + MESSAGE_CHARGE;
     const bool is_eager = sends_prefix && prefix == bytes && request->kind == KIND_SEND;
     request->transfer.end = sends_prefix ? prefix : 0;
+    request->transfer.step = is_near ? piece_size(bytes) : 0;
     if (is_eager) {
         const packet_eager eager = {request->envelope, bytes};
         if (!outbox_send_piece(to, request, PACKET_EAGER, &eager, sizeof eager))

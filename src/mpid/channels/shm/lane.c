@@ -60,6 +60,11 @@ shm_lane_data lane_write(shm_link *link, const void *from, size_t length)
     return (uint64_t)offset << 32 | length;
 }
 
+bool shm_is_in_burst(void)
+{
+    return segment.filled && segment.filled->burst > 0;
+}
+
 /* The next message is expected to be like the last, which may still be on its way. */
 static void plan_preparing(shm_lane *lane)
 {

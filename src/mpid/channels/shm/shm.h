@@ -61,6 +61,8 @@ void shm_word_return(int word);
 /* A word of that peer's, or with NULL one of our own. */
 _Atomic uint64_t *shm_word(const shm_link *link, int word);
 
+/* Whether this rank has sent long data since it last had nothing to do. */
+bool shm_is_in_burst(void);
 /* Whether the peer is in shm_send, or has been since the last time that we asked. */
 bool shm_is_sending(shm_link *link);
 /* Whether shm_pull is worth trying. */
