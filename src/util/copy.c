@@ -16,8 +16,9 @@ static void copy_in_runs(char *to, const char *from, size_t length)
 #include <immintrin.h>
 
 #define AVX __attribute__((target("avx")))
+#define AVX_512 __attribute__((target("avx512f")))
 
-enum { AVX_FROM = 32 * KIB };
+enum { AVX_FROM = 32 * KIB, AVX_512_UP_TO = 8 * KIB };
 
 /* Copies up to the first whole line of the target, and returns how much that was. */
 static size_t copy_to_line(char *to, const char *from, size_t length)
@@ -46,6 +47,17 @@ AVX static size_t copy_halves(char *to, const char *from, size_t length)
     return 2 * half;
 }
 
+/* The same, with a line in each register. */
+AVX_512 static size_t copy_halves_wide(char *to, const char *from, size_t length)
+{
+    const size_t half = length / 2 / CACHE_LINE * CACHE_LINE;
+    for (size_t done = 0; done < half; done += CACHE_LINE) {
+        _mm512_store_si512(to + done, _mm512_loadu_si512(from + done));
+        _mm512_store_si512(to + half + done, _mm512_loadu_si512(from + half + done));
+    }
+    return 2 * half;
+}
+
 /* Past the cache, at one place: at two, Zen 3 is three times slower for some lengths. */
 AVX static size_t stream_lines(char *to, const char *from, size_t length)
 {
@@ -59,14 +71,18 @@ AVX static size_t stream_lines(char *to, const char *from, size_t length)
     return done;
 }
 
-/* Up to Zen 3, which is the last without AVX-512, `rep movsb` is no faster in the cache either. */
-static bool vectors_are_faster(void)
+static bool is_after_zen_3(void)
 {
-    const bool is_later_zen = __builtin_cpu_is("amd") && __builtin_cpu_supports("avx512f");
-    return cpu_is_amd() && !is_later_zen && __builtin_cpu_supports("avx");
+    return __builtin_cpu_is("amd") && __builtin_cpu_supports("avx512f");
 }
 
-OUT_OF_LINE void copy_long(void *to, const void *from, size_t length)
+/* Up to Zen 3, `rep movsb` is no faster in the cache either. */
+static bool vectors_are_faster(void)
+{
+    return cpu_is_amd() && !is_after_zen_3() && __builtin_cpu_supports("avx");
+}
+
+OUT_OF_LINE void copy_over_readers(void *to, const void *from, size_t length)
 {
     size_t done = 0;
     if (length >= AVX_FROM && vectors_are_faster()) {
@@ -74,6 +90,18 @@ OUT_OF_LINE void copy_long(void *to, const void *from, size_t length)
         done += copy_halves((char *)to + done, (const char *)from + done, length - done);
     }
     copy_in_runs((char *)to + done, (const char *)from + done, length - done);
+}
+
+/* After Zen 3, `rep movsb` is the fastest once it has started, but it is slow to start. */
+OUT_OF_LINE void copy_long(void *to, const void *from, size_t length)
+{
+    if (length > AVX_512_UP_TO || !is_after_zen_3()) {
+        copy_over_readers(to, from, length);
+        return;
+    }
+    size_t done = copy_to_line(to, from, length);
+    done += copy_halves_wide((char *)to + done, (const char *)from + done, length - done);
+    memcpy((char *)to + done, (const char *)from + done, length - done);
 }
 
 OUT_OF_LINE void copy_past_cache(void *to, const void *from, size_t length)
@@ -94,6 +122,11 @@ OUT_OF_LINE void copy_past_cache(void *to, const void *from, size_t length)
     _mm_sfence();
 }
 #else
+void copy_over_readers(void *to, const void *from, size_t length)
+{
+    copy_in_runs(to, from, length);
+}
+
 OUT_OF_LINE void copy_long(void *to, const void *from, size_t length)
 {
     copy_in_runs(to, from, length);

@@ -32,6 +32,10 @@ static inline void copy_bytes(void *to, const void *from, size_t length)
         memcpy(to, from, length);
 }
 
+/* The same for long data, to lines that other cores have read. If those are far away, wide
+ * registers are slower for that than `rep movsb`, whatever the length. */
+void copy_over_readers(void *to, const void *from, size_t length);
+
 /* The same for long data that nobody will read soon: it is not fetched first, nor kept in cache. */
 void copy_past_cache(void *to, const void *from, size_t length);
 

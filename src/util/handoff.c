@@ -42,7 +42,7 @@ OUT_OF_LINE static void hold_trial(handoff *way, void *to, const void *from, siz
 {
     _Alignas(CACHE_LINE) char nearby[TRIAL_BYTES];
     memcpy(nearby, from, length);
-    const uint64_t cached = time_of(copy_long, to, nearby, length);
+    const uint64_t cached = time_of(copy_over_readers, to, nearby, length);
     if (memory_trials < MEMORY_TRIALS) {
         memory_trials++;
         bypassing_ns = size_min(bypassing_ns, time_of(copy_past_cache, to, nearby, length));
@@ -68,7 +68,7 @@ void handoff_copy(handoff *way, void *to, const void *from, size_t length)
     if (way->bypasses_cache)
         copy_past_cache((char *)to + done, (const char *)from + done, length - done);
     else
-        copy_bytes((char *)to + done, (const char *)from + done, length - done);
+        copy_over_readers((char *)to + done, (const char *)from + done, length - done);
 }
 
 void handoff_prepare(const handoff *way, void *to, size_t length)

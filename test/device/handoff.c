@@ -1,8 +1,10 @@
-/* Copies for another core: every way, length and alignment moves the same bytes, and no others. */
+/* Copies to and from another core: every way, length and alignment moves the same bytes, and no
+ * others. */
 // test: abis=mpich sources=util/handoff.c,util/copy.c
 #include "util/handoff.h"
 
 #include "../support/check.h"
+#include "util/copy.h"
 
 enum { ROUNDS = 3000, LONGEST = 70000, MARGIN = 130 };
 
@@ -14,6 +16,9 @@ static void check_copy(handoff way, const char *from, size_t offset, size_t leng
     char *actual = allocate(span), *wanted = allocate(span);
     handoff_copy(&way, actual + offset, from, length);
     memcpy(wanted + offset, from, length);
+    CHECK(memcmp(actual, wanted, span) == 0);
+    memset(actual, 0, span);
+    copy_bytes(actual + offset, from, length);
     CHECK(memcmp(actual, wanted, span) == 0);
     free(actual);
     free(wanted);
@@ -29,7 +34,7 @@ int main(void)
         const char *from = source + random_below(&seed, MARGIN);
         const size_t offset = (size_t)random_below(&seed, MARGIN);
         const size_t length =
-            (size_t)(round % 2 ? random_below(&seed, LONGEST) : random_below(&seed, 4200));
+            (size_t)(round % 2 ? random_below(&seed, LONGEST) : random_below(&seed, 9000));
         check_copy((handoff){.until_trial = LONGEST}, from, offset, length);
         check_copy((handoff){.until_trial = LONGEST, .bypasses_cache = true}, from, offset, length);
         check_copy((handoff){0}, from, offset, length);

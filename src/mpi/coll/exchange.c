@@ -5,9 +5,8 @@
  */
 #include "mpi/coll/exchange.h"
 
-#include <string.h>
-
 #include "mpi/coll/tree.h"
+#include "util/copy.h"
 
 /* Partial results of this size stay in the first-level cache. */
 enum { REDUCTION_CHUNK_BYTES = 4 * KIB, PACKING_BATCH_BYTES = 8 * KIB };
@@ -232,7 +231,7 @@ static void hand_back(const Chunk *chunk, const char *result, size_t bytes)
     const Arena *arena = chunk->arena;
     const Cursor *cursor = &arena->cursor;
     char *cell = cell_of(arena, 1 - arena->rank, cursor->length, cursor->read, arena->rank);
-    memcpy(cell + chunk->offset, result, bytes);
+    copy_bytes(cell + chunk->offset, result, bytes);
 }
 
 static void reduce_piece(const Arena *arena)
