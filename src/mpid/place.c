@@ -7,7 +7,8 @@
  * since a trial of the slower then costs more. */
 enum { LANE_TRIAL = 4, KERNEL_TRIAL = 8 };
 enum { FIRST_ROUND = 16, INHERITED_ROUND = 40, SHORT_ROUND = 128, LONG_ROUND = 512 };
-enum { REPORTS_IN_TRIAL = 4, SAMPLES_IN_MEAN = 8, MOST_SLOWDOWN = 2, ALWAYS_PERCENT = 1000 };
+enum { REPORTS_TO_JUDGE = 3, REPORTS_IN_TRIAL = 4 };
+enum { SAMPLES_IN_MEAN = 8, MOST_SLOWDOWN = 2, ALWAYS_PERCENT = 1000 };
 /* A longer message leaves the receiver's nearest caches either way. Periods are noisy. */
 enum { CACHE_LENGTH = MIB, PERIOD_PERCENT = 80 };
 /* In an exchange a rank also fills a lane, which the time of a transfer may leave out. */
@@ -51,12 +52,6 @@ static void begin_history(placing *history, const placing *shorter)
     history->early_end = inherits ? INHERITED_ROUND : FIRST_ROUND;
 }
 
-/* Or one slow message would stand for its way until the next round. */
-static bool has_just_changed_ways(const placing *history)
-{
-    return history->alike > 0 && history->alike < REPORTS_IN_TRIAL - 1;
-}
-
 bool place_chooses_kernel(placing classes[PLACE_CLASSES], size_t length)
 {
     /* Valgrind would object to the padding of structs. */
@@ -71,8 +66,11 @@ bool place_chooses_kernel(placing classes[PLACE_CLASSES], size_t length)
         history->turn = history->early_end = 0;
     if (history->turn++ < KERNEL_TRIAL)
         return history->turn > LANE_TRIAL;
-    if (has_just_changed_ways(history))
-        return history->last_was_by_kernel;
+    return history->prefers_kernel;
+}
+
+static bool kernel_is_better(const placing *history, size_t length)
+{
     if (history->is_exchange)
         return kernel_takes_under(history, settings.one_copy_percent * EXCHANGE_PERCENT / 100) &&
                period_is_under(history, EXCHANGE_PERIOD_PERCENT);
@@ -104,4 +102,8 @@ void place_note(placing classes[PLACE_CLASSES], const place_report *report)
     take_sample(&times->transfer, history->alike, report->transfer_ns, report->length);
     take_sample(&times->period, history->alike, report->period_ns, report->length);
     history->alike += history->alike < REPORTS_IN_TRIAL;
+    /* Not sooner, or one slow message would stand for its way: until the next round, or for all
+     * that a stream sends before the next report. */
+    if (history->alike >= REPORTS_TO_JUDGE)
+        history->prefers_kernel = kernel_is_better(history, report->length);
 }

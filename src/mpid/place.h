@@ -40,7 +40,7 @@ typedef struct placing {
     uint16_t turn;
     uint8_t early_end; /* of a round whose figures are in doubt, or 0 */
     uint8_t alike;     /* reports in a row on one way, as far as it matters */
-    bool last_was_by_kernel, is_exchange;
+    bool last_was_by_kernel, is_exchange, prefers_kernel;
 } placing;
 
 /* Both take a peer's history. The length is at least PLACE_LEAST_LENGTH. */

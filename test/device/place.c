@@ -74,6 +74,24 @@ static void one_slow_message_condemns_no_way(void)
     CHECK_EQ(send_messages(classes, slow_lane, MIB, FEW), FEW);
 }
 
+/* A stream chooses for many messages between two reports. */
+static void half_a_trial_misleads_no_stream(void)
+{
+    placing classes[PLACE_CLASSES] = {0};
+    const uint64_t lane = LANE_NS, kernel = 2 * lane, late = 50 * lane;
+    const place_report reports[] = {{kernel, kernel, MIB, true, false},
+                                    {kernel, kernel, MIB, true, false},
+                                    {late, late, MIB, false, false},
+                                    {late, late, MIB, false, false},
+                                    {lane, lane, MIB, false, false}};
+    send_messages(classes, (Machine){200, 200, false, 100}, MIB, 2 * FEW);
+    for (size_t i = 0; i < COUNT_OF(reports); i++) {
+        place_note(classes, &reports[i]);
+        for (int message = 0; message < FEW; message++)
+            CHECK(!place_chooses_kernel(classes, MIB));
+    }
+}
+
 int main(void)
 {
     CHECK(prefers_kernel((Machine){50, 50, false, 100}, 256 * KIB));
@@ -86,5 +104,6 @@ int main(void)
     new_length_starts_from_shorter();
     cold_start_is_soon_forgotten();
     one_slow_message_condemns_no_way();
+    half_a_trial_misleads_no_stream();
     return 0;
 }
