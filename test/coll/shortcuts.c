@@ -5,7 +5,7 @@
 #include "support/check.h"
 
 #define WORLD MPI_COMM_WORLD
-enum { MOST_COUNT = 1040, EVERY_COUNT_TO = 20, STEP = 4, CALLS_FOR_AN_ARENA = 4, UNTOUCHED = -1 };
+enum { MOST_COUNT = 2064, EVERY_COUNT_TO = 20, STEP = 4, CALLS_FOR_AN_ARENA = 4, UNTOUCHED = -1 };
 
 static int rank, size;
 

@@ -26,7 +26,7 @@
 enum {
     ARENA_DEPTH = 8,
     PIECE_BYTES = 128 * KIB,
-    LEAST_PIECE_BYTES = 4 * KIB, /* from a lone writer */
+    LEAST_PIECE_BYTES = 8 * KIB, /* from a lone writer */
     LAPS_A_STOP = 32,
     NOTE_BYTES = 48,
     MOST_AWAITED_BYTES = 512,
