@@ -4,10 +4,10 @@
 
 /* On AMD Zen 3, `rep movsb` is ten times slower if the target lies 1 to 31 bytes further into its
  * page than the source. That is how a large block from malloc lies to any buffer of ours. */
-static void copy_in_runs(char *to, const char *from, size_t length)
+static void copy_in_runs(char *to, const char *from, size_t length, size_t longest_run)
 {
     const size_t lead = ((uintptr_t)to - (uintptr_t)from) % (4 * (size_t)KIB);
-    const size_t run = lead > 0 && lead < 32 ? COPY_RUN : length;
+    const size_t run = lead > 0 && lead < 32 ? COPY_RUN : longest_run;
     for (size_t done = 0; done < length; done += run)
         memcpy(to + done, from + done, size_min(run, length - done));
 }
@@ -19,6 +19,8 @@ static void copy_in_runs(char *to, const char *from, size_t length)
 #define AVX_512 __attribute__((target("avx512f")))
 
 enum { AVX_FROM = 32 * KIB, AVX_512_UP_TO = 8 * KIB };
+/* On AMD the C library leaves `rep movsb` for a slower loop at the size of the second cache. */
+enum { LONGEST_AMD_RUN = 256 * KIB };
 
 /* Copies up to the first whole line of the target, and returns how much that was. */
 static size_t copy_to_line(char *to, const char *from, size_t length)
@@ -89,7 +91,8 @@ OUT_OF_LINE void copy_over_readers(void *to, const void *from, size_t length)
         done = copy_to_line(to, from, length);
         done += copy_halves((char *)to + done, (const char *)from + done, length - done);
     }
-    copy_in_runs((char *)to + done, (const char *)from + done, length - done);
+    copy_in_runs((char *)to + done, (const char *)from + done, length - done,
+                 is_after_zen_3() ? LONGEST_AMD_RUN : length);
 }
 
 /* After Zen 3, `rep movsb` is the fastest once it has started, but it is slow to start. */
@@ -124,12 +127,12 @@ OUT_OF_LINE void copy_past_cache(void *to, const void *from, size_t length)
 #else
 void copy_over_readers(void *to, const void *from, size_t length)
 {
-    copy_in_runs(to, from, length);
+    copy_in_runs(to, from, length, length);
 }
 
 OUT_OF_LINE void copy_long(void *to, const void *from, size_t length)
 {
-    copy_in_runs(to, from, length);
+    copy_in_runs(to, from, length, length);
 }
 
 void copy_past_cache(void *to, const void *from, size_t length)

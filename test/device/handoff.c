@@ -6,7 +6,7 @@
 #include "../support/check.h"
 #include "util/copy.h"
 
-enum { ROUNDS = 3000, LONGEST = 70000, MARGIN = 130 };
+enum { ROUNDS = 3000, SHORT = 9000, LONG = 70000, LONGEST = 600000, MARGIN = 130 };
 
 static uint64_t seed = 1;
 
@@ -33,8 +33,8 @@ int main(void)
     for (int round = 0; round < ROUNDS; round++) {
         const char *from = source + random_below(&seed, MARGIN);
         const size_t offset = (size_t)random_below(&seed, MARGIN);
-        const size_t length =
-            (size_t)(round % 2 ? random_below(&seed, LONGEST) : random_below(&seed, 9000));
+        const int bound = round % 2 ? SHORT : round % 32 ? LONG : LONGEST;
+        const size_t length = (size_t)random_below(&seed, bound);
         check_copy((handoff){.until_trial = LONGEST}, from, offset, length);
         check_copy((handoff){.until_trial = LONGEST, .bypasses_cache = true}, from, offset, length);
         check_copy((handoff){0}, from, offset, length);
