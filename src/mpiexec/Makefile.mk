@@ -21,6 +21,7 @@ src_mpiexec_mpiexec_SOURCES = \
     src/mpiexec/options/options.c src/mpiexec/options/options.h \
     src/mpiexec/options/policy.c src/mpiexec/options/policy.h \
     src/mpiexec/options/program.c src/mpiexec/options/program.h \
+    src/mpiexec/options/streams.c src/mpiexec/options/streams.h \
     src/mpiexec/options/text_file.c src/mpiexec/options/text_file.h \
     src/mpiexec/placement/blocks.c src/mpiexec/placement/blocks.h \
     src/mpiexec/placement/devices.c src/mpiexec/placement/devices.h \
@@ -37,6 +38,7 @@ src_mpiexec_mpiexec_SOURCES = \
     src/mpiexec/run/session.c src/mpiexec/run/session.h \
     src/mpiexec/run/sink.c src/mpiexec/run/sink.h \
     src/mpiexec/run/status.c src/mpiexec/run/status.h \
+    src/mpiexec/run/tree.c src/mpiexec/run/tree.h \
     src/mpiexec/server/blocks.c \
     src/mpiexec/server/request.h \
     src/mpiexec/server/server.c src/mpiexec/server/server.h \

@@ -10,7 +10,6 @@
 #include "mpiexec/options/options.h"
 #include "mpiexec/placement/placement.h"
 #include "mpiexec/run/process.h"
-#include "mpiexec/run/status.h"
 
 job *jobs;
 
@@ -135,20 +134,6 @@ rank *jobs_find_rank(pid_t pid)
             if (each->ranks[i].pid == pid)
                 return &each->ranks[i];
     return NULL;
-}
-
-void jobs_signal(int number)
-{
-    for (const job *each = jobs; each; each = each->next)
-        signal_job(each, number);
-}
-
-void jobs_signal_expectant(int number)
-{
-    for (const job *each = jobs; each; each = each->next)
-        for (int i = 0; i < each->size; i++)
-            if (each->ranks[i].pid > 0 && status_expects_signal(each->ranks[i].pid, number))
-                kill(each->ranks[i].pid, number);
 }
 
 hwloc_cpuset_t jobs_busy_cpus(void)

@@ -22,6 +22,7 @@ typedef struct rank {
     lease *lease;        /* of its block; NULL if it has none, and once it has ended */
     hwloc_cpuset_t cpus; /* NULL if it is not bound */
     pid_t pid;           /* 0 unless it is running */
+    pid_t member;        /* which last initialized MPI: `pid`, or one below a wrapper; or 0 */
     bool ended;
     rank_state state;
     struct connection *connection; /* the server's; NULL once closed */
@@ -57,9 +58,6 @@ void jobs_sweep(void);
 
 int jobs_running_ranks(void);
 rank *jobs_find_rank(pid_t pid);
-void jobs_signal(int number);
-/* The same, but only to the ranks that have a use for it. */
-void jobs_signal_expectant(int number);
 /* The CPUs that running ranks are bound to. The caller frees them. */
 hwloc_cpuset_t jobs_busy_cpus(void);
 

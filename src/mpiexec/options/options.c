@@ -229,6 +229,38 @@ static void print_version(use *given)
     exit(EXIT_SUCCESS);
 }
 
+/* ---- Input and output ---- */
+
+static void set_input(use *given)
+{
+    streams_parse_input(&options.streams, take_text(given), given->where);
+}
+
+static void set_tag_pattern(use *given)
+{
+    streams_parse_pattern(&options.streams.tag_pattern, take_text(given), given->where);
+}
+
+static void set_out_pattern(use *given)
+{
+    streams_parse_pattern(&options.streams.out_pattern, take_text(given), given->where);
+}
+
+static void set_err_pattern(use *given)
+{
+    streams_parse_pattern(&options.streams.err_pattern, take_text(given), given->where);
+}
+
+static void set_output_folder(use *given)
+{
+    streams_parse_folder(&options.streams, take_text(given), given->where);
+}
+
+static void set_output(use *given)
+{
+    options.tag_output |= streams_parse_output(&options.streams, take_text(given), given->where);
+}
+
 /* clang-format off */
 static const option table[] = {
     {.help = "For the program that follows"},
@@ -249,10 +281,27 @@ static const option table[] = {
     {{"--timeout"}, "SECONDS", set_timeout, .help = "end the job after that long, with status 124"},
     {{"--keep-deadlock"}, .flag = &options.keep_deadlock,
      .help = "report a deadlock, but leave the job for a debugger"},
+
+    {.help = "Input and output"},
+    {{"--stdin"}, "RANK", set_input, .help = "give the input to RANK, all or none, not to rank 0"},
     {{"-l", "--tag-output", "-prepend-rank"}, .flag = &options.tag_output,
      .help = "put the rank before each line of output"},
+    {{"-prepend-pattern"}, "PATTERN", set_tag_pattern,
+     .help = "put PATTERN before each line; %r is the rank"},
+    {{"--timestamp-output"}, .flag = &options.streams.stamps_time,
+     .help = "put the time before each line"},
+    {{"--merge-stderr-to-stdout"}, .flag = &options.streams.merges_errors,
+     .help = "send the ranks' errors where their output goes"},
+    {{"-outfile-pattern", "-outfile"}, "PATTERN", set_out_pattern,
+     .help = "write output to files, such as out.%r"},
+    {{"-errfile-pattern", "-errfile"}, "PATTERN", set_err_pattern, .help = "the same for errors"},
+    {{"--output-filename", "--output-directory"}, "DIR", set_output_folder,
+     .help = "copy both to DIR/1/rank.N/"},
+    {{"--output"}, "LIST", set_output, .help = "tag, timestamp, merge, raw, dir=DIR, file=NAME"},
     {{"--pipe-output"}, .flag = &options.pipe_output,
-     .help = "give ranks a pipe for output, not a terminal"},
+     .help = "give ranks a pipe for output, even on a terminal"},
+    {{"--terminal-output"}, .flag = &options.streams.wants_terminal,
+     .help = "give ranks a terminal, even if output is redirected"},
 
     {.help = "Placement"},
     {{"-bind-to"}, "LEVEL", set_binding,

@@ -15,6 +15,7 @@
 #include "mpiexec/run/orphans.h"
 #include "mpiexec/run/output.h"
 #include "mpiexec/run/process.h"
+#include "mpiexec/run/tree.h"
 #include "mpiexec/server/server.h"
 #include "util/cgroup.h"
 
