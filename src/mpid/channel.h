@@ -47,6 +47,9 @@ typedef struct channel_host {
     void (*lost)(int peer, const char *why);
     int (*find_peer)(MPID_Name name);                       /* MPID_Peer_find */
     int (*error)(int error_class, const char *format, ...); /* MPID_Error */
+    /* For `open`: all peers are on this machine and the user has named no device, so the channel
+     * must not let other machines reach it. */
+    bool loopback_only;
 } channel_host;
 
 /* For a channel that gains by knowing buffers in advance. */

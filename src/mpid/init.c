@@ -117,7 +117,7 @@ static void close_channel_at_exit(int status, void *unused)
 {
     (void)unused;
     const pmi_job *job;
-    if (status != 0 || getpid() != channel_owner || users > 0 || !network_channel ||
+    if (status != 0 || getpid() != channel_owner || users > 0 || !network_is_open() ||
         pmi_init(&job) != PMI_OK)
         return;
     fflush(NULL);
@@ -130,7 +130,7 @@ static void close_channel_at_exit(int status, void *unused)
 /* Peers may send for our next start at any time, so the address and the links have to last. */
 static void keep_channel_until_exit(void)
 {
-    if (!network_channel || channel_owner || on_exit(close_channel_at_exit, NULL) != 0)
+    if (!network_is_open() || channel_owner || on_exit(close_channel_at_exit, NULL) != 0)
         return;
     channel_owner = getpid();
     /* The handler outlives a dlclose, so this library must too. */

@@ -11,6 +11,8 @@
 #include "util/basics.h"
 
 const channel *network_channel;
+const channel *open_channels[MOST_OPEN_CHANNELS];
+int open_channel_count;
 
 static const void *own_address;
 static size_t own_address_length;
@@ -32,7 +34,7 @@ static int open_channel(void)
     const channel *loaded;
     TRY(channel_module_load(channel_choice.network, &loaded));
     TRY(loaded->open(&device_host, &own_address, &own_address_length));
-    network_channel = loaded;
+    network_channel = open_channels[open_channel_count++] = loaded;
     return MPID_SUCCESS;
 }
 
@@ -98,6 +100,7 @@ static void set_late(peer *other, bool is_late)
 int network_connect(peer *other)
 {
     TRY(open_channel());
+    other->channel = network_channel;
     if (other->address)
         return network_channel->connect(other->id, other->address, other->address_length,
                                         &other->link);
@@ -136,6 +139,7 @@ void network_end(void)
         return;
     network_channel->close(fence_linked_ranks);
     network_channel = NULL;
+    open_channel_count = 0;
     address_key[0] = '\0';
     for (int id = 0; id < peer_count; id++) {
         peer *other = peer_table[id];

@@ -8,6 +8,16 @@
 /* NULL until a peer needs it. */
 extern const channel *network_channel;
 
+/* The channels besides shm that are open: the network's, and the local one to other jobs. */
+enum { MOST_OPEN_CHANNELS = 2 };
+extern const channel *open_channels[MOST_OPEN_CHANNELS];
+extern int open_channel_count;
+
+static inline bool network_is_open(void)
+{
+    return open_channel_count > 0;
+}
+
 /* The device's side of every channel. */
 extern channel_host device_host;
 

@@ -20,7 +20,7 @@ static uint64_t packets_sent;
 static ssize_t send_packet(peer *to, const channel_packet *packet)
 {
     const ssize_t sent = to->route == ROUTE_SHM ? shm_send(to->link, packet)
-                         : to->link             ? network_channel->send(to->link, packet)
+                         : to->link             ? to->channel->send(to->link, packet)
                                                 : CHANNEL_FULL;
     packets_sent += sent != CHANNEL_FULL;
     return sent;

@@ -92,12 +92,18 @@ static peer *peer_new(int id, MPID_Name name, uint64_t node, route way)
     return peer_table[id] = other;
 }
 
-OUT_OF_LINE peer *peer_create(int id)
+route peer_route(int id)
 {
     const int self = MPIR_Process.rank;
+    if (id >= MPIR_Process.size)
+        return peer_table[id]->route;
     const bool is_near = node_of_rank(id) == node_of_rank(self);
-    const route way = id == self ? ROUTE_SELF : is_near ? ROUTE_SHM : ROUTE_NETWORK;
-    return peer_new(id, MPID_Peer_name(id), node_of_rank(id), way);
+    return id == self ? ROUTE_SELF : is_near ? ROUTE_SHM : ROUTE_NETWORK;
+}
+
+OUT_OF_LINE peer *peer_create(int id)
+{
+    return peer_new(id, MPID_Peer_name(id), node_of_rank(id), peer_route(id));
 }
 
 size_t peer_small_bound(const peer *other)

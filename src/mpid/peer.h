@@ -3,6 +3,7 @@
 #define SLUICE_PEER_H
 
 #include "include/mpid.h"
+#include "mpid/channel.h"
 #include "mpid/channels/shm/shm.h"
 #include "mpid/place.h"
 #include "mpid/stats.h"
@@ -11,8 +12,9 @@
 typedef struct peer {
     /* Contiguous messages shorter than this go straight to the ring. It is 0 while others wait. */
     size_t small_bound;
-    size_t credit; /* what our unmatched messages may still take up there */
-    void *link;    /* the channel's; NULL until the first packet goes */
+    size_t credit;          /* what our unmatched messages may still take up there */
+    void *link;             /* the channel's; NULL until the first packet goes */
+    const channel *channel; /* of the link, unless that is shm's */
     route route;
     int id;
     int error; /* once it has failed */
@@ -46,6 +48,8 @@ extern int peer_count;
 
 /* Sets the table up, once. Tells whether any rank of the job shares no memory with this one. */
 int peers_open(const char *job_name, int node_count, bool *needs_network);
+
+route peer_route(int id);
 
 /* NULL if memory has run out. */
 peer *peer_create(int id);

@@ -33,8 +33,8 @@ OUT_OF_LINE static bool flush_backlog(void)
 bool progress_move_packets(void)
 {
     bool moved = shm_poll();
-    if (network_channel)
-        moved |= network_channel->poll();
+    for (int i = 0; i < open_channel_count; i++)
+        moved |= open_channels[i]->poll();
     if (UNLIKELY(failure_is_pending)) {
         failure_settle();
         moved = true;

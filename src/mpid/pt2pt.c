@@ -78,7 +78,7 @@ __attribute__((flatten)) OUT_OF_LINE static void route_any_receive(MPID_Request 
         request_complete(request);
         return;
     }
-    if (network_channel)
+    if (network_is_open())
         watch_source(request->comm, request->rank);
     receive_start(request);
 }
@@ -86,7 +86,7 @@ __attribute__((flatten)) OUT_OF_LINE static void route_any_receive(MPID_Request 
 static inline void route_receive(MPID_Request *request)
 {
     request_begin(request);
-    if (LIKELY(request->rank != MPID_PROC_NULL && !network_channel && receive_must_wait()))
+    if (LIKELY(request->rank != MPID_PROC_NULL && !network_is_open() && receive_must_wait()))
         match_post(request);
     else
         route_any_receive(request);
@@ -187,7 +187,7 @@ bool MPID_Probe(int source, int tag, MPID_Comm *comm, MPID_Status *status, MPID_
     const MPID_Envelope pattern = envelope_from(comm, source, tag);
     MPID_Message *message = match_find_message(&pattern);
     if (!message) {
-        if (network_channel)
+        if (network_is_open())
             watch_source(comm, source);
         const int error = failure_has_happened ? failure_of_rank(comm, source) : MPID_SUCCESS;
         if (error != MPID_SUCCESS)

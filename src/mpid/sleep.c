@@ -53,9 +53,13 @@ static bool finds_work(waiter *wait)
 /* Returns whether the network has work. */
 static bool block(const waiter *wait, bool has_network, int own_descriptor)
 {
-    struct pollfd descriptors[] = {{own_descriptor, POLLIN, 0}, {-1, POLLIN, 0}};
-    if (has_network && !network_channel->arm(&descriptors[1].fd))
-        return true;
+    struct pollfd descriptors[1 + MOST_OPEN_CHANNELS] = {{own_descriptor, POLLIN, 0}};
+    const int count = has_network ? open_channel_count : 0;
+    for (int i = 0; i < count; i++) {
+        descriptors[1 + i].events = POLLIN;
+        if (!open_channels[i]->arm(&descriptors[1 + i].fd))
+            return true;
+    }
     stats.sleeps++;
     watcher_is_asleep = true;
     const uint64_t start = clock_now_ns();
@@ -63,16 +67,19 @@ static bool block(const waiter *wait, bool has_network, int own_descriptor)
     if (!has_network)
         shm_sleep(wait->timeout_ns);
     else /* with no descriptor of our own, for lack of one, only a short timeout finds shm's work */
-        poll(descriptors, 2, own_descriptor < 0 ? 1 : (int)(wait->timeout_ns / 1000000));
+        poll(descriptors, 1 + count, own_descriptor < 0 ? 1 : (int)(wait->timeout_ns / 1000000));
     MPID_Lock_resume(depth);
     progress_discount(clock_now_ns() - start);
     watcher_is_asleep = false;
-    return descriptors[1].revents != 0;
+    for (int i = 0; i < count; i++)
+        if (descriptors[1 + i].revents)
+            return true;
+    return false;
 }
 
 static bool watch(waiter *wait)
 {
-    const bool has_network = network_channel != NULL;
+    const bool has_network = network_is_open();
     int descriptor = -1;
     if (wait->timeout_ns == 0)
         wait->timeout_ns = FIRST_TIMEOUT_NS;
@@ -105,7 +112,7 @@ void sleep_leave(const waiter *wait)
 /* Whether this thread has left the watcher anything that no peer would wake it for. */
 static bool watcher_has_work(void)
 {
-    return network_channel || !list_is_empty(&backlogged_peers) || !list_is_empty(&pullable) ||
+    return network_is_open() || !list_is_empty(&backlogged_peers) || !list_is_empty(&pullable) ||
            !list_is_empty(&requests_to_notify) || failure_is_pending || waiter_is_over(watcher);
 }
 

@@ -34,6 +34,7 @@ static const MPID_Variable counters[] = {
     COUNTER(registrations_failed, "Registrations that failed."),
     VARIABLE(LEVEL, "bytes_registered", bytes_registered, "Memory registered now, in whole pages."),
     COUNTER(bytes_pushed, "Bytes written through the kernel to the receiver."),
+    ROUTE("local", ROUTE_LOCAL, "to other jobs on this machine, through shared memory."),
 };
 
 const MPID_Variable *MPID_Counter(int index)
@@ -49,7 +50,7 @@ void stats_report(void)
 {
     if (!settings.stats)
         return;
-    const char *const routes[ROUTE_COUNT] = {"self", "shm", channel_choice.network};
+    const char *const routes[ROUTE_COUNT] = {"self", "shm", channel_choice.network, "local"};
     const char *const protocols[PROTOCOL_COUNT] = {"eager", "rendezvous"};
     for (route way = 0; way < ROUTE_COUNT; way++) {
         for (protocol how = 0; how < PROTOCOL_COUNT; how++) {

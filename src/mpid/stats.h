@@ -4,7 +4,8 @@
 
 #include <stdint.h>
 
-typedef enum { ROUTE_SELF, ROUTE_SHM, ROUTE_NETWORK, ROUTE_COUNT } route;
+/* The last two go through a `channel`: the local one reaches other jobs on this machine. */
+typedef enum { ROUTE_SELF, ROUTE_SHM, ROUTE_NETWORK, ROUTE_LOCAL, ROUTE_COUNT } route;
 typedef enum { PROTOCOL_EAGER, PROTOCOL_RENDEZVOUS, PROTOCOL_COUNT } protocol;
 
 typedef struct traffic {

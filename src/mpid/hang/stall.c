@@ -72,7 +72,7 @@ static bool has_posix_timer(void)
 /* A program that has set a timer may mean to get out of the wait when that goes off. */
 static bool only_peers_can_help(void)
 {
-    return !network_channel && outside_work == 0 && list_is_empty(&pullable) &&
+    return !network_is_open() && outside_work == 0 && list_is_empty(&pullable) &&
            stalled_waits == thread_count() && !has_handled_alarm() && !has_posix_timer();
 }
 

@@ -62,7 +62,7 @@ static registration *find(const MPID_Comm *comm, const registration *key,
 
 static bool is_network_peer(int id)
 {
-    return id >= MPIR_Process.size || MPID_Peer_node(id) != MPID_Peer_node(MPIR_Process.rank);
+    return peer_route(id) == ROUTE_NETWORK;
 }
 
 static int make_registry(MPID_Comm *comm)

@@ -145,7 +145,7 @@ static int open_route(MPID_Remote *remote, peer *owner, const void *channel_key)
 {
     if (owner->route == ROUTE_SELF || (owner->route == ROUTE_SHM && kernel_reaches(remote)))
         return MPID_SUCCESS;
-    if (owner->route == ROUTE_SHM || remote->key.channel_key_length == 0)
+    if (owner->route != ROUTE_NETWORK || remote->key.channel_key_length == 0)
         return peer_error(owner, MPID_ERR_UNSUPPORTED_OPERATION, "has memory out of reach",
                           "neither the kernel nor a channel can copy from it");
     TRY(peer_connect(owner));

@@ -24,6 +24,17 @@ static ucs_status_t tune_for_tcp(ucp_config_t *config)
     return getenv("UCX_ZCOPY_THRESH") ? UCS_OK : ucp_config_modify(config, "ZCOPY_THRESH", "1");
 }
 
+/* UCX's TCP listens on every interface that it may use, and trusts whoever reaches it. If UCX_TLS
+ * rules TCP out, the user has asked for other devices, and nothing listens. */
+static ucs_status_t confine_to_loopback(ucp_config_t *config)
+{
+    const char *names = getenv("UCX_TLS");
+    const bool may_use_tcp =
+        !names ||
+        (names[0] == '^' ? !strstr(names, "tcp") : strstr(names, "tcp") || strstr(names, "all"));
+    return may_use_tcp ? ucp_config_modify(config, "NET_DEVICES", "lo") : UCS_OK;
+}
+
 static int start_context(void)
 {
     ucp_config_t *config;
@@ -36,6 +47,8 @@ static int start_context(void)
     };
     if (ucx.is_tcp_only)
         status = tune_for_tcp(config);
+    if (status == UCS_OK && ucx.host->loopback_only)
+        status = confine_to_loopback(config);
     if (status == UCS_OK)
         status = ucp_init(&parameters, config, &ucx.context);
     ucp_config_release(config);
