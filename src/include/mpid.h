@@ -197,6 +197,8 @@ void MPID_Remote_close(MPID_Remote *remote);
 int MPID_Put(MPID_Remote *to, size_t offset, const void *from, size_t length);
 int MPID_Get(MPID_Remote *from, size_t offset, void *to, size_t length);
 int MPID_Flush(MPID_Remote *remote);
+/* Starts what MPID_Flush will wait for, so that the round trips to several peers overlap. */
+void MPID_Flush_begin(MPID_Remote *remote);
 
 /* ---- Layouts ----
  * Offsets, strides and extents are in bytes, and may be negative. None of these needs MPID_Init. */

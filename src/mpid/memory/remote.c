@@ -215,6 +215,12 @@ static bool is_flushed(void *argument)
     return remote->channel->flush(remote->channel_remote, &remote->flush_error);
 }
 
+void MPID_Flush_begin(MPID_Remote *remote)
+{
+    if (remote->channel)
+        is_flushed(remote);
+}
+
 int MPID_Flush(MPID_Remote *remote)
 {
     if (remote->channel && !is_flushed(remote))
