@@ -157,19 +157,26 @@ void MPID_Shared_unmap(void *memory, size_t bytes);
  * its ranks on this node) if it sleeps. Costs one load when nobody on the node does. */
 void MPID_Wake(const MPID_Comm *comm, int rank);
 
+/* Has each fork give the child a copy of these pages of shared memory, as if they were private.
+ * `key` is that of their first. Remove it before unmapping them; removing NULL does nothing. */
+typedef struct MPID_Snapshot MPID_Snapshot;
+int MPID_Snapshot_add(void *memory, size_t bytes, uint64_t key, MPID_Snapshot **snapshot);
+void MPID_Snapshot_remove(MPID_Snapshot *snapshot);
+
 /* Memory for message buffers: between large blocks of it, a node's ranks copy each byte once.
- * `alignment` is 0 or a power of two. A forked child's writes stay its own. */
+ * `alignment` is 0 or a power of two. A forked child has a snapshot of it. */
 int MPID_Alloc_mem(size_t bytes, size_t alignment, void **memory);
 void MPID_Free_mem(void *memory);
 
 /* ---- Registered memory ----
  * Registering prepares a buffer for repeated transfers with one rank of a communicator, or with
- * MPID_ANY_SOURCE: its pages are faulted in, made known to that rank's channel, and locked if
- * SLUICE_PIN says so. No byte changes. Buffers may repeat and overlap. After a failure the buffer
- * works as before, unregistered. */
+ * MPID_ANY_SOURCE: it is made known to that rank's channel, and locked if SLUICE_PIN says so. Only
+ * that lock, or an RDMA card, faults its pages in. No byte changes. Buffers may repeat and overlap.
+ * After a failure the buffer works as before, unregistered. */
 
-/* What transfers will do to the buffer: one of these, or both. */
-enum { MPID_MEM_READ = 1, MPID_MEM_WRITE = 2 };
+/* What transfers will do to the buffer: one of the first two, or both. A caller that need not hear
+ * of a bad address can add the third when registering, which spares the system calls that look. */
+enum { MPID_MEM_READ = 1, MPID_MEM_WRITE = 2, MPID_MEM_UNCHECKED = 4 };
 
 int MPID_Memory_register(void *buf, int len, MPID_Comm *comm, int rank, int rdwt);
 int MPID_Memory_register_c(void *buf, size_t len, MPID_Comm *comm, int rank, int rdwt);

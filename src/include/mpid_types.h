@@ -61,7 +61,7 @@ typedef struct MPID_Comm {
     const int *peers; /* by rank in that group */
     MPID_Attr *attributes;
     MPID_Qos qos;
-    struct MPID_Registry *registry; /* the device's own: what is registered for these ranks */
+    struct MPID_Comm_state *state; /* the device's own; NULL until it is first needed */
 } MPID_Comm;
 
 typedef enum MPID_Send_mode { MPID_SEND_STANDARD, MPID_SEND_SYNCHRONOUS } MPID_Send_mode;

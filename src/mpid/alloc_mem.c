@@ -1,26 +1,32 @@
-/* MPID_Alloc_mem: large blocks come from shared memory, and the others from malloc. */
+/* MPID_Alloc_mem: large blocks come from shared memory, and the others from malloc.
+ *
+ * A new shared block costs a mapping and a fault for each page, many times what filling it costs.
+ * So freed blocks are kept for reuse, within the same bounds as glibc's malloc has. */
 #include "mpid/alloc_mem.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "mpid/channels/shm/shm.h"
+#include "mpid/memory/snapshot.h"
 #include "util/basics.h"
 
 /* Smaller blocks are not worth a mapping. And Linux allows only so many of those. */
 enum { LEAST_SHARED = 64 * KIB, MOST_BLOCKS = 8192, PAGE_ALIGNMENT = 4 * KIB };
+enum { LARGEST_KEPT = 32 * MIB, MOST_KEPT_BYTES = 64 * MIB };
 
 typedef struct block {
     char *memory;
-    size_t bytes;
+    size_t size;
     uint64_t key;
+    MPID_Snapshot *snapshot;
 } block;
 
 static block blocks[MOST_BLOCKS]; /* by address */
 static size_t block_count;
 static uint64_t epoch = 1;
-static bool is_forked_child; /* the node's memory is then the parent's to allocate and free */
+
+static block kept[MOST_KEPT_BYTES / LEAST_SHARED]; /* in the order in which they were freed */
+static size_t kept_count, kept_bytes;
 
 /* How many blocks start at or below the address. */
 static size_t count_up_to(const void *address)
@@ -43,7 +49,7 @@ static uint64_t key_of(const MPID_Data *data)
         return 0;
     const block *home = &blocks[count - 1];
     const size_t offset = (uintptr_t)data->base - (uintptr_t)home->memory;
-    return offset + data->bytes <= home->bytes ? home->key + offset : 0;
+    return offset + data->bytes <= home->size ? home->key + offset : 0;
 }
 
 uint64_t alloc_mem_key(MPID_Request *request)
@@ -55,32 +61,89 @@ uint64_t alloc_mem_key(MPID_Request *request)
     return request->shared_key;
 }
 
-static void make_all_private(void)
+/* ---- Blocks that are kept for reuse ---- */
+
+/* Four sizes to each doubling, so that requests which differ a little can share blocks. */
+static size_t size_for(size_t bytes)
 {
-    is_forked_child = true;
-    for (size_t i = 0; i < block_count; i++)
-        shm_make_private(blocks[i].memory, blocks[i].bytes, blocks[i].key);
+    if (bytes > LARGEST_KEPT)
+        return bytes;
+    return size_round_up(bytes, (size_t)1 << (61 - __builtin_clzll(bytes)));
+}
+
+static block take_kept(size_t place)
+{
+    const block taken = kept[place];
+    memmove(&kept[place], &kept[place + 1], (--kept_count - place) * sizeof *kept);
+    kept_bytes -= taken.size;
+    return taken;
+}
+
+static void release(block unused)
+{
+    if (snapshot_is_child)
+        MPID_Shared_unmap(unused.memory, unused.size);
+    else
+        MPID_Shared_free(unused.memory, unused.size, unused.key);
+}
+
+static void keep_or_release(block freed)
+{
+    if (freed.size > LARGEST_KEPT || snapshot_is_child) {
+        release(freed);
+        return;
+    }
+    while (kept_bytes + freed.size > MOST_KEPT_BYTES)
+        release(take_kept(0));
+    kept[kept_count++] = freed;
+    kept_bytes += freed.size;
+}
+
+void alloc_mem_trim(void)
+{
+    while (kept_count > 0)
+        release(take_kept(kept_count - 1));
+}
+
+/* ---- Allocating and freeing ---- */
+
+static bool obtain(size_t size, block *obtained)
+{
+    for (size_t place = kept_count; place-- > 0;) {
+        if (kept[place].size == size) {
+            *obtained = take_kept(place);
+            return true;
+        }
+    }
+    void *memory;
+    uint64_t key;
+    if (MPID_Shared_alloc(size, &memory, &key) != MPID_SUCCESS)
+        return false;
+    *obtained = (block){.memory = memory, .size = size, .key = key};
+    return true;
 }
 
 static bool add_shared_block(size_t bytes, void **memory)
 {
-    static bool watches_fork;
-    uint64_t key;
-    if (!watches_fork)
-        watches_fork = pthread_atfork(NULL, NULL, make_all_private) == 0;
-    if (!watches_fork || MPID_Shared_alloc(bytes, memory, &key) != MPID_SUCCESS)
+    block added;
+    if (!obtain(size_for(bytes), &added))
         return false;
-    const size_t place = count_up_to(*memory);
+    if (MPID_Snapshot_add(added.memory, bytes, added.key, &added.snapshot) != MPID_SUCCESS) {
+        release(added);
+        return false;
+    }
+    const size_t place = count_up_to(added.memory);
     memmove(&blocks[place + 1], &blocks[place], (block_count++ - place) * sizeof *blocks);
-    blocks[place] = (block){*memory, bytes, key};
+    blocks[place] = added;
     epoch++;
+    *memory = added.memory;
     return true;
 }
 
 int MPID_Alloc_mem(size_t bytes, size_t alignment, void **memory)
 {
     const bool is_worth_sharing =
-        bytes >= LEAST_SHARED && MPIR_Process.size > 1 && !is_forked_child;
+        bytes >= LEAST_SHARED && MPIR_Process.size > 1 && !snapshot_is_child;
     if (is_worth_sharing && alignment <= PAGE_ALIGNMENT && block_count < MOST_BLOCKS &&
         add_shared_block(bytes, memory))
         return MPID_SUCCESS;
@@ -96,10 +159,8 @@ void MPID_Free_mem(void *memory)
         free(memory);
         return;
     }
-    if (is_forked_child)
-        MPID_Shared_unmap(memory, blocks[count - 1].bytes);
-    else
-        MPID_Shared_free(memory, blocks[count - 1].bytes, blocks[count - 1].key);
+    MPID_Snapshot_remove(blocks[count - 1].snapshot);
+    keep_or_release(blocks[count - 1]);
     memmove(&blocks[count - 1], &blocks[count], (block_count-- - count) * sizeof *blocks);
     epoch++;
 }

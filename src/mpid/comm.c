@@ -9,8 +9,10 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "mpid/memory/registry.h"
+#include "mpid/peer.h"
 
 enum { RANK_SHIFT = 40 };
 
@@ -38,8 +40,23 @@ void MPID_Comm_init(MPID_Comm *comm, uint64_t context, int rank, int remote_size
         (MPID_Comm){.context = context, .rank = rank, .remote_size = remote_size, .peers = peers};
 }
 
+MPID_Comm_state *comm_state(const MPID_Comm *comm)
+{
+    if (comm->state)
+        return comm->state;
+    MPID_Comm_state *state = calloc(1, sizeof *state + shm_set_size());
+    for (int rank = 0; state && rank < comm->remote_size; rank++) {
+        state->has_network_peer |= peer_route(comm->peers[rank]) == ROUTE_NETWORK;
+        shm_set_add(state->neighbours, comm->peers[rank]);
+    }
+    return ((MPID_Comm *)comm)->state = state;
+}
+
 void MPID_Comm_destroy(MPID_Comm *comm)
 {
-    if (comm->registry)
-        registry_forget(comm);
+    if (!comm->state)
+        return;
+    registry_forget(comm);
+    free(comm->state);
+    comm->state = NULL;
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "mpid/alloc_mem.h"
 #include "mpid/hang/stall.h"
 #include "mpid/launch/launch.h"
 #include "mpid/network.h"
@@ -157,6 +158,7 @@ int MPID_Finalize(void)
     stats_report();
     match_trim();
     message_trim();
+    alloc_mem_trim();
     const int launcher = launcher_error(pmi_finalize());
     return error != MPID_SUCCESS ? error : launcher;
 }

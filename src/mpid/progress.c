@@ -3,6 +3,7 @@
 
 #include <sched.h>
 
+#include "mpid/comm.h"
 #include "mpid/failure.h"
 #include "mpid/hang/stall.h"
 #include "mpid/network.h"
@@ -139,15 +140,20 @@ OUT_OF_LINE void progress_linger(const MPID_Request *request)
     }
 }
 
+OUT_OF_LINE static void wake(const MPID_Comm *comm, int rank)
+{
+    if (rank != MPID_ANY_SOURCE) {
+        shm_wake(comm->peers[rank]);
+        return;
+    }
+    const MPID_Comm_state *state = comm_state(comm);
+    shm_wake_set(state ? state->neighbours : NULL);
+}
+
 void MPID_Wake(const MPID_Comm *comm, int rank)
 {
     /* Keeps only the compiler from looking before the caller's store; see shm.h. */
     atomic_signal_fence(memory_order_seq_cst);
-    if (LIKELY(!shm_anyone_sleeps()))
-        return;
-    if (rank != MPID_ANY_SOURCE)
-        shm_wake(comm->peers[rank]);
-    else
-        for (rank = 0; rank < comm->remote_size; rank++)
-            shm_wake(comm->peers[rank]);
+    if (UNLIKELY(shm_anyone_sleeps()))
+        wake(comm, rank);
 }

@@ -9,4 +9,6 @@ util_sources += \
     src/util/handoff.c \
     src/util/handoff.h \
     src/util/list.h \
+    src/util/mapping.c \
+    src/util/mapping.h \
     src/util/valgrind.h

@@ -1,5 +1,9 @@
 /* MPID_Memory_register's contract, on whichever channel. Needs SLUICE_REGISTER_LIMIT=1M. */
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include "device/device.h"
+#include "support/forbid.h"
 
 enum { BOTH = MPID_MEM_READ | MPID_MEM_WRITE, LIMIT = 1 << 20 };
 
@@ -16,15 +20,72 @@ static size_t resident_pages(char *pages, size_t count)
     return resident;
 }
 
-static void faults_in_without_changing_a_byte(void)
+static void touches_no_page(void)
 {
     char *pages = map_pages(8);
     memset(pages, 0x5a, PAGE);
     CHECK_EQ(MPID_Memory_register(pages + 1, 3 * PAGE, &world, other, BOTH), MPID_SUCCESS);
-    CHECK_EQ(resident_pages(pages, 8), 4);
+    if (!getenv("TEST_RDMA"))
+        CHECK_EQ(resident_pages(pages, 8), 1);
     for (size_t i = 0; i < 4 * PAGE; i++)
         CHECK_EQ(pages[i], i < PAGE ? 0x5a : 0);
     CHECK_EQ(MPID_Memory_release(pages + 1, 3 * PAGE, &world, other, BOTH), MPID_SUCCESS);
+}
+
+static void leaves_a_mapped_file_alone(void)
+{
+    struct stat before, after;
+    const int file = open(".", O_TMPFILE | O_RDWR, 0600);
+    CHECK(file >= 0 && ftruncate(file, LIMIT) == 0);
+    CHECK(futimens(file, (struct timespec[]){{1, 0}, {1, 0}}) == 0);
+    char *pages = mmap(NULL, LIMIT, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    CHECK(pages != MAP_FAILED && fstat(file, &before) == 0);
+    CHECK_EQ(MPID_Memory_register(pages, LIMIT, &world, world.rank, BOTH), MPID_SUCCESS);
+    CHECK_EQ(MPID_Memory_release(pages, LIMIT, &world, world.rank, BOTH), MPID_SUCCESS);
+    CHECK(fstat(file, &after) == 0 && after.st_blocks == before.st_blocks);
+    CHECK_EQ(after.st_mtime, before.st_mtime);
+    munmap(pages, LIMIT);
+    close(file);
+}
+
+/* Against a count for each page. */
+static void counts_random_overlaps(void)
+{
+    enum { PAGES = 200, HELD = 12 };
+    char *pages = map_pages(PAGES);
+    int users[PAGES] = {0}, first[HELD] = {0}, count[HELD] = {0};
+    uint64_t seed = 5;
+    for (int step = 0; step < 1000 + HELD; step++) {
+        const int slot = step % HELD;
+        MPID_Memory_release(pages + first[slot] * PAGE, count[slot] * PAGE, &world, world.rank,
+                            BOTH);
+        for (int i = 0; i < count[slot]; i++)
+            users[first[slot] + i]--;
+        first[slot] = random_below(&seed, PAGES - 40);
+        count[slot] = step < 1000 ? random_below(&seed, 40) : 0;
+        CHECK_EQ(MPID_Memory_register_c(pages + first[slot] * PAGE, count[slot] * PAGE, &world,
+                                        world.rank, BOTH),
+                 MPID_SUCCESS);
+        size_t in_use = 0;
+        for (int page = 0; page < PAGES; page++) {
+            users[page] += page >= first[slot] && page < first[slot] + count[slot];
+            in_use += users[page] > 0;
+        }
+        CHECK_EQ(counter("bytes_registered"), in_use * PAGE);
+    }
+}
+
+/* With a step for each page, this would outlast the test's timeout. */
+static void takes_any_length(void)
+{
+    const size_t length = (size_t)1 << 40;
+    char *space = mmap(NULL, length, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    CHECK(space != MAP_FAILED);
+    for (int i = 0; i < 1000; i++) {
+        CHECK_EQ(MPID_Memory_register_c(space, length, &world, other, MPID_MEM_READ), 0);
+        CHECK_EQ(counter("bytes_registered"), length);
+        CHECK_EQ(MPID_Memory_release(space, length, &world, other, MPID_MEM_READ), 0);
+    }
 }
 
 static void counts_each_page_once(void)
@@ -88,14 +149,23 @@ static void checks_its_arguments(void)
     CHECK_EQ(counter("bytes_registered"), 0);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    const char *variant = argc > 1 ? argv[1] : "";
     start_world(&world);
     other = 1 - world.rank;
-    checks_its_arguments();
-    faults_in_without_changing_a_byte();
-    counts_each_page_once();
-    says_why_it_fails();
+    if (strcmp(variant, "old-kernel") == 0)
+        forbid_system_call(SYS_ioctl);
+    if (strcmp(variant, "long") == 0) {
+        takes_any_length();
+    } else {
+        checks_its_arguments();
+        touches_no_page();
+        leaves_a_mapped_file_alone();
+        counts_random_overlaps();
+        counts_each_page_once();
+        says_why_it_fails();
+    }
     end_world(&world);
     CHECK_EQ(counter("bytes_registered"), 0);
     return 0;

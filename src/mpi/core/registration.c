@@ -7,7 +7,7 @@
 #include "mpi/comm/comm.h"
 
 /* Data in more runs or spans than this is registered only so far: it travels packed anyway, and
- * each run costs a system call. */
+ * each run is a registration of its own. */
 enum { MOST_RUNS = 1024, MOST_SPANS = 1 << 20 };
 
 /* Addresses that are registered as one. */
@@ -80,7 +80,8 @@ MPIR_Registration *MPIR_Register(const MPID_Data *data, MPIR_Comm *comm, int ran
     registration->rdwt = rdwt;
     for (size_t i = 0; i < count; i++) {
         if (MPID_Memory_register_c((void *)runs[i].start, runs[i].end - runs[i].start,
-                                   &comm->device, rank, rdwt) != MPID_SUCCESS) {
+                                   &comm->device, rank,
+                                   rdwt | MPID_MEM_UNCHECKED) != MPID_SUCCESS) {
             MPIR_Release(registration);
             return NULL;
         }

@@ -102,7 +102,19 @@ static int obtain(MPIR_Win *win, const Plan *plan, MPIR_Offer offers[])
     if (is_leader)
         return MPI_SUCCESS;
     segment->kind = MPIR_SEGMENT_MAPPED;
-    return MPID_Shared_map(offers[plan->leader].segment_key, plan->bytes, &segment->memory);
+    segment->key = offers[plan->leader].segment_key;
+    return MPID_Shared_map(segment->key, plan->bytes, &segment->memory);
+}
+
+/* To a program that has not asked for a shared window, its memory is as private as malloc's. */
+static int keep_from_children(MPIR_Win *win, size_t size)
+{
+    MPIR_Segment *segment = &win->segment;
+    if (win->flavor != MPI_WIN_FLAVOR_ALLOCATE || segment->kind == MPIR_SEGMENT_PRIVATE || !size)
+        return MPI_SUCCESS;
+    const size_t offset = MPIR_Win_self(win)->guard->memory_offset;
+    return MPID_Snapshot_add((char *)segment->memory + offset, size, segment->key + offset,
+                             &segment->snapshot);
 }
 
 static void find_guards(MPIR_Win *win)
@@ -132,13 +144,14 @@ int MPIR_Win_share(MPIR_Win *win, MPIR_Offer offers[])
         return MPIR_Error(MPI_ERR_RMA_SHARED,
                           "only %d of the communicator's %d ranks share memory with this one",
                           plan.members, win->size);
-    const int error = obtain(win, &plan, offers);
+    int error = obtain(win, &plan, offers);
     if (!error) {
         find_guards(win);
         const uintptr_t start = (uintptr_t)win->segment.memory;
         const size_t alignment = is_packed ? 1 : size_max(offers[win->rank].alignment, 1);
         MPIR_Win_self(win)->guard->memory_offset =
             size_round_up(start + plan.own_offset, alignment) - start;
+        error = keep_from_children(win, (size_t)offers[win->rank].size);
     }
     TRY(MPIR_Coll_agree(win->comm, error));
     if (allocates(win))
@@ -150,6 +163,7 @@ void MPIR_Segment_free(MPIR_Segment *segment)
 {
     if (!segment->memory)
         return;
+    MPID_Snapshot_remove(segment->snapshot);
     if (segment->kind == MPIR_SEGMENT_OWNED)
         MPID_Shared_free(segment->memory, segment->bytes, segment->key);
     else if (segment->kind == MPIR_SEGMENT_MAPPED)

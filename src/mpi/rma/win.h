@@ -65,6 +65,7 @@ typedef struct MPIR_Segment {
     void *memory;
     size_t bytes;
     uint64_t key;
+    MPID_Snapshot *snapshot; /* of this rank's own memory, or NULL */
 } MPIR_Segment;
 
 struct MPIR_Win {

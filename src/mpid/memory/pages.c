@@ -1,13 +1,11 @@
-/* mlock does not nest, and the limit on registered memory must not count a page twice, so each page
- * has a count of users. The counts are kept in blocks, in a search tree:
- *
- *     page number = | block number | place in the block: 9 bits | */
+/* mlock does not nest, and the limit on registered memory must not count a page twice, so the users
+ * of pages are counted, in a segment tree. Its root stands for all page numbers, and a node's two
+ * children for the halves of its own. A registration is counted in the few nodes that its range
+ * covers wholly, so its cost does not grow with its length. Nodes without users do not exist. */
 #include "mpid/memory/pages.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <search.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -18,25 +16,28 @@
 #include "mpid/settings.h"
 #include "mpid/stats.h"
 #include "util/basics.h"
+#include "util/mapping.h"
 
-#ifndef MADV_POPULATE_READ
-enum { MADV_POPULATE_READ = 22, MADV_POPULATE_WRITE = 23 };
-#endif
+/* A range has nodes along its two ends: at most four on a level. */
+enum { LEVELS = 52, MOST_NODES_A_RANGE = 4 * LEVELS };
 
-enum { BLOCK_PAGES = 512 };
-
-typedef struct block {
-    uintptr_t number; /* first, so that a number alone serves as a key */
-    unsigned pages_in_use;
-    uint32_t users[BLOCK_PAGES];
-} block;
+typedef struct node {
+    struct node *halves[2];
+    size_t users; /* of all its pages */
+    uint64_t pages_in_use;
+} node;
 
 /* Page numbers, from `first` up to but not including `end`. */
 typedef struct page_range {
-    uintptr_t first, end;
+    uint64_t first, end;
 } page_range;
 
-static void *blocks;
+static const page_range all_pages = {0, UINT64_C(1) << LEVELS};
+
+static node *root;
+/* Set aside beforehand, so that counting cannot fail halfway. */
+static node *spare_nodes[MOST_NODES_A_RANGE];
+static size_t spare_count;
 
 static size_t page_size(void)
 {
@@ -51,7 +52,7 @@ static page_range range_of(const void *base, size_t length)
 
 static void *range_start(page_range range)
 {
-    return (void *)(range.first * page_size());
+    return (void *)(uintptr_t)(range.first * page_size());
 }
 
 static size_t range_bytes(page_range range)
@@ -59,140 +60,82 @@ static size_t range_bytes(page_range range)
     return (range.end - range.first) * page_size();
 }
 
+static page_range half_of(page_range range, int half)
+{
+    const uint64_t middle = range.first + (range.end - range.first) / 2;
+    return half == 0 ? (page_range){range.first, middle} : (page_range){middle, range.end};
+}
+
+static bool overlap(page_range a, page_range b)
+{
+    return a.first < b.end && b.first < a.end;
+}
+
 /* ---- Counting ---- */
 
-static int compare_blocks(const void *left, const void *right)
+static bool set_nodes_aside(void)
 {
-    const uintptr_t a = *(const uintptr_t *)left, b = *(const uintptr_t *)right;
-    return (a > b) - (a < b);
+    for (; spare_count < MOST_NODES_A_RANGE; spare_count++)
+        if (!(spare_nodes[spare_count] = calloc(1, sizeof(node))))
+            return false;
+    return true;
 }
 
-static block *find_block(uintptr_t page)
+static uint64_t pages_in_use(const node *tree)
 {
-    const uintptr_t number = page / BLOCK_PAGES;
-    block *const *node = tfind(&number, &blocks, compare_blocks);
-    return node ? *node : NULL;
+    return tree ? tree->pages_in_use : 0;
 }
 
-static block *add_block(uintptr_t page)
+/* `*place` is the node for the pages of `span`. */
+static void count_below(node **place, page_range span, page_range range, int change)
 {
-    block *added = calloc(1, sizeof *added);
-    if (!added)
-        return NULL;
-    added->number = page / BLOCK_PAGES;
-    if (tsearch(added, &blocks, compare_blocks))
-        return added;
-    free(added);
-    return NULL;
+    if (!overlap(span, range))
+        return;
+    if (!*place)
+        *place = spare_nodes[--spare_count];
+    node *tree = *place;
+    if (range.first <= span.first && span.end <= range.end)
+        tree->users += (size_t)change;
+    else
+        for (int half = 0; half < 2; half++)
+            count_below(&tree->halves[half], half_of(span, half), range, change);
+    tree->pages_in_use = tree->users > 0
+                             ? span.end - span.first
+                             : pages_in_use(tree->halves[0]) + pages_in_use(tree->halves[1]);
+    if (tree->pages_in_use > 0)
+        return;
+    if (spare_count < MOST_NODES_A_RANGE)
+        spare_nodes[spare_count++] = tree;
+    else
+        free(tree);
+    *place = NULL;
 }
 
-/* Gives the page's block, which is `previous` if that holds it too. */
-static block *block_of(uintptr_t page, block *previous)
+static void count_users(page_range range, int change)
 {
-    return previous && previous->number == page / BLOCK_PAGES ? previous : find_block(page);
+    count_below(&root, all_pages, range, change);
+    stats.bytes_registered = pages_in_use(root) * page_size();
 }
+
+/* ---- Locking ---- */
 
 static void unlock(page_range range)
 {
-    if (!settings.pin || munlock(range_start(range), range_bytes(range)) == 0)
+    /* The program may have unmapped a part, and munlock stops at the first hole. */
+    if (munlock(range_start(range), range_bytes(range)) != 0 && range.end - range.first > 1)
+        for (int half = 0; half < 2; half++)
+            unlock(half_of(range, half));
+}
+
+static void unlock_unused(const node *tree, page_range span, page_range range)
+{
+    if (!overlap(span, range))
         return;
-    /* The program has unmapped a part, and munlock stops at the first hole. */
-    for (uintptr_t page = range.first; page < range.end; page++)
-        munlock((void *)(page * page_size()), page_size());
-}
-
-static void count_down(page_range range)
-{
-    block *counts = NULL;
-    uintptr_t first_unused = range.first;
-    for (uintptr_t page = range.first; page < range.end; page++) {
-        counts = block_of(page, counts);
-        if (--counts->users[page % BLOCK_PAGES] > 0) {
-            if (first_unused < page)
-                unlock((page_range){first_unused, page});
-            first_unused = page + 1;
-            continue;
-        }
-        stats.bytes_registered -= page_size();
-        if (--counts->pages_in_use == 0) {
-            tdelete(counts, &blocks, compare_blocks);
-            free(counts);
-            counts = NULL;
-        }
-    }
-    if (first_unused < range.end)
-        unlock((page_range){first_unused, range.end});
-}
-
-static int count_up(page_range range)
-{
-    block *counts = NULL;
-    for (uintptr_t page = range.first; page < range.end; page++) {
-        counts = block_of(page, counts);
-        counts = counts ? counts : add_block(page);
-        if (!counts) {
-            count_down((page_range){range.first, page});
-            return MPID_Error(MPID_ERR_NO_MEM, "out of memory for counting registered pages");
-        }
-        if (counts->users[page % BLOCK_PAGES]++ == 0) {
-            counts->pages_in_use++;
-            stats.bytes_registered += page_size();
-        }
-    }
-    return MPID_SUCCESS;
-}
-
-static bool fits_limit(page_range range)
-{
-    if (range_bytes(range) > settings.register_limit)
-        return false;
-    uint64_t total = stats.bytes_registered;
-    block *counts = NULL;
-    for (uintptr_t page = range.first; page < range.end; page++) {
-        counts = block_of(page, counts);
-        if (!counts || counts->users[page % BLOCK_PAGES] == 0)
-            total += page_size();
-    }
-    return total <= settings.register_limit;
-}
-
-/* ---- Asking the kernel ---- */
-
-/* What /proc/self/maps has against using the pages so, or NULL. */
-static const char *find_fault(page_range range, bool writable)
-{
-    FILE *maps = fopen("/proc/self/maps", "re");
-    if (!maps)
-        return NULL;
-    uintptr_t next = (uintptr_t)range_start(range), low, high;
-    const uintptr_t end = next + range_bytes(range);
-    const char *fault = NULL;
-    char rights[5];
-    while (!fault && next < end &&
-           fscanf(maps, "%" SCNxPTR "-%" SCNxPTR " %4s%*[^\n]", &low, &high, rights) == 3 &&
-           low <= next) {
-        if (high <= next)
-            continue;
-        if (writable && rights[1] != 'w')
-            fault = "not writable";
-        else if (rights[0] != 'r')
-            fault = "not readable";
-        next = high;
-    }
-    fclose(maps);
-    return !fault && next < end ? "not mapped" : fault;
-}
-
-/* The kernel does it without touching a byte, so other threads may be using the memory. */
-static const char *fault_in(page_range range, bool writable)
-{
-    const int advice = writable ? MADV_POPULATE_WRITE : MADV_POPULATE_READ;
-    if (madvise(range_start(range), range_bytes(range), advice) == 0)
-        return NULL;
-    const int cause = errno;
-    const char *fault = find_fault(range, writable);
-    /* Without a fault, EINVAL comes from Linux before 5.14; the first transfer then pays. */
-    return fault || cause == EINVAL ? fault : "not available";
+    if (!tree)
+        unlock((page_range){size_max(span.first, range.first), size_min(span.end, range.end)});
+    else if (tree->users == 0)
+        for (int half = 0; half < 2; half++)
+            unlock_unused(tree->halves[half], half_of(span, half), range);
 }
 
 static int lock_error(const void *base, size_t length, int cause)
@@ -208,26 +151,52 @@ static int lock_error(const void *base, size_t length, int cause)
                       strerror(cause));
 }
 
-int pages_hold(void *base, size_t length, bool writable)
+/* ---- What the registry calls ---- */
+
+static const char *judge_rights(const mapping *found, void *must_be_writable)
 {
-    if (length > UINTPTR_MAX - page_size() || (uintptr_t)base > UINTPTR_MAX - page_size() - length)
-        return MPID_Error(MPID_ERR_BUFFER, "cannot register %zu bytes at %p: not mapped", length,
-                          base);
+    if (*(const bool *)must_be_writable && !found->is_writable)
+        return "not writable";
+    return found->is_readable ? NULL : "not readable";
+}
+
+static int buffer_error(void *base, size_t length, const char *fault)
+{
+    return MPID_Error(MPID_ERR_BUFFER, "cannot register %zu bytes at %p: %s", length, base, fault);
+}
+
+static bool wraps_around(const void *base, size_t length)
+{
+    return length > UINTPTR_MAX - (uintptr_t)base;
+}
+
+int pages_check(void *base, size_t length, bool writable)
+{
+    const char *fault = wraps_around(base, length)
+                            ? "not mapped"
+                            : mapping_check(base, length, judge_rights, &writable);
+    return fault ? buffer_error(base, length, fault) : MPID_SUCCESS;
+}
+
+int pages_hold(void *base, size_t length)
+{
+    if (wraps_around(base, length))
+        return buffer_error(base, length, "not mapped");
+    if (!set_nodes_aside())
+        return MPID_Error(MPID_ERR_NO_MEM, "out of memory for counting registered pages");
     const page_range range = range_of(base, length);
-    if (!fits_limit(range))
+    count_users(range, 1);
+    if (stats.bytes_registered > settings.register_limit) {
+        count_users(range, -1);
         return MPID_Error(MPID_ERR_NO_MEM,
                           "cannot register %zu bytes at %p: over the limit of %zu bytes "
                           "(SLUICE_REGISTER_LIMIT), of which %" PRIu64 " are in use",
                           length, base, settings.register_limit, stats.bytes_registered);
-    const char *fault = fault_in(range, writable);
-    if (fault)
-        return MPID_Error(MPID_ERR_BUFFER, "cannot register %zu bytes at %p: %s", length, base,
-                          fault);
-    TRY(count_up(range));
+    }
     /* Pages that have a user are locked again: they may have been unmapped and come back. */
     if (settings.pin && mlock(range_start(range), range_bytes(range)) != 0) {
         const int error = lock_error(base, length, errno);
-        count_down(range);
+        pages_drop(base, length);
         return error;
     }
     return MPID_SUCCESS;
@@ -235,5 +204,8 @@ int pages_hold(void *base, size_t length, bool writable)
 
 void pages_drop(void *base, size_t length)
 {
-    count_down(range_of(base, length));
+    const page_range range = range_of(base, length);
+    count_users(range, -1);
+    if (settings.pin)
+        unlock_unused(root, all_pages, range);
 }

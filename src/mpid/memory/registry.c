@@ -8,6 +8,7 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "mpid/comm.h"
 #include "mpid/memory/pages.h"
 #include "mpid/network.h"
 #include "mpid/stats.h"
@@ -23,11 +24,6 @@ typedef struct registration {
     const channel_memory *channel; /* NULL if no network peer is meant */
     void *handle;
 } registration;
-
-typedef struct MPID_Registry {
-    void *tree;
-    bool has_network_peer;
-} MPID_Registry;
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -56,31 +52,16 @@ static int compare_covering(const void *key, const void *entry)
 static registration *find(const MPID_Comm *comm, const registration *key,
                           int (*compare)(const void *, const void *))
 {
-    registration *const *node = comm->registry ? tfind(key, &comm->registry->tree, compare) : NULL;
+    registration *const *node =
+        comm->state ? tfind(key, &comm->state->registrations, compare) : NULL;
     return node ? *node : NULL;
-}
-
-static bool is_network_peer(int id)
-{
-    return peer_route(id) == ROUTE_NETWORK;
-}
-
-static int make_registry(MPID_Comm *comm)
-{
-    if (comm->registry)
-        return MPID_SUCCESS;
-    comm->registry = calloc(1, sizeof *comm->registry);
-    if (!comm->registry)
-        return MPID_Error(MPID_ERR_NO_MEM, "out of memory for a communicator's registrations");
-    for (int rank = 0; rank < comm->remote_size && !comm->registry->has_network_peer; rank++)
-        comm->registry->has_network_peer = is_network_peer(comm->peers[rank]);
-    return MPID_SUCCESS;
 }
 
 bool registry_crosses_network(const MPID_Comm *comm, int rank)
 {
-    return network_channel && (rank == MPID_ANY_SOURCE ? comm->registry->has_network_peer
-                                                       : is_network_peer(comm->peers[rank]));
+    return network_channel &&
+           (rank == MPID_ANY_SOURCE ? comm->state->has_network_peer
+                                    : peer_route(comm->peers[rank]) == ROUTE_NETWORK);
 }
 
 static void undo(const registration *entry)
@@ -93,7 +74,7 @@ static void undo(const registration *entry)
 static int prepare(registration *entry, const MPID_Comm *comm)
 {
     const bool writable = entry->rdwt & MPID_MEM_WRITE;
-    TRY(pages_hold(entry->base, entry->length, writable));
+    TRY(pages_hold(entry->base, entry->length));
     entry->channel = registry_crosses_network(comm, entry->rank) ? network_channel->memory : NULL;
     if (!entry->channel)
         return MPID_SUCCESS;
@@ -103,9 +84,12 @@ static int prepare(registration *entry, const MPID_Comm *comm)
     return error;
 }
 
-static int enter(MPID_Comm *comm, registration fresh)
+static int enter(MPID_Comm *comm, registration fresh, bool is_checked)
 {
-    TRY(make_registry(comm));
+    if (is_checked)
+        TRY(pages_check(fresh.base, fresh.length, fresh.rdwt & MPID_MEM_WRITE));
+    if (!comm_state(comm))
+        return MPID_Error(MPID_ERR_NO_MEM, "out of memory for a communicator's registrations");
     TRY(prepare(&fresh, comm));
     registration *entry = find(comm, &fresh, compare_exactly);
     if (entry) {
@@ -117,7 +101,7 @@ static int enter(MPID_Comm *comm, registration fresh)
     entry = malloc(sizeof *entry);
     if (entry) {
         *entry = fresh;
-        if (tsearch(entry, &comm->registry->tree, compare_exactly))
+        if (tsearch(entry, &comm->state->registrations, compare_exactly))
             return MPID_SUCCESS;
     }
     free(entry);
@@ -139,11 +123,13 @@ static int check_arguments(const MPID_Comm *comm, int rank, int rdwt)
 
 int MPID_Memory_register_c(void *buf, size_t len, MPID_Comm *comm, int rank, int rdwt)
 {
+    const bool is_checked = !(rdwt & MPID_MEM_UNCHECKED);
+    rdwt &= ~MPID_MEM_UNCHECKED;
     TRY(check_arguments(comm, rank, rdwt));
     if (len == 0 || rank == MPID_PROC_NULL)
         return MPID_SUCCESS;
     const uint64_t bytes_before = stats.bytes_registered;
-    const int error = enter(comm, (registration){rank, buf, len, rdwt, .users = 1});
+    const int error = enter(comm, (registration){rank, buf, len, rdwt, .users = 1}, is_checked);
     if (error)
         stats.registrations_failed++;
     else if (stats.bytes_registered > bytes_before)
@@ -176,7 +162,7 @@ int MPID_Memory_release(void *buf, size_t len, MPID_Comm *comm, int rank, int rd
         return MPID_Error(MPID_ERR_ARG, "%zu bytes at %p are not registered for rank %d", len, buf,
                           rank);
     if (--entry->users == 0) {
-        tdelete(entry, &comm->registry->tree, compare_exactly);
+        tdelete(entry, &comm->state->registrations, compare_exactly);
         destroy(entry);
     }
     return MPID_SUCCESS;
@@ -184,7 +170,7 @@ int MPID_Memory_release(void *buf, size_t len, MPID_Comm *comm, int rank, int rd
 
 void *registry_handle(const MPID_Comm *comm, int rank, const MPID_Data *data, int rdwt)
 {
-    if (!comm->registry || data->layout)
+    if (!comm->state || data->layout)
         return NULL;
     /* The exact entry was prepared for this very buffer; one around it may be older. */
     registration key = {.rank = rank, .base = data->base, .length = data->bytes, .rdwt = rdwt};
@@ -198,9 +184,5 @@ void *registry_handle(const MPID_Comm *comm, int rank, const MPID_Data *data, in
 
 void registry_forget(MPID_Comm *comm)
 {
-    if (!comm->registry)
-        return;
-    tdestroy(comm->registry->tree, destroy);
-    free(comm->registry);
-    comm->registry = NULL;
+    tdestroy(comm->state->registrations, destroy);
 }

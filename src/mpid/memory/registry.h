@@ -10,7 +10,7 @@ void *registry_handle(const MPID_Comm *comm, int rank, const MPID_Data *data, in
 /* Whether the rank, or for MPID_ANY_SOURCE any rank, is reached through the network channel. The
  * communicator must have had a registration. */
 bool registry_crosses_network(const MPID_Comm *comm, int rank);
-/* Releases whatever is still registered for a communicator that ends. */
+/* Releases whatever is still registered for a communicator that ends, and has a state. */
 void registry_forget(MPID_Comm *comm);
 
 #endif

@@ -83,7 +83,8 @@ int MPID_Expose(void *base, size_t bytes, MPID_Comm *comm, MPID_Exposure **expos
     /* Valgrind does not see what other processes put there. */
     (void)VALGRIND_MAKE_MEM_DEFINED_IF_ADDRESSABLE(base, bytes);
     /* Memory that cannot be registered is still within the kernel's reach. */
-    if (MPID_Memory_register_c(base, bytes, comm, comm->rank, READ_WRITE) == MPID_SUCCESS)
+    if (MPID_Memory_register_c(base, bytes, comm, comm->rank, READ_WRITE | MPID_MEM_UNCHECKED) ==
+        MPID_SUCCESS)
         made->registered_bytes = bytes;
     const int error = make_key(made, key_length);
     if (error) {

@@ -1,9 +1,12 @@
 /* Shared memory on demand, from the end of the node's file. A key is an offset in that file.
  *
  * A rank takes new space by moving the end, and keeps what it frees for its own later use: the
- * pages go back to the system, and only the offsets are remembered. */
+ * pages go back to the system, and only the offsets are remembered. Space that is never touched
+ * costs nothing, so it comes in powers of two, and finding a free extent takes no search. */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -12,11 +15,11 @@
 #include "util/cgroup.h"
 
 typedef struct extent {
-    uint64_t start, size;
+    uint64_t start;
     struct extent *next;
 } extent;
 
-static extent *free_extents; /* in order, and never touching */
+static extent *free_extents[64]; /* by the logarithm of their size */
 static char *view;
 static size_t view_size;
 
@@ -49,54 +52,39 @@ static void unreserve_memory(size_t size)
     atomic_fetch_sub_explicit(&segment.node->heap_in_use, size, memory_order_relaxed); /* a count */
 }
 
+static int order_of(size_t size)
+{
+    return 64 - __builtin_clzll(size - 1);
+}
+
 static int take_space(size_t size, uint64_t *start)
 {
-    for (extent **place = &free_extents; *place; place = &(*place)->next) {
-        extent *found = *place;
-        if (found->size < size)
-            continue;
+    const int order = order_of(size);
+    extent *found = free_extents[order];
+    if (found) {
         *start = found->start;
-        found->start += size;
-        found->size -= size;
-        if (found->size == 0) {
-            *place = found->next;
-            free(found);
-        }
+        free_extents[order] = found->next;
+        free(found);
         return MPID_SUCCESS;
     }
     /* Divides up the file, and orders nothing. */
     uint64_t length = atomic_load_explicit(&segment.node->heap_length, memory_order_relaxed);
+    const uint64_t space = UINT64_C(1) << order;
     do
-        TRY(segment_grow(segment.size + length + size));
-    while (!atomic_compare_exchange_strong(&segment.node->heap_length, &length, length + size));
+        TRY(segment_grow(segment.size + length + space));
+    while (!atomic_compare_exchange_strong(&segment.node->heap_length, &length, length + space));
     *start = segment.size + length;
     return MPID_SUCCESS;
-}
-
-static void merge_with_next(extent *first)
-{
-    extent *second = first->next;
-    if (second && first->start + first->size == second->start) {
-        first->size += second->size;
-        first->next = second->next;
-        free(second);
-    }
 }
 
 /* Without memory for the note, the offsets are simply never used again. */
 static void return_space(uint64_t start, size_t size)
 {
-    extent *before = NULL, **place = &free_extents;
-    for (; *place && (*place)->start < start; place = &before->next)
-        before = *place;
     extent *added = malloc(sizeof *added);
     if (!added)
         return;
-    *added = (extent){start, size, *place};
-    *place = added;
-    merge_with_next(added);
-    if (before)
-        merge_with_next(before);
+    *added = (extent){start, free_extents[order_of(size)]};
+    free_extents[order_of(size)] = added;
 }
 
 int MPID_Shared_alloc(size_t bytes, void **memory, uint64_t *key)
@@ -120,7 +108,7 @@ void MPID_Shared_free(void *memory, size_t bytes, uint64_t key)
     munmap(memory, size);
     /* Space that still has its old bytes must not be given out as zeroed. */
     if (fallocate(segment.fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)key,
-                  (off_t)size) == 0)
+                  (off_t)1 << order_of(size)) == 0)
         return_space(key, size);
     unreserve_memory(size);
 }
@@ -154,10 +142,17 @@ void *shm_view(uint64_t key, size_t length)
     return view + offset;
 }
 
-void shm_make_private(void *memory, size_t bytes, uint64_t key)
+/* Reading a page through the mapping would allocate it, and the file knows which exist. */
+void shm_copy_touched(void *to, const void *memory, size_t bytes, uint64_t key)
 {
-    const size_t size = whole_pages(bytes);
-    if (mmap(memory, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED, segment.fd,
-             (off_t)key) == MAP_FAILED)
-        munmap(memory, size);
+    enum { STRIDE = 256 * KIB };
+    for (size_t done = 0, length; done < bytes; done += length) {
+        const off_t data = lseek(segment.fd, (off_t)(key + done), SEEK_DATA);
+        if (data < 0 ? errno == ENXIO : (uint64_t)data >= key + bytes)
+            return;
+        done = data < 0 ? done : (uint64_t)data - key;
+        length = size_min(bytes - done, STRIDE);
+        if (pread(segment.fd, (char *)to + done, length, (off_t)(key + done)) != (ssize_t)length)
+            memcpy((char *)to + done, (const char *)memory + done, length);
+    }
 }

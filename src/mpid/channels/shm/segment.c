@@ -140,7 +140,7 @@ static void introduce_self(void)
     add_own_cpus();
 }
 
-static int index_of(int peer)
+int segment_index_of(int peer)
 {
     int low = 0;
     for (int high = segment.count; high - low > 1;) {
@@ -185,7 +185,7 @@ int shm_open_node(int fd, const int *peers, int count, int self)
     /* A core dump would touch, and so allocate, every ring. */
     madvise(memory, segment.size, MADV_DONTDUMP);
     segment.node = memory;
-    segment.index = index_of(self);
+    segment.index = segment_index_of(self);
     segment.mailbox = segment_mailbox(segment.index);
     segment.own_lanes = lanes_of(segment.index);
     for (int i = 0; i < segment.lane_count; i++)
@@ -212,6 +212,6 @@ shm_link *segment_link(int index)
 
 shm_link *shm_connect(int peer)
 {
-    const int index = index_of(peer);
+    const int index = segment_index_of(peer);
     return index < 0 ? NULL : segment_link(index);
 }

@@ -21,7 +21,9 @@ enum { APART = 2 * CACHE_LINE };
 typedef struct shm_node {
     _Alignas(APART) _Atomic int sleepers;
     _Atomic int ended;
-    _Atomic int cpu_count;                     /* of `cpus`, the union of the ranks' affinities */
+    _Atomic int cpu_count; /* of `cpus`, the union of the ranks' affinities */
+    /* A rank sets its bit before it counts as a sleeper, and clears it once it runs again. */
+    _Atomic uint64_t sleeping[MAX_LOCAL_RANKS / 64];
     _Alignas(APART) _Atomic uint64_t geometry; /* the first rank's sizes of ring and lane */
     _Atomic uint64_t heap_length, heap_in_use;
     _Atomic uint64_t cpus[MAX_CPUS / 64];
@@ -123,6 +125,8 @@ typedef struct shm_segment {
 
 extern shm_segment segment;
 
+/* The peer's index among the node's ranks, or -1. */
+int segment_index_of(int peer);
 /* The link to the node's rank of that index, filled in on first use. */
 shm_link *segment_link(int index);
 shm_mailbox *segment_mailbox(int index);

@@ -41,6 +41,12 @@ void shm_sleep(uint64_t timeout_ns);
 /* Returns whether somebody woke this rank. */
 bool shm_sleep_end(void);
 void shm_wake(int peer);
+/* A set of the node's ranks has a bit for each, in zeroed memory of this many bytes. */
+size_t shm_set_size(void);
+/* Does nothing for a peer that is not on this node. */
+void shm_set_add(uint64_t *set, int peer);
+/* Looks only at the ranks that sleep. NULL stands for all. */
+void shm_wake_set(const uint64_t *set);
 bool shm_anyone_sleeps(void);
 /* Whether more of the node's ranks are awake than `cpus`, or, if that is 0, than they may use. */
 bool shm_is_crowded(int cpus);
@@ -74,7 +80,7 @@ bool shm_push(shm_link *link, uint64_t to, const void *from, size_t length);
 /* Where the shared memory at `key` (from MPID_Shared_alloc, plus any offset) can be reached until
  * the next call, or NULL. */
 void *shm_view(uint64_t key, size_t length);
-/* Turns a mapping of shared memory into a private copy of it. */
-void shm_make_private(void *memory, size_t bytes, uint64_t key);
+/* Copies shared memory to zeroed memory, and skips long runs of pages that nobody has touched. */
+void shm_copy_touched(void *to, const void *memory, size_t bytes, uint64_t key);
 
 #endif

@@ -73,12 +73,35 @@ void shm_wake(int peer)
         mailbox_wake(link->mailbox);
 }
 
+size_t shm_set_size(void)
+{
+    return size_round_up((size_t)segment.count, 64) / 8;
+}
+
+void shm_set_add(uint64_t *set, int peer)
+{
+    const int index = segment_index_of(peer);
+    if (index >= 0)
+        set[index / 64] |= UINT64_C(1) << index % 64;
+}
+
+void shm_wake_set(const uint64_t *set)
+{
+    for (int word = 0; word * 64 < segment.count; word++) {
+        /* Comes after the look at the count of sleepers, which a rank raises after its bit. */
+        uint64_t bits = atomic_load(&segment.node->sleeping[word]);
+        for (bits &= set ? set[word] : UINT64_MAX; bits; bits &= bits - 1)
+            mailbox_wake(segment_mailbox(word * 64 + __builtin_ctzll(bits)));
+    }
+}
+
 void shm_sleep_announce(bool wants_room, int *descriptor)
 {
     if (descriptor)
         *descriptor = open_socket() ? own_socket : -1;
     announced = (descriptor ? ON_SOCKET : ON_FUTEX) | (wants_room ? WANTS_ROOM : 0);
-    /* Both come before the sleeper's last look for work, and release the socket's name. */
+    /* All come before the sleeper's last look for work, and release the socket's name. */
+    atomic_fetch_or(&segment.node->sleeping[segment.index / 64], UINT64_C(1) << segment.index % 64);
     atomic_fetch_add(&segment.node->sleepers, 1);
     atomic_store(&segment.mailbox->sleep, announced);
     watch_stragglers();
@@ -97,6 +120,9 @@ void shm_sleep(uint64_t timeout_ns)
 bool shm_sleep_end(void)
 {
     const bool was_woken = mark_awake(segment.mailbox) == AWAKE;
+    /* Only spares wakers a look, and so orders nothing. */
+    atomic_fetch_and_explicit(&segment.node->sleeping[segment.index / 64],
+                              ~(UINT64_C(1) << segment.index % 64), memory_order_relaxed);
     char knocks;
     if (announced & ON_SOCKET)
         while (recv(own_socket, &knocks, 1, 0) >= 0)
