@@ -22,6 +22,12 @@ def implementation_header(chapter: str, functions: list[Function]) -> str:
     return "\n".join([f"#ifndef {guard}", f"#define {guard}", *includes, *prototypes, "#endif\n"])
 
 
+def calls_header(functions: list[Function]) -> str:
+    calls = dict.fromkeys(function.call for function in functions if function.call)
+    rows = [f'X(MPIR_CALL_{call.upper()}, "MPI_{call}")' for call in calls]
+    return " \\\n    ".join(["#define MPIR_CALLS(X)", *rows]) + "\n"
+
+
 def _is_future_handler(parameter: Parameter) -> bool:
     """A constructor without a parent object reports to the handler that its result will have."""
     return parameter.kind.handle == "Errhandler" and not parameter.writes
@@ -57,12 +63,16 @@ def _raise(function: Function) -> list[str]:
 
 def _call(function: Function, passed: list[str]) -> list[str]:
     passed += [str(function.is_large).lower()] if "large" in function.flags else []
-    if not function.form:
-        return [f"error = {function.implementation}({', '.join(passed)});"]
-    info = "info_" if function.form == "PERSISTENT" else "NULL"
-    request = "NULL" if function.form == "BLOCKING" else "&request_"
-    form = f"&(MPIR_Form){{MPIR_{function.form}, {info}, {request}}}"
-    return [f"error = {function.implementation}({', '.join([*passed, form])});"]
+    call = f"MPIR_CALL_{function.call.upper()}"
+    if function.form:
+        info = "info_" if function.form == "PERSISTENT" else "NULL"
+        request = "NULL" if function.form == "BLOCKING" else "&request_"
+        passed += [f"&(MPIR_Form){{MPIR_{function.form}, {call}, {info}, {request}}}"]
+    line = f"error = {function.implementation}({', '.join(passed)});"
+    if function.form or not function.call:
+        return [line]
+    return ["const MPIR_Coll_call outer_call = MPIR_current_call;", f"MPIR_current_call = {call};", line,
+            "MPIR_current_call = outer_call;"]
 
 
 def _brackets(function: Function) -> tuple[str, str]:

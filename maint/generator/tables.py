@@ -8,7 +8,8 @@ from pathlib import Path
 from .kinds import Kind, find_kind
 
 ABIS = ("mpich", "standard")
-FLAGS = {"anytime", "tool", "direct", "cast", "forms", "hot", "large", "mpich", "variadic"}
+FLAGS = {"anytime", "tool", "direct", "cast", "forms", "collective", "hot", "large", "mpich",
+         "variadic"}
 PARAMETER = re.compile(
     r"(?P<direction>[>=]?)(?P<name>\w+):(?P<kind>\w+)(?:\((?P<count>\w+),(?P<datatype>\w+)\))?"
     r"(?:\[(?P<length>\w*)\])?(?P<optional>\??)(?:!(?P<in_place>\w*))?(?P<when>(?:@\w+)*)"
@@ -49,6 +50,7 @@ class Function:
     flags: frozenset[str]
     is_large: bool = False  # the _c form
     form: str = ""  # of a collective
+    call: str = ""  # if it is collective: the name that the other ranks' calls must have
 
     @property
     def symbol(self) -> str:
@@ -105,21 +107,20 @@ def _function(words: list[str], place: str) -> Function:
     result = find_kind((marked("returns=") or ["int"])[0])
     if result is None:
         raise TableError(f"{place}: unknown kind of result")
-    others = ("+", "->", "returns=")
+    others = ("+", "->", "returns=", "matches=")
     parameters = tuple(_parameter(w, place) for w in words[1:] if not w.startswith(others))
     implementation = (marked("->") or [words[0].removeprefix("X_")])[0]
-    return Function(words[0], parameters, f"MPIR_{implementation}", result.c_type, flags)
+    call = (marked("matches=") or [words[0] if "collective" in flags else ""])[0]
+    return Function(words[0], parameters, f"MPIR_{implementation}", result.c_type, flags, call=call)
 
 
 def _forms(function: Function) -> list[Function]:
     if "forms" not in function.flags:
         return [function]
     name = function.name
-    return [
-        replace(function, form="BLOCKING"),
-        replace(function, form="NONBLOCKING", name=f"I{name[0].lower()}{name[1:]}"),
-        replace(function, form="PERSISTENT", name=f"{name}_init"),
-    ]
+    names = {"BLOCKING": name, "NONBLOCKING": f"I{name[0].lower()}{name[1:]}",
+             "PERSISTENT": f"{name}_init"}
+    return [replace(function, form=form, name=each, call=each) for form, each in names.items()]
 
 
 def _form_parameters(function: Function) -> tuple[Parameter, ...]:

@@ -32,8 +32,14 @@ int MPID_Wait_for(bool (*is_over)(void *), void (*explain)(void *), void *argume
                   const MPID_Comm *comm);
 /* `explainer` must live as long as the process. */
 void MPID_Explainer_set(const MPID_Explainer *explainer);
+/* For a layer whose collectives have contexts of their own. `name` is given a message's context and
+ * tag. If they are a collective's, it names the call and sets the context to its communicator's;
+ * otherwise it returns NULL. */
+void MPID_Collective_namer_set(const char *(*name)(uint64_t *context, int tag));
 /* Only `explain` and the explainer call these, once for each thing. */
 void MPID_Explain(MPID_Need kind, const MPID_Comm *comm, int rank, int tag);
+/* Names the call that began the collective whose members have just been given. */
+void MPID_Explain_collective(const char *call);
 void MPID_Explain_request(const MPID_Request *request);
 void MPID_Explain_held_lock(const MPID_Comm *comm, int rank);
 

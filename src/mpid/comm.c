@@ -1,10 +1,8 @@
 /* Communicators and their context ids.
  *
- * An id is the job's random base plus
- *
- *     | rank + 1: 24 | counter: 38 | place in the run: 2 |
- *
- * so no two are equal inside a job, and those of two jobs only by a chance of 2^-62 a pair. */
+ * A job's ranks take turns at the runs of ids that follow its random base, which is the world's.
+ * So no two are equal inside a job, and those of two jobs only by a chance of 2^-62 a pair. Even
+ * among a million ranks, each has 2^42 runs to issue. */
 #include "mpid/comm.h"
 
 #include <inttypes.h>
@@ -14,22 +12,23 @@
 #include "mpid/memory/registry.h"
 #include "mpid/peer.h"
 
-enum { RANK_SHIFT = 40 };
+/* An id that is more runs than this from the base is most likely of another job. */
+#define LABELLED_RUNS (UINT64_C(1) << 48)
 
 uint64_t MPID_Context_new(void)
 {
     static uint64_t issued;
-    const uint64_t own = (uint64_t)(MPIR_Process.rank + 1) << RANK_SHIFT;
-    return MPIR_Process.world_context + own + MPID_CONTEXT_RUN * issued++;
+    const uint64_t run = issued++ * (uint64_t)MPIR_Process.size + (uint64_t)MPIR_Process.rank;
+    return MPIR_Process.world_context + MPID_CONTEXT_RUN * (run + 1);
 }
 
 /* The rank that issued the id, and how many it had issued before. */
 void comm_label(uint64_t context, char *text, size_t size)
 {
-    const uint64_t own = context - MPIR_Process.world_context, issuer = (own >> RANK_SHIFT) - 1;
-    if (issuer < (uint64_t)MPIR_Process.size)
-        snprintf(text, size, "%" PRIu64 ".%" PRIu64, issuer,
-                 own % (UINT64_C(1) << RANK_SHIFT) / MPID_CONTEXT_RUN);
+    const uint64_t run = (context - MPIR_Process.world_context) / MPID_CONTEXT_RUN - 1;
+    const uint64_t ranks = (uint64_t)MPIR_Process.size;
+    if (run < LABELLED_RUNS)
+        snprintf(text, size, "%" PRIu64 ".%" PRIu64, run % ranks, run / ranks);
     else
         snprintf(text, size, "%" PRIx64, context / MPID_CONTEXT_RUN);
 }

@@ -22,7 +22,7 @@
 #include <stdint.h>
 
 enum {
-    HANG_BOARD_VERSION = 1,
+    HANG_BOARD_VERSION = 2,
     HANG_BOARD_SPACING = 64 * 1024, /* whole pages on any processor; most are never touched */
     HANG_MAX_ACCOUNTS = 12,
     HANG_MAX_AWAITED = 16,
@@ -42,6 +42,7 @@ typedef struct hang_account {
     char text[2048];                              /* indented lines */
     int awaited_count, awaited[HANG_MAX_AWAITED]; /* ranks of the job */
     uint64_t collective_key;
+    char collective[64]; /* the call that began it, which MPI_Wait's name does not tell; or empty */
     uint64_t wanted_lock_key, held_lock_keys[HANG_MAX_LOCKS];
     int frame_count;
     hang_frame frames[HANG_MAX_FRAMES]; /* the call's caller, and then that one's */

@@ -83,11 +83,43 @@ static void early_finalize(void)
         receive(1, 5);
 }
 
-/* The other rank's MPI_Finalize takes this barrier for its own. */
 static void extra_barrier(void)
 {
     if (rank == 0)
         MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static void extra_barrier_when_busy(void)
+{
+    move_to_shared_memory();
+    extra_barrier();
+}
+
+/* A session's communicator outlives MPI_Finalize. */
+static void outlived(void)
+{
+    MPI_Session session;
+    MPI_Group group;
+    MPI_Comm comm;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+    MPI_Comm_create_from_group(group, "all", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+    MPI_Group_free(&group);
+    MPI_Finalize();
+    if (rank == 0)
+        MPI_Barrier(comm);
+    MPI_Comm_free(&comm);
+    exit(MPI_Session_finalize(&session));
+}
+
+static void other_forms(void)
+{
+    MPI_Comm duplicate;
+    MPI_Request request;
+    if (rank == 0)
+        MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Comm_idup(MPI_COMM_WORLD, &duplicate, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
 static MPI_Win make_window(void)
@@ -97,6 +129,14 @@ static MPI_Win make_window(void)
     MPI_Win_allocate(8, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &win);
     MPI_Win_set_name(win, "table");
     return win;
+}
+
+static void barrier_for_fence(void)
+{
+    MPI_Win win = make_window();
+    if (rank == 0)
+        MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Win_fence(0, win);
 }
 
 static void crossed_locks(void)
@@ -163,14 +203,25 @@ static void idle_pool(void)
 
 int main(int argc, char **argv)
 {
-    static const way ways[] = {WAY(ring, false),           WAY(head_to_head, false),
-                               WAY(near_misses, false),    WAY(probe_reversed, false),
-                               WAY(any_of_two, false),     WAY(mismatch, false),
-                               WAY(early_finalize, false), WAY(missed_collectives, false),
-                               WAY(extra_barrier, false),  WAY(crossed_locks, false),
-                               WAY(epochs, false),         WAY(partitioned, false),
-                               WAY(never_sleeping, false), WAY(threads, true),
-                               WAY(idle_pool, false)};
+    static const way ways[] = {WAY(ring, false),
+                               WAY(head_to_head, false),
+                               WAY(near_misses, false),
+                               WAY(probe_reversed, false),
+                               WAY(any_of_two, false),
+                               WAY(mismatch, false),
+                               WAY(early_finalize, false),
+                               WAY(missed_collectives, false),
+                               WAY(extra_barrier, false),
+                               WAY(crossed_locks, false),
+                               WAY(epochs, false),
+                               WAY(partitioned, false),
+                               WAY(never_sleeping, false),
+                               WAY(threads, true),
+                               WAY(idle_pool, false),
+                               WAY(outlived, false),
+                               WAY(other_forms, false),
+                               WAY(barrier_for_fence, false),
+                               WAY(extra_barrier_when_busy, false)};
     CHECK_EQ(argc, 2);
     run_way(find_way(ways, argv[1]));
 }

@@ -42,8 +42,21 @@ WAYS = [
         "rank 1 waits in MPI_Finalize\n",
         "rank 0 waits for rank 1, which has called MPI_Finalize\n"]),
     ("extra_barrier", 2, [
-        "rank 0 waits in MPI_Finalize\n", "rank 1 has finalized and exited\n",
+        "rank 0 waits in MPI_Barrier\n", f"0 bytes from rank 1 for MPI_Finalize {WORLD}",
+        "rank 0 waits for rank 1, which has called MPI_Finalize\n"]),
+    ("extra_barrier_when_busy", 3, [
+        "rank 0 waits in MPI_Barrier\n", "rank 2 waits in MPI_Finalize\n"]),
+    ("outlived", 2, [
+        "rank 0 waits in MPI_Barrier\n", "rank 1 has finalized and exited\n",
         "rank 0 waits for rank 1, which has finalized\n"]),
+    ("other_forms", 2, [
+        f"rank 1 waits in MPI_Wait\n    for rank 0 in collective 1 {WORLD}"
+        "    which is MPI_Comm_idup here\n"
+        f"    unmatched: 0 bytes from rank 0 for MPI_Barrier {WORLD}",
+        "mismatched collectives: rank 0 calls MPI_Barrier where rank 1 calls MPI_Comm_idup\n"]),
+    ("barrier_for_fence", 2, [
+        f"rank 0 waits in MPI_Barrier\n    for rank 1 in collective # {WORLD}",
+        "rank 1 waits in MPI_Win_fence\n    for rank 0 in collective # on window table\n"]),
     ("crossed_locks", 2, [
         "rank 0 waits in MPI_Win_lock\n    for the lock of rank 1 on window table\n"
         "    holding the lock of rank 0 on window table\n    at", CYCLE]),

@@ -12,6 +12,7 @@ mpi_sources += \
     src/mpi/coll/coll.h \
     src/mpi/coll/collective.c \
     src/mpi/coll/collective.h \
+    src/mpi/coll/context.h \
     src/mpi/coll/exchange.c \
     src/mpi/coll/exchange.h \
     src/mpi/coll/explain.c \
@@ -24,13 +25,16 @@ mpi_sources += \
     src/mpi/coll/reduce.c \
     src/mpi/coll/reduce_scatter.c \
     src/mpi/coll/reduction.h \
+    src/mpi/coll/request.c \
     src/mpi/coll/scan.c \
     src/mpi/coll/scatter.c \
     src/mpi/coll/schedule.c \
     src/mpi/coll/schedule.h \
     src/mpi/coll/shortcut.c \
     src/mpi/coll/shortcut.h \
+    src/mpi/coll/stamp.h \
     src/mpi/coll/team.c \
     src/mpi/coll/team.h \
     src/mpi/coll/tree.h \
+    src/mpi/coll/verdict.c \
     src/mpi/coll/verdict.h

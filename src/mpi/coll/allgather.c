@@ -156,6 +156,8 @@ static int allgather(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *se
     TRY(collective_begin(&plan, comm, form));
     plan_hold(&plan, sendtype);
     plan_hold(&plan, all->type);
+    plan_agree_on(&plan, 0,
+                  blocks_bytes(all, all->kind == BLOCKS_EVEN ? 1 : MPIR_Comm_peers(comm)));
     if (MPIR_Comm_is_inter(comm))
         allgather_across(&plan, mine, all);
     else

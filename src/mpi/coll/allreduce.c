@@ -80,10 +80,11 @@ int MPIR_Allreduce(const void *sendbuf, void *recvbuf, MPI_Count count, MPIR_Dat
     Reduction reduction = {sendbuf, recvbuf, count, datatype, op};
     TRY(check_reduction(&reduction, true));
     if (shortcut_is_open(comm, form) && shortcut_can_reduce(comm, &reduction))
-        return shortcut_allreduce(comm, &reduction);
+        return shortcut_allreduce(comm, collective_call(form), &reduction);
     Plan plan;
     TRY(collective_begin(&plan, comm, form));
     plan_hold_reduction(&plan, &reduction);
+    plan_agree_on(&plan, 0, reduction_bytes(&reduction));
     if (MPIR_Comm_is_inter(comm)) {
         plan_reduce_across(&plan, &reduction);
         plan_bcast(&plan, plan.team, reduction_data(&reduction, recvbuf), LEADER);

@@ -207,7 +207,9 @@ static int alltoall(const Blocks *out, const Blocks *in, MPIR_Comm *comm, const 
     Plan plan;
     TRY(is_even ? collective_begin(&plan, comm, form)
                 : collective_begin_by_messages(&plan, comm, form));
-    if (!is_even)
+    if (is_even)
+        plan_agree_on(&plan, 0, block_data(in, 0).bytes);
+    else
         plan_direct(&plan);
     if (is_even && !MPIR_Comm_is_inter(comm))
         plan_alltoall(&plan, plan.team, out, in);

@@ -9,6 +9,7 @@ enum { FEW_MEMBERS = 4, FEW_TRAYS = 2, PAGE_BYTES = 4 * KIB };
 
 static int arena_count;   /* that this process has, the retired ones too */
 static int retired_count; /* that it has made and left, but that others may still read */
+static bool world_has_ended;
 
 static size_t boards_bytes(const Arena *arena)
 {
@@ -34,6 +35,9 @@ static Arena *new_view(const Team *team, int limit)
         return NULL;
     arena_count++;
     arena->comm = &team->comm->device;
+    arena->team = team;
+    arena->is_of_world_model = !team->comm->group->session;
+    list_init(&arena->queue);
     arena->size = team->size;
     arena->rank = team->rank;
     arena->fellows[team->rank].way.has_several_readers = members > 2;
@@ -98,10 +102,23 @@ bool arena_all_have_read(Arena *arena, Position position)
     return true;
 }
 
-/* A member that has finished the last turn never touches the memory again. */
+/* A member that has finished the last turn never touches the memory again. After mismatched calls
+ * that may be a later turn than the leader's last. */
 static bool is_deserted(Arena *arena)
 {
-    return arena_all_have_read(arena, position_of(arena->turn, 0));
+    if (world_has_ended && arena->is_of_world_model)
+        return true;
+    if (!arena_all_have_read(arena, position_of(arena->turn, 0)))
+        return false;
+    for (int member = 0; member < arena->size; member++) {
+        const Board *board = &arena->boards[member];
+        /* Acquires the member's last use of the memory, and its count of turns. */
+        const Position read = atomic_load_explicit(&board->read_up_to, memory_order_acquire);
+        const uint32_t turns = atomic_load_explicit(&board->turns_taken, memory_order_relaxed);
+        if (is_before(read, position_of(turns, 0)))
+            return false;
+    }
+    return true;
 }
 
 static void free_arena(Arena *arena)
@@ -112,7 +129,7 @@ static void free_arena(Arena *arena)
 
 static bool poll_retired(MPID_Hook *hook)
 {
-    Arena *arena = CONTAINER_OF(hook, Arena, retirement);
+    Arena *arena = CONTAINER_OF(hook, Arena, hook);
     if (!is_deserted(arena))
         return false;
     MPID_Hook_remove(hook);
@@ -125,16 +142,24 @@ void arena_leave(Arena *arena)
 {
     if (!arena)
         return;
-    if (arena->rank != LEADER) {
+    if (!list_is_empty(&arena->queue)) {
+        /* MPI_Finalize has come before the end of a collective, whose request still points here. */
+        MPID_Hook_remove(&arena->hook);
+    } else if (arena->rank != LEADER) {
         MPID_Shared_unmap(arena->boards, shared_bytes(arena));
         free_view(arena);
     } else if (is_deserted(arena)) {
         free_arena(arena);
     } else {
         retired_count++;
-        arena->retirement.run = poll_retired;
-        MPID_Hook_add(&arena->retirement);
+        arena->hook.run = poll_retired;
+        MPID_Hook_add(&arena->hook);
     }
+}
+
+void arena_end_world(void)
+{
+    world_has_ended = true;
 }
 
 static bool none_is_retired(void *unused)

@@ -20,6 +20,7 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 
+#include "mpi/coll/stamp.h"
 #include "mpi/coll/team.h"
 #include "util/handoff.h"
 
@@ -37,13 +38,30 @@ typedef uint64_t Position;
 
 typedef struct Note {
     alignas(CACHE_LINE) _Atomic Position end; /* of the piece that it and its slot hold */
-    uint64_t length;                          /* of the whole block */
+    uint64_t head;                            /* see note_head */
     char bytes[NOTE_BYTES];
 } Note;
+
+/* The writer's stamp, and the length of its whole block. */
+static inline uint64_t note_head(Stamp stamp, size_t length)
+{
+    return length << STAMP_BITS | stamp;
+}
+
+static inline Stamp note_stamp(const Note *note)
+{
+    return note->head % (1 << STAMP_BITS);
+}
+
+static inline size_t note_length(const Note *note)
+{
+    return note->head >> STAMP_BITS;
+}
 
 typedef struct Board {
     Note notes[ARENA_DEPTH];
     alignas(CACHE_LINE) _Atomic Position read_up_to; /* everybody's pieces */
+    _Atomic uint32_t turns_taken;                    /* when its last turn ended */
     alignas(CACHE_LINE) _Atomic int cpu; /* where it last waited, if the node is crowded */
 } Board;
 
@@ -51,6 +69,8 @@ typedef struct Board {
 typedef struct Cursor {
     const struct Exchange *exchange; /* NULL until it has begun */
     size_t length;                   /* of the longest block that this member posts */
+    Stamp stamp;                     /* of its pieces */
+    bool has_skipped;                /* the pieces of a writer whose stamp is another */
     size_t piece_bytes;
     uint32_t posted, to_post;  /* pieces */
     uint32_t read, to_read;    /* pieces; `to_read` grows as the writers' lengths become known */
@@ -90,9 +110,12 @@ typedef struct Arena {
     uint32_t tray_count; /* for each member; a power of two */
     uint64_t key;
     const MPID_Comm *comm;
+    const Team *team; /* like `comm`, it may be gone once the arena is left */
     int size, rank;
     bool is_crowded; /* the members share CPUs, as far as the leader knows */
-    MPID_Hook retirement;
+    bool is_of_world_model;
+    MPID_Link queue; /* the requests that have turns to come, in their order */
+    MPID_Hook hook;  /* runs those; or, once the arena is left, frees it */
 
     uint32_t turn, turns_taken;
     Position all_read_up_to;         /* as far as this member knows */
@@ -108,7 +131,9 @@ Arena *arena_make(const Team *team, int limit);
 Arena *arena_join(const Team *team, int limit, uint64_t key);
 /* Needs no other member, and accepts NULL. The leader frees the memory once all are done. */
 void arena_leave(Arena *arena);
-/* Waits until that has happened to all arenas that this process has left. */
+/* All are done with the arenas of the world model, even if their turns have got out of step. */
+void arena_end_world(void);
+/* Waits until all arenas that this process has left are freed. */
 int arena_wait_for_retired(void);
 
 /* Looks at all boards. If all members have read up to `position`, their reads happened before. */
@@ -200,11 +225,11 @@ static inline bool arena_has_trays(Arena *arena, uint32_t piece)
     return arena_is_read_up_to(arena, position_of(arena->turn, pieces));
 }
 
-static inline void arena_post(Arena *arena, uint32_t piece, size_t length)
+static inline void arena_post(Arena *arena, uint32_t piece, uint64_t head)
 {
     Note *note = arena_note(arena, arena->rank, piece);
     const Position end = position_of(arena->turn, piece + 1);
-    note->length = length;
+    note->head = head;
     /* Release: the piece is written before anybody sees that it is there. */
     atomic_store_explicit(&note->end, end, memory_order_release);
     arena->free_from[arena_place(arena, piece)] = end;
@@ -223,6 +248,14 @@ static inline void arena_track_common(Arena *arena, uint32_t piece)
     arena->free_from[arena_place(arena, piece)] = position_of(arena->turn, piece + 1);
 }
 
+/* A writer whose pieces go unread may use any of the common slots, for as long as the turn lasts.
+ */
+static inline void arena_yield_common(Arena *arena)
+{
+    for (int place = 0; place < ARENA_DEPTH; place++)
+        arena->free_from[place] = position_of(arena->turn + 1, 0);
+}
+
 static inline void arena_announce_read(const Arena *arena, uint32_t pieces)
 {
     /* Release: the pieces are read before their writers fill the same places again. */
@@ -238,6 +271,9 @@ static inline void arena_end_turn(Arena *arena, bool has_heard_from_all, bool ha
     if (has_heard_from_all && is_before(arena->all_read_up_to, position_of(arena->turn, 0)))
         arena->all_read_up_to = position_of(arena->turn, 0);
     arena->turn++;
+    /* The announcement releases it. */
+    atomic_store_explicit(&arena->boards[arena->rank].turns_taken, arena->turns_taken,
+                          memory_order_relaxed);
     arena_announce_read(arena, 0);
 }
 

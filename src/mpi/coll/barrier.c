@@ -47,7 +47,7 @@ static void barrier_across(Plan *plan)
 int MPIR_Barrier(MPIR_Comm *comm, MPIR_Form *form)
 {
     if (shortcut_is_open(comm, form))
-        return shortcut_barrier(comm);
+        return shortcut_barrier(comm, collective_call(form));
     Plan plan;
     TRY(collective_begin(&plan, comm, form));
     if (MPIR_Comm_is_inter(comm))

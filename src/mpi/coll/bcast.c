@@ -105,14 +105,17 @@ int MPIR_Bcast(void *buffer, MPI_Count count, MPIR_Datatype *datatype, int root,
     if (shortcut_is_open(comm, form)) {
         const MPID_Data data = MPIR_Data(buffer, count, datatype);
         if (data.bytes <= SHORTCUT_BYTES && !data.layout)
-            return shortcut_bcast(comm, data, root);
+            return shortcut_bcast(comm, collective_call(form), data, root);
     }
     Plan plan;
     TRY(collective_begin(&plan, comm, form));
     plan_hold(&plan, datatype);
-    if (!MPIR_Comm_is_inter(comm))
-        plan_bcast(&plan, plan.team, MPIR_Data(buffer, count, datatype), root);
-    else if (root != MPI_PROC_NULL)
+    if (!MPIR_Comm_is_inter(comm)) {
+        const MPID_Data data = MPIR_Data(buffer, count, datatype);
+        plan_agree_on(&plan, root, data.bytes);
+        plan_bcast(&plan, plan.team, data, root);
+    } else if (root != MPI_PROC_NULL) {
         bcast_across(&plan, MPIR_Data(buffer, count, datatype), root);
+    }
     return collective_submit(&plan);
 }

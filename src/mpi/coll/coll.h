@@ -1,7 +1,9 @@
 /* Collectives on bytes and integers, for the other chapters.
  *
  * They take any communicator, and mean what their MPI namesakes do: on an intercommunicator the
- * data comes from the other group, and `root` is MPI_ROOT, MPI_PROC_NULL or a remote rank. */
+ * data comes from the other group, and `root` is MPI_ROOT, MPI_PROC_NULL or a remote rank.
+ * They match only those of the same MPIR_current_call. If a rank is dead when one begins, it fails
+ * on all the others; but a broadcast only on some, and so it must not be a call's first. */
 #ifndef SLUICE_MPIR_COLL_H
 #define SLUICE_MPIR_COLL_H
 
@@ -20,11 +22,18 @@ int MPIR_Coll_allreduce(MPI_Count values[], int count, MPI_Op op, MPIR_Comm *com
  * class and cause of another's. */
 int MPIR_Coll_agree(MPIR_Comm *comm, int error);
 
-/* Starts a broadcast. The request is an ordinary one, owned by `comm`. Once `request->device` is
- * done (MPID_Wait, MPID_Request_notify), its status has the error and MPIR_Request_destroy frees
- * it. Like all collectives, it must be started in the same order on every rank. */
-int MPIR_Coll_ibcast(void *buffer, size_t bytes, int root, MPIR_Comm *comm, MPIR_Request **request);
+/* Starts MPIR_Coll_allreduce for `call`. The request is an ordinary one, owned by `comm`. Like all
+ * collectives, it must be started in the same order on every rank. */
+int MPIR_Coll_iallreduce(MPI_Count values[], int count, MPI_Op op, MPIR_Comm *comm,
+                         MPIR_Coll_call call, MPIR_Request **request);
+/* Once a nonblocking collective is done, progress calls `then` and destroys the request. */
+void MPIR_Coll_then(MPIR_Request *request, void (*then)(void *argument, int error), void *argument);
 
+/* The function for MPID_Collective_namer_set. */
+const char *MPIR_Coll_name_message(uint64_t *context, int tag);
+
+/* Says that all ranks are in MPI_Finalize, and so are done with the world model's collectives. */
+void MPIR_Coll_end_world(void);
 /* Call it after releasing the communicators and before MPID_Finalize. It waits until the shared
  * memory that their collectives used can be freed. */
 int MPIR_Coll_end(void);

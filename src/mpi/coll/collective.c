@@ -1,4 +1,4 @@
-/* What a communicator keeps for its collectives: their tags, its team and its arena.
+/* What a communicator keeps for its collectives: its team and its arena.
  *
  * An arena costs a few system calls and up to 2 MiB a member, so a communicator starts out with
  * messages and gets one only when it has proved busy. The members agree on it in a blocking call.
@@ -8,7 +8,7 @@
 #include "mpi/coll/coll.h"
 
 enum {
-    /* The blocking call that first tries for an arena; so does each later power of two. The world
+    /* The blocking call that first tries for an arena; it tries again at twice the count. The world
      * is made only once, so there a try that does not pay is lost only once. */
     BUSY_CALLS = 32,
     BUSY_WORLD_CALLS = 4,
@@ -27,6 +27,7 @@ static int make_state(MPIR_Comm *comm)
     Coll_state *state = MPIR_Object_new(MPIR_KIND_PART, sizeof *state, destroy_state);
     if (!state)
         return MPIR_No_memory("a communicator's collectives");
+    state->next_try = comm == &MPIR_world ? BUSY_WORLD_CALLS : BUSY_CALLS;
     const int error = team_init(&state->team, comm);
     if (error)
         MPIR_Release(state);
@@ -35,24 +36,12 @@ static int make_state(MPIR_Comm *comm)
     return error;
 }
 
-/* Each collective has a tag of its own. Persistent ones keep theirs while the others' wrap round,
- * and an intercommunicator's also serve on its `local`, so these have ranges of their own. So have
- * nonblocking ones: mpi4py's Iagree is one, which ranks may start before or after a barrier. */
-static int next_tag(MPIR_Comm *comm, Coll_state *state, const MPIR_Form *form)
-{
-    const int range = 2 * (int)form->kind + MPIR_Comm_is_inter(comm);
-    const uint32_t serial =
-        form->kind == MPIR_BLOCKING ? comm->collectives++ : state->tags_taken[range]++;
-    return MPID_ANY_TAG - 1 - range * TAG_SERIALS - (int)(serial % TAG_SERIALS);
-}
-
 typedef struct Offer {
     uint64_t key;
     int is_made, is_crowded;
 } Offer;
 
-/* Gives all of the node's members an arena, or none of them. Its messages have the tag of the
- * collective that is about to be planned, and are over before that one's begin. */
+/* Gives all of the node's members an arena, or none of them. */
 static int agree_on_arena(Plan *plan, const Team *node, int limit, Arena **agreed)
 {
     Arena *arena = node->rank == LEADER ? arena_make(node, limit) : NULL;
@@ -85,7 +74,12 @@ static int try_for_arena(const Plan *plan, int limit, Arena **arena)
     if (!node->shares_memory || node->size == 1)
         return MPI_SUCCESS;
     Plan talks;
-    plan_init(&talks, plan->comm, &(MPIR_Form){.kind = MPIR_BLOCKING}, node, plan->schedule.tag);
+    plan_init(&talks, plan->comm, &(MPIR_Form){.kind = MPIR_BLOCKING}, node);
+    talks.schedule.context = context_for(plan->schedule.context, USE_ARENA);
+    talks.schedule.call = plan->schedule.call;
+    talks.schedule.number = plan->schedule.number;
+    /* Ranks in different calls still agree, and the collective itself then finds the mismatch. */
+    talks.schedule.verdict = verdict_expecting(stamp_of(MPIR_CALL_INTERNAL, STAMP_SOUND, 0));
     const int error = agree_on_arena(&talks, node, limit, arena);
     schedule_release(&talks.schedule);
     return error;
@@ -96,11 +90,10 @@ static int choose_arena(Plan *plan, Coll_state *state)
     /* Ranks may start persistent requests in different orders, so these cannot take turns. */
     if (plan->form->kind == MPIR_PERSISTENT)
         return try_for_arena(plan, MOST_ARENAS / 2, &plan->schedule.arena);
-    if (!state->arena && plan->form->kind == MPIR_BLOCKING) {
-        const uint64_t calls = ++state->blocking_calls;
-        const uint64_t busy = plan->comm == &MPIR_world ? BUSY_WORLD_CALLS : BUSY_CALLS;
-        if (calls >= busy && (calls & (calls - 1)) == 0)
-            TRY(try_for_arena(plan, MOST_ARENAS, &state->arena));
+    const uint64_t calls = plan->serial + 1;
+    if (!state->arena && plan->form->kind == MPIR_BLOCKING && calls >= state->next_try) {
+        state->next_try = 2 * calls;
+        TRY(try_for_arena(plan, MOST_ARENAS, &state->arena));
     }
     plan->schedule.arena = state->arena;
     return MPI_SUCCESS;
@@ -111,7 +104,13 @@ int collective_begin_by_messages(Plan *plan, MPIR_Comm *comm, const MPIR_Form *f
     MPIR_Comm *group = MPIR_Comm_is_inter(comm) ? comm->local : comm;
     if (UNLIKELY(!group->coll))
         TRY(make_state(group));
-    plan_init(plan, comm, form, &group->coll->team, next_tag(comm, group->coll, form));
+    plan_init(plan, comm, form, &group->coll->team);
+    plan->serial = comm->collectives[form->kind]++;
+    Schedule *schedule = &plan->schedule;
+    schedule->context = context_of_collective(comm, form->kind, plan->serial);
+    schedule->call = collective_call(form);
+    schedule->number = collective_number(comm);
+    schedule->verdict = verdict_expecting(stamp_sound(schedule->call, plan->serial, 0, 0));
     return MPI_SUCCESS;
 }
 
@@ -129,6 +128,11 @@ int collective_submit(Plan *plan)
     const int error = plan_run_now(plan);
     schedule_release(&plan->schedule);
     return error;
+}
+
+void MPIR_Coll_end_world(void)
+{
+    arena_end_world();
 }
 
 int MPIR_Coll_end(void)

@@ -5,15 +5,28 @@
 #include "mpi/coll/plan.h"
 #include "mpi/core/binding.h"
 
-enum { TAG_SERIALS = 1 << 28 }; /* in each range of tags */
-
 typedef struct MPIR_Coll_state {
     MPIR_Object object;
     Team team;
-    Arena *arena;            /* or NULL */
-    uint64_t blocking_calls; /* counted until there is an arena */
-    uint32_t tags_taken[6];  /* in each range; a communicator counts its blocking calls itself */
+    Arena *arena;      /* or NULL */
+    uint64_t next_try; /* for an arena: in the blocking call of that number, or a later one */
 } Coll_state;
+
+/* The call that the program has made. One that does not block may be planned by progress, inside
+ * any other. */
+static inline MPIR_Coll_call collective_call(const MPIR_Form *form)
+{
+    return form->call == MPIR_CALL_INTERNAL && form->kind == MPIR_BLOCKING ? MPIR_current_call
+                                                                           : form->call;
+}
+
+/* Of the communicator's latest collective, for reports. */
+static inline int collective_number(const MPIR_Comm *comm)
+{
+    const uint64_t *counts = comm->collectives;
+    return (int)((counts[MPIR_BLOCKING] + counts[MPIR_NONBLOCKING] + counts[MPIR_PERSISTENT]) &
+                 INT_MAX);
+}
 
 /* Counts the call and opens an empty plan. Arguments are checked before this, so that a rank whose
  * call is refused can make it again. */

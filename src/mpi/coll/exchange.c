@@ -1,7 +1,8 @@
 /* Moves the pieces of an exchange through an arena.
  *
- * A reader goes by the length that each writer announces, and not by what it expects, so ranks
- * whose counts differ get an error and stay in step. A personal piece has a cell for each reader.
+ * A reader goes by the length that each writer announces, and skips a writer whose stamp is not
+ * its own. So ranks whose calls or counts differ get an error and stay in step. A personal piece
+ * has a cell for each reader.
  */
 #include "mpi/coll/exchange.h"
 
@@ -187,7 +188,7 @@ static void post_piece(Arena *arena)
     Cursor *cursor = &arena->cursor;
     if (cursor->length > 0)
         fill_cells(arena);
-    arena_post(arena, cursor->posted++, cursor->length);
+    arena_post(arena, cursor->posted++, note_head(cursor->stamp, cursor->length));
     if (cursor->posted == 1 && cursor->exchange->copies_own)
         copy_own_block(arena);
 }
@@ -309,14 +310,22 @@ static bool can_read(const Arena *arena)
 static void learn_length(Arena *arena, int writer, size_t expected, Verdict *verdict)
 {
     Cursor *cursor = &arena->cursor;
-    const size_t length = arena_note(arena, writer, 0)->length;
+    const Note *note = arena_note(arena, writer, 0);
+    size_t length = note_length(note);
+    if (UNLIKELY(note->head != note_head(verdict->expected, expected))) {
+        verdict_note_block(verdict, team_rank_in_comm(arena->team, writer), note_stamp(note),
+                           length, expected);
+        cursor->in_halves = false;
+        if (note_stamp(note) != verdict->expected) {
+            cursor->has_skipped = true;
+            length = 0;
+        }
+    }
     arena->fellows[writer].length = length;
     if (cursor->exchange->from != EVERYBODY)
         cursor->piece_bytes = piece_bytes_for(arena, cursor->exchange, length);
     if (piece_count(cursor, length) > cursor->to_read)
         cursor->to_read = piece_count(cursor, length);
-    verdict_check_length(verdict, length, expected);
-    cursor->in_halves &= length == expected;
 }
 
 static void take_from(Arena *arena, int writer, Verdict *verdict)
@@ -381,11 +390,14 @@ static void await_short_cell(Arena *arena)
 static void begin_turn(Arena *arena, const Exchange *exchange, const Verdict *verdict)
 {
     Cursor *cursor = &arena->cursor;
-    const bool reads =
+    const bool is_reader =
         exchange->to == EVERYBODY ? exchange->from != arena->rank : exchange->to == arena->rank;
+    const bool reads = is_reader && !verdict_is_mismatch(verdict);
     *cursor = (Cursor){
         .exchange = exchange,
         .length = verdict_withholds_data(verdict) ? 0 : longest_block(&exchange->out, arena->size),
+        .stamp = verdict->sent,
+        .has_skipped = verdict_is_mismatch(verdict),
         .to_read = reads,
         .writer_count = exchange->from == EVERYBODY ? arena->size - 1 : 1};
     cursor->piece_bytes = piece_bytes_for(arena, exchange, cursor->length);
@@ -401,8 +413,10 @@ static void end_turn(Arena *arena)
     Cursor *cursor = &arena->cursor;
     cursor->exchange = NULL;
     cursor->awaited_bytes = 0;
+    if (UNLIKELY(cursor->has_skipped))
+        arena_yield_common(arena);
     arena_end_turn(arena, cursor->read > 0 && cursor->writer_count == arena->size - 1,
-                   cursor->to_post == 1 && cursor->to_read == 1);
+                   cursor->to_post == 1 && cursor->to_read == 1 && !cursor->has_skipped);
 }
 
 static bool is_over(const Cursor *cursor)

@@ -129,6 +129,7 @@ static int gather(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *sendt
     TRY(collective_begin(&plan, comm, form));
     plan_hold(&plan, sendtype);
     plan_hold(&plan, all->type);
+    plan_agree_on(&plan, root, is_even ? mine.bytes : 0);
     if (!is_even)
         plan_direct(&plan);
     if (MPIR_Comm_is_inter(comm))

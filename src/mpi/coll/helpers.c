@@ -18,12 +18,6 @@ int MPIR_Coll_bcast(void *buffer, size_t bytes, int root, MPIR_Comm *comm)
     return MPIR_Bcast(buffer, (MPI_Count)bytes, byte_type(), root, comm, BLOCKING);
 }
 
-int MPIR_Coll_ibcast(void *buffer, size_t bytes, int root, MPIR_Comm *comm, MPIR_Request **request)
-{
-    MPIR_Form form = {.kind = MPIR_NONBLOCKING, .request = request};
-    return MPIR_Bcast(buffer, (MPI_Count)bytes, byte_type(), root, comm, &form);
-}
-
 int MPIR_Coll_allgather(const void *mine, size_t bytes, void *all, MPIR_Comm *comm)
 {
     MPIR_Datatype *byte = byte_type();
@@ -49,6 +43,14 @@ int MPIR_Coll_allreduce(MPI_Count values[], int count, MPI_Op op, MPIR_Comm *com
 {
     return MPIR_Allreduce(MPI_IN_PLACE, values, count, MPIR_FIND(DATATYPE, MPI_COUNT),
                           MPIR_FIND(OP, op), comm, BLOCKING);
+}
+
+int MPIR_Coll_iallreduce(MPI_Count values[], int count, MPI_Op op, MPIR_Comm *comm,
+                         MPIR_Coll_call call, MPIR_Request **request)
+{
+    MPIR_Form form = {.kind = MPIR_NONBLOCKING, .call = call, .request = request};
+    return MPIR_Allreduce(MPI_IN_PLACE, values, count, MPIR_FIND(DATATYPE, MPI_COUNT),
+                          MPIR_FIND(OP, op), comm, &form);
 }
 
 int MPIR_Coll_agree(MPIR_Comm *comm, int error)

@@ -16,16 +16,14 @@ static void forget_steps(Plan *plan)
     plan->end = &plan->schedule.steps;
 }
 
-void plan_init(Plan *plan, MPIR_Comm *comm, const MPIR_Form *form, const Team *team, int tag)
+void plan_init(Plan *plan, MPIR_Comm *comm, const MPIR_Form *form, const Team *team)
 {
     plan->comm = comm;
     plan->form = form;
     plan->team = team;
     plan->schedule.holdings = NULL;
-    plan->schedule.tag = tag;
     plan->schedule.is_persistent = form->kind == MPIR_PERSISTENT;
     plan->schedule.arena = NULL;
-    plan->schedule.verdict.is_direct = false;
     plan->is_out_of_memory = false;
     plan->has_transfers = false;
     plan->unused = plan->room;
@@ -166,6 +164,7 @@ static void add_transfer(Plan *plan, int kind, const Team *team, MPID_Data data,
         return;
     transfer->data = data;
     transfer->comm = &team->comm->device;
+    transfer->use = team->comm == plan->comm ? USE_OWN : USE_LOCAL;
     transfer->rank = team_rank_in_comm(team, member);
     plan->has_transfers = true;
     if (plan->schedule.is_persistent)

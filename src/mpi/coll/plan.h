@@ -23,6 +23,7 @@ typedef struct Plan {
     MPIR_Comm *comm;
     const MPIR_Form *form;
     const Team *team; /* this rank's group */
+    uint64_t serial;  /* among the communicator's collectives of this form */
     Schedule schedule;
 
     bool is_out_of_memory;
@@ -34,7 +35,8 @@ typedef struct Plan {
     alignas(PLAN_ALIGNMENT) char room[12 * KIB];
 } Plan;
 
-void plan_init(Plan *plan, MPIR_Comm *comm, const MPIR_Form *form, const Team *team, int tag);
+/* The caller says which collective it is: the schedule's context, call, number and verdict. */
+void plan_init(Plan *plan, MPIR_Comm *comm, const MPIR_Form *form, const Team *team);
 /* Runs the steps so far, whatever the form, and forgets them. */
 int plan_run_now(Plan *plan);
 
@@ -59,6 +61,15 @@ void plan_exchange(Plan *plan, const Team *team, const Exchange *exchange);
 static inline bool has_arena(const Plan *plan, const Team *team)
 {
     return plan->schedule.arena && team->shares_memory;
+}
+
+/* Has the ranks check that they pass the same root and the same amount, since they choose the
+ * algorithm by these. Either is 0 if there is none. The groups of an intercommunicator differ. */
+static inline void plan_agree_on(Plan *plan, int root, size_t bytes)
+{
+    Verdict *verdict = &plan->schedule.verdict;
+    if (!MPIR_Comm_is_inter(plan->comm))
+        verdict->expected = stamp_sound(plan->schedule.call, plan->serial, root, bytes);
 }
 
 /* Says that the collective is direct, as Verdict explains. */

@@ -113,6 +113,7 @@ int MPIR_Reduce(const void *sendbuf, void *recvbuf, MPI_Count count, MPIR_Dataty
     Plan plan;
     TRY(collective_begin(&plan, comm, form));
     plan_hold_reduction(&plan, &reduction);
+    plan_agree_on(&plan, root, datatype ? reduction_bytes(&reduction) : 0);
     if (!MPIR_Comm_is_inter(comm))
         plan_reduce(&plan, plan.team, &reduction, root);
     else if (is_root)

@@ -146,6 +146,7 @@ static void plan_reduce_scatter(Plan *plan, const Reduction *whole, const Blocks
 {
     const Team *team = plan->team;
     plan_hold_reduction(plan, whole);
+    plan_agree_on(plan, 0, reduction_bytes(whole));
     if (MPIR_Comm_is_inter(plan->comm))
         reduce_scatter_across(plan, whole, operands);
     else if (reduces_in_arena(plan, team, whole) ||

@@ -137,6 +137,7 @@ static int scan(void (*algorithm)(Plan *, const Team *, const Reduction *), Redu
     Plan plan;
     TRY(collective_begin_by_messages(&plan, comm, form));
     plan_hold_reduction(&plan, &reduction);
+    plan_agree_on(&plan, 0, reduction_bytes(&reduction));
     algorithm(&plan, plan.team, &reduction);
     return collective_submit(&plan);
 }

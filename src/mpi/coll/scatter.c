@@ -126,6 +126,7 @@ static int scatter(const Blocks *all, void *recvbuf, MPI_Count recvcount, MPIR_D
                 : collective_begin_by_messages(&plan, comm, form));
     plan_hold(&plan, all->type);
     plan_hold(&plan, recvtype);
+    plan_agree_on(&plan, root, is_even ? mine.bytes : 0);
     if (!is_even)
         plan_direct(&plan);
     if (MPIR_Comm_is_inter(comm))

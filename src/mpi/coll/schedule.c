@@ -1,4 +1,4 @@
-/* Runs schedules: to the end, or bit by bit from progress. */
+/* Runs the steps of schedules. */
 #include "mpi/coll/schedule.h"
 
 #include <stdlib.h>
@@ -7,32 +7,33 @@
 #include "include/mpid_hang.h"
 #include "mpi/coll/explain.h"
 #include "mpi/comm/comm.h"
-#include "mpi/request/request.h"
-#include "util/list.h"
 
 /* ---- The steps ---- */
 
 static void start_send(Schedule *schedule, Transfer_step *send)
 {
-    const MPID_Data *data = verdict_withholds_data(&schedule->verdict) ? &NO_DATA : &send->data;
+    const int tag = (int)schedule->verdict.sent;
+    send->is_notice = verdict_withholds_data(&schedule->verdict);
+    const MPID_Data *data = send->is_notice ? &NO_DATA : &send->data;
     if (schedule->is_persistent) {
         /* Only a prepared request uses registered memory. */
-        MPID_Send_init(data, send->rank, schedule->tag, send->comm, MPID_SEND_STANDARD,
-                       &send->request);
+        MPID_Send_init(data, send->rank, tag, &send->channel, MPID_SEND_STANDARD, &send->request);
         MPID_Start(&send->request);
     } else {
-        MPID_Isend(data, send->rank, schedule->tag, send->comm, MPID_SEND_STANDARD, &send->request);
+        MPID_Isend(data, send->rank, tag, &send->channel, MPID_SEND_STANDARD, &send->request);
     }
 }
 
-static void start_receive(Schedule *schedule, Transfer_step *receive)
+static void start_receive(const Schedule *schedule, Transfer_step *receive)
 {
+    receive->is_notice = false;
     if (schedule->is_persistent) {
-        MPID_Recv_init(&receive->data, receive->rank, schedule->tag, receive->comm,
+        MPID_Recv_init(&receive->data, receive->rank, MPID_ANY_TAG, &receive->channel,
                        &receive->request);
         MPID_Start(&receive->request);
     } else {
-        MPID_Irecv(&receive->data, receive->rank, schedule->tag, receive->comm, &receive->request);
+        MPID_Irecv(&receive->data, receive->rank, MPID_ANY_TAG, &receive->channel,
+                   &receive->request);
     }
 }
 
@@ -41,30 +42,61 @@ static void start_transfer(Schedule *schedule, Transfer_step *transfer)
     transfer->schedule = schedule;
     transfer->earlier = schedule->under_way;
     schedule->under_way = transfer;
+    transfer->channel = *transfer->comm;
+    transfer->channel.context = context_for(schedule->context, transfer->use);
     if (transfer->step.kind == STEP_SEND)
         start_send(schedule, transfer);
     else
         start_receive(schedule, transfer);
 }
 
+static void check_received(Verdict *verdict, const Transfer_step *receive)
+{
+    const MPID_Status *status = &receive->request.status;
+    const size_t expected = receive->data.bytes;
+    /* The device's message for this error would show the stamp as a tag. */
+    const bool is_truncated = status->error && MPID_Error_class(status->error) == MPID_ERR_TRUNCATE;
+    if (UNLIKELY(status->error && !is_truncated))
+        verdict_fail(verdict, status->error);
+    else if (UNLIKELY(is_truncated || (Stamp)status->tag != verdict->expected ||
+                      status->bytes != expected))
+        verdict_note_block(verdict, receive->rank, (Stamp)status->tag,
+                           is_truncated ? TOO_LONG : status->bytes, expected);
+}
+
+/* After a mismatch the other side may never come. A notice replaces a send that is withdrawn. */
+MPIR_COLD static void withdraw(Schedule *schedule, Transfer_step *transfer)
+{
+    if (transfer->is_notice)
+        return;
+    MPID_Cancel(&transfer->request);
+    if (transfer->step.kind == STEP_SEND && transfer->request.done &&
+        transfer->request.status.cancelled)
+        start_send(schedule, transfer);
+}
+
 /* Returns whether none is left under way. */
 static bool finish_transfers(Schedule *schedule)
 {
+    Verdict *verdict = &schedule->verdict;
     for (; schedule->under_way; schedule->under_way = schedule->under_way->earlier) {
-        const Transfer_step *transfer = schedule->under_way;
-        const MPID_Status *status = &transfer->request.status;
+        Transfer_step *transfer = schedule->under_way;
+        if (UNLIKELY(verdict_is_mismatch(verdict)))
+            withdraw(schedule, transfer);
         if (!transfer->request.done)
             return false;
-        verdict_note(&schedule->verdict, status->error);
         if (transfer->step.kind == STEP_RECEIVE)
-            verdict_check_length(&schedule->verdict, status->bytes, transfer->data.bytes);
+            check_received(verdict, transfer);
+        else if (UNLIKELY(transfer->request.status.error))
+            verdict_fail(verdict, transfer->request.status.error);
     }
     return true;
 }
 
 static void run_copy(Schedule *schedule, const Copy_step *copy)
 {
-    verdict_check_length(&schedule->verdict, copy->from.bytes, copy->to.bytes);
+    if (UNLIKELY(copy->from.bytes != copy->to.bytes))
+        verdict_note_length(&schedule->verdict, copy->from.bytes, copy->to.bytes);
     MPID_Copy(&copy->to, &copy->from, size_min(copy->from.bytes, copy->to.bytes));
 }
 
@@ -119,27 +151,25 @@ static bool run_step(Schedule *schedule, Step *step)
 
 /* ---- The list ---- */
 
-static void rewind_steps(Schedule *schedule)
+void schedule_rewind(Schedule *schedule)
 {
     schedule->next = schedule->steps;
     schedule->under_way = NULL;
-    schedule->verdict.error = MPI_SUCCESS;
+    /* A mismatch lasts: it has left messages behind, which a persistent request would now take. */
+    if (LIKELY(!verdict_is_mismatch(&schedule->verdict))) {
+        schedule->verdict.error = MPI_SUCCESS;
+        schedule->verdict.sent = schedule->verdict.expected;
+    }
     if (schedule->exchanges > 0)
         schedule->turn = arena_take_turns(schedule->arena, schedule->exchanges);
 }
 
-/* Runs steps until one has to wait, and returns whether it reached the end. */
-static bool advance(Schedule *schedule)
+bool schedule_advance(Schedule *schedule)
 {
     for (; schedule->next; schedule->next = schedule->next->next)
         if (!run_step(schedule, schedule->next))
             return false;
     return true;
-}
-
-static bool awaits_transfer(const Schedule *schedule)
-{
-    return schedule->next->kind == STEP_WAIT;
 }
 
 static bool can_exchange(void *argument)
@@ -156,9 +186,9 @@ static bool has_transferred(void *argument)
 
 int schedule_run(Schedule *schedule, const MPIR_Comm *comm)
 {
-    rewind_steps(schedule);
-    while (!advance(schedule)) {
-        if (awaits_transfer(schedule))
+    schedule_rewind(schedule);
+    while (!schedule_advance(schedule)) {
+        if (schedule_awaits_transfer(schedule))
             TRY(MPID_Wait_for(has_transferred, explain_schedule, schedule, &comm->device));
         else
             TRY(MPID_Wait_for(can_exchange, explain_schedule, schedule, &comm->device));
@@ -178,80 +208,4 @@ void schedule_release(Schedule *schedule)
         else
             free(holding);
     }
-}
-
-/* ---- Requests ---- */
-
-static void after_transfer(MPID_Request *request);
-
-/* Advances, and has progress come back when there is more to do. */
-static void drive(Schedule *schedule)
-{
-    if (advance(schedule)) {
-        schedule->request->device.status.error = schedule->verdict.error;
-        MPID_Request_complete(&schedule->request->device);
-    } else if (awaits_transfer(schedule)) {
-        MPID_Request_notify(&schedule->under_way->request, after_transfer);
-    } else {
-        MPID_Hook_add(&schedule->hook);
-    }
-}
-
-static void after_transfer(MPID_Request *request)
-{
-    drive(CONTAINER_OF(request, Transfer_step, request)->schedule);
-}
-
-static bool poll_exchange(MPID_Hook *hook)
-{
-    Schedule *schedule = CONTAINER_OF(hook, Schedule, hook);
-    if (!can_exchange(schedule))
-        return false;
-    MPID_Hook_remove(hook);
-    drive(schedule);
-    return true;
-}
-
-static int start_request(MPIR_Request *request)
-{
-    MPID_Request_begin(&request->device);
-    rewind_steps(request->state);
-    drive(request->state);
-    return MPI_SUCCESS;
-}
-
-static void destroy_request(MPIR_Request *request)
-{
-    schedule_release(request->state);
-    free(request->state);
-}
-
-static void explain_request(const MPIR_Request *request)
-{
-    explain_schedule(request->state);
-}
-
-static const MPIR_Request_sort nonblocking = {
-    .explain = explain_request, .destroy = destroy_request, .must_complete = true};
-static const MPIR_Request_sort persistent = {.start = start_request,
-                                             .explain = explain_request,
-                                             .destroy = destroy_request,
-                                             .must_complete = true};
-
-int schedule_hand_over(Schedule *schedule, MPIR_Comm *comm, MPIR_Request **request)
-{
-    Schedule *moved = malloc(sizeof *moved);
-    MPIR_Request *made =
-        moved ? MPIR_Request_new(schedule->is_persistent ? &persistent : &nonblocking, comm) : NULL;
-    if (!made) {
-        free(moved);
-        schedule_release(schedule);
-        return MPIR_No_memory("a collective's request");
-    }
-    *moved = *schedule;
-    moved->request = made;
-    moved->hook.run = poll_exchange;
-    made->state = moved;
-    *request = made;
-    return moved->is_persistent ? MPI_SUCCESS : start_request(made);
 }

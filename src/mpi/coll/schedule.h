@@ -5,6 +5,7 @@
 #ifndef SLUICE_COLL_SCHEDULE_H
 #define SLUICE_COLL_SCHEDULE_H
 
+#include "mpi/coll/context.h"
 #include "mpi/coll/exchange.h"
 
 typedef struct Schedule Schedule;
@@ -25,10 +26,15 @@ typedef struct Step {
 typedef struct Transfer_step {
     Step step;
     MPID_Data data;
-    MPID_Comm *comm;
+    const MPID_Comm *comm;
     int rank;
-    Schedule *schedule;            /* while under way */
+    Context_use use;
+
+    /* While it is under way. */
+    bool is_notice;
+    Schedule *schedule;
     struct Transfer_step *earlier; /* of those under way */
+    MPID_Comm channel;             /* `comm`, with the collective's context */
     MPID_Request request;
 } Transfer_step;
 
@@ -69,7 +75,9 @@ typedef struct Holding {
 struct Schedule {
     Step *steps;
     Holding *holdings;
-    int tag;
+    uint64_t context;
+    MPIR_Coll_call call; /* for reports */
+    int number;          /* the same: among the communicator's collectives */
     bool is_persistent;
     Arena *arena;       /* or NULL; the communicator's, but a persistent one has its own */
     uint32_t exchanges; /* how many of the steps are */
@@ -82,8 +90,24 @@ struct Schedule {
 
     /* In the forms that do not block. */
     MPIR_Request *request;
-    MPID_Hook hook;
+    uint32_t end_turn; /* the one after its last exchange */
+    MPID_Link queue;   /* in its arena's, until then */
+    bool is_queued;
+    bool awaits_arena;                       /* it has stopped at an exchange */
+    void (*then)(void *argument, int error); /* see MPIR_Coll_then */
+    void *argument;
 };
+
+/* Makes it ready to run from the first step, and takes its turns in the arena. */
+void schedule_rewind(Schedule *schedule);
+/* Runs steps until one has to wait, and returns whether it reached the end. */
+bool schedule_advance(Schedule *schedule);
+
+/* Of one that has stopped. If not, it has stopped at an exchange. */
+static inline bool schedule_awaits_transfer(const Schedule *schedule)
+{
+    return schedule->next->kind == STEP_WAIT;
+}
 
 /* Runs all steps, waiting in the manner of `comm`, and returns the first error. */
 int schedule_run(Schedule *schedule, const MPIR_Comm *comm);

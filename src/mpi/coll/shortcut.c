@@ -35,18 +35,37 @@ static bool is_last_on_cpu(Arena *arena)
     return true;
 }
 
-static inline void post_in_new_turn(MPIR_Comm *comm, Arena *arena, size_t length)
+/* Counts the call, takes its turn, and returns its stamp. */
+static inline Stamp begin(MPIR_Comm *comm, MPIR_Coll_call call, int root, size_t bytes)
 {
-    arena_post(arena, 0, length);
-    comm->collectives++;
-    arena_take_turns(arena, 1);
+    arena_take_turns(comm->coll->arena, 1);
+    return stamp_sound(call, comm->collectives[MPIR_BLOCKING]++, root, bytes);
 }
 
-/* Takes a turn, posts this member's note, and waits for everybody's. That wakes nobody: no
- * sleeper can go on before the last has posted, and that one goes straight on to part. */
-static inline int meet(MPIR_Comm *comm, Arena *arena, size_t length)
+/* For a writer whose note has not the head that this member expects. */
+MPIR_COLD static int refuse_note(Arena *arena, int writer, Stamp stamp, size_t length)
 {
-    post_in_new_turn(comm, arena, length);
+    const Note *note = arena_note(arena, writer, 0);
+    Verdict verdict = verdict_expecting(stamp);
+    verdict_note_block(&verdict, writer, note_stamp(note), note_length(note), length);
+    arena_yield_common(arena);
+    return verdict.error;
+}
+
+static inline int check_notes(Arena *arena, Stamp stamp, size_t length)
+{
+    const uint64_t head = note_head(stamp, length);
+    for (int member = 0; member < arena->size; member++)
+        if (member != arena->rank && UNLIKELY(arena_note(arena, member, 0)->head != head))
+            return refuse_note(arena, member, stamp, length);
+    return MPI_SUCCESS;
+}
+
+/* Posts this member's note, and waits for everybody's. That wakes nobody: no
+ * sleeper can go on before the last has posted, and that one goes straight on to part. */
+static inline int meet(MPIR_Comm *comm, Arena *arena, uint64_t head)
+{
+    arena_post(arena, 0, head);
     arena->cursor.arrived = 0;
     /* The device would give the CPU away at once, and only to members that are waiting too. */
     if (arena->is_crowded && is_last_on_cpu(arena))
@@ -81,12 +100,14 @@ static inline void part(const MPIR_Comm *comm, Arena *arena, bool had_one_piece)
         MPID_Wake(&comm->device, MPID_ANY_SOURCE);
 }
 
-int shortcut_barrier(MPIR_Comm *comm)
+int shortcut_barrier(MPIR_Comm *comm, MPIR_Coll_call call)
 {
     Arena *arena = comm->coll->arena;
-    TRY(meet(comm, arena, 0));
-    part(comm, arena, true);
-    return MPI_SUCCESS;
+    const Stamp stamp = begin(comm, call, 0, 0);
+    TRY(meet(comm, arena, note_head(stamp, 0)));
+    const int error = check_notes(arena, stamp, 0);
+    part(comm, arena, error == MPI_SUCCESS);
+    return error;
 }
 
 static char *cell_of_root(const Arena *arena, int root, size_t length)
@@ -113,32 +134,27 @@ static int await_root(const MPIR_Comm *comm, Arena *arena, int root, size_t leng
     return error;
 }
 
-static int take_from_root(Arena *arena, MPID_Data data, int root)
+static int take_from_root(Arena *arena, Stamp stamp, MPID_Data data, int root)
 {
-    const Note *note = arena_note(arena, root, 0);
-    Verdict verdict = {0};
-    verdict_check_length(&verdict, note->length, data.bytes);
-    if (note->length <= SHORTCUT_BYTES)
-        copy_bytes(data.base, cell_of_root(arena, root, note->length),
-                   size_min(note->length, data.bytes));
-    else /* the root may be using any of the common slots, for as long as the turn lasts */
-        for (int place = 0; place < ARENA_DEPTH; place++)
-            arena->free_from[place] = position_of(arena->turn + 1, 0);
-    return verdict.error;
+    if (UNLIKELY(arena_note(arena, root, 0)->head != note_head(stamp, data.bytes)))
+        return refuse_note(arena, root, stamp, data.bytes);
+    copy_bytes(data.base, cell_of_root(arena, root, data.bytes), data.bytes);
+    return MPI_SUCCESS;
 }
 
-int shortcut_bcast(MPIR_Comm *comm, MPID_Data data, int root)
+int shortcut_bcast(MPIR_Comm *comm, MPIR_Coll_call call, MPID_Data data, int root)
 {
     Arena *arena = comm->coll->arena;
+    const Stamp stamp = begin(comm, call, root, data.bytes);
     const bool is_root = arena->rank == root;
     int error = MPI_SUCCESS;
     if (is_root)
         handoff_copy(&arena->fellows[root].way, cell_of_root(arena, root, data.bytes), data.base,
                      data.bytes);
-    post_in_new_turn(comm, arena, is_root ? data.bytes : 0);
+    arena_post(arena, 0, note_head(stamp, is_root ? data.bytes : 0));
     if (!is_root) {
         TRY(await_root(comm, arena, root, data.bytes));
-        error = take_from_root(arena, data, root);
+        error = take_from_root(arena, stamp, data, root);
     }
     arena_end_turn(arena, !is_root && arena->size == 2, error == MPI_SUCCESS);
     MPID_Wake(&comm->device, MPID_ANY_SOURCE);
@@ -177,37 +193,35 @@ static bool can_advance(void *argument)
     return exchange_can_advance(arena, arena->turn);
 }
 
-OUT_OF_LINE static int allreduce_by_exchange(MPIR_Comm *comm, const Reduction *reduction)
+OUT_OF_LINE static int allreduce_by_exchange(MPIR_Comm *comm, Stamp stamp,
+                                             const Reduction *reduction)
 {
     const Exchange exchange = exchange_reducing(reduction);
     Arena *arena = comm->coll->arena;
-    const uint32_t turn = arena_take_turns(arena, 1);
-    Verdict verdict = {0};
-    comm->collectives++;
+    const uint32_t turn = arena->turn;
+    Verdict verdict = verdict_expecting(stamp);
     while (!exchange_advance(arena, turn, &exchange, &verdict))
         TRY(MPID_Wait_for(can_advance, explain_arena, arena, &comm->device));
     return verdict.error;
 }
 
-int shortcut_allreduce(MPIR_Comm *comm, const Reduction *reduction)
+int shortcut_allreduce(MPIR_Comm *comm, MPIR_Coll_call call, const Reduction *reduction)
 {
     Arena *arena = comm->coll->arena;
     const size_t length = reduction_bytes(reduction);
+    const Stamp stamp = begin(comm, call, 0, length);
     if (length > NOTE_BYTES)
-        return allreduce_by_exchange(comm, reduction);
+        return allreduce_by_exchange(comm, stamp, reduction);
     Operands operands;
     operands.arena = arena;
     operands.kernel = MPIR_Op_kernel(reduction->op, reduction->type);
     operands.count = (size_t)reduction->count;
     copy_bytes(operands.own, reduction->in, length);
     copy_bytes(arena_note(arena, arena->rank, 0)->bytes, reduction->in, length);
-    TRY(meet(comm, arena, length));
-    Verdict verdict = {0};
-    for (int member = 0; member < arena->size; member++)
-        if (member != arena->rank)
-            verdict_check_length(&verdict, arena_note(arena, member, 0)->length, length);
-    if (verdict.error == MPI_SUCCESS)
+    TRY(meet(comm, arena, note_head(stamp, length)));
+    const int error = check_notes(arena, stamp, length);
+    if (error == MPI_SUCCESS)
         reduce_notes(&operands, (Range){0, arena->size}, reduction->out);
-    part(comm, arena, verdict.error == MPI_SUCCESS);
-    return verdict.error;
+    part(comm, arena, error == MPI_SUCCESS);
+    return error;
 }

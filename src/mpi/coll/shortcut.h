@@ -25,9 +25,9 @@ static inline bool shortcut_can_reduce(const MPIR_Comm *comm, const Reduction *r
            exchange_can_reduce(reduction->type) && MPIR_Op_kernel(reduction->op, reduction->type);
 }
 
-int shortcut_barrier(MPIR_Comm *comm);
+int shortcut_barrier(MPIR_Comm *comm, MPIR_Coll_call call);
 /* The data is contiguous, and has at most SHORTCUT_BYTES. */
-int shortcut_bcast(MPIR_Comm *comm, MPID_Data data, int root);
-int shortcut_allreduce(MPIR_Comm *comm, const Reduction *reduction);
+int shortcut_bcast(MPIR_Comm *comm, MPIR_Coll_call call, MPID_Data data, int root);
+int shortcut_allreduce(MPIR_Comm *comm, MPIR_Coll_call call, const Reduction *reduction);
 
 #endif

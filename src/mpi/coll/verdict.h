@@ -1,43 +1,50 @@
 /* How a collective is going on this rank.
  *
- * An error never stops one, or the other ranks would hang. But from then on this rank passes on
- * nothing in place of data that may be wrong, so that those who depend on it get an error too. */
+ * An error does not stop one, or the other ranks would hang. But from then on this rank passes on
+ * a notice in place of data that may be wrong, so that those who depend on it get an error too.
+ * If ranks turn out to be in different calls, what it expects may never come. So it then sends its
+ * notices, and waits for nothing more. */
 #ifndef SLUICE_COLL_VERDICT_H
 #define SLUICE_COLL_VERDICT_H
 
+#include "mpi/coll/stamp.h"
 #include "mpi/core/error.h"
 
 typedef struct Verdict {
-    int error; /* the first */
+    int error; /* the first, unless calls are mismatched */
     /* All data goes straight from its owner to its receiver. So, as between two ranks, a block
      * need not fill its buffer, and one error spoils nothing else. */
     bool is_direct;
+    Stamp expected;
+    Stamp sent; /* the same, until this rank withholds its data */
 } Verdict;
 
-static inline void verdict_note(Verdict *verdict, int error)
+static inline Verdict verdict_expecting(Stamp stamp)
 {
-    if (verdict->error == MPI_SUCCESS)
-        verdict->error = error;
+    return (Verdict){.expected = stamp, .sent = stamp};
 }
 
 static inline bool verdict_withholds_data(const Verdict *verdict)
 {
-    return verdict->error != MPI_SUCCESS && !verdict->is_direct;
+    return verdict->sent != verdict->expected;
 }
 
-/* Notes an error if the bytes that came are not as many as were expected. */
-static inline void verdict_check_length(Verdict *verdict, size_t came, size_t expected)
+static inline bool verdict_is_mismatch(const Verdict *verdict)
 {
-    if (LIKELY(came == expected) || verdict->error != MPI_SUCCESS)
-        return;
-    if (came > expected)
-        verdict->error = MPIR_Error(MPI_ERR_TRUNCATE, "%zu bytes came for a buffer of %zu bytes",
-                                    came, expected);
-    else if (!verdict->is_direct)
-        verdict->error = MPIR_Error(MPI_ERR_COUNT,
-                                    "%zu bytes came where %zu were expected: the ranks' counts "
-                                    "differ, or the call failed on another rank",
-                                    came, expected);
+    return stamp_state(verdict->sent) == STAMP_MISMATCHED;
 }
+
+MPIR_COLD void verdict_fail(Verdict *verdict, int error);
+
+/* For a block of `came` bytes where `expected` were due. */
+MPIR_COLD void verdict_note_length(Verdict *verdict, size_t came, size_t expected);
+
+/* A length that is known only to be more than the buffer's. */
+#define TOO_LONG SIZE_MAX
+
+/* The same for a block from `rank` of the communicator, whose stamp or length is not the expected
+ * one. */
+MPIR_COLD void verdict_note_block(Verdict *verdict, int rank, Stamp stamp, size_t came,
+                                  size_t expected);
 
 #endif

@@ -4,6 +4,7 @@
  *
  * The groups swap their members' names. If those are of several jobs they swap addresses too, and
  * wait until everybody has added everybody. A failure on any process reaches all. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,12 +14,12 @@
 #include "mpi/errhan/errhan.h"
 #include "util/list.h"
 
-enum { LARGEST_PARCEL = 1 << 30 };
+enum { LARGEST_PARCEL = 1 << 30, CAUSE_SIZE = 400 };
 
 typedef struct bridge {
     MPIR_Comm *comm;
     int leader;
-    MPIR_Link *link;
+    MPIR_Link *link; /* NULL if the leader does not know whom to talk to */
 } bridge;
 
 /* Bytes that their holder frees. */
@@ -37,7 +38,6 @@ static int garbled(void)
     return MPIR_Error(MPI_ERR_OTHER, "the other group's leader sent something else than expected");
 }
 
-/* A zero follows the bytes, so that any text among them ends. */
 static int make_room(parcel *p)
 {
     if (p->size > LARGEST_PARCEL)
@@ -67,19 +67,34 @@ static int swap(const bridge *b, parcel ours, parcel *theirs)
     return MPIR_Coll_bcast(theirs->bytes, theirs->size, b->leader, b->comm);
 }
 
-/* Waits for every process of both groups, and fails if any of them passes an error. */
+/* The leaders tell each other how their groups have fared. Returns the other group's error. */
+static int swap_outcomes(MPIR_Link *link, int error)
+{
+    struct {
+        int device_class;
+        char cause[CAUSE_SIZE];
+    } ours = {0}, theirs;
+    if (error) {
+        char cause[MPI_MAX_ERROR_STRING];
+        MPIR_Describe(error, cause);
+        snprintf(ours.cause, sizeof ours.cause, "%.*s", CAUSE_SIZE - 1, cause);
+        ours.device_class = MPIR_Class_to_device(MPIR_Class_of(error));
+    }
+    TRY(link->exchange(link, &ours, sizeof ours, &theirs, sizeof theirs));
+    if (theirs.device_class == MPID_SUCCESS)
+        return MPI_SUCCESS;
+    const bool is_loss = theirs.device_class == MPID_ERR_PROC_ABORTED;
+    return MPIR_Error(is_loss ? MPI_ERR_PROC_ABORTED : MPI_ERR_OTHER,
+                      "the other group failed: %.*s", CAUSE_SIZE, theirs.cause);
+}
+
+/* Waits for every process of both groups, and fails if any of them passes an error or is dead. */
 static int agree(const bridge *b, int error)
 {
     error = MPIR_Coll_agree(b->comm, error);
-    char cause[MPI_MAX_ERROR_STRING] = "";
-    if (error)
-        MPIR_Describe(error, cause);
-    parcel theirs = {0};
-    int their_error = swap(b, (parcel){cause, strlen(cause)}, &theirs);
-    if (!their_error && theirs.size > 0)
-        their_error = MPIR_Error(MPI_ERR_OTHER, "the other group failed: %s", theirs.bytes);
-    free(theirs.bytes);
-    return error ? error : their_error;
+    const bool is_linked = b->comm->device.rank == b->leader && b->link;
+    const int their_error = is_linked ? swap_outcomes(b->link, error) : MPI_SUCCESS;
+    return error ? error : MPIR_Comm_share_error(their_error, b->leader, b->comm);
 }
 
 /* ---- Addresses ---- */
@@ -192,7 +207,9 @@ int MPIR_Comm_bridge(MPIR_Comm *comm, int leader, MPIR_Link *link, MPIR_Comm **i
 {
     const bridge b = {comm, leader, link};
     parcel ours = {0}, theirs = {0};
-    int error = write_roster(comm, &ours);
+    int error = agree(&b, MPI_SUCCESS);
+    if (!error)
+        error = write_roster(comm, &ours);
     if (!error)
         error = swap(&b, ours, &theirs);
     if (!error)
@@ -249,7 +266,8 @@ int MPIR_Intercomm_create(MPIR_Comm *comm, int leader, MPIR_Comm *peer_comm, int
     if (leader < 0 || leader >= comm->group->size)
         return MPIR_Bad_rank(MPI_ERR_RANK, "local_leader", leader, comm->group->size);
     int error = peer_comm ? check_partner(peer_comm, partner, tag) : MPI_SUCCESS;
-    TRY(MPIR_Comm_share_error(error, leader, comm));
+    if (error) /* the other members are in the bridge's first step */
+        return agree(&(bridge){comm, leader, NULL}, error);
     /* In a context of their own, the leaders' messages cannot meet the program's receives. Other
      * ranks have no peer_comm, and never use the channel. */
     const MPID_Comm *peers = peer_comm ? &peer_comm->device : &comm->device;

@@ -131,8 +131,9 @@ bool MPIR_Comm_is_first_side(const MPIR_Comm *comm)
 
 int MPIR_Comm_share_error(int error, int root, MPIR_Comm *comm)
 {
-    int device_class = error ? MPIR_Class_to_device(MPIR_Class_of(error)) : MPID_SUCCESS;
-    TRY(MPIR_Coll_bcast(&device_class, sizeof device_class, root, comm));
+    const bool is_culprit = error && comm->device.rank == root;
+    MPI_Count device_class = is_culprit ? MPIR_Class_to_device(MPIR_Class_of(error)) : MPID_SUCCESS;
+    TRY(MPIR_Coll_allreduce(&device_class, 1, MPI_MAX, comm));
     if (device_class == MPID_SUCCESS)
         return error;
     char cause[MPI_MAX_ERROR_STRING] = "";
@@ -140,8 +141,8 @@ int MPIR_Comm_share_error(int error, int root, MPIR_Comm *comm)
     TRY(MPIR_Coll_bcast(cause, sizeof cause, root, comm));
     if (error)
         return error;
-    return MPIR_Error(MPIR_Class_from_device(device_class), "at the communicator's rank %d, %s",
-                      root, cause);
+    return MPIR_Error(MPIR_Class_from_device((int)device_class),
+                      "at the communicator's rank %d, %s", root, cause);
 }
 
 /* ---- Questions ---- */

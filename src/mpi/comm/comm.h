@@ -4,16 +4,14 @@
 
 #include "mpi/group/group.h"
 
-enum { MPIR_SPARE_CONTEXTS = 8 };
-
 struct MPIR_Comm {
     MPIR_Object object;
     MPID_Comm device;
     MPIR_Group *group;
     MPIR_Group *remote_group; /* NULL in an intracommunicator */
     MPIR_Comm *local;         /* an intercommunicator's own group, for its collectives */
-    uint32_t collectives;     /* how many have been started: the same on every rank */
-    int freed_requests;       /* how many the program has freed, and are still under way */
+    uint64_t collectives[MPIR_PERSISTENT + 1]; /* how many of each form: the same on every rank */
+    int freed_requests; /* how many the program has freed, and are still under way */
 
     /* Parts that other chapters attach: NULL or a reference, released with the communicator. */
     struct MPIR_Coll_state *coll;
@@ -23,18 +21,13 @@ struct MPIR_Comm {
 
     MPIR_Info *hints; /* NULL while all have their defaults */
     char *name;       /* NULL if it has none */
-
-    /* Ids that its ranks have agreed on for their next duplicates. */
-    int spare_count;
-    uint64_t spare_contexts[MPIR_SPARE_CONTEXTS];
 };
 
-/* The uses of a communicator's run of context ids. Collectives have the negative tags of its own.
- */
+/* The uses of a communicator's run of context ids. */
 enum {
     MPIR_CONTEXT_OWN,
-    MPIR_CONTEXT_LOCAL,        /* an intercommunicator's `local` */
-    MPIR_CONTEXT_CONSTRUCTION, /* between the leaders of groups that make an intercommunicator */
+    MPIR_CONTEXT_LOCAL,        /* an intercommunicator's `local`; see also coll/context.h */
+    MPIR_CONTEXT_CONSTRUCTION, /* leaders that make an intercommunicator, and MPI_Finalize */
     MPIR_CONTEXT_PARTITIONED
 };
 
@@ -51,7 +44,8 @@ extern MPIR_Comm *MPIR_parent;
 int MPIR_Comm_clone(MPIR_Comm *comm, MPIR_Comm **clone);
 int MPIR_Comm_partition(MPIR_Comm *comm, int64_t color, int key, MPIR_Comm **part);
 
-/* Collective: if `error` at `root` is one, returns it there and its like on every other rank. */
+/* Collective: if `error` at `root` is one, returns it there and its like on every other rank.
+ * It waits for all ranks, so that a dead one makes it fail on all. */
 int MPIR_Comm_share_error(int error, int root, MPIR_Comm *comm);
 
 static inline bool MPIR_Comm_is_inter(const MPIR_Comm *comm)

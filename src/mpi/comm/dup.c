@@ -1,31 +1,33 @@
-/* Duplicates. One broadcast brings the context ids for several, so most need no message: all ranks
- * duplicate in the same order, and take the same id from their stock. */
+/* Duplicates. */
 #include <stdlib.h>
 
 #include "generated/comm.h"
+#include "include/mpid_hang.h"
 #include "mpi/attr/attr.h"
 #include "mpi/coll/coll.h"
 #include "mpi/comm/construct.h"
 #include "mpi/request/request.h"
-#include "util/list.h"
 
-/* The broadcasts that carry context ids from rank 0 to the ranks of `comm`. On an
- * intercommunicator they start at the first side, and go to the other side and to its own. */
-typedef struct route {
-    bool issues;
+/* Rank 0 of each group proposes a context id, and sums in which the others have 0 spread it: one
+ * over this rank's group, and on an intercommunicator one over the other group. */
+typedef struct proposals {
     int count;
     MPIR_Comm *comms[2];
-    int roots[2];
-} route;
+    MPI_Count contexts[2];
+} proposals;
 
-static route route_of(MPIR_Comm *comm)
+static proposals propose(MPIR_Comm *comm)
 {
-    const bool leads = comm->device.rank == 0;
-    if (!MPIR_Comm_is_inter(comm))
-        return (route){leads, 1, {comm}, {0}};
-    if (!MPIR_Comm_is_first_side(comm))
-        return (route){false, 1, {comm}, {0}};
-    return (route){leads, 2, {comm, comm->local}, {leads ? MPI_ROOT : MPI_PROC_NULL, 0}};
+    const MPI_Count own = comm->device.rank == 0 ? (MPI_Count)MPID_Context_new() : 0;
+    if (MPIR_Comm_is_inter(comm))
+        return (proposals){2, {comm->local, comm}, {own, own}};
+    return (proposals){1, {comm}, {own}};
+}
+
+static uint64_t winner_of(const proposals *all)
+{
+    const bool is_theirs = all->count == 2 && all->contexts[1] < all->contexts[0];
+    return (uint64_t)all->contexts[is_theirs];
 }
 
 static int new_like(MPIR_Comm *comm, uint64_t context, MPIR_Comm **result)
@@ -33,23 +35,16 @@ static int new_like(MPIR_Comm *comm, uint64_t context, MPIR_Comm **result)
     return MPIR_Comm_new(context, comm->group, comm->remote_group, comm->object.errhandler, result);
 }
 
-static int restock(MPIR_Comm *comm)
-{
-    const route way = route_of(comm);
-    uint64_t *contexts = comm->spare_contexts;
-    for (int i = 0; way.issues && i < MPIR_SPARE_CONTEXTS; i++)
-        contexts[i] = MPID_Context_new();
-    for (int i = 0; i < way.count; i++)
-        TRY(MPIR_Coll_bcast(contexts, sizeof comm->spare_contexts, way.roots[i], way.comms[i]));
-    comm->spare_count = MPIR_SPARE_CONTEXTS;
-    return MPI_SUCCESS;
-}
-
 int MPIR_Comm_clone(MPIR_Comm *comm, MPIR_Comm **clone)
 {
-    if (comm->spare_count == 0)
-        TRY(restock(comm));
-    return new_like(comm, comm->spare_contexts[--comm->spare_count], clone);
+    proposals all = propose(comm);
+    int error = MPI_SUCCESS;
+    /* The other group waits for the second, however the first has ended. */
+    for (int i = 0; i < all.count; i++) {
+        const int outcome = MPIR_Coll_allreduce(&all.contexts[i], 1, MPI_SUM, all.comms[i]);
+        error = error ? error : outcome;
+    }
+    return error ? error : new_like(comm, winner_of(&all), clone);
 }
 
 /* Makes a clone the program's duplicate, or else releases it. Hints are not inherited. */
@@ -78,67 +73,76 @@ int MPIR_Comm_dup(MPIR_Comm *comm, MPIR_Comm **duplicate)
 }
 
 /* ---- The nonblocking form ----
- * The program gets the duplicate at once, and progress fills in its context id when a broadcast of
- * its own has brought one. */
+ * The program gets the duplicate at once, and progress fills in its context id. */
 
 typedef struct pending_dup {
-    MPID_Hook hook;
-    MPIR_Request *request; /* the program's; NULL if the call failed after the broadcasts began */
+    MPIR_Request *request; /* the program's; NULL if the call failed after a sum began */
     MPIR_Comm *clone;      /* a reference */
-    uint64_t context;
-    int count;
-    MPIR_Request *broadcasts[2];
+    proposals all;
+    int summed; /* how many of the sums are done */
+    int error;
+    MPIR_Request *sums[2];
 } pending_dup;
 
-static const MPIR_Request_sort dup_sort = {.must_complete = true};
-
-static bool finish_when_told(MPID_Hook *hook)
+static void explain_dup(const MPIR_Request *request)
 {
-    pending_dup *dup = CONTAINER_OF(hook, pending_dup, hook);
-    for (int i = 0; i < dup->count; i++)
-        if (!dup->broadcasts[i]->device.done)
-            return false;
-    int error = MPI_SUCCESS;
-    for (int i = 0; i < dup->count; i++) {
-        if (!error)
-            error = dup->broadcasts[i]->device.status.error;
-        MPIR_Request_destroy(dup->broadcasts[i]);
-    }
-    dup->clone->device.context = dup->context;
-    if (dup->clone->local)
-        dup->clone->local->device.context = dup->context + MPIR_CONTEXT_LOCAL;
-    if (dup->request) {
-        dup->request->device.status.error = error;
-        MPID_Request_complete(&dup->request->device);
-    }
-    MPID_Hook_remove(hook);
-    MPIR_Release(dup->clone);
-    free(dup);
-    return true;
+    const pending_dup *dup = request->state;
+    for (int i = dup->summed; i < dup->all.count; i++)
+        MPID_Explain_request(&dup->sums[i]->device);
 }
 
-/* Whatever the outcome, progress then sees to the broadcasts that have started, and frees the
- * state. `request` is completed only after success. */
+static const MPIR_Request_sort dup_sort = {.explain = explain_dup, .must_complete = true};
+
+static void finish_dup(pending_dup *dup)
+{
+    const uint64_t context = dup->error ? MPID_Context_new() : winner_of(&dup->all);
+    dup->clone->device.context = context;
+    if (dup->clone->local)
+        dup->clone->local->device.context = context + MPIR_CONTEXT_LOCAL;
+    if (dup->request) {
+        dup->request->device.status.error = dup->error;
+        MPID_Request_complete(&dup->request->device);
+    }
+    MPIR_Release(dup->clone);
+    free(dup);
+}
+
+static void after_sum(void *argument, int error);
+
+static void await_next_sum(pending_dup *dup)
+{
+    if (dup->summed < dup->all.count && dup->sums[dup->summed])
+        MPIR_Coll_then(dup->sums[dup->summed], after_sum, dup);
+    else
+        finish_dup(dup);
+}
+
+static void after_sum(void *argument, int error)
+{
+    pending_dup *dup = argument;
+    dup->error = dup->error ? dup->error : error;
+    dup->summed++;
+    await_next_sum(dup);
+}
+
+/* Whatever the outcome, progress then sees to the sums that have started, and frees the state.
+ * `request` is completed only after success. */
 static int start_cloning(MPIR_Comm *comm, MPIR_Comm *clone, MPIR_Request *request)
 {
     pending_dup *dup = malloc(sizeof *dup);
     if (!dup)
         return MPIR_No_memory("a duplicate");
-    const route way = route_of(comm);
-    *dup = (pending_dup){.hook.run = finish_when_told,
-                         .clone = MPIR_Retain(clone),
-                         .context = way.issues ? MPID_Context_new() : 0};
+    *dup = (pending_dup){.clone = MPIR_Retain(clone), .all = propose(comm)};
     int error = MPI_SUCCESS;
-    for (int i = 0; i < way.count && !error; i++) {
-        error = MPIR_Coll_ibcast(&dup->context, sizeof dup->context, way.roots[i], way.comms[i],
-                                 &dup->broadcasts[i]);
-        dup->count += !error;
-    }
+    for (int i = 0; i < dup->all.count && !error; i++)
+        error = MPIR_Coll_iallreduce(&dup->all.contexts[i], 1, MPI_SUM, dup->all.comms[i],
+                                     MPIR_current_call, &dup->sums[i]);
     if (!error) {
         dup->request = request;
+        request->state = dup;
         MPID_Request_begin(&request->device);
     }
-    MPID_Hook_add(&dup->hook);
+    await_next_sum(dup);
     return error;
 }
 

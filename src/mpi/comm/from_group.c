@@ -1,7 +1,7 @@
 /* Communicators that only their own members make, with none around them to talk on.
  *
  * The members meet in a context that each computes: a digest of the call's tag and of their names.
- * It carries only the new communicator's real context id, and so can serve again. */
+ * It can serve again, because every message of a meeting is received, and in order. */
 #include <string.h>
 
 #include "generated/comm.h"
@@ -20,21 +20,16 @@ static uint64_t hash_group(uint64_t digest, const MPIR_Group *group)
     return digest;
 }
 
-/* A binomial tree from rank 0. The collectives would keep state in a context that is used again. */
-static int spread(uint64_t *context, MPID_Comm *meeting)
+static uint64_t context_from(uint64_t digest, int place_in_run)
 {
-    const MPID_Data data = {context, sizeof *context, NULL};
-    const int rank = meeting->rank, size = meeting->remote_size;
-    int64_t step = 1;
-    while (step < size && !(rank & step))
-        step *= 2;
-    MPID_Status status;
-    if (rank > 0)
-        TRY(MPID_Recv(&data, (int)(rank - step), MEETING_TAG, meeting, &status));
-    for (step /= 2; step > 0; step /= 2)
-        if (rank + step < size)
-            TRY(MPID_Send(&data, (int)(rank + step), MEETING_TAG, meeting));
-    return MPI_SUCCESS;
+    return digest * MPID_CONTEXT_RUN + (uint64_t)place_in_run;
+}
+
+static int open_meeting(MPIR_Group *group, uint64_t tag_digest, MPIR_Errhandler *errhandler,
+                        MPIR_Comm **meeting)
+{
+    const uint64_t context = context_from(hash_group(tag_digest, group), MPIR_CONTEXT_OWN);
+    return MPIR_Comm_new(context, group, NULL, errhandler, meeting);
 }
 
 /* The result is NULL for a process outside the group. */
@@ -44,12 +39,11 @@ static int meet(MPIR_Group *group, uint64_t tag_digest, MPIR_Errhandler *errhand
     *comm = NULL;
     if (group->rank == MPI_UNDEFINED)
         return MPI_SUCCESS;
-    MPID_Comm meeting;
-    MPID_Comm_init(&meeting, hash_group(tag_digest, group), group->rank, group->size, group->peers);
-    uint64_t context = group->rank == 0 ? MPID_Context_new() : 0;
-    const int error = spread(&context, &meeting);
-    MPID_Comm_destroy(&meeting);
-    return error ? error : MPIR_Comm_new(context, group, NULL, errhandler, comm);
+    MPIR_Comm *meeting;
+    TRY(open_meeting(group, tag_digest, errhandler, &meeting));
+    const int error = MPIR_Comm_clone(meeting, comm);
+    MPIR_Release(meeting);
+    return error;
 }
 
 int MPIR_Comm_create_group(MPIR_Comm *comm, MPIR_Group *group, int tag, MPIR_Comm **result)
@@ -108,11 +102,12 @@ int MPIR_Intercomm_create_from_groups(MPIR_Group *local_group, int local_leader,
 
     const uint64_t digest = hash_string(hash_string(HASH_START, tag), "two groups");
     MPIR_Comm *local;
-    TRY(meet(ours.group, digest, errhandler, &local));
+    TRY(open_meeting(ours.group, digest, errhandler, &local));
     /* Each leader is rank 0 to the other, in a context that does not depend on who computes it. */
     MPID_Comm leaders;
-    MPID_Comm_init(&leaders, hash_group(digest, ours.group) + hash_group(digest, theirs.group), 0,
-                   1, &theirs.group->peers[theirs.leader]);
+    const uint64_t both = hash_group(digest, ours.group) + hash_group(digest, theirs.group);
+    MPID_Comm_init(&leaders, context_from(both, MPIR_CONTEXT_CONSTRUCTION), 0, 1,
+                   &theirs.group->peers[theirs.leader]);
     const int error =
         MPIR_Comm_bridge_by_messages(local, ours.leader, &leaders, 0, MEETING_TAG, intercomm);
     MPID_Comm_destroy(&leaders);

@@ -32,8 +32,11 @@ static int vote(MPIR_Comm *comm, int64_t color, int key, tally *ours, tally *the
 
     const ballot mine = {MPID_Context_new(), color, key, comm->device.rank};
     int error = MPIR_Coll_allgather(&mine, sizeof mine, all, comm->local ? comm->local : comm);
-    if (!error && MPIR_Comm_is_inter(comm))
-        error = MPIR_Coll_allgather(&mine, sizeof mine, theirs->ballots, comm);
+    if (MPIR_Comm_is_inter(comm)) {
+        /* The other group waits for this one, however the first has ended. */
+        const int outcome = MPIR_Coll_allgather(&mine, sizeof mine, theirs->ballots, comm);
+        error = error ? error : outcome;
+    }
     if (error)
         free(all);
     return error;

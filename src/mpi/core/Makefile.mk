@@ -2,6 +2,8 @@ api_tables += maint/api/handles.txt
 mpi_sources += \
     src/generated/handles.c \
     src/mpi/core/binding.h \
+    src/mpi/core/call.c \
+    src/mpi/core/call.h \
     src/mpi/core/error.c \
     src/mpi/core/error.h \
     src/mpi/core/explain.c \

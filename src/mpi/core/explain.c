@@ -47,7 +47,8 @@ static bool name_context(uint64_t context, const char *label, char *text, size_t
                  use);
     else
         snprintf(text, size, "communicator %s%s", label, use);
-    return !win && !file;
+    /* Leaders that share no communicator use a tag of the library's. */
+    return !win && !file && (comm || context % MPID_CONTEXT_RUN != MPIR_CONTEXT_CONSTRUCTION);
 }
 
 static bool is_request_of(const void *request, const void *device)

@@ -12,6 +12,7 @@
 
 #include "config.h"
 #include "include/mpid.h"
+#include "mpi/core/call.h"
 #include "mpir_abi.h"
 #include "util/basics.h"
 
@@ -54,6 +55,7 @@ typedef struct MPIR_Object {
 /* In which form a collective was called. */
 typedef struct MPIR_Form {
     enum { MPIR_BLOCKING, MPIR_NONBLOCKING, MPIR_PERSISTENT } kind;
+    MPIR_Coll_call call; /* MPIR_CALL_INTERNAL in a blocking one stands for MPIR_current_call */
     MPIR_Info *info;
     MPIR_Request **request; /* where the two forms that do not block put theirs */
 } MPIR_Form;

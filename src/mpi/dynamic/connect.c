@@ -98,8 +98,10 @@ int MPIR_Comm_disconnect(MPIR_Comm **comm)
         return MPIR_Bad_object(MPI_ERR_COMM, "comm", -1, *comm,
                                "is predefined and cannot be disconnected");
     TRY(MPID_Wait_until(has_no_freed_request, *comm, &(*comm)->device));
-    TRY(MPID_Comm_flush(&(*comm)->device));
+    /* The others wait in the barrier, however the flush has ended. */
+    const int flush_error = MPID_Comm_flush(&(*comm)->device);
     TRY(MPIR_Coll_barrier(*comm));
+    TRY(flush_error);
     return MPIR_Comm_free(comm);
 }
 

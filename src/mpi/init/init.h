@@ -23,8 +23,9 @@ void MPIR_Set_up(void);
 int MPIR_Add_user(int thread_level);
 int MPIR_Remove_user(void);
 /* The same for the world model, whose communicators it ends. A barrier comes first, since no thread
- * can start or end a session meanwhile. */
-int MPIR_Remove_world(void);
+ * can start or end a session meanwhile. It was on `all`, which has the world's ranks and which this
+ * releases. */
+int MPIR_Remove_world(MPIR_Comm *all);
 
 /* The level to provide when one is required; -1 if that is no level. */
 int MPIR_Thread_level_offered(int required);

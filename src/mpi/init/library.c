@@ -32,6 +32,7 @@ void MPIR_Set_up(void)
     MPIR_Op_set_up();
     MPIR_Message_set_up();
     MPID_Explainer_set(&MPIR_explainer);
+    MPID_Collective_namer_set(MPIR_Coll_name_message);
 }
 
 /* The device lets go of the big lock while it starts and ends, so that takes one of its own. */
@@ -98,13 +99,13 @@ static bool world_spans_nodes(void)
 }
 
 /* Ranks that a network channel links close it together, unless any of them still has a session. */
-int MPIR_Remove_world(void)
+int MPIR_Remove_world(MPIR_Comm *all)
 {
     lock_users();
     MPI_Count most_users = MPIR_users;
-    const int error = world_spans_nodes()
-                          ? MPIR_Coll_allreduce(&most_users, 1, MPI_MAX, &MPIR_world)
-                          : MPI_SUCCESS;
+    const int error =
+        world_spans_nodes() ? MPIR_Coll_allreduce(&most_users, 1, MPI_MAX, all) : MPI_SUCCESS;
+    MPIR_Release(all);
     MPIR_Comm_end_predefined();
     const int end_error = remove_user_and_unlock(!error && most_users == 1);
     return error ? error : end_error;

@@ -5,7 +5,7 @@
 #include "generated/init.h"
 #include "mpi/attr/attr.h"
 #include "mpi/coll/coll.h"
-#include "mpi/comm/comm.h"
+#include "mpi/comm/construct.h"
 #include "mpi/core/error.h"
 #include "mpi/dynamic/dynamic.h"
 #include "mpi/info/info.h"
@@ -60,6 +60,21 @@ static int check_running(void)
     return stage == FINALIZED ? MPIR_Not_running() : MPI_SUCCESS;
 }
 
+/* Gives the communicator on which they have met. It is not MPI_COMM_WORLD, so that no collective of
+ * the program's can match, or have put the ranks out of step. */
+static int await_all_ranks(MPIR_Comm **all)
+{
+    const uint64_t context = MPIR_world.device.context + MPIR_CONTEXT_CONSTRUCTION;
+    TRY(MPIR_Comm_new(context, MPIR_world.group, NULL, NULL, all));
+    (*all)->device.qos = MPIR_world.device.qos;
+    const int error = MPIR_Coll_barrier(*all);
+    if (error)
+        MPIR_Release(*all);
+    else
+        MPIR_Coll_end_world();
+    return error;
+}
+
 int MPIR_Finalize(void)
 {
     TRY(check_running());
@@ -70,8 +85,9 @@ int MPIR_Finalize(void)
     TRY(MPIR_Slot_clear(&MPIR_self.buffer));
     TRY(MPIR_Slot_clear(&MPIR_world.buffer));
     TRY(MPIR_Slot_clear(&MPIR_process_buffer));
-    TRY(MPIR_Coll_barrier(&MPIR_world));
-    const int error = MPIR_Remove_world();
+    MPIR_Comm *all;
+    TRY(await_all_ranks(&all));
+    const int error = MPIR_Remove_world(all);
     stage = FINALIZED;
     return error;
 }

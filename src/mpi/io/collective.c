@@ -39,8 +39,8 @@ struct Collective {
 
 static MPIR_Form form_of(Collective *collective)
 {
-    return (MPIR_Form){collective->done ? MPIR_NONBLOCKING : MPIR_BLOCKING, NULL,
-                       &collective->pending};
+    return (MPIR_Form){.kind = collective->done ? MPIR_NONBLOCKING : MPIR_BLOCKING,
+                       .request = &collective->pending};
 }
 
 /* Without its communicator the transfer cannot go on. */

@@ -13,8 +13,10 @@
 #include "mpid/request.h"
 #include "mpid/send.h"
 #include "util/hash.h"
+#include "util/text.h"
 
 enum { MAX_NEEDS = 6, MAX_MEMBERS = 8, MAX_UNMATCHED = 4, PHRASE_SIZE = 160 };
+enum { MAX_EXPLAINED = 64 }; /* the layer above may search all its objects for each request */
 enum { NO_TAG = MPID_ANY_TAG - 1 }; /* like all that are the layer's own, it is not shown */
 
 /* A few words, returned by value so that a line can have several. */
@@ -27,6 +29,7 @@ typedef struct need {
     const MPID_Comm *comm;
     int tag;
     int rank_count, ranks[MAX_MEMBERS]; /* only a collective has several; more may be counted */
+    const char *call;                   /* that began a collective; or NULL */
 } need;
 
 /* The account that is being given, under the lock. More needs may be counted than are kept. */
@@ -36,10 +39,16 @@ static size_t need_count;
 static int held_lock_count;
 
 static const MPID_Explainer *explainer;
+static const char *(*collective_namer)(uint64_t *context, int tag);
 
 void MPID_Explainer_set(const MPID_Explainer *layer)
 {
     explainer = layer;
+}
+
+void MPID_Collective_namer_set(const char *(*name)(uint64_t *context, int tag))
+{
+    collective_namer = name;
 }
 
 /* ---- Words ---- */
@@ -67,14 +76,17 @@ __attribute__((format(printf, 1, 2))) static void say(const char *format, ...)
         account->text[used] = '\0';
 }
 
-/* As in "with tag 7 on MPI_COMM_WORLD". */
+/* As in "with tag 7 on MPI_COMM_WORLD", or "for MPI_Bcast on MPI_COMM_WORLD". */
 static phrase envelope_phrase(uint64_t context, int tag)
 {
+    const char *call = collective_namer && tag > NO_TAG ? collective_namer(&context, tag) : NULL;
     phrase label;
     comm_label(context, label.text, PHRASE_SIZE);
     phrase name = phrase_of("communicator %s", label.text);
     const bool has_tags =
         !explainer || explainer->name(context, label.text, name.text, PHRASE_SIZE);
+    if (call)
+        return phrase_of("for %s on %s", call, name.text);
     if (!has_tags || tag <= NO_TAG)
         return phrase_of("on %s", name.text);
     return tag == MPID_ANY_TAG ? phrase_of("with any tag on %s", name.text)
@@ -126,6 +138,8 @@ static void say_need(const need *wanted)
         say("for %s in collective %d %s", who.text, wanted->tag, context_phrase(context).text);
     else
         say("for the lock of %s %s", who.text, context_phrase(context).text);
+    if (wanted->call && !text_starts_with(account->call, wanted->call))
+        say("which is %s here", wanted->call);
 }
 
 /* ---- Needs ---- */
@@ -176,11 +190,19 @@ void MPID_Explain(MPID_Need kind, const MPID_Comm *comm, int rank, int tag)
         await_rank(comm, rank);
     if (kind == MPID_NEED_MEMBER) {
         account->collective_key = key_of(comm, tag);
+        account->collective[0] = '\0';
         if (join_last_need(comm, rank, tag))
             return;
     }
     if (need_count++ < MAX_NEEDS)
-        needs[need_count - 1] = (need){kind, comm, tag, 1, {rank}};
+        needs[need_count - 1] = (need){kind, comm, tag, 1, {rank}, NULL};
+}
+
+void MPID_Explain_collective(const char *call)
+{
+    snprintf(account->collective, sizeof account->collective, "%s", call);
+    if (need_count > 0 && need_count <= MAX_NEEDS)
+        needs[need_count - 1].call = call;
 }
 
 void MPID_Explain_held_lock(const MPID_Comm *comm, int rank)
@@ -200,6 +222,8 @@ void MPID_Explain_request(const MPID_Request *request)
     if (request->stage != STAGE_NONE)
         MPID_Explain(request->kind == KIND_RECEIVE ? MPID_NEED_MESSAGE : MPID_NEED_RECEIVE,
                      request->comm, request->rank, request->envelope.tag);
+    else if (need_count >= MAX_EXPLAINED)
+        need_count++;
     else if (explainer)
         explainer->explain_request(request);
 }
@@ -230,10 +254,16 @@ static void explain_transfers(const MPID_Comm *comm)
 
 enum { OTHER_TAG = 1, OTHER_SOURCE = 2, OTHER_COMM = 4, UNRELATED = 7 };
 
+static bool is_of_collective(MPID_Envelope envelope)
+{
+    return envelope.tag < 0 ||
+           (collective_namer && collective_namer(&envelope.context, envelope.tag));
+}
+
 static int differences(const MPID_Message *message, const need *wanted)
 {
     const MPID_Envelope *envelope = &message->offer.envelope;
-    if (wanted->kind != MPID_NEED_MESSAGE || envelope->tag < 0)
+    if (wanted->kind != MPID_NEED_MESSAGE || is_of_collective(*envelope))
         return UNRELATED;
     const int source = wanted->ranks[0];
     return (wanted->tag != MPID_ANY_TAG && wanted->tag != envelope->tag ? OTHER_TAG : 0) |

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/text.h"
-
 static bool awaits_rank(const hang_account *account, int number)
 {
     for (int i = 0; i < account->awaited_count; i++)
@@ -74,24 +72,10 @@ static void print_cycle(FILE *out, const answer_list *answers)
 
 /* ---- Likely causes, the first of each kind ---- */
 
-/* Only then does the name of the call tell which collective it is. */
-static bool is_in_blocking_collective(const hang_account *account)
-{
-    return account->collective_key && !text_starts_with(account->call, "MPI_Wait");
-}
-
-/* MPI_Bcast and MPI_Bcast_c are one collective. */
-static size_t stem_length(const char *call)
-{
-    const size_t length = strlen(call);
-    return length > 2 && strcmp(call + length - 2, "_c") == 0 ? length - 2 : length;
-}
-
 static bool are_mismatched(const hang_account *a, const hang_account *b)
 {
-    return a->collective_key == b->collective_key && is_in_blocking_collective(a) &&
-           is_in_blocking_collective(b) &&
-           strncmp(a->call, b->call, size_max(stem_length(a->call), stem_length(b->call))) != 0;
+    return a->collective_key == b->collective_key && a->collective[0] && b->collective[0] &&
+           strcmp(a->collective, b->collective) != 0;
 }
 
 static void print_mismatch(FILE *out, const answer_list *answers)
@@ -101,7 +85,8 @@ static void print_mismatch(FILE *out, const answer_list *answers)
         for (const answer *b = a + 1; b < end; b++)
             if (are_mismatched(&a->account, &b->account)) {
                 fprintf(out, "  mismatched collectives: rank %d calls %s where rank %d calls %s\n",
-                        a->from->number, a->account.call, b->from->number, b->account.call);
+                        a->from->number, a->account.collective, b->from->number,
+                        b->account.collective);
                 return;
             }
 }

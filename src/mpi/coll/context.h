@@ -1,0 +1,55 @@
+/* The contexts in which collectives send their messages.
+ *
+ * Each collective has a context of its own, so its receives can take any tag, and the tag is free
+ * to carry the sender's stamp. The context is the communicator's plus a multiple of
+ *
+ *     | serial: 56 | place of the communicator in its run: 2 | form: 2 | use: 2 |
+ *
+ * The factor is odd, so one communicator's never repeat. Those of two communicators are equal only
+ * by the same chance as the ids of two jobs. All lie at MPIR_CONTEXT_LOCAL in a run, where the
+ * program has no messages. */
+#ifndef SLUICE_COLL_CONTEXT_H
+#define SLUICE_COLL_CONTEXT_H
+
+#include "mpi/comm/comm.h"
+
+typedef enum Context_use {
+    USE_OWN,   /* between ranks that the communicator addresses */
+    USE_LOCAL, /* inside one group of an intercommunicator */
+    USE_ARENA  /* for agreeing on an arena */
+} Context_use;
+
+enum { CONTEXT_SERIAL_SHIFT = 6 };
+
+/* 2^62 over the golden ratio, whose small multiples lie far apart; and its inverse modulo 2^62. */
+#define CONTEXT_FACTOR UINT64_C(0x278dde6e5fd29f05)
+#define CONTEXT_INVERSE UINT64_C(0x8eed51b518255cd)
+
+static inline uint64_t context_of_run(uint64_t context)
+{
+    return context - context % MPID_CONTEXT_RUN;
+}
+
+/* For USE_OWN. Each form has its own serials: mpi4py's Iagree is a nonblocking collective that
+ * ranks may start before or after a barrier. */
+static inline uint64_t context_of_collective(const MPIR_Comm *comm, int form, uint64_t serial)
+{
+    const uint64_t own = comm->device.context;
+    const uint64_t number =
+        serial << CONTEXT_SERIAL_SHIFT | own % MPID_CONTEXT_RUN << 4 | (uint64_t)form << 2;
+    return context_of_run(own) + MPIR_CONTEXT_LOCAL + number * CONTEXT_FACTOR * MPID_CONTEXT_RUN;
+}
+
+static inline uint64_t context_for(uint64_t context, Context_use use)
+{
+    return context + use * CONTEXT_FACTOR * MPID_CONTEXT_RUN;
+}
+
+/* The serial that a collective of this communicator would have, if that context were its. */
+static inline uint64_t context_serial(uint64_t context, const MPIR_Comm *comm)
+{
+    const uint64_t distance = context_of_run(context) - context_of_run(comm->device.context);
+    return distance * CONTEXT_INVERSE / MPID_CONTEXT_RUN >> CONTEXT_SERIAL_SHIFT;
+}
+
+#endif

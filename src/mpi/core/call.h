@@ -1,0 +1,19 @@
+/* The MPI calls that are collective. Ranks compare theirs, so that different ones never match. */
+#ifndef SLUICE_MPIR_CALL_H
+#define SLUICE_MPIR_CALL_H
+
+#include "generated/calls.h"
+
+#define MPIR_CALL_CONSTANT(constant, name) constant,
+typedef enum MPIR_Coll_call {
+    MPIR_CALL_INTERNAL, /* any other call for which the library runs a collective */
+    MPIR_CALLS(MPIR_CALL_CONSTANT) MPIR_CALL_COUNT
+} MPIR_Coll_call;
+
+/* The innermost call marked `+collective` that this thread is in, such as MPI_Win_fence. */
+extern _Thread_local MPIR_Coll_call MPIR_current_call __attribute__((tls_model("initial-exec")));
+
+/* Accepts any number, since it may come from another rank. */
+const char *MPIR_Coll_call_name(MPIR_Coll_call call);
+
+#endif
