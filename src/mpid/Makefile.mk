@@ -15,6 +15,8 @@ device_sources += \
     src/mpid/claim.h \
     src/mpid/comm.c \
     src/mpid/comm.h \
+    src/mpid/credit.c \
+    src/mpid/credit.h \
     src/mpid/error.c \
     src/mpid/failure.c \
     src/mpid/failure.h \

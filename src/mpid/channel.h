@@ -15,6 +15,9 @@
 
 enum { CHANNEL_HEAD_MAX = 64 };
 enum { CHANNEL_FULL = -1 };
+/* Programs count on a message up to this size to arrive while its sender computes, even if it was
+ * never tested. A channel does well to take it however busy it is. */
+enum { CHANNEL_SMALL_DATA = 8192 };
 
 typedef struct channel_packet {
     uint8_t kind;

@@ -72,6 +72,15 @@ bool shm_deliver(int id, uint8_t kind, const void *head, const void *data, size_
     return dispatch(from, kind, head, data, length);
 }
 
+void shm_fail(int id, int error)
+{
+    peer *other = peer_get(id);
+    if (other)
+        failure_note(other, error);
+    else
+        run_out_of_memory();
+}
+
 static void *place(int id, uint8_t kind, const void *head, size_t length, void **memory_handle)
 {
     (void)length; /* a sender keeps within the length that it was cleared for */

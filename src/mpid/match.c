@@ -124,6 +124,18 @@ static MPID_Message *message_of(MPID_Link *link)
     return CONTAINER_OF(link, MPID_Message, queue);
 }
 
+/* No envelope has this source. */
+static MPID_Envelope key_of_send(int peer, uint64_t sender)
+{
+    return (MPID_Envelope){sender, MPID_PROC_NULL, peer};
+}
+
+static MPID_Envelope key_of_message(const MPID_Message *message, int pattern)
+{
+    return pattern == BY_SEND ? key_of_send(message->peer, message->offer.sender)
+                              : key_for(message->offer.envelope, pattern);
+}
+
 void match_keep(MPID_Message *message)
 {
     message->indexed = 0;
@@ -135,7 +147,7 @@ void match_remove_message(MPID_Message *message)
     list_remove(&message->queue);
     for (int pattern = 0; message->indexed >> pattern; pattern++)
         if (message->indexed >> pattern & 1)
-            index_remove(&message_index, key_for(message->offer.envelope, pattern),
+            index_remove(&message_index, key_of_message(message, pattern),
                          &message->same_pattern[pattern]);
 }
 
@@ -146,7 +158,7 @@ OUT_OF_LINE static bool index_messages(int pattern)
         link = link->previous;
     for (link = link->next; link != &early_messages; link = link->next) {
         MPID_Message *message = message_of(link);
-        if (!index_append(&message_index, key_for(message->offer.envelope, pattern),
+        if (!index_append(&message_index, key_of_message(message, pattern),
                           &message->same_pattern[pattern]))
             return false;
         message->indexed |= 1 << pattern;
@@ -167,6 +179,25 @@ MPID_Message *match_find_message(const MPID_Envelope *pattern)
         }
     }
     return NULL;
+}
+
+/* A request is used again once its message is buffered, so only its newest message counts. */
+static MPID_Message *newest_of_send(int peer, uint64_t sender)
+{
+    if (index_messages(BY_SEND)) {
+        MPID_Link *first = index_first(&message_index, key_of_send(peer, sender));
+        return first ? CONTAINER_OF(first->previous - BY_SEND, MPID_Message, same_pattern) : NULL;
+    }
+    for (MPID_Link *link = early_messages.previous; link != &early_messages; link = link->previous)
+        if (message_of(link)->offer.sender == sender && message_of(link)->peer == peer)
+            return message_of(link);
+    return NULL;
+}
+
+MPID_Message *match_find_send(int peer, uint64_t sender)
+{
+    MPID_Message *message = newest_of_send(peer, sender);
+    return message && message->state != MESSAGE_BUFFERED ? message : NULL;
 }
 
 void match_trim(void)

@@ -1,6 +1,7 @@
 /* The memory of messages that have come before their receives. */
 #include <stdlib.h>
 
+#include "mpid/credit.h"
 #include "mpid/receive.h"
 #include "util/list.h"
 
@@ -23,27 +24,23 @@ MPID_Message *message_new(const peer *from, const packet_offer *offer)
     message->offer = *offer;
     message->arrived = 0;
     message->peer = from->id;
+    message->state = MESSAGE_PLAIN;
+    /* With no credit at all, the user has asked that nothing be buffered. */
+    if (UNLIKELY(offer->lacks_credit) && settings.eager_credit > 0)
+        credit_note_starved(message);
     return message;
 }
 
 void message_free(MPID_Message *message)
 {
+    if (UNLIKELY(message->state == MESSAGE_STARVED))
+        list_remove(&message->starved);
     if (message->offer.prefix <= SMALL_PREFIX && kept_count < MOST_KEPT) {
         list_append(&kept, &message->queue);
         kept_count++;
     } else {
         free(message);
     }
-}
-
-MPID_Message *message_of_send(const peer *from, uint64_t sender)
-{
-    LIST_FOR_EACH (link, &early_messages) {
-        MPID_Message *message = CONTAINER_OF(link, MPID_Message, queue);
-        if (message->offer.sender == sender && message->peer == from->id)
-            return message;
-    }
-    return NULL;
 }
 
 void message_trim(void)

@@ -15,15 +15,31 @@ typedef struct control_packet {
 
 MPID_Link backlogged_peers = LIST_EMPTY_AT(backlogged_peers);
 
+/* Scattered bytes that were packed for a channel which then took only some of them, or none. */
+typedef struct leftover {
+    const MPID_Request *request;
+    size_t begin, end;
+    char bytes[];
+} leftover;
+
 static uint64_t packets_sent;
+static bool is_spilling;
 
 static ssize_t send_packet(peer *to, const channel_packet *packet)
 {
-    const ssize_t sent = to->route == ROUTE_SHM ? shm_send(to->link, packet)
-                         : to->link             ? to->channel->send(to->link, packet)
-                                                : CHANNEL_FULL;
+    ssize_t sent = CHANNEL_FULL;
+    if (to->route == ROUTE_SHM)
+        sent = is_spilling ? shm_send_or_spill(to->link, packet) : shm_send(to->link, packet);
+    else if (to->link)
+        sent = to->channel->send(to->link, packet);
     packets_sent += sent != CHANNEL_FULL;
     return sent;
+}
+
+static void drop_leftover(peer *to)
+{
+    free(to->leftover);
+    to->leftover = NULL;
 }
 
 static void update_backlog(peer *to)
@@ -37,6 +53,7 @@ static void update_backlog(peer *to)
     } else {
         list_remove(&to->backlog);
         list_init(&to->backlog);
+        drop_leftover(to);
     }
     to->small_bound = waits ? 0 : peer_small_bound(to);
 }
@@ -105,36 +122,71 @@ static void *packing_buffer(const peer *to, size_t *size)
     return small;
 }
 
+/* Without memory for it, the bytes are packed again. */
+static void keep_leftover(peer *to, const MPID_Request *request, const void *bytes, size_t length)
+{
+    drop_leftover(to);
+    to->leftover = malloc(sizeof *to->leftover + length);
+    if (!to->leftover)
+        return;
+    *to->leftover = (leftover){request, request->transfer.begin, request->transfer.begin + length};
+    memcpy(to->leftover->bytes, bytes, length);
+}
+
+static bool send_data(peer *to, MPID_Request *request, const channel_packet *packet)
+{
+    const ssize_t sent = send_packet(to, packet);
+    if (sent == CHANNEL_FULL)
+        return false;
+    request->transfer.begin += (size_t)sent;
+    return true;
+}
+
+static bool send_scattered(peer *to, MPID_Request *request, channel_packet *packet)
+{
+    const leftover *packed = to->leftover;
+    const size_t begin = request->transfer.begin;
+    if (packed && packed->request == request && packed->begin <= begin && begin < packed->end) {
+        packet->data = packed->bytes + (begin - packed->begin);
+        packet->length = size_min(packet->length, packed->end - begin);
+        const bool went = send_data(to, request, packet);
+        if (request->transfer.begin == packed->end)
+            drop_leftover(to);
+        return went;
+    }
+    size_t size;
+    char *buffer = packing_buffer(to, &size);
+    packet->data = buffer;
+    packet->length = size_min(packet->length, size);
+    MPID_Pack(&request->data, begin, buffer, packet->length);
+    stats.bytes_packed += packet->length;
+    const bool went = send_data(to, request, packet);
+    const size_t sent = request->transfer.begin - begin;
+    if (sent < packet->length)
+        keep_leftover(to, request, buffer + sent, packet->length - sent);
+    return went;
+}
+
 bool outbox_send_piece(peer *to, MPID_Request *request, uint8_t kind, const void *head,
                        size_t head_size)
 {
-    const MPID_Data *data = &request->data;
-    const size_t begin = request->transfer.begin;
     channel_packet packet = {.kind = kind,
                              .head_size = head_size,
                              .head = head,
-                             .length = request->transfer.end - begin,
+                             .length = request->transfer.end - request->transfer.begin,
                              .lender = request,
                              .awaited = kind == PACKET_DATA};
-    if (data->layout) {
-        size_t size;
-        void *packed = packing_buffer(to, &size);
-        packet.length = size_min(packet.length, size);
-        MPID_Pack(data, begin, packed, packet.length);
-        packet.data = packed;
-    } else if (packet.length > 0) {
-        packet.data = (const char *)data->base + begin;
+    if (request->data.layout)
+        return send_scattered(to, request, &packet);
+    if (packet.length > 0) {
+        packet.data = (const char *)request->data.base + request->transfer.begin;
         packet.data_stays = true;
         if (to->route == ROUTE_SHM)
             packet.length = size_min(packet.length, request->transfer.step);
         else
             packet.memory_handle = request_memory_handle(request);
     }
-    const ssize_t sent = send_packet(to, &packet);
-    if (sent == CHANNEL_FULL)
-        return false;
-    request->transfer.begin += (size_t)sent;
-    return true;
+    return send_data(to, request, &packet);
 }
 
 static bool flush_controls(peer *to)
@@ -163,6 +215,26 @@ bool outbox_flush(peer *to)
     }
     update_backlog(to);
     return packets_sent != before;
+}
+
+void outbox_add(peer *to, MPID_Request *request)
+{
+    /* It is of an earlier use of this request, which was cancelled. */
+    if (to->leftover && to->leftover->request == request)
+        drop_leftover(to);
+    request->stage = STAGE_QUEUED;
+    list_append(&to->sends, &request->queue);
+    outbox_flush(to);
+}
+
+OUT_OF_LINE void outbox_spill(peer *to)
+{
+    is_spilling = true;
+    while (flush_controls(to) && !list_is_empty(&to->sends) &&
+           send_prefix(to, request_of(to->sends.next)))
+        continue;
+    is_spilling = false;
+    update_backlog(to);
 }
 
 void outbox_clear(peer *to)

@@ -24,6 +24,10 @@ bool outbox_send_piece(peer *to, MPID_Request *request, uint8_t kind, const void
                        size_t head_size);
 /* Sends what waits, as far as there is room, and keeps the backlog. Returns whether any went. */
 bool outbox_flush(peer *to);
+/* Puts a send behind the others, and flushes. */
+void outbox_add(peer *to, MPID_Request *request);
+/* For a peer on the node: sends the envelopes and prefixes that wait, even if its ring is full. */
+void outbox_spill(peer *to);
 /* Drops the control packets, and takes the peer off the backlog. */
 void outbox_clear(peer *to);
 

@@ -49,9 +49,11 @@ typedef struct packet_offer {
     uint64_t length;
     uint64_t sender; /* 0 stands for an eager message */
     uint32_t prefix;
-    /* On a node: a word for dividing the work or SHM_NO_WORD, whether each side is to copy half
-     * through the kernel, and the buffer's address and its key in shared memory, or 0. */
-    int16_t claim, by_kernel;
+    bool lacks_credit; /* with credit, it would have been an eager message */
+    /* On a node: whether each side is to copy half through the kernel, a word for dividing the work
+     * or SHM_NO_WORD, and the buffer's address and its key in shared memory, or 0. */
+    bool by_kernel;
+    int16_t claim;
     uint64_t address, key;
 } packet_offer;
 

@@ -24,12 +24,14 @@ typedef struct peer {
     size_t control_first, control_end, control_capacity;
     MPID_Link sends, pushes;
     MPID_Link backlog; /* among the peers that have any; otherwise linked to itself */
+    struct leftover *leftover;
 
     /* The message whose prefix is arriving: in a receive, or else kept for one. */
     MPID_Request *filling;
     MPID_Message *storing;
     size_t filled, to_fill;
     size_t owed;            /* credit that it has not been given back */
+    size_t granted;         /* credit that it has beyond the setting */
     uint64_t next_look;     /* when to see again whether it has fallen silent */
     uint64_t last_taken_at; /* when its last large message was complete */
 

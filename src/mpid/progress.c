@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include "mpid/comm.h"
+#include "mpid/credit.h"
 #include "mpid/failure.h"
 #include "mpid/hang/stall.h"
 #include "mpid/network.h"
@@ -111,7 +112,7 @@ uint64_t progress_yield(uint64_t before)
 void MPID_Progress(void)
 {
     static unsigned idle_polls;
-    if (progress_poll())
+    if (progress_poll() || (credit_is_wanted() && credit_note_polling()))
         return;
     if (UNLIKELY(stall_is_asked()))
         stall_answer_polling();

@@ -2,6 +2,7 @@
 #include "mpid/alloc_mem.h"
 #include "mpid/failure.h"
 #include "mpid/network.h"
+#include "mpid/outbox.h"
 #include "mpid/progress.h"
 #include "mpid/receive.h"
 #include "mpid/request.h"
@@ -64,9 +65,16 @@ OUT_OF_LINE static void route_send(MPID_Request *request)
         send_start(request);
 }
 
+/* The program may now compute for long, and a small message must not wait for it to come back. */
 static void send_and_linger(MPID_Request *request)
 {
     route_send(request);
+    if (request->done)
+        return;
+    peer *to = peer_table[request->peer];
+    if (to->route == ROUTE_SHM && request->data.bytes <= CHANNEL_SMALL_DATA &&
+        !list_is_empty(&to->sends))
+        outbox_spill(to);
     if (!request->done)
         progress_linger(request);
 }

@@ -2,12 +2,12 @@
 #include "mpid/receive.h"
 
 #include "mpid/alloc_mem.h"
+#include "mpid/credit.h"
 #include "mpid/failure.h"
 #include "mpid/outbox.h"
 #include "mpid/pull.h"
 #include "mpid/request.h"
 #include "mpid/self.h"
-#include "mpid/settings.h"
 #include "util/copy.h"
 #include "util/valgrind.h"
 
@@ -15,20 +15,6 @@
 enum { CACHE_SHARE = 16 * MIB };
 
 MPID_Link receiving = LIST_EMPTY_AT(receiving);
-
-OUT_OF_LINE static void give_credit_back(peer *from)
-{
-    const uint64_t bytes = from->owed;
-    from->owed = 0;
-    outbox_control(from, PACKET_CREDIT, &bytes, sizeof bytes);
-}
-
-static inline void owe_credit(peer *from, size_t charge)
-{
-    from->owed += charge;
-    if (UNLIKELY(from->owed > settings.eager_credit / 4))
-        give_credit_back(from);
-}
 
 __attribute__((cold, noinline)) static void note_truncation(MPID_Request *request, size_t length)
 {
@@ -75,7 +61,7 @@ static inline void receive_whole(MPID_Request *request, peer *from, const MPID_E
     else
         store(request, 0, data, length);
     request_complete(request);
-    owe_credit(from, length + MESSAGE_CHARGE);
+    credit_owe(from, length + MESSAGE_CHARGE);
 }
 
 void receive_count(MPID_Request *request, size_t length)
@@ -143,7 +129,7 @@ OUT_OF_LINE static void receive_in_parts(MPID_Request *request, peer *from,
     /* The answer goes first, so that it travels while we copy. */
     const size_t fetched = offer->sender ? answer(request, from, offer) : 0;
     store(request, 0, prefix, arrived);
-    owe_credit(from, offer_charge(offer));
+    credit_owe(from, offer_charge(offer));
     receive_count(request, arrived + fetched);
 }
 
@@ -225,16 +211,16 @@ bool receive_on_data(const packet_data *head, const void *data, size_t length)
 /* If the message is no longer here it has been matched, and the sender will hear of that. */
 void receive_on_cancel(peer *from, uint64_t sender)
 {
-    MPID_Message *message = message_of_send(from, sender);
+    MPID_Message *message = match_find_send(from->id, sender);
     if (!message)
         return;
     match_remove_message(message);
-    owe_credit(from, offer_charge(&message->offer));
+    credit_owe(from, offer_charge(&message->offer));
     message_free(message);
     outbox_control(from, PACKET_CANCELLED, &sender, sizeof sender);
 }
 
-void receive_message(MPID_Request *request, MPID_Message *message)
+void receive_from_sender(MPID_Request *request, const MPID_Message *message)
 {
     peer *from = peer_table[message->peer];
     const packet_offer *offer = &message->offer;
@@ -248,6 +234,14 @@ void receive_message(MPID_Request *request, MPID_Message *message)
         request_fail(request, from->error);
     else
         receive_in_parts(request, from, offer, message->prefix, message->arrived);
+}
+
+void receive_message(MPID_Request *request, MPID_Message *message)
+{
+    if (UNLIKELY(message->state == MESSAGE_BUFFERED))
+        credit_receive_buffered(request, message);
+    else
+        receive_from_sender(request, message);
     message_free(message);
 }
 

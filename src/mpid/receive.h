@@ -13,6 +13,8 @@ void receive_start(MPID_Request *request);
 bool receive_must_wait(void);
 /* Gives a message that is out of the queue to a receive, and frees it. */
 void receive_message(MPID_Request *request, MPID_Message *message);
+/* The same for a message that has not been buffered, but leaves it to the caller to free. */
+void receive_from_sender(MPID_Request *request, const MPID_Message *message);
 /* Fills the status of a receive that has been matched, and returns how many bytes it takes. */
 size_t receive_describe(MPID_Request *request, const MPID_Envelope *envelope, size_t length);
 /* Notes that `length` more bytes are in the buffer, and ends the receive with the last. */
@@ -29,8 +31,6 @@ void receive_on_cancel(peer *from, uint64_t sender);
 /* Returns a message with room for the offer's prefix, or NULL. */
 MPID_Message *message_new(const peer *from, const packet_offer *offer);
 void message_free(MPID_Message *message);
-/* The unmatched message of that send, or NULL. */
-MPID_Message *message_of_send(const peer *from, uint64_t sender);
 /* Frees the messages that are kept for reuse. */
 void message_trim(void);
 

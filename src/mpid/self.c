@@ -1,5 +1,6 @@
 #include "mpid/self.h"
 
+#include "mpid/credit.h"
 #include "mpid/receive.h"
 #include "mpid/request.h"
 #include "mpid/send.h"
@@ -21,8 +22,11 @@ static void keep(MPID_Request *request)
 {
     const size_t bytes = request->data.bytes;
     const bool is_eager = request->kind == KIND_SEND && self()->credit >= bytes + MESSAGE_CHARGE;
-    const packet_offer offer = {request->envelope, bytes, is_eager ? 0 : (uintptr_t)request,
-                                is_eager ? bytes : 0, .claim = SHM_NO_WORD};
+    const bool lacks_credit =
+        !is_eager && request->kind == KIND_SEND && bytes <= settings.eager_limit;
+    const packet_offer offer = {
+        request->envelope,    bytes,        is_eager ? 0 : (uintptr_t)request,
+        is_eager ? bytes : 0, lacks_credit, .claim = SHM_NO_WORD};
     MPID_Message *message = message_new(self(), &offer);
     if (!message) {
         request_fail(request, MPID_Error(MPID_ERR_NO_MEM, "out of memory for a message to self"));
@@ -58,7 +62,8 @@ void self_send(MPID_Request *request)
 OUT_OF_LINE void self_receive(MPID_Request *request, const MPID_Message *message)
 {
     const packet_offer *offer = &message->offer;
-    self()->credit += offer_charge(offer);
+    self()->owed += offer_charge(offer);
+    credit_give_back(self());
     if (!offer->sender) {
         const MPID_Data copy = {(void *)message->prefix, offer->length, NULL};
         hand_over(request, &offer->envelope, &copy);
@@ -72,7 +77,7 @@ OUT_OF_LINE void self_receive(MPID_Request *request, const MPID_Message *message
 
 void self_cancel(MPID_Request *request)
 {
-    MPID_Message *message = message_of_send(self(), (uintptr_t)request);
+    MPID_Message *message = match_find_send(MPIR_Process.rank, (uintptr_t)request);
     if (message) {
         match_remove_message(message);
         message_free(message);

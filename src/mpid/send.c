@@ -26,11 +26,13 @@ static void return_word(MPID_Request *request)
     request->transfer.claim = SHM_NO_WORD;
 }
 
-static bool send_offer(peer *to, MPID_Request *request, uint64_t key, bool by_kernel)
+static bool send_offer(peer *to, MPID_Request *request, uint64_t key, bool by_kernel,
+                       bool lacks_credit)
 {
     const MPID_Data *data = &request->data;
-    packet_offer offer = {request->envelope,     data->bytes, (uintptr_t)request,
-                          request->transfer.end, SHM_NO_WORD, .key = key};
+    packet_offer offer = {
+        request->envelope, data->bytes,          (uintptr_t)request, request->transfer.end,
+        lacks_credit,      .claim = SHM_NO_WORD, .key = key};
     if (to->route == ROUTE_SHM && !data->layout && data->bytes > offer.prefix &&
         data->bytes <= CLAIM_MAX_LENGTH) {
         offer.claim = (int16_t)shm_word_take();
@@ -81,7 +83,8 @@ static bool send_envelope(peer *to, MPID_Request *request)
         size_min(bytes, is_near ? settings.eager_limit : settings.network_eager_limit);
     const bool by_kernel = is_near && !key && goes_by_kernel(to, &request->data);
     const bool sends_prefix = !key && !by_kernel && to->credit >= prefix + MESSAGE_CHARGE;
-    const bool is_eager = sends_prefix && prefix == bytes && request->kind == KIND_SEND;
+    const bool may_be_eager = !key && prefix == bytes && request->kind == KIND_SEND;
+    const bool is_eager = may_be_eager && sends_prefix;
     request->transfer.end = sends_prefix ? prefix : 0;
     request->transfer.step = is_near ? piece_size(bytes) : 0;
     if (is_eager) {
@@ -89,7 +92,7 @@ static bool send_envelope(peer *to, MPID_Request *request)
         if (!outbox_send_piece(to, request, PACKET_EAGER, &eager, sizeof eager))
             return false;
         to->credit -= bytes + MESSAGE_CHARGE;
-    } else if (!send_offer(to, request, key, by_kernel)) {
+    } else if (!send_offer(to, request, key, by_kernel, may_be_eager)) {
         return false;
     }
     traffic *sent = &stats.sent[to->route][is_eager ? PROTOCOL_EAGER : PROTOCOL_RENDEZVOUS];
@@ -199,13 +202,10 @@ bool send_rest(peer *to, MPID_Request *request)
 
 void send_start(MPID_Request *request)
 {
-    peer *to = peer_table[request->peer];
     request->transfer.begin = 0;
     request->transfer.claim = SHM_NO_WORD;
     request->transfer.loans = 0;
-    request->stage = STAGE_QUEUED;
-    list_append(&to->sends, &request->queue);
-    outbox_flush(to);
+    outbox_add(peer_table[request->peer], request);
 }
 
 void send_on_clear(peer *from, const packet_clear *clear)

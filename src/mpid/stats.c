@@ -35,6 +35,7 @@ static const MPID_Variable counters[] = {
     VARIABLE(LEVEL, "bytes_registered", bytes_registered, "Memory registered now, in whole pages."),
     COUNTER(bytes_pushed, "Bytes written through the kernel to the receiver."),
     ROUTE("local", ROUTE_LOCAL, "to other jobs on this machine, through shared memory."),
+    COUNTER(bytes_packed, "Bytes of scattered buffers that were packed for sending."),
 };
 
 const MPID_Variable *MPID_Counter(int index)

@@ -4,6 +4,7 @@
  * And when yields take long, they have gone to somebody who keeps the CPU for a whole time slice;
  * a sleeper gets it back sooner, so then there is no yielding for a while. */
 #include "include/mpid_hang.h"
+#include "mpid/credit.h"
 #include "mpid/failure.h"
 #include "mpid/hang/stall.h"
 #include "mpid/lock.h"
@@ -71,7 +72,11 @@ static void idle(waiter *wait, MPID_Qos qos)
     const uint64_t start = clock_now_ns();
     if (wait->began_at == 0)
         wait->began_at = wait->checked_at = start;
-    for (uint64_t now = start; !failure_of_device;) {
+    for (uint64_t now = start, noted = start; !failure_of_device;) {
+        /* The progress thread waits while the program is busy. */
+        if (credit_is_wanted() && !progress_thread_is_caller() && credit_note_waiting(now - noted))
+            return;
+        noted = now;
         if (UNLIKELY(now - wait->checked_at >= STALL_CHECK_NS) &&
             stall_check(wait, now, now - start))
             return;

@@ -11,6 +11,7 @@
 
 #include "include/mpid_hang.h"
 #include "mpid/channels/shm/shm.h"
+#include "mpid/credit.h"
 #include "mpid/hang/account.h"
 #include "mpid/network.h"
 #include "mpid/progress.h"
@@ -73,7 +74,8 @@ static bool has_posix_timer(void)
 static bool only_peers_can_help(void)
 {
     return !network_is_open() && outside_work == 0 && list_is_empty(&pullable) &&
-           stalled_waits == thread_count() && !has_handled_alarm() && !has_posix_timer();
+           !credit_is_wanted() && stalled_waits == thread_count() && !has_handled_alarm() &&
+           !has_posix_timer();
 }
 
 static bool is_stuck(void)

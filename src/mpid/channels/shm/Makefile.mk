@@ -8,4 +8,5 @@ device_sources += \
     src/mpid/channels/shm/segment.h \
     src/mpid/channels/shm/send.c \
     src/mpid/channels/shm/shm.h \
-    src/mpid/channels/shm/sleep.c
+    src/mpid/channels/shm/sleep.c \
+    src/mpid/channels/shm/spill.c

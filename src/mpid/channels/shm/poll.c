@@ -45,12 +45,23 @@ OUT_OF_LINE static bool take_from_lane(shm_link *link, const shm_line *line)
     return is_enough;
 }
 
+/* Works on a copy, so that the caller's `position` can stay in a register. */
+static inline bool take_from_spill(shm_link *link, const shm_line *marker, uint32_t *position)
+{
+    uint32_t moved = *position;
+    const bool is_enough = spill_take(link, marker, &moved);
+    *position = moved;
+    return is_enough;
+}
+
 /* Moves `position` past it. Returns the device's hint that it has what it waits for. */
 static inline bool take_packet(shm_link *link, const shm_line *line, uint32_t *position)
 {
     const unsigned char *head = (const unsigned char *)line + PREAMBLE;
     const size_t length = line->length, head_size = line->head_size;
-    if (UNLIKELY(length == IN_LANE)) {
+    if (UNLIKELY(length >= IN_SPILL)) {
+        if (length == IN_SPILL)
+            return take_from_spill(link, line, position);
         *position += lines_for(head_size + sizeof(shm_lane_data));
         return take_from_lane(link, line);
     }

@@ -6,7 +6,7 @@
  *
  * A ring carries one sender's packets to one receiver. Data that is too long for it goes through a
  * lane: a larger circular buffer that the sender lends to one receiver at a time. The heap grows
- * at the end of the file, for MPID_Shared_alloc. */
+ * at the end of the file, for MPID_Shared_alloc and for what spills over from full rings. */
 #ifndef SLUICE_SHM_SEGMENT_H
 #define SLUICE_SHM_SEGMENT_H
 
@@ -50,11 +50,11 @@ typedef struct shm_mailbox {
 typedef struct shm_line {
     _Alignas(CACHE_LINE) _Atomic uint32_t stamp; /* its position plus 1, once it is complete */
     uint8_t kind, head_size;
-    uint16_t length; /* of the data after the head, or IN_LANE */
+    uint16_t length; /* of the data after the head, or IN_LANE or IN_SPILL */
     unsigned char body[CACHE_LINE - 8];
 } shm_line;
 
-enum { PREAMBLE = offsetof(shm_line, body), IN_LANE = UINT16_MAX };
+enum { PREAMBLE = offsetof(shm_line, body), IN_SPILL = UINT16_MAX - 1, IN_LANE = UINT16_MAX };
 
 static inline uint32_t lines_for(size_t body)
 {
@@ -106,6 +106,13 @@ struct shm_link {
     uint32_t received_at_review, activity_seen;
     bool is_known, is_watched;
     enum { PULL_UNTRIED, PULL_WORKS, PULL_FAILS } pull;
+    struct {
+        shm_line *last;       /* NULL unless a spill of ours may still be open */
+        uint16_t chunk, room; /* the latest chunk, and how many of its lines are left */
+        int place;            /* among the links that spill */
+    } spill;
+    shm_line *peer_spill_area;
+    uint32_t next_spilled; /* where the reading of the peer's spill has paused, or 0 */
 };
 
 typedef struct shm_segment {
@@ -145,6 +152,13 @@ shm_lane_data lane_write(shm_link *link, const void *from, size_t length);
 void lane_prepare(void);
 /* Uses the time after a burst to take back the lines for another. */
 void ring_prepare_for_burst(void);
+/* Sends a packet whose length is IN_SPILL, in the line that a ring always keeps blank. */
+void ring_send_marker(shm_link *link, const void *body, size_t size);
+/* For a link with a spill: whether the receiver has closed it, so that the ring may be used. */
+bool spill_has_closed(shm_link *link);
+/* Delivers spilled packets, and moves `position` past the marker after the last. Returns the
+ * device's hint that it has what it waits for. */
+bool spill_take(shm_link *link, const shm_line *marker, uint32_t *position);
 /* Sets up the list of rings to poll. */
 bool watch_open(void);
 /* Watches again any ring that has a packet. */

@@ -30,6 +30,8 @@ static shm_line *line_at(const shm_link *link, uint32_t position)
 /* Blanks lines until `wanted` are blank, as far as the receiver has left them. */
 OUT_OF_LINE static void blank_ahead(shm_link *link, uint32_t wanted)
 {
+    if (UNLIKELY(link->spill.last) && !spill_has_closed(link))
+        return;
     if (link->send_bound - link->sent < wanted)
         /* Acquires: the receiver has finished reading the lines that it counts. */
         link->send_bound = atomic_load_explicit(&link->out->lines_taken, memory_order_acquire) +
@@ -111,31 +113,44 @@ static inline void write_body(shm_line *line, const void *head, size_t head_size
 }
 
 static inline bool send_inline(shm_link *link, uint8_t kind, const void *head, size_t head_size,
-                               const void *data, size_t length, size_t recorded_length)
+                               const void *data, size_t length)
 {
     const uint32_t lines = lines_for(head_size + length);
     if (UNLIKELY(!has_room(link, lines)))
         return false;
     shm_line *line = line_at(link, link->sent);
     write_body(line, head, head_size, data, length);
-    publish(link, line, kind, head_size, recorded_length, lines);
+    publish(link, line, kind, head_size, length, lines);
     return true;
 }
 
 __attribute__((flatten)) bool shm_send_small(shm_link *link, uint8_t kind, MPID_Envelope head,
                                              const void *data, size_t length)
 {
-    return send_inline(link, kind, &head, sizeof head, data, length, length);
+    return send_inline(link, kind, &head, sizeof head, data, length);
+}
+
+void ring_send_marker(shm_link *link, const void *body, size_t size)
+{
+    shm_line *line = line_at(link, link->sent);
+    memcpy(line->body, body, size);
+    link->blanked = link->sent + 1;
+    publish(link, line, 0, 0, IN_SPILL, 1);
 }
 
 static ssize_t send_through_lane(shm_link *link, const channel_packet *packet)
 {
-    if (!has_room(link, lines_for(packet->head_size + sizeof(shm_lane_data))))
+    const uint32_t lines = lines_for(packet->head_size + sizeof(shm_lane_data));
+    if (!has_room(link, lines))
         return CHANNEL_FULL;
     const shm_lane_data data = lane_write(link, packet->data, packet->length);
     if (data == 0)
         return CHANNEL_FULL;
-    send_inline(link, packet->kind, packet->head, packet->head_size, &data, sizeof data, IN_LANE);
+    shm_line *line = line_at(link, link->sent);
+    unsigned char *body = (unsigned char *)line + PREAMBLE;
+    memcpy(body + packet->head_size, &data, sizeof data);
+    copy_bytes(body, packet->head, packet->head_size);
+    publish(link, line, packet->kind, packet->head_size, IN_LANE, lines);
     return lane_data_length(data);
 }
 
@@ -146,8 +161,7 @@ static ssize_t send_by_ring_or_lane(shm_link *link, const channel_packet *packet
         return send_through_lane(link, packet);
     /* While absent receivers hold all the lanes, long data goes through the ring, bit by bit. */
     const size_t length = size_min(packet->length, capacity);
-    if (!send_inline(link, packet->kind, packet->head, packet->head_size, packet->data, length,
-                     length))
+    if (!send_inline(link, packet->kind, packet->head, packet->head_size, packet->data, length))
         return CHANNEL_FULL;
     return (ssize_t)length;
 }

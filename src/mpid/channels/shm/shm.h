@@ -19,11 +19,15 @@ int shm_open_node(int fd, const int *peers, int count, int self);
 /* NULL if the peer is not on this node. */
 shm_link *shm_connect(int peer);
 ssize_t shm_send(shm_link *link, const channel_packet *packet);
+/* The same, but what finds no room goes where the receiver can take it without our help. */
+ssize_t shm_send_or_spill(shm_link *link, const channel_packet *packet);
 bool shm_poll(void);
 /* Makes the next shm_poll miss no packet that was sent before. */
 void shm_watch_all(void);
 /* The device defines this: channel_host's `deliver`, for a caller that can be compiled with it. */
 bool shm_deliver(int peer, uint8_t kind, const void *head, const void *data, size_t length);
+/* And this, for a peer whose packets cannot be read. */
+void shm_fail(int peer, int error);
 
 /* Sends a head of 16 bytes and all the data, which is at most shm_small_limit(), or nothing. */
 bool shm_send_small(shm_link *link, uint8_t kind, MPID_Envelope head, const void *data,
@@ -48,6 +52,8 @@ void shm_set_add(uint64_t *set, int peer);
 /* Looks only at the ranks that sleep. NULL stands for all. */
 void shm_wake_set(const uint64_t *set);
 bool shm_anyone_sleeps(void);
+/* Whether every other rank of the node sleeps or has ended. */
+bool shm_others_rest(void);
 /* Whether more of the node's ranks are awake than `cpus`, or, if that is 0, than they may use. */
 bool shm_is_crowded(int cpus);
 /* Tells how long a rank of a crowded node has had its CPU since it last gave it up. That may move

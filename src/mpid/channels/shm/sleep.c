@@ -143,6 +143,11 @@ int segment_resting(void)
            atomic_load_explicit(&segment.node->ended, memory_order_relaxed);
 }
 
+bool shm_others_rest(void)
+{
+    return segment_resting() >= segment.count - 1;
+}
+
 bool shm_is_crowded(int cpus)
 {
     if (cpus == 0)
