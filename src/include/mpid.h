@@ -17,8 +17,16 @@
 
 /* ---- Errors ---- */
 
-/* Makes a code, from 128 to 16383, that carries an MPID_ERR_ class and a message. The device
- * remembers the latest 127 messages. These three need neither MPID_Init nor the lock. */
+/* A class's first 127 messages get codes from 128 to 16383, and its next eight million get long
+ * ones; later messages are lost. The gaps are for the codes that MPI programs add. */
+enum {
+    MPID_LAST_SHORT_CODE = 16383,
+    MPID_FIRST_LONG_CODE = 1 << 25,
+    MPID_LAST_LONG_CODE = (1 << 30) - 1
+};
+
+/* Makes a code that carries an MPID_ERR_ class and a message, and never stands for another. The
+ * device remembers the latest 512 messages. These three need neither MPID_Init nor the lock. */
 int MPID_Error(int error_class, const char *format, ...)
     __attribute__((cold, noinline, format(printf, 2, 3)));
 int MPID_Error_class(int code);

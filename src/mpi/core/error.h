@@ -1,6 +1,6 @@
 /* Making error codes. An implementation returns one, and its binding calls the error handler.
  *
- * A code from 128 to 16383 comes from MPID_Error and has a message; one below that is a bare class.
+ * A code from MPID_Error has a message; one below 128 is a bare class.
  * A message gives the cause only: the name of the call and the rank are added when it is raised. */
 #ifndef SLUICE_MPIR_ERROR_H
 #define SLUICE_MPIR_ERROR_H

@@ -1,8 +1,8 @@
 /* Error classes, codes and their strings. A code is one of three things:
  *
  *     a predefined class           classes.def
- *     a class with a message       from MPID_Error, up to 16383
- *     one that the program added   above MPI_ERR_LASTCODE */
+ *     a class with a message       from MPID_Error
+ *     one that the program added   just above MPI_ERR_LASTCODE */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,8 +10,11 @@
 #include "generated/errhan.h"
 #include "mpi/errhan/errhan.h"
 
-enum { FIRST_WITH_MESSAGE = 128, LAST_WITH_MESSAGE = 16383 };
+enum { FIRST_WITH_MESSAGE = 128 };
 enum { FIRST_ADDED = MPI_ERR_LASTCODE + 1, MOST_ADDED = 1 << 24 };
+_Static_assert(MPI_ERR_LASTCODE >= MPID_LAST_LONG_CODE ||
+                   MPI_ERR_LASTCODE + MOST_ADDED < MPID_FIRST_LONG_CODE,
+               "added codes are none of the device's");
 
 typedef struct predefined_class {
     int value;
@@ -32,7 +35,7 @@ typedef struct added_code {
 
 /* By code. The last one is never a removed one. */
 static added_code *added;
-static int added_count;
+static int added_count, added_capacity;
 
 static const predefined_class *find_predefined(int code)
 {
@@ -50,11 +53,17 @@ static added_code *find_added(int code)
     return entry->error_class != MPI_SUCCESS ? entry : NULL;
 }
 
+static bool is_from_device(int code)
+{
+    return (code >= FIRST_WITH_MESSAGE && code <= MPID_LAST_SHORT_CODE) ||
+           (code >= MPID_FIRST_LONG_CODE && code <= MPID_LAST_LONG_CODE);
+}
+
 int MPIR_Class_of(int code)
 {
     if (find_predefined(code))
         return code;
-    if (code >= FIRST_WITH_MESSAGE && code <= LAST_WITH_MESSAGE) {
+    if (is_from_device(code)) {
         const int device_class = MPID_Error_class(code);
         const int error_class = MPIR_Class_from_device(device_class);
         const bool is_class = MPIR_Class_to_device(error_class) == device_class;
@@ -109,13 +118,25 @@ void MPIR_Publish_last_code(void)
     MPIR_Process.attrs.lastusedcode = MPI_ERR_LASTCODE + added_count;
 }
 
-static int add(int error_class, int *code)
+static int make_room(void)
 {
-    added_code *larger =
-        added_count < MOST_ADDED ? reallocarray(added, added_count + 1, sizeof *added) : NULL;
+    if (added_count == MOST_ADDED)
+        return MPIR_Error(MPI_ERR_OTHER, "at most %d error classes and codes can be added",
+                          MOST_ADDED);
+    if (added_count < added_capacity)
+        return MPI_SUCCESS;
+    const int capacity = added_capacity > 0 ? 2 * added_capacity : 16;
+    added_code *larger = reallocarray(added, capacity, sizeof *added);
     if (!larger)
         return MPIR_No_memory("an error code");
     added = larger;
+    added_capacity = capacity;
+    return MPI_SUCCESS;
+}
+
+static int add(int error_class, int *code)
+{
+    TRY(make_room());
     added[added_count] = (added_code){.error_class = error_class};
     *code = FIRST_ADDED + added_count++;
     MPIR_Publish_last_code();
