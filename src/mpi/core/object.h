@@ -46,8 +46,9 @@ typedef enum MPIR_Kind {
 typedef struct MPIR_Object {
     int handle;
     MPIR_Kind kind;
-    int references; /* the program's and the library's */
-    int owned;      /* how many of them the program holds, and may free */
+    /* They have 64 bits, since a program may ask for one group for ever and never free it. */
+    int64_t references; /* the program's and the library's */
+    int64_t owned;      /* how many of them the program holds, and may free */
     void (*destroy)(void *object);
     MPIR_Errhandler *errhandler; /* a reference, in the kinds that have one */
 } MPIR_Object;
