@@ -79,6 +79,36 @@ static void misuse(void)
     MPI_Request_free(&request);
 }
 
+/* Requests that live long keep their own data while others come and go, also if they lie a multiple
+ * of any power of two apart, and although each is ready before the earlier ones. */
+static void keep_apart(void)
+{
+    enum { KEPT = 18 };
+    MPI_Request kept[KEPT], passing;
+    int values[KEPT] = {0};
+    for (int i = 0; i < KEPT; i++) {
+        if (world_rank() == 1) {
+            MPI_Precv_init(&values[i], 1, 1, MPI_INT, 0, i, WORLD, MPI_INFO_NULL, &kept[i]);
+            continue;
+        }
+        values[i] = i;
+        MPI_Psend_init(&values[i], 1, 1, MPI_INT, 1, i, WORLD, MPI_INFO_NULL, &kept[i]);
+        for (int others = 1; others < 1 << i; others++) {
+            MPI_Psend_init(values, 1, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD, MPI_INFO_NULL, &passing);
+            MPI_Request_free(&passing);
+        }
+    }
+    MPI_Startall(KEPT, kept);
+    MPI_Barrier(WORLD);
+    for (int i = KEPT - 1; world_rank() == 0 && i >= 0; i--)
+        MPI_Pready(0, kept[i]);
+    MPI_Waitall(KEPT, kept, MPI_STATUSES_IGNORE);
+    for (int i = 0; i < KEPT; i++) {
+        CHECK_EQ(values[i], i);
+        MPI_Request_free(&kept[i]);
+    }
+}
+
 int main(void)
 {
     MPI_Init(NULL, NULL);
@@ -86,6 +116,7 @@ int main(void)
     for (int i = 0; i < COUNT_OF(divisions); i++)
         for (int stride = 1; stride <= 2; stride++)
             run(divisions[i][0], divisions[i][1], stride);
+    keep_apart();
     misuse();
     return MPI_Finalize();
 }

@@ -2,7 +2,8 @@
  *
  * The sender gathers its partitions into chunks, and sends each chunk as soon as all of its
  * partitions are ready. At init it tells the receiver, under the program's tag, how long the chunks
- * are and which private tags they have. The receiver may divide the buffer differently. */
+ * are and which private context and tags they have. The receiver may divide the buffer differently.
+ */
 #include <stdlib.h>
 
 #include "generated/pt2pt.h"
@@ -11,10 +12,10 @@
 #include "mpi/pt2pt/transfer.h"
 #include "util/list.h"
 
-enum { MOST_CHUNKS = 64, TAG_RUNS = (1 << 30) / MOST_CHUNKS };
+enum { MOST_CHUNKS = 64, SENDS_A_CONTEXT = 1024 };
 
 typedef struct plan {
-    uint64_t bytes, chunk_bytes;
+    uint64_t bytes, chunk_bytes, context;
     int first_tag, chunk_count;
 } plan;
 
@@ -29,15 +30,15 @@ typedef struct partitioned {
     MPIR_Object object; /* the request has a reference, and so has `planning` while under way */
     MPIR_Request *request;
     MPIR_Comm *comm;
-    MPID_Comm device_comm; /* a copy of the communicator's, with another context */
+    MPID_Comm plan_comm, chunk_comm; /* copies of the communicator's, with other contexts */
     MPIR_Registration *registration;
     MPID_Data data;
     int rank, tag, partitions, partitions_a_chunk, unfinished;
     bool is_sender, has_plan;
     plan plan;
     MPID_Request planning;
-    char *staging; /* where chunks that cut through the receiver's elements arrive */
-    chunk chunks[MOST_CHUNKS];
+    char *staging;   /* where chunks that cut through the receiver's elements arrive */
+    chunk *chunks;   /* NULL until the plan is known */
     bool is_ready[]; /* by partition, at the sender */
 } partitioned;
 
@@ -81,11 +82,25 @@ static void start_chunk(partitioned *whole, int index)
     const int tag = whole->plan.first_tag - index;
     /* Prepared like persistent requests, so that they use the registration. */
     if (whole->is_sender)
-        MPID_Send_init(&data, whole->rank, tag, &whole->device_comm, MPID_SEND_STANDARD, device);
+        MPID_Send_init(&data, whole->rank, tag, &whole->chunk_comm, MPID_SEND_STANDARD, device);
     else
-        MPID_Recv_init(&data, whole->rank, tag, &whole->device_comm, device);
+        MPID_Recv_init(&data, whole->rank, tag, &whole->chunk_comm, device);
     MPID_Start(device);
     MPID_Request_notify(device, on_chunk_done);
+}
+
+static int make_chunks(partitioned *whole)
+{
+    if (whole->chunks || whole->plan.chunk_count == 0)
+        return MPI_SUCCESS;
+    whole->chunks = calloc((size_t)whole->plan.chunk_count, sizeof *whole->chunks);
+    if (!whole->chunks)
+        return MPIR_No_memory("a partitioned request");
+    for (int i = 0; i < whole->plan.chunk_count; i++)
+        whole->chunks[i].whole = whole;
+    whole->chunk_comm = whole->plan_comm;
+    whole->chunk_comm.context = whole->plan.context;
+    return MPI_SUCCESS;
 }
 
 static int make_staging(partitioned *whole)
@@ -97,11 +112,17 @@ static int make_staging(partitioned *whole)
     return whole->staging ? MPI_SUCCESS : MPIR_No_memory("a copy of a partitioned message");
 }
 
+static int prepare_to_receive(partitioned *whole)
+{
+    TRY(whole->planning.status.error);
+    TRY(make_chunks(whole));
+    return make_staging(whole);
+}
+
 static void start_receiving(partitioned *whole)
 {
     MPID_Request *device = &whole->request->device;
-    const int error = whole->planning.status.error;
-    device->status.error = error != MPI_SUCCESS ? error : make_staging(whole);
+    device->status.error = prepare_to_receive(whole);
     whole->unfinished = device->status.error == MPI_SUCCESS ? whole->plan.chunk_count : 0;
     if (whole->unfinished == 0)
         MPID_Request_complete(device);
@@ -116,6 +137,16 @@ static void on_planned(MPID_Request *planning)
     if (!whole->is_sender && whole->request && whole->request->active)
         start_receiving(whole);
     MPIR_Release(whole);
+}
+
+/* A program that makes and frees requests without any progress must not pile them up. */
+static void follow_planning(partitioned *whole)
+{
+    MPIR_Retain(whole);
+    if (whole->planning.done)
+        on_planned(&whole->planning);
+    else
+        MPID_Request_notify(&whole->planning, on_planned);
 }
 
 static void start_sending(partitioned *whole)
@@ -133,7 +164,7 @@ static int start(MPIR_Request *request)
 {
     partitioned *whole = request->state;
     MPID_Request_begin(&request->device);
-    for (int i = 0; i < MOST_CHUNKS; i++)
+    for (int i = 0; whole->chunks && i < whole->plan.chunk_count; i++)
         whole->chunks[i].has_arrived = false;
     if (whole->is_sender) {
         start_sending(whole);
@@ -165,7 +196,7 @@ static void explain(const MPIR_Request *request)
             MPID_Explain(MPID_NEED_PROGRAM, NULL, 0, 0);
             return;
         }
-    MPID_Explain(whole->is_sender ? MPID_NEED_RECEIVE : MPID_NEED_MESSAGE, &whole->device_comm,
+    MPID_Explain(whole->is_sender ? MPID_NEED_RECEIVE : MPID_NEED_MESSAGE, &whole->plan_comm,
                  whole->rank, whole->tag);
 }
 
@@ -177,6 +208,7 @@ static void destroy(void *object)
     partitioned *whole = object;
     MPIR_Release(whole->comm);
     free(whole->staging);
+    free(whole->chunks);
 }
 
 static int create(const void *buf, int partitions, MPI_Count count, MPIR_Datatype *datatype,
@@ -201,22 +233,32 @@ static int create(const void *buf, int partitions, MPI_Count count, MPIR_Datatyp
     whole->tag = tag;
     whole->partitions = partitions;
     whole->registration = MPIR_Register(&data, comm, whole->rank, rdwt);
-    whole->device_comm = comm->device;
-    whole->device_comm.context += MPIR_CONTEXT_PARTITIONED;
-    for (int i = 0; i < MOST_CHUNKS; i++)
-        whole->chunks[i].whole = whole;
+    whole->plan_comm = comm->device;
+    whole->plan_comm.context += MPIR_CONTEXT_PARTITIONED;
     return MPI_SUCCESS;
 }
 
-static plan make_plan(partitioned *whole)
+/* No two sends ever have the same context and tags, since the chunks of one may still wait for
+ * their receiver when it has long been freed. */
+static void choose_tags(plan *chosen)
 {
-    static unsigned runs_used;
-    const int first_tag = MPID_ANY_TAG - 1 - (int)(runs_used++ % TAG_RUNS) * MOST_CHUNKS;
+    static uint64_t sends, context;
+    const int run = (int)(sends++ % SENDS_A_CONTEXT);
+    if (run == 0)
+        context = MPID_Context_new() + MPIR_CONTEXT_PARTITIONED;
+    chosen->context = context;
+    chosen->first_tag = MPID_ANY_TAG - 1 - run * MOST_CHUNKS;
+}
+
+static void make_plan(partitioned *whole)
+{
+    choose_tags(&whole->plan);
     if (whole->partitions == 0)
-        return (plan){.first_tag = first_tag};
+        return;
     const int each = whole->partitions_a_chunk = (whole->partitions - 1) / MOST_CHUNKS + 1;
-    return (plan){whole->data.bytes, whole->data.bytes / whole->partitions * each, first_tag,
-                  (whole->partitions - 1) / each + 1};
+    whole->plan.bytes = whole->data.bytes;
+    whole->plan.chunk_bytes = whole->data.bytes / whole->partitions * each;
+    whole->plan.chunk_count = (whole->partitions - 1) / each + 1;
 }
 
 int MPIR_Psend_init(const void *buf, int partitions, MPI_Count count, MPIR_Datatype *datatype,
@@ -224,12 +266,17 @@ int MPIR_Psend_init(const void *buf, int partitions, MPI_Count count, MPIR_Datat
 {
     (void)info;
     TRY(create(buf, partitions, count, datatype, dest, tag, comm, MPID_MEM_READ, request));
-    partitioned *whole = MPIR_Retain((*request)->state);
+    partitioned *whole = (*request)->state;
     whole->is_sender = true;
-    whole->plan = make_plan(whole);
+    make_plan(whole);
+    const int error = make_chunks(whole);
+    if (error) {
+        MPIR_Request_destroy(*request);
+        return error;
+    }
     MPID_Isend(&(MPID_Data){&whole->plan, sizeof whole->plan, NULL}, whole->rank, tag,
-               &whole->device_comm, MPID_SEND_STANDARD, &whole->planning);
-    MPID_Request_notify(&whole->planning, on_planned);
+               &whole->plan_comm, MPID_SEND_STANDARD, &whole->planning);
+    follow_planning(whole);
     return MPI_SUCCESS;
 }
 
@@ -238,10 +285,10 @@ int MPIR_Precv_init(void *buf, int partitions, MPI_Count count, MPIR_Datatype *d
 {
     (void)info;
     TRY(create(buf, partitions, count, datatype, source, tag, comm, MPID_MEM_WRITE, request));
-    partitioned *whole = MPIR_Retain((*request)->state);
+    partitioned *whole = (*request)->state;
     MPID_Irecv(&(MPID_Data){&whole->plan, sizeof whole->plan, NULL}, whole->rank, tag,
-               &whole->device_comm, &whole->planning);
-    MPID_Request_notify(&whole->planning, on_planned);
+               &whole->plan_comm, &whole->planning);
+    follow_planning(whole);
     return MPI_SUCCESS;
 }
 
@@ -296,7 +343,7 @@ static bool has_arrived(const partitioned *whole, int partition)
         return whole->request->device.done;
     const size_t last = ((partition + 1) * bytes - 1) / each;
     for (size_t i = partition * bytes / each; i <= last; i++)
-        if (i >= MOST_CHUNKS || !whole->chunks[i].has_arrived)
+        if (i >= (size_t)whole->plan.chunk_count || !whole->chunks[i].has_arrived)
             return false;
     return true;
 }
