@@ -56,6 +56,8 @@ static void huge_counts_cost_no_memory(void)
     MPI_Type_free(&matrix);
 }
 
+enum { DEEPEST = 32768 };
+
 /* Each level puts one more value, after a gap, behind all the others. */
 static MPI_Datatype nest(int depth)
 {
@@ -73,7 +75,7 @@ static MPI_Datatype nest(int depth)
 
 static void deep_nesting(void)
 {
-    enum { DEPTH = 20000, DEEPER_THAN_THE_STACK = 200000 };
+    enum { DEPTH = 20000 };
     MPI_Datatype type = nest(DEPTH);
     int *loose = allocate(2 * DEPTH * sizeof(int)), *tight = allocate(DEPTH * sizeof(int));
     for (int i = 0; i < 2 * DEPTH; i++)
@@ -86,13 +88,58 @@ static void deep_nesting(void)
 
     int elements;
     MPI_Status status;
-    type = nest(DEEPER_THAN_THE_STACK);
+    type = nest(DEEPEST);
     MPI_Sendrecv(tight, 3, MPI_INT, 0, 0, loose, 1, type, 0, 0, MPI_COMM_SELF, &status);
     MPI_Get_elements(&status, type, &elements);
     CHECK_EQ(elements, 3);
     MPI_Type_free(&type);
     free(loose);
     free(tight);
+}
+
+static MPI_Aint extent_in_file(MPI_Datatype type)
+{
+    MPI_File file;
+    MPI_Aint extent = -1;
+    MPI_File_open(MPI_COMM_SELF, "empty",
+                  MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
+    MPI_File_set_view(file, 0, MPI_BYTE, MPI_BYTE, "external32", MPI_INFO_NULL);
+    CHECK_EQ(MPI_File_get_type_extent(file, type, &extent), MPI_SUCCESS);
+    MPI_File_close(&file);
+    return extent;
+}
+
+static void too_deep(void)
+{
+    static int ones[DEEPEST + 1], zeros[DEEPEST + 1];
+    for (int i = 0; i <= DEEPEST; i++)
+        ones[i] = 1;
+    MPI_Datatype deepest = nest(DEEPEST), type;
+    CHECK_EQ(extent_in_file(deepest), 8 * DEEPEST - 4);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    CHECK_ERROR(MPI_Type_dup(deepest, &type), MPI_ERR_TYPE, "the limit is 32768");
+    CHECK_ERROR(MPI_Type_vector(0, 1, 1, deepest, &type), MPI_ERR_TYPE, "depth of 32769");
+    CHECK_ERROR(
+        MPI_Type_create_subarray(DEEPEST + 1, ones, ones, zeros, MPI_ORDER_C, MPI_INT, &type),
+        MPI_ERR_TYPE, "depth of 32769");
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL);
+    MPI_Type_free(&deepest);
+}
+
+/* A walk that did not know a part when it met it again would take 2^100 steps. */
+static void parts_used_twice(void)
+{
+    MPI_Datatype type;
+    MPI_Type_dup(MPI_LONG, &type);
+    for (int level = 0; level < 100; level++) {
+        MPI_Datatype inner = type;
+        MPI_Type_create_struct(2, (int[]){1, 0}, (MPI_Aint[]){0, 0}, (MPI_Datatype[]){inner, inner},
+                               &type);
+        MPI_Type_free(&inner);
+    }
+    MPI_Type_commit(&type);
+    CHECK_EQ(extent_in_file(type), 4);
+    MPI_Type_free(&type);
 }
 
 static void empty_parts_have_no_bounds(void)
@@ -162,6 +209,8 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     huge_counts_cost_no_memory();
     deep_nesting();
+    too_deep();
+    parts_used_twice();
     empty_parts_have_no_bounds();
     structures_are_padded_unless_resized();
     negative_extents_run_backwards();

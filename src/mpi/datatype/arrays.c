@@ -76,7 +76,9 @@ int MPIR_Type_create_subarray(int ndims, const MPI_Count sizes[], const MPI_Coun
     const MPIR_Argument numbers[] = {INTEGERS(1, &ndims), COUNTS(ndims, sizes),
                                      COUNTS(ndims, subsizes), COUNTS(ndims, starts),
                                      INTEGERS(1, &order)};
-    const MPIR_Call call = MPIR_CALL(MPI_COMBINER_SUBARRAY, numbers, 1, &oldtype, is_large);
+    MPIR_Call call = MPIR_CALL(MPI_COMBINER_SUBARRAY, numbers, 1, &oldtype, is_large);
+    call.dimensions = ndims;
+    TRY(MPIR_Call_check_depth(&call));
     MPIR_Draft draft = draft_row(1, oldtype);
     for (int n = 0; n < ndims; n++) {
         const int d = nth_fastest(n, ndims, order);
@@ -132,12 +134,12 @@ static int check_grid(int size, int rank, int ndims, const int psizes[])
     return MPI_SUCCESS;
 }
 
-/* The grid of processes is in C's order, whatever the array's. */
-static int coordinate_of(int rank, int d, int ndims, const int psizes[])
+/* The grid of processes is in C's order, whatever the array's. `faster` is how many processes the
+ * array's faster dimensions have together. */
+static int coordinate_of(int rank, int size, int psize, int faster, int order)
 {
-    for (int later = d + 1; later < ndims; later++)
-        rank /= psizes[later];
-    return rank % psizes[d];
+    const int later = order == MPI_ORDER_C ? faster : size / faster / psize;
+    return rank / later % psize;
 }
 
 /* Every distribution is a cyclic one, if its blocks are long enough. */
@@ -166,11 +168,14 @@ int MPIR_Type_create_darray(int size, int rank, int ndims, const MPI_Count gsize
                                      INTEGERS(1, &ndims),       COUNTS(ndims, gsizes),
                                      INTEGERS(ndims, distribs), INTEGERS(ndims, dargs),
                                      INTEGERS(ndims, psizes),   INTEGERS(1, &order)};
-    const MPIR_Call call = MPIR_CALL(MPI_COMBINER_DARRAY, numbers, 1, &oldtype, is_large);
+    MPIR_Call call = MPIR_CALL(MPI_COMBINER_DARRAY, numbers, 1, &oldtype, is_large);
+    call.dimensions = ndims;
+    TRY(MPIR_Call_check_depth(&call));
     MPIR_Draft draft = draft_row(1, oldtype);
-    for (int n = 0; n < ndims; n++) {
+    for (int n = 0, faster = 1; n < ndims; n++) {
         const int d = nth_fastest(n, ndims, order);
-        const int coordinate = coordinate_of(rank, d, ndims, psizes);
+        const int coordinate = coordinate_of(rank, size, psizes[d], faster, order);
+        faster *= psizes[d];
         const Slice share = share_of(coordinate, gsizes[d], distribs[d], dargs[d], psizes[d]);
         wrap(&draft, &share);
     }

@@ -29,6 +29,10 @@ typedef struct MPIR_Member {
     MPI_Count bytes_before, elements_before;
 } MPIR_Member;
 
+/* How deep constructors may nest. Packing finds each run of bytes from the top, so a chain costs
+ * the square of its depth: at this one, about a tenth of a second for an element. */
+enum { MPIR_DEEPEST_DATATYPE = 32768 };
+
 struct MPIR_Datatype {
     MPIR_Object object;
     bool committed;
@@ -50,6 +54,7 @@ struct MPIR_Datatype {
     MPI_Aint alignment;
     bool has_lb_marker, has_ub_marker; /* that bound was set, and is not just where the data ends */
     struct MPIR_Recipe *recipe;        /* NULL in a named datatype */
+    int depth;                         /* of the constructors; each dimension counts as one */
     MPID_Attr *attributes;
     MPIR_Datatype *next_doomed;
     char name[MPI_MAX_OBJECT_NAME];

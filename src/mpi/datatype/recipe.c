@@ -45,10 +45,31 @@ static MPIR_Recipe *recipe_of(const MPIR_Call *call)
     return recipe;
 }
 
+static long long depth_of(const MPIR_Call *call)
+{
+    int deepest = 0;
+    for (MPI_Count i = 0; i < call->type_count; i++)
+        if (call->types[i]->depth > deepest)
+            deepest = call->types[i]->depth;
+    return (long long)deepest + (call->dimensions > 0 ? call->dimensions : 1);
+}
+
+int MPIR_Call_check_depth(const MPIR_Call *call)
+{
+    if (depth_of(call) <= MPIR_DEEPEST_DATATYPE)
+        return MPI_SUCCESS;
+    return MPIR_Error(MPI_ERR_TYPE,
+                      "the datatype would be nested to a depth of %lld, but the limit is %d",
+                      depth_of(call), MPIR_DEEPEST_DATATYPE);
+}
+
 int MPIR_Draft_publish(MPIR_Draft *draft, const MPIR_Call *call, MPIR_Datatype **newtype)
 {
+    if (!draft->error)
+        draft->error = MPIR_Call_check_depth(call);
     MPIR_Datatype *type;
     TRY(MPIR_Draft_finish(draft, &type));
+    type->depth = (int)depth_of(call);
     type->recipe = recipe_of(call);
     if (!type->recipe) {
         MPIR_Release(type);

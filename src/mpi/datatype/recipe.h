@@ -48,13 +48,16 @@ typedef struct MPIR_Call {
     MPI_Count type_count;
     MPIR_Datatype *const *types;
     bool is_large;
+    int dimensions; /* of a subarray or a distributed array; otherwise 0 */
 } MPIR_Call;
 
-#define MPIR_CALL(combiner, arguments, type_count, types, is_large)           \
-    {                                                                         \
-        combiner, COUNT_OF(arguments), arguments, type_count, types, is_large \
+#define MPIR_CALL(combiner, arguments, type_count, types, is_large)              \
+    {                                                                            \
+        combiner, COUNT_OF(arguments), arguments, type_count, types, is_large, 0 \
     }
 
+/* Fails if the datatype would be nested too deep. */
+int MPIR_Call_check_depth(const MPIR_Call *call);
 /* Finishes the draft, notes the call in it, and gives the program the datatype. */
 int MPIR_Draft_publish(MPIR_Draft *draft, const MPIR_Call *call, MPIR_Datatype **newtype);
 /* Gives the program a datatype that is like `original` in all but its recipe. */

@@ -1,7 +1,9 @@
 /* Chooses a datatype by size, or as Fortran's SELECTED_INT_KIND and SELECTED_REAL_KIND would. */
 #include <float.h>
 #include <limits.h>
+#include <search.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "generated/datatype.h"
 #include "mpi/core/error.h"
@@ -48,20 +50,23 @@ int MPIR_Type_match_size(int typeclass, int size, MPIR_Datatype **datatype)
 
 /* The same question always gets the same datatype, which is never freed. */
 typedef struct Answer {
-    struct Answer *next;
-    int typeclass, precision, range;
+    int question[3]; /* the class, the precision and the range */
     MPIR_Datatype *type;
 } Answer;
 
-static Answer *answers;
+static void *answers; /* a tree of tsearch */
+
+static int by_question(const void *a, const void *b)
+{
+    const Answer *one = a, *other = b;
+    return memcmp(one->question, other->question, sizeof one->question);
+}
 
 static const Answer *find_answer(int typeclass, int precision, int range)
 {
-    const Answer *answer = answers;
-    while (answer && (answer->typeclass != typeclass || answer->precision != precision ||
-                      answer->range != range))
-        answer = answer->next;
-    return answer;
+    const Answer wanted = {.question = {typeclass, precision, range}};
+    Answer *const *node = tfind(&wanted, &answers, by_question);
+    return node ? *node : NULL;
 }
 
 static MPIR_Datatype *narrowest_with(int typeclass, int precision, int range)
@@ -85,12 +90,13 @@ static int add_answer(int typeclass, int precision, int range, const MPIR_Call *
     MPIR_Datatype *type;
     TRY(MPIR_Datatype_alias(kind, call, &type));
     Answer *answer = malloc(sizeof *answer);
-    if (!answer) {
+    if (answer)
+        *answer = (Answer){{typeclass, precision, range}, type};
+    if (!answer || !tsearch(answer, &answers, by_question)) {
+        free(answer);
         MPIR_Release(type);
         return MPIR_No_memory("a datatype");
     }
-    *answer = (Answer){answers, typeclass, precision, range, type};
-    answers = answer;
     return MPI_SUCCESS;
 }
 

@@ -2,6 +2,7 @@
  *
  * The standard has it constructed again, by the same calls, from values of the file's sizes. So
  * displacements that count elements are scaled, and those that count bytes are not. */
+#include <search.h>
 #include <stdlib.h>
 
 #include "generated/datatype.h"
@@ -126,31 +127,104 @@ static int translate_predefined(const Datarep *datarep, MPIR_Datatype *type,
         TRY(MPIR_Datarep_value_size(datarep, value, &size));
         offset += value->size;
     }
-    return MPIR_Type_contiguous(total, MPIR_FIND(DATATYPE, MPI_BYTE), in_file, true);
+    TRY(MPIR_Type_contiguous(total, MPIR_FIND(DATATYPE, MPI_BYTE), in_file, true));
+    (*in_file)->depth = type->depth; /* or the deepest datatypes would come out too deep */
+    return MPI_SUCCESS;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the program nested its constructors
+/* ---- The walk through a datatype's parts. It keeps a stack of its own, since they may nest deeper
+ * than a thread's, and translates each part once, however often it is used. ---- */
+
+typedef struct Translation {
+    MPIR_Datatype *type;
+    MPIR_Datatype *in_file;      /* a reference, once it is known */
+    struct Translation *waiting; /* the one below it on the stack */
+    MPI_Count parts_done;
+    MPIR_Datatype *parts[]; /* of its recipe, as they are in the file */
+} Translation;
+
+static int by_type(const void *a, const void *b)
+{
+    const uintptr_t one = (uintptr_t)((const Translation *)a)->type;
+    const uintptr_t other = (uintptr_t)((const Translation *)b)->type;
+    return (one > other) - (one < other);
+}
+
+static void free_translation(void *translation)
+{
+    MPIR_Release(((Translation *)translation)->in_file);
+    free(translation);
+}
+
+static MPI_Count part_count(const MPIR_Datatype *type)
+{
+    return type->recipe ? type->recipe->type_count : 0;
+}
+
+/* Finds the translation in the tree, or else adds one that is still to do. Returns NULL if memory
+ * has run out. */
+static Translation *translation_of(void **tree, MPIR_Datatype *type)
+{
+    Translation *const *node = tfind(&(Translation){.type = type}, tree, by_type);
+    if (node)
+        return *node;
+    Translation *added = calloc(1, sizeof *added + part_count(type) * sizeof(MPIR_Datatype *));
+    if (!added)
+        return NULL;
+    added->type = type;
+    if (tsearch(added, tree, by_type))
+        return added;
+    free(added);
+    return NULL;
+}
+
+/* Its parts are done. */
+static int translate_one(const Datarep *datarep, Translation *translation)
+{
+    MPIR_Datatype *type = translation->type;
+    if (type->recipe && !MPIR_Recipe_is_predefined(type->recipe))
+        return repeat(type->recipe, translation->parts, &translation->in_file);
+    if (type->size > 0)
+        return translate_predefined(datarep, type, &translation->in_file);
+    translation->in_file = MPIR_Retain(type);
+    return MPI_SUCCESS;
+}
+
+static int translate(const Datarep *datarep, void **tree, Translation *top)
+{
+    while (top) {
+        if (top->parts_done == part_count(top->type)) {
+            TRY(translate_one(datarep, top));
+            top = top->waiting;
+            continue;
+        }
+        Translation *part = translation_of(tree, top->type->recipe->types[top->parts_done]);
+        if (!part)
+            return MPIR_No_memory("a datatype");
+        if (part->in_file) {
+            top->parts[top->parts_done++] = part->in_file;
+        } else {
+            part->waiting = top;
+            top = part;
+        }
+    }
+    return MPI_SUCCESS;
+}
+
 int MPIR_Datarep_type(const Datarep *datarep, MPIR_Datatype *type, MPIR_Datatype **in_file)
 {
-    const MPIR_Recipe *recipe = type->recipe;
-    if (datarep->kind == DATAREP_NATIVE || (!recipe && type->size == 0)) {
+    if (datarep->kind == DATAREP_NATIVE) {
         *in_file = MPIR_Retain(type);
         return MPI_SUCCESS;
     }
-    if (!recipe || MPIR_Recipe_is_predefined(recipe))
-        return translate_predefined(datarep, type, in_file);
-
-    MPIR_Datatype **old = calloc((size_t)recipe->type_count + 1, sizeof(MPIR_Datatype *));
-    if (!old)
+    void *tree = NULL;
+    Translation *whole = translation_of(&tree, type);
+    if (!whole)
         return MPIR_No_memory("a datatype");
-    int error = MPI_SUCCESS;
-    for (MPI_Count i = 0; i < recipe->type_count && !error; i++)
-        error = MPIR_Datarep_type(datarep, recipe->types[i], &old[i]);
+    const int error = translate(datarep, &tree, whole);
     if (!error)
-        error = repeat(recipe, old, in_file);
-    for (MPI_Count i = 0; i < recipe->type_count; i++)
-        MPIR_Release(old[i]);
-    free((void *)old);
+        *in_file = MPIR_Retain(whole->in_file);
+    tdestroy(tree, free_translation);
     return error;
 }
 
