@@ -3,4 +3,6 @@ mpi_sources += \
     src/generated/info.c \
     src/mpi/info/environment.c \
     src/mpi/info/info.c \
-    src/mpi/info/info.h
+    src/mpi/info/info.h \
+    src/mpi/info/pairs.c \
+    src/mpi/info/pairs.h

@@ -6,18 +6,14 @@
 #include <string.h>
 
 #include "mpi/core/error.h"
+#include "mpi/info/pairs.h"
 
 /* The same in both ABIs, whose MPI_MAX_INFO_KEY differ in whether they count the final zero. */
 enum { LONGEST_KEY = 255 };
 
-typedef struct pair {
-    char *key, *value;
-} pair;
-
 struct MPIR_Info {
     MPIR_Object object;
-    int count;
-    pair *pairs;
+    MPIR_Pairs pairs;
 };
 
 static MPIR_Info environment;
@@ -29,12 +25,7 @@ void MPIR_Info_set_up(void)
 
 static void destroy(void *object)
 {
-    MPIR_Info *info = object;
-    for (int i = 0; i < info->count; i++) {
-        free(info->pairs[i].key);
-        free(info->pairs[i].value);
-    }
-    free(info->pairs);
+    MPIR_Pairs_free(&((MPIR_Info *)object)->pairs);
 }
 
 MPIR_Info *MPIR_Info_new(void)
@@ -55,17 +46,9 @@ int MPIR_Info_make(int (*fill)(MPIR_Info *, const void *), const void *subject, 
     return error;
 }
 
-static pair *find(const MPIR_Info *info, const char *key)
-{
-    for (int i = 0; info && i < info->count; i++)
-        if (strcmp(info->pairs[i].key, key) == 0)
-            return &info->pairs[i];
-    return NULL;
-}
-
 const char *MPIR_Info_value(const MPIR_Info *info, const char *key)
 {
-    const pair *found = find(info, key);
+    const MPIR_Pair *found = info ? MPIR_Pairs_find(&info->pairs, key) : NULL;
     return found ? found->value : NULL;
 }
 
@@ -96,17 +79,6 @@ static int check_key(const char *key)
     return MPI_SUCCESS;
 }
 
-/* Returns the new pair, which has no value yet; or NULL. */
-static pair *append(MPIR_Info *info, const char *key)
-{
-    pair *larger = reallocarray(info->pairs, info->count + 1, sizeof *larger);
-    if (!larger)
-        return NULL;
-    info->pairs = larger;
-    larger[info->count] = (pair){.key = strdup(key)};
-    return larger[info->count].key ? &larger[info->count++] : NULL;
-}
-
 int MPIR_Info_set(MPIR_Info *info, const char *key, const char *value)
 {
     TRY(check_key(key));
@@ -114,8 +86,8 @@ int MPIR_Info_set(MPIR_Info *info, const char *key, const char *value)
         return MPIR_Error(MPI_ERR_INFO_VALUE, "value has %zu characters, but at most %d fit",
                           strlen(value), MPI_MAX_INFO_VAL);
     char *copy = strdup(value);
-    pair *place = find(info, key);
-    if (!copy || (!place && !(place = append(info, key)))) {
+    MPIR_Pair *place = MPIR_Pairs_find(&info->pairs, key);
+    if (!copy || (!place && !(place = MPIR_Pairs_append(&info->pairs, key)))) {
         free(copy);
         return MPIR_No_memory("an info value");
     }
@@ -134,20 +106,19 @@ int MPIR_Info_set_number(MPIR_Info *info, const char *key, long long number)
 int MPIR_Info_delete(MPIR_Info *info, const char *key)
 {
     TRY(check_key(key));
-    pair *found = find(info, key);
+    MPIR_Pair *found = MPIR_Pairs_find(&info->pairs, key);
     if (!found)
         return MPIR_Error(MPI_ERR_INFO_NOKEY, "key \"%s\" is not set", key);
-    free(found->key);
-    free(found->value);
-    info->count--;
-    memmove(found, found + 1, (info->pairs + info->count - found) * sizeof *found);
+    MPIR_Pairs_delete(&info->pairs, found);
     return MPI_SUCCESS;
 }
 
 int MPIR_Info_merge(MPIR_Info *to, const MPIR_Info *from)
 {
-    for (int i = 0; from && i < from->count; i++)
-        TRY(MPIR_Info_set(to, from->pairs[i].key, from->pairs[i].value));
+    for (int i = 0; from && i < from->pairs.count; i++) {
+        const MPIR_Pair *pair = MPIR_Pairs_nth(&from->pairs, i);
+        TRY(MPIR_Info_set(to, pair->key, pair->value));
+    }
     return MPI_SUCCESS;
 }
 
@@ -210,14 +181,14 @@ int MPIR_Info_get_valuelen(MPIR_Info *info, const char *key, int *length, int *f
 
 int MPIR_Info_get_nkeys(MPIR_Info *info, int *count)
 {
-    *count = info->count;
+    *count = info->pairs.count;
     return MPI_SUCCESS;
 }
 
 int MPIR_Info_get_nthkey(MPIR_Info *info, int n, char *key)
 {
-    if (n >= info->count)
-        return MPIR_Error(MPI_ERR_ARG, "n is %d, but info has %d keys", n, info->count);
-    snprintf(key, LONGEST_KEY + 1, "%s", info->pairs[n].key);
+    if (n >= info->pairs.count)
+        return MPIR_Error(MPI_ERR_ARG, "n is %d, but info has %d keys", n, info->pairs.count);
+    snprintf(key, LONGEST_KEY + 1, "%s", MPIR_Pairs_nth(&info->pairs, n)->key);
     return MPI_SUCCESS;
 }

@@ -1,29 +1,28 @@
 /* The memory of dynamic windows. */
+#include <search.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/uio.h>
 
 #include "generated/rma.h"
 #include "mpi/core/registration.h"
 #include "mpi/rma/win.h"
 
-typedef struct MPIR_Region {
+typedef struct Region {
     uintptr_t start, end;
     MPIR_Registration *registration; /* or NULL */
 } Region;
 
-/* How many regions start at or before `address`. */
-static size_t count_up_to(const MPIR_Win *win, uintptr_t address)
+/* Regions that overlap count as equal. Those that are attached never do. */
+static int by_address(const void *a, const void *b)
 {
-    size_t low = 0, high = win->region_count;
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (win->regions[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const Region *one = a, *other = b;
+    return one->end <= other->start ? -1 : other->end <= one->start;
+}
+
+static Region *region_at(const MPIR_Win *win, uintptr_t address)
+{
+    Region *const *node = tfind(&(Region){address, address + 1, NULL}, &win->regions, by_address);
+    return node ? *node : NULL;
 }
 
 /* A span may run on from one region into the next. */
@@ -32,10 +31,10 @@ static bool covers(const MPIR_Win *win, const struct iovec *span)
     const uintptr_t end = (uintptr_t)span->iov_base + span->iov_len;
     uintptr_t address = (uintptr_t)span->iov_base;
     do {
-        const size_t count = count_up_to(win, address);
-        if (count == 0 || win->regions[count - 1].end <= address)
+        const Region *region = region_at(win, address);
+        if (!region)
             return false;
-        address = win->regions[count - 1].end;
+        address = region->end;
     } while (address < end);
     return true;
 }
@@ -60,17 +59,28 @@ static int check_dynamic(const MPIR_Win *win)
                            "was not made by MPI_Win_create_dynamic");
 }
 
-static int make_room(MPIR_Win *win)
+static int add_region(MPIR_Win *win, void *base, size_t size)
 {
-    if (win->region_count < win->region_capacity)
-        return MPI_SUCCESS;
-    const size_t capacity = size_max(2 * win->region_capacity, 8);
-    Region *larger = reallocarray(win->regions, capacity, sizeof *larger);
-    if (!larger)
-        return MPIR_Error(MPI_ERR_RMA_ATTACH, "out of memory for the list of attached regions");
-    win->regions = larger;
-    win->region_capacity = capacity;
+    Region *region = malloc(sizeof *region);
+    if (region)
+        *region = (Region){(uintptr_t)base, (uintptr_t)base + size, NULL};
+    Region *const *node = region ? tsearch(region, &win->regions, by_address) : NULL;
+    if (!node || *node != region) {
+        free(region);
+        if (!node)
+            return MPIR_Error(MPI_ERR_RMA_ATTACH, "out of memory for the list of attached regions");
+        return MPIR_Error(MPI_ERR_RMA_ATTACH, "the %zu bytes at %p overlap what is attached at %p",
+                          size, base, (void *)(*node)->start);
+    }
+    region->registration = MPIR_Register(&(MPID_Data){base, size, NULL}, win->comm, MPID_ANY_SOURCE,
+                                         MPID_MEM_READ | MPID_MEM_WRITE);
     return MPI_SUCCESS;
+}
+
+static void free_region(void *region)
+{
+    MPIR_Release(((Region *)region)->registration);
+    free(region);
 }
 
 /* A region without bytes can never be accessed, and is only counted, for its MPI_Win_detach. */
@@ -85,29 +95,18 @@ int MPIR_Win_attach(MPIR_Win *win, void *base, MPI_Aint size)
     }
     if (!base)
         return MPIR_Error(MPI_ERR_ARG, "base is NULL, but size is %ld", (long)size);
-    const uintptr_t start = (uintptr_t)base, end = start + (uintptr_t)size;
-    const size_t index = count_up_to(win, end - 1);
-    if (index > 0 && win->regions[index - 1].end > start)
-        return MPIR_Error(MPI_ERR_RMA_ATTACH, "the %ld bytes at %p overlap what is attached at %p",
-                          (long)size, base, (void *)win->regions[index - 1].start);
-    TRY(make_room(win));
-
-    Region *region = &win->regions[index];
-    memmove(region + 1, region, (win->region_count++ - index) * sizeof *region);
-    *region = (Region){start, end,
-                       MPIR_Register(&(MPID_Data){base, (size_t)size, NULL}, win->comm,
-                                     MPID_ANY_SOURCE, MPID_MEM_READ | MPID_MEM_WRITE)};
-    return MPI_SUCCESS;
+    if ((uintptr_t)size > UINTPTR_MAX - (uintptr_t)base)
+        return MPIR_Bad_value(MPI_ERR_SIZE, "size", -1, size, "that reaches past the last address");
+    return add_region(win, base, (size_t)size);
 }
 
 int MPIR_Win_detach(MPIR_Win *win, const void *base)
 {
     TRY(check_dynamic(win));
-    const size_t count = count_up_to(win, (uintptr_t)base);
-    if (count > 0 && win->regions[count - 1].start == (uintptr_t)base) {
-        Region *region = &win->regions[count - 1];
-        MPIR_Release(region->registration);
-        memmove(region, region + 1, (win->region_count-- - count) * sizeof *region);
+    Region *region = region_at(win, (uintptr_t)base);
+    if (region && region->start == (uintptr_t)base) {
+        tdelete(region, &win->regions, by_address);
+        free_region(region);
     } else if (win->empty_region_count > 0) {
         win->empty_region_count--;
     } else {
@@ -118,7 +117,5 @@ int MPIR_Win_detach(MPIR_Win *win, const void *base)
 
 void MPIR_Win_detach_all(MPIR_Win *win)
 {
-    for (size_t i = 0; i < win->region_count; i++)
-        MPIR_Release(win->regions[i].registration);
-    free(win->regions);
+    tdestroy(win->regions, free_region);
 }

@@ -90,8 +90,8 @@ struct MPIR_Win {
     MPID_Exposure *exposure; /* or NULL */
     void *keys;              /* of all the targets */
 
-    struct MPIR_Region *regions; /* attached to a dynamic window, by address */
-    size_t region_count, region_capacity, empty_region_count;
+    void *regions; /* attached to a dynamic window: a tree of tsearch */
+    size_t empty_region_count;
 
     MPIR_Info *hints;
     MPID_Attr *attributes;

@@ -1,25 +1,26 @@
 /* Performance variables. The device's counters never stop or go back, so a handle keeps what has
  * been counted while it was started, and sessions do not disturb each other. A level is simply
  * read: it cannot be stopped, written or reset. */
+#include <search.h>
 #include <stdlib.h>
 
 #include "mpi/tool/tool.h"
 #include "util/list.h"
 
 typedef struct tool_session {
-    MPID_Link link; /* first, so that the session's address is the link's */
     MPID_Link meters;
+    void *handles; /* the same meters, as a tree of tsearch */
 } tool_session;
 
 /* What a handle points to. */
 typedef struct meter {
-    MPID_Link link; /* likewise */
+    MPID_Link link; /* first, so that the meter's address is the link's */
     const MPID_Variable *counter;
     bool is_started;
     uint64_t offset; /* the value, less the device's counter while it is started */
 } meter;
 
-static MPID_Link sessions = LIST_EMPTY_AT(sessions);
+static void *sessions; /* a tree of tsearch */
 
 #if MPIR_ABI_IS_MPICH
 static meter stand_in;
@@ -62,12 +63,25 @@ static void meter_reset(meter *self)
     meter_set(self, self->is_started, 0);
 }
 
-/* Handles are looked for, not followed, so that a stale one gets an error. */
-static void *member(MPID_Link *list, const void *handle)
+static int by_address(const void *a, const void *b)
 {
-    LIST_FOR_EACH (link, list)
-        if (link == handle)
-            return link;
+    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+}
+
+/* Handles are looked for, not followed, so that a stale one gets an error. */
+static void *member(void *const *tree, const void *handle)
+{
+    void *const *node = tfind(handle, tree, by_address);
+    return node ? *node : NULL;
+}
+
+/* Allocates one and enters it in the tree, or returns NULL. */
+static void *new_member(void **tree, size_t size)
+{
+    void *made = calloc(1, size);
+    if (made && tsearch(made, tree, by_address))
+        return made;
+    free(made);
     return NULL;
 }
 
@@ -82,7 +96,7 @@ static int find_meter(MPI_T_pvar_session session, MPI_T_pvar_handle handle, mete
 {
     tool_session *owner;
     TRY(find_session(session, &owner));
-    *found = member(&owner->meters, handle);
+    *found = member(&owner->handles, handle);
     return *found ? MPI_SUCCESS : MPI_T_ERR_INVALID_HANDLE;
 }
 
@@ -143,20 +157,17 @@ int MPIR_T_pvar_get_info(int pvar_index, char *name, int *name_len, int *verbosi
 int MPIR_T_pvar_session_create(MPI_T_pvar_session *session)
 {
     TRY(MPIR_T_Ready());
-    tool_session *made = malloc(sizeof *made);
+    tool_session *made = new_member(&sessions, sizeof *made);
     if (!made)
         return MPI_T_ERR_OUT_OF_SESSIONS;
     list_init(&made->meters);
-    list_append(&sessions, &made->link);
     *session = (MPI_T_pvar_session)made;
     return MPI_SUCCESS;
 }
 
-static void free_session(tool_session *old)
+static void free_session(void *old)
 {
-    LIST_FOR_EACH (link, &old->meters)
-        free(link);
-    list_remove(&old->link);
+    tdestroy(((tool_session *)old)->handles, free);
     free(old);
 }
 
@@ -164,6 +175,7 @@ int MPIR_T_pvar_session_free(MPI_T_pvar_session *session)
 {
     tool_session *old;
     TRY(find_session(*session, &old));
+    tdelete(old, &sessions, by_address);
     free_session(old);
     *session = MPI_T_PVAR_SESSION_NULL;
     return MPI_SUCCESS;
@@ -171,8 +183,8 @@ int MPIR_T_pvar_session_free(MPI_T_pvar_session *session)
 
 void MPIR_T_Free_sessions(void)
 {
-    LIST_FOR_EACH (link, &sessions)
-        free_session((tool_session *)link);
+    tdestroy(sessions, free_session);
+    sessions = NULL;
 }
 
 int MPIR_T_pvar_handle_alloc(MPI_T_pvar_session session, int pvar_index, void *obj_handle,
@@ -183,7 +195,7 @@ int MPIR_T_pvar_handle_alloc(MPI_T_pvar_session session, int pvar_index, void *o
     const MPID_Variable *counter;
     TRY(find_session(session, &owner));
     TRY(MPIR_T_At(MPID_Counter, pvar_index, &counter));
-    meter *made = malloc(sizeof *made);
+    meter *made = new_member(&owner->handles, sizeof *made);
     if (!made)
         return MPI_T_ERR_OUT_OF_HANDLES;
     *made = (meter){.counter = counter, .is_started = is_level(counter)};
@@ -197,6 +209,7 @@ int MPIR_T_pvar_handle_free(MPI_T_pvar_session session, MPI_T_pvar_handle *handl
 {
     meter *old;
     TRY(find_meter(session, *handle, &old));
+    tdelete(old, &((tool_session *)session)->handles, by_address);
     list_remove(&old->link);
     free(old);
     *handle = MPI_T_PVAR_HANDLE_NULL;

@@ -1,14 +1,11 @@
-/* Keyvals and attributes.
+/* Keyvals, and what their callbacks do to objects' attributes.
  *
- *     object's list --> attribute --> attribute --> NULL        the last one set comes first
- *                           | keyval - MPID_KEYVAL_QOS
- *     table:  [ qos | keyval | NULL | keyval | ... ]
- *
- * A callback may change any list, so nothing here holds a pointer into one across a callback. */
+ * A callback may change any list, so nothing here holds a pointer into one across a callback,
+ * except to the attribute that is being deleted. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "include/mpid.h"
+#include "mpid/attr/list.h"
 #include "util/basics.h"
 
 typedef struct keyval_entry {
@@ -20,12 +17,10 @@ typedef struct keyval_entry {
     void *state;
 } keyval_entry;
 
-struct MPID_Attr {
-    MPID_Attr *next;
-    int keyval;
-    bool is_being_deleted, is_integer;
-    void *value;
-};
+typedef struct slot {
+    keyval_entry *entry; /* or NULL */
+    int next_unused;
+} slot;
 
 enum { FIRST_CREATED = MPID_KEYVAL_QOS + 1, MOST_KEYVALS = 1 << 24 };
 
@@ -37,16 +32,16 @@ static int copy_as_it_is(void *object, int keyval, void *state, void **value, bo
 }
 
 static keyval_entry qos_entry = {.kind = MPID_ATTR_COMM, .copier = copy_as_it_is, .references = 1};
-static keyval_entry **table;
+static slot *table; /* by keyval - FIRST_CREATED */
 static int table_size;
-static int first_unused; /* no slot before this one is empty */
+static int first_unused; /* the empty slots are a stack, which ends at table_size */
 
 static keyval_entry *entry_of(int keyval)
 {
     if (keyval == MPID_KEYVAL_QOS)
         return &qos_entry;
     const bool is_in_table = keyval >= FIRST_CREATED && keyval - FIRST_CREATED < table_size;
-    return is_in_table ? table[keyval - FIRST_CREATED] : NULL;
+    return is_in_table ? table[keyval - FIRST_CREATED].entry : NULL;
 }
 
 static void release(int keyval)
@@ -54,26 +49,22 @@ static void release(int keyval)
     keyval_entry *entry = entry_of(keyval);
     if (--entry->references > 0 || keyval == MPID_KEYVAL_QOS)
         return;
-    const int slot = keyval - FIRST_CREATED;
-    table[slot] = NULL;
-    if (slot < first_unused)
-        first_unused = slot;
+    table[keyval - FIRST_CREATED] = (slot){NULL, first_unused};
+    first_unused = keyval - FIRST_CREATED;
     free(entry->state);
     free(entry);
 }
 
-/* Moves first_unused to an empty slot, for which the table may have to grow. */
-static bool find_room(void)
+static bool make_room(void)
 {
-    while (first_unused < table_size && table[first_unused])
-        first_unused++;
     if (first_unused < table_size)
         return true;
     const int size = table_size ? 2 * table_size : 16;
-    keyval_entry **larger = size <= MOST_KEYVALS ? reallocarray(table, size, sizeof *table) : NULL;
+    slot *larger = size <= MOST_KEYVALS ? reallocarray(table, size, sizeof *table) : NULL;
     if (!larger)
         return false;
-    memset(larger + table_size, 0, (size - table_size) * sizeof *table);
+    for (int i = table_size; i < size; i++)
+        larger[i] = (slot){NULL, i + 1};
     table = larger;
     table_size = size;
     return true;
@@ -84,7 +75,7 @@ int MPID_Keyval_create(MPID_Attr_kind kind, MPID_Attr_copier *copier, MPID_Attr_
 {
     keyval_entry *entry = malloc(sizeof *entry);
     void *own_state = malloc(size_max(state_size, 1));
-    if (!entry || !own_state || !find_room()) {
+    if (!entry || !own_state || !make_room()) {
         free(entry);
         free(own_state);
         return MPID_Error(MPID_ERR_NO_MEM, "out of memory for a keyval");
@@ -92,8 +83,9 @@ int MPID_Keyval_create(MPID_Attr_kind kind, MPID_Attr_copier *copier, MPID_Attr_
     if (state_size > 0)
         memcpy(own_state, state, state_size);
     *entry = (keyval_entry){kind, copier, deleter, .references = 1, .state = own_state};
-    table[first_unused] = entry;
+    table[first_unused].entry = entry;
     *keyval = FIRST_CREATED + first_unused;
+    first_unused = table[first_unused].next_unused;
     return MPID_SUCCESS;
 }
 
@@ -130,78 +122,65 @@ void MPID_Keyval_use_integers(int keyval)
     entry_of(keyval)->uses_integers = true;
 }
 
-/* The link that points to the attribute, or the NULL at the end of the list. */
-static MPID_Attr **link_to(MPID_Attr **list, int keyval)
+static int add(MPID_Attr **list, int keyval, void *value, bool is_integer)
 {
-    while (*list && (*list)->keyval != keyval)
-        list = &(*list)->next;
-    return list;
-}
-
-static int add(MPID_Attr **list, int keyval, void *value)
-{
-    MPID_Attr *attribute = malloc(sizeof *attribute);
-    if (!attribute)
+    attribute *added = attributes_append(list, keyval);
+    if (!added)
         return MPID_Error(MPID_ERR_NO_MEM, "out of memory for an attribute");
-    *attribute = (MPID_Attr){.next = *list, .keyval = keyval, .value = value};
-    *list = attribute;
+    added->value = value;
+    added->is_integer = is_integer;
     entry_of(keyval)->references++;
     return MPID_SUCCESS;
 }
 
-static const MPID_Attr *find(const MPID_Attr *list, int keyval)
+static void drop(MPID_Attr **list, attribute *old)
 {
-    while (list && list->keyval != keyval)
-        list = list->next;
-    return list;
+    release(old->keyval);
+    attributes_remove(list, old);
 }
 
 /* To those who expect a pointer, an integer shows its address. */
-static void *value_of(const MPID_Attr *attribute, bool expects_integer)
+static void *value_of(attribute *shown, bool expects_integer)
 {
-    return attribute->is_integer && !expects_integer ? (void *)&attribute->value : attribute->value;
+    return shown->is_integer && !expects_integer ? (void *)&shown->value : shown->value;
 }
 
 bool MPID_Attr_get(const MPID_Attr *list, int keyval, void **value)
 {
-    const MPID_Attr *attribute = find(list, keyval);
-    if (attribute)
-        *value = value_of(attribute, false);
-    return attribute != NULL;
+    attribute *found = attributes_find(list, keyval);
+    if (found)
+        *value = value_of(found, false);
+    return found != NULL;
 }
 
 /* The device's own attribute is an integer in every language. */
 void MPID_Attr_mark_integer(MPID_Attr *list, int keyval)
 {
-    MPID_Attr *attribute = *link_to(&list, keyval);
-    if (attribute && keyval != MPID_KEYVAL_QOS)
-        attribute->is_integer = true;
+    attribute *found = attributes_find(list, keyval);
+    if (found && keyval != MPID_KEYVAL_QOS)
+        found->is_integer = true;
 }
 
 bool MPID_Attr_is_integer(const MPID_Attr *list, int keyval)
 {
-    const MPID_Attr *attribute = find(list, keyval);
-    return attribute && attribute->is_integer;
+    const attribute *found = attributes_find(list, keyval);
+    return found && found->is_integer;
 }
 
 int MPID_Attr_delete(MPID_Attr **list, void *object, int keyval)
 {
-    MPID_Attr *attribute = *link_to(list, keyval);
-    if (!attribute || attribute->is_being_deleted)
+    attribute *old = attributes_find(*list, keyval);
+    if (!old || old->is_being_deleted)
         return MPID_SUCCESS;
     const keyval_entry *entry = entry_of(keyval);
     if (entry->deleter) {
-        attribute->is_being_deleted = true; /* which keeps it from other calls */
+        old->is_being_deleted = true; /* which keeps it from other calls */
         const int error =
-            entry->deleter(object, keyval, entry->state, value_of(attribute, entry->uses_integers));
-        attribute->is_being_deleted = false;
+            entry->deleter(object, keyval, entry->state, value_of(old, entry->uses_integers));
+        old->is_being_deleted = false;
         TRY(error);
     }
-    while (*list != attribute)
-        list = &(*list)->next;
-    *list = attribute->next;
-    free(attribute);
-    release(keyval);
+    drop(list, old);
     return MPID_SUCCESS;
 }
 
@@ -210,7 +189,7 @@ int MPID_Attr_set(MPID_Attr **list, void *object, int keyval, void *value)
     entry_of(keyval)->references++;
     int error = MPID_Attr_delete(list, object, keyval);
     if (!error)
-        error = add(list, keyval, value);
+        error = add(list, keyval, value, false);
     release(keyval);
     return error;
 }
@@ -218,9 +197,10 @@ int MPID_Attr_set(MPID_Attr **list, void *object, int keyval, void *value)
 int MPID_Attr_clear(MPID_Attr **list, void *object)
 {
     while (*list) {
-        if ((*list)->is_being_deleted)
+        const attribute *last = attributes_last(*list);
+        if (last->is_being_deleted)
             return MPID_Error(MPID_ERR_OTHER, "an object cannot be freed by its own attribute");
-        TRY(MPID_Attr_delete(list, object, (*list)->keyval));
+        TRY(MPID_Attr_delete(list, object, last->keyval));
     }
     return MPID_SUCCESS;
 }
@@ -228,35 +208,33 @@ int MPID_Attr_clear(MPID_Attr **list, void *object)
 static int copy_one(const MPID_Attr *list, void *object, int keyval, MPID_Attr **copies)
 {
     const keyval_entry *entry = entry_of(keyval);
-    const MPID_Attr *found = find(list, keyval);
+    attribute *found = attributes_find(list, keyval);
     if (!entry->copier || !found)
         return MPID_SUCCESS;
-    const MPID_Attr original = *found;
+    const attribute original = *found;
     void *const shown = value_of(found, entry->uses_integers), *value = shown;
     bool is_copied = false;
     TRY(entry->copier(object, keyval, entry->state, &value, &is_copied));
     if (!is_copied)
         return MPID_SUCCESS;
     /* A value that is passed on unchanged stays what it was, in either language. */
-    TRY(add(copies, keyval, value == shown ? original.value : value));
-    (*copies)->is_integer = value == shown ? original.is_integer : entry->uses_integers;
-    return MPID_SUCCESS;
+    return value == shown ? add(copies, keyval, original.value, original.is_integer)
+                          : add(copies, keyval, value, entry->uses_integers);
 }
 
 int MPID_Attr_copy(MPID_Attr *const *list, void *object, MPID_Attr **copies)
 {
-    /* Work from a list of our own, which is also reversed: the copies keep the order of setting. */
+    /* Work from a list of our own, which the callbacks cannot change. */
     MPID_Attr *to_do = NULL;
     int error = MPID_SUCCESS;
-    for (const MPID_Attr *attribute = *list; attribute && !error; attribute = attribute->next)
-        error = add(&to_do, attribute->keyval, NULL);
+    for (const attribute *each = attributes_first(*list); each && !error;
+         each = attributes_after(*list, each))
+        error = add(&to_do, each->keyval, NULL, false);
     while (to_do) {
-        MPID_Attr *first = to_do;
+        attribute *first = attributes_first(to_do);
         if (!error)
             error = copy_one(*list, object, first->keyval, copies);
-        to_do = first->next;
-        release(first->keyval);
-        free(first);
+        drop(&to_do, first);
     }
     return error;
 }
