@@ -5,6 +5,7 @@ util_sources += \
     src/pmi/hang_board.h \
     src/pmi/store.c src/pmi/store.h \
     src/pmi/unique.c src/pmi/unique.h \
+    src/pmi/wire/door.c src/pmi/wire/door.h \
     src/pmi/wire/message.c src/pmi/wire/message.h \
     src/util/cgroup.c src/util/cgroup.h \
     src/util/limit.c src/util/limit.h \
@@ -14,6 +15,7 @@ util_sources += \
 device_sources += \
     src/pmi/backend.h \
     src/pmi/blocks.c \
+    src/pmi/buffering.c \
     src/pmi/choose.c \
     src/pmi/client.c src/pmi/client.h \
     src/pmi/dynamic.c \
@@ -21,6 +23,7 @@ device_sources += \
     src/pmi/pmi.h \
     src/pmi/singleton.c \
     src/pmi/wire/blocks.c \
+    src/pmi/wire/keeper.c src/pmi/wire/keeper.h \
     src/pmi/wire/link.c src/pmi/wire/link.h \
     src/pmi/wire/mapping.c src/pmi/wire/mapping.h \
     src/pmi/wire/session.c \
@@ -33,8 +36,10 @@ pmix_la_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)
 pmix_la_LDFLAGS = -module -avoid-version -export-symbols-regex '^sluice_pmix_module$$'
 pmix_la_LIBADD = $(PMIX_LIBS) -ldl
 pmix_la_SOURCES = \
+    src/pmi/libpmix/allocations.c \
     src/pmi/libpmix/blocks.c \
     src/pmi/libpmix/calls.c \
+    src/pmi/libpmix/deadline.c \
     src/pmi/libpmix/dynamic.c \
     src/pmi/libpmix/module.h \
     src/pmi/libpmix/session.c

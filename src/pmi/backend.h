@@ -1,5 +1,6 @@
 /* What the client asks of a back end. The client has checked the arguments and holds its lock,
- * except around `check` and `abort`. A call that is NULL is one that the launcher cannot serve. */
+ * except around `check`, `abort`, `launcher_pid` and `block_of`. A call that is NULL is one that
+ * the launcher cannot serve. */
 #ifndef SLUICE_PMI_BACKEND_H
 #define SLUICE_PMI_BACKEND_H
 
@@ -32,12 +33,14 @@ typedef struct pmi_block_request {
 typedef struct pmi_backend {
     const char *launcher; /* for messages */
     bool is_ours;         /* the server is Sluice's own */
+    bool is_concurrent;   /* other calls may go on during `resource_block`, which needs no lock */
 
     int (*connect)(pmi_membership *membership);
-    /* Tells the launcher that this process may exit. */
+    /* Tells the launcher that this process may end in any way. */
     int (*leave)(void);
-    /* Takes that back. If NULL, leaving is final, and the client puts it off until exit. */
+    /* Takes that back. */
     int (*rejoin)(void);
+    int (*launcher_pid)(void);
     int (*check)(void);
     int (*abort)(int status, const char *message);
 

@@ -54,20 +54,22 @@ static int check_progress(void)
 /* The errors come in the order in which libpmix checks them. */
 static int check_request(pmi_block_request *request)
 {
-    const pmi_backend *backend = pmi_enter();
+    const pmi_backend *backend = pmi_current_backend();
     if (!backend)
         return PMI_ERR_INIT;
-    int status = check_progress();
-    if (status == PMI_OK && !backend->resource_block)
-        status = pmi_refuse(backend, "use resource blocks");
-    if (status == PMI_OK)
-        status = pmi_check_launcher();
-    return pmi_leave(status == PMI_OK ? complete_request(request) : status);
+    TRY(check_progress());
+    if (!backend->resource_block)
+        return pmi_refuse(backend, "use resource blocks");
+    TRY(pmi_check_launcher());
+    return complete_request(request);
 }
 
 static int send_request(const pmi_block_request *request)
 {
-    const pmi_backend *backend = pmi_enter();
+    const pmi_backend *backend = pmi_current_backend();
+    if (backend && backend->is_concurrent)
+        return backend->resource_block(request);
+    backend = pmi_enter();
     return backend ? pmi_leave(backend->resource_block(request)) : PMI_ERR_INIT;
 }
 
@@ -182,12 +184,8 @@ int pmi_query_block(const char *name, pmi_unit units[PMI_MAX_UNITS], size_t *uni
 
 const char *pmi_block_of(int rank)
 {
-    const pmi_backend *backend = pmi_enter();
-    if (!backend)
-        return NULL;
-    const char *name = backend->block_of ? backend->block_of(rank) : NULL;
-    pmi_leave(PMI_OK);
-    return name;
+    const pmi_backend *backend = pmi_current_backend();
+    return backend && backend->block_of ? backend->block_of(rank) : NULL;
 }
 
 int pmi_allocation_request(uint8_t directive, const char *block)

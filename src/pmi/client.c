@@ -1,12 +1,12 @@
-/* Joining and leaving the job, and the values that its ranks exchange. The connection is made once
- * and lasts as long as the process, however often the client is finalized and initialized. */
+/* Joining and leaving the job, and the values that its ranks exchange. The job is described once
+ * for the life of the process, however often the client is finalized and initialized. */
 #include "pmi/client.h"
 
 #include <limits.h>
 #include <pthread.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
-#include <stdio_ext.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -20,10 +20,9 @@ static _Thread_local char error_text[512];
 
 static struct {
     const pmi_backend *backend; /* NULL until connected */
-    pid_t pid;                  /* of the process that connected, and not of a forked child */
     pmi_membership membership;
     pmi_job job;
-    bool initialized;
+    atomic_bool initialized; /* releases the rest to those who take no lock */
 } client;
 
 /* ---- Errors and the lock ---- */
@@ -58,13 +57,21 @@ int pmi_refuse(const pmi_backend *backend, const char *what)
                     backend->launcher);
 }
 
+const pmi_backend *pmi_current_backend(void)
+{
+    if (client.initialized)
+        return client.backend;
+    pmi_fail(PMI_ERR_INIT, "the launcher's client is not initialized");
+    return NULL;
+}
+
 const pmi_backend *pmi_enter(void)
 {
     pthread_mutex_lock(&lock);
-    if (client.initialized)
-        return client.backend;
-    pmi_leave(pmi_fail(PMI_ERR_INIT, "the launcher's client is not initialized"));
-    return NULL;
+    const pmi_backend *backend = pmi_current_backend();
+    if (!backend)
+        pthread_mutex_unlock(&lock);
+    return backend;
 }
 
 int pmi_leave(int status)
@@ -123,13 +130,6 @@ static int describe_job(pmi_membership *member, pmi_job *job)
     return PMI_OK;
 }
 
-/* A process that exits while initialized does not leave, so that the launcher sees it fail. */
-static void leave_at_exit(void)
-{
-    if (!client.initialized && client.pid == getpid())
-        client.backend->leave();
-}
-
 /* When mpiexec hands a job over, it passes on what the other launcher has no words for. */
 static void take_hints(pmi_membership *member)
 {
@@ -138,17 +138,6 @@ static void take_hints(pmi_membership *member)
     text_parse_int(getenv("PMI_SLUICE_UNIVERSE_SIZE"), 1, INT_MAX, &member->universe_size);
     if (member->universe_size > 0 && member->universe_size < member->size)
         member->universe_size = member->size;
-}
-
-/* A launcher's pipes would hold lines and prompts back: stdio shows a prompt only before it reads
- * from a stream that is buffered by lines. Streams that the program has touched are left alone, and
- * so is the output of our own mpiexec, which is a terminal unless the user has asked for a pipe. */
-static void buffer_as_on_a_terminal(const pmi_backend *backend)
-{
-    if (backend != &pmi_singleton_backend && __fbufsize(stdin) == 0)
-        setvbuf(stdin, NULL, _IOLBF, 0);
-    if (!backend->is_ours && __fbufsize(stdout) == 0)
-        setvbuf(stdout, NULL, _IOLBF, 0);
 }
 
 static int connect_to_launcher(void)
@@ -160,11 +149,9 @@ static int connect_to_launcher(void)
     take_hints(&client.membership);
     TRY(describe_job(&client.membership, &client.job));
     client.job.shows_values_at_once = backend->is_ours;
-    if (backend->leave && !backend->rejoin && atexit(leave_at_exit) != 0)
-        return pmi_out_of_memory();
-    buffer_as_on_a_terminal(backend);
+    client.job.excuses_ended_ranks = backend->is_ours;
+    pmi_buffer_as_on_a_terminal(backend);
     client.backend = backend;
-    client.pid = getpid();
     return PMI_OK;
 }
 
@@ -193,7 +180,7 @@ int pmi_finalize(void)
     if (!backend)
         return PMI_ERR_INIT;
     client.initialized = false;
-    return pmi_leave(backend->rejoin ? backend->leave() : PMI_OK);
+    return pmi_leave(backend->leave ? backend->leave() : PMI_OK);
 }
 
 int pmi_node_memory(int *fd)
@@ -211,6 +198,13 @@ int pmi_node_memory(int *fd)
 struct hang_board *pmi_hang_board(void)
 {
     return client.membership.hang_board;
+}
+
+int pmi_launcher_pid(void)
+{
+    const pmi_backend *backend = client.backend;
+    const int pid = backend && backend->launcher_pid ? backend->launcher_pid() : 0;
+    return pid > 0 ? pid : getppid();
 }
 
 int pmi_check_launcher(void)

@@ -12,6 +12,7 @@
 
 #include "pmi/client.h"
 #include "pmi/unique.h"
+#include "pmi/wire/door.h"
 #include "pmi/wire/message.h"
 
 #define SOCKET_KEY "memory"
@@ -23,21 +24,6 @@ static int fail(const char *what)
     return pmi_fail(PMI_ERROR, "cannot %s the node's shared memory: %s", what, strerror(errno));
 }
 
-static bool is_same_user(int connection)
-{
-    struct ucred peer;
-    socklen_t size = sizeof peer;
-    return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-           peer.uid == geteuid();
-}
-
-static struct sockaddr_un abstract_address(const char name[UNIQUE_NAME_SIZE])
-{
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    memcpy(address.sun_path + 1, name, UNIQUE_NAME_SIZE);
-    return address;
-}
-
 static int serve_ranks(int listener, int memory, int waiting)
 {
     while (waiting > 0) {
@@ -47,7 +33,7 @@ static int serve_ranks(int listener, int memory, int waiting)
         int connection = (int)TEMP_FAILURE_RETRY(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
         if (connection < 0)
             return fail("hand out");
-        if (is_same_user(connection) &&
+        if (door_is_same_user(connection) &&
             wire_send_bytes(connection, "", 1, &(wire_descriptors){1, {memory}}) == 1)
             waiting--;
         close(connection);
@@ -59,7 +45,7 @@ static int offer(int listener, int memory, int other_ranks)
 {
     char name[UNIQUE_NAME_SIZE] = "";
     unique_name(name);
-    struct sockaddr_un address = abstract_address(name);
+    struct sockaddr_un address = door_address(name);
     if (bind(listener, (struct sockaddr *)&address, sizeof address) != 0 ||
         listen(listener, SOMAXCONN) != 0)
         return fail("offer");
@@ -87,12 +73,12 @@ static int fetch(int first_rank, int connection, int *fd)
     size_t length;
     TRY(pmi_fence(NULL));
     TRY(pmi_get(first_rank, SOCKET_KEY, &name, &length));
-    struct sockaddr_un address = abstract_address(name);
+    struct sockaddr_un address = door_address(name);
     free(name);
 
     if (TEMP_FAILURE_RETRY(connect(connection, (struct sockaddr *)&address, sizeof address)) != 0)
         return fail("reach the rank that holds");
-    if (!is_same_user(connection))
+    if (!door_is_same_user(connection))
         return pmi_fail(PMI_ERROR, "rank %d runs as another user", first_rank);
     char byte;
     wire_descriptors passed = {0};

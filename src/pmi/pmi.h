@@ -37,9 +37,14 @@ typedef struct pmi_job {
     int cpus;               /* CPUs that those ranks share, or 0 if the launcher does not know */
     bool spawned;
     bool shows_values_at_once; /* other ranks can read them without a fence */
+    bool excuses_ended_ranks;  /* from a fence, which under other launchers would wait for ever */
 } pmi_job;
 
-/* Connects to the launcher. The job lives until pmi_finalize, after which pmi_init works again. */
+/* Set by our mpiexec where a rank's output should be written line by line, though it is a pipe. */
+#define PMI_LINES_VARIABLE "PMI_SLUICE_LINES"
+
+/* Connects to the launcher. After pmi_finalize the process may end in any way, or call pmi_init
+ * again. */
 int pmi_init(const pmi_job **job);
 int pmi_finalize(void);
 int pmi_node_of(int rank);
@@ -59,6 +64,9 @@ int pmi_node_memory(int *fd);
 
 /* This rank's hang_board.h, for the life of the process; NULL unless our mpiexec gave one. */
 struct hang_board *pmi_hang_board(void);
+
+/* The process from which all the job's ranks on this node descend, through any wrappers. */
+int pmi_launcher_pid(void);
 
 /* Fails once the launcher is gone. Never blocks. */
 int pmi_check_launcher(void);

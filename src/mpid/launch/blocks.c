@@ -104,7 +104,7 @@ int launch_define_blocks(void)
 
 /* A change in the client's terms, with its own copy of everything. */
 typedef struct transaction {
-    MPID_Hook hook; /* first, so that the hook is the transaction */
+    struct transaction *next; /* among the unanswered */
     MPID_Request *request;
     int error;
     atomic_bool answered; /* released by the client's thread after it has set `error` */
@@ -154,18 +154,45 @@ static void note_answer(int status, void *data)
     atomic_store_explicit(&sent->answered, true, memory_order_release);
 }
 
-/* Nothing wakes a sleeper for the answer: one that is so late is found when the sleep times out. */
-static bool look_for_answer(MPID_Hook *hook)
+/* Answers come in the order of the requests, so a poll looks only at the oldest. */
+static transaction *unanswered, **unanswered_end = &unanswered;
+
+/* Nothing wakes a sleeper for an answer: one that is so late is found when the sleep times out. */
+static bool look_for_answers(MPID_Hook *hook)
 {
-    transaction *sent = (transaction *)hook;
-    if (!atomic_load_explicit(&sent->answered, memory_order_acquire))
-        return false;
-    MPID_Hook_remove(hook);
-    MPID_Outside_work(-1);
-    sent->request->status.error = sent->error;
-    MPID_Request_complete(sent->request);
-    transaction_free(sent);
-    return true;
+    bool found = false;
+    while (unanswered && atomic_load_explicit(&unanswered->answered, memory_order_acquire)) {
+        transaction *sent = unanswered;
+        if (!(unanswered = sent->next)) {
+            unanswered_end = &unanswered;
+            MPID_Hook_remove(hook);
+        }
+        MPID_Outside_work(-1);
+        sent->request->status.error = sent->error;
+        MPID_Request_complete(sent->request);
+        transaction_free(sent);
+        found = true;
+    }
+    return found;
+}
+
+static int start(transaction *sent, uint8_t directive, size_t unit_count, MPID_Request *request)
+{
+    static MPID_Hook hook = {.run = look_for_answers};
+    const int status = pmi_resource_block_nb(directive, sent->name, sent->units, unit_count,
+                                             sent->info, sent->info_count, note_answer, sent);
+    if (status != PMI_OK) {
+        transaction_free(sent);
+        return outcome(status);
+    }
+    MPID_Request_begin(request);
+    sent->request = request;
+    if (!unanswered)
+        MPID_Hook_add(&hook);
+    *unanswered_end = sent;
+    unanswered_end = &sent->next;
+    MPID_Outside_work(1);
+    return MPID_SUCCESS;
 }
 
 int MPID_Block_apply(const MPID_Block_change *change, MPID_Request *request)
@@ -181,23 +208,14 @@ int MPID_Block_apply(const MPID_Block_change *change, MPID_Request *request)
         return MPID_Error(MPID_ERR_NO_MEM, "out of memory for a resource block");
 
     uint8_t directive = (uint8_t)change->directive;
+    if (request)
+        return start(sent, directive, change->unit_count, request);
     int depth = MPID_Lock_suspend();
-    int status = request
-                     ? pmi_resource_block_nb(directive, sent->name, sent->units, change->unit_count,
-                                             sent->info, sent->info_count, note_answer, sent)
-                     : pmi_resource_block(directive, sent->name, sent->units, change->unit_count,
-                                          sent->info, sent->info_count);
+    int status = pmi_resource_block(directive, sent->name, sent->units, change->unit_count,
+                                    sent->info, sent->info_count);
     MPID_Lock_resume(depth);
-    if (!request || status != PMI_OK) {
-        transaction_free(sent);
-        return outcome(status);
-    }
-    MPID_Request_begin(request);
-    sent->request = request;
-    sent->hook.run = look_for_answer;
-    MPID_Hook_add(&sent->hook);
-    MPID_Outside_work(1);
-    return MPID_SUCCESS;
+    transaction_free(sent);
+    return outcome(status);
 }
 
 /* ---- Queries ---- */

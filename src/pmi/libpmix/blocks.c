@@ -1,32 +1,22 @@
 /* Resource blocks, which libpmix has from version 6. The function is looked up at run time, so the
- * headers may be older. Its blocking form hangs if the server dies, so we wait ourselves. */
+ * headers may be older. */
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "pmi/libpmix/module.h"
 
-#define ALLOCATION_BLOCK "pmix.alloc.blk"
-#define ALLOCATION_COUNT "pmix.alloc.nblks"
+#define QUERY_BLOCK_DEFINITION "pmix.qry.resdef" /* PMIX_QUERY_RES_BLOCK_DEF */
 
-enum { FIRST_VERSION = 6, DEFAULT_DEADLINE_S = 30, CHECK_MS = 100 };
+enum { FIRST_VERSION = 6, TYPE_RESOURCE_UNIT = 72 };
 
 /* pmi_unit is laid out as pmix_resource_unit_t. */
 typedef pmix_status_t resource_block_function(uint8_t directive, char *block, const pmi_unit *units,
                                               size_t unit_count, const pmix_info_t *info,
                                               size_t info_count, pmix_op_cbfunc_t done, void *data);
 static resource_block_function *resource_block_nb;
-
-/* A call with its own copy of all its arguments. If we give up on it, it is never freed, since
- * libpmix may still read them and complete it. */
-typedef struct call {
-    libpmix_completion completion;
-    char *name;
-    pmi_unit *units;
-    size_t info_count;
-    pmix_info_t info[];
-} call;
 
 bool libpmix_has_blocks(void)
 {
@@ -39,51 +29,10 @@ bool libpmix_has_blocks(void)
     return resource_block_nb && server && strtol(server, NULL, 10) >= FIRST_VERSION;
 }
 
-/* ---- Calls with a deadline ---- */
-
-static void call_free(call *ended)
-{
-    for (size_t i = 0; i < ended->info_count; i++)
-        PMIx_Value_destruct(&ended->info[i].value);
-    sem_destroy(&ended->completion.posted);
-    free(ended->name);
-    free(ended->units);
-    free(ended);
-}
-
-static call *call_new(size_t max_info)
-{
-    call *added = calloc(1, sizeof *added + max_info * sizeof(pmix_info_t));
-    if (added)
-        sem_init(&added->completion.posted, 0, 0);
-    return added;
-}
-
-static bool add_info(call *to, const char *key, const void *value, pmix_data_type_t type)
-{
-    return PMIx_Info_load(&to->info[to->info_count++], key, value, type) == PMIX_SUCCESS;
-}
-
-/* `started` is what the nonblocking function returned. */
-static int finish(call *made, pmix_status_t started, int deadline_s, const char *what)
-{
-    for (long waited_ms = 0;
-         started == PMIX_SUCCESS && !libpmix_await(&made->completion, CHECK_MS);) {
-        if (libpmix_check() != PMI_OK)
-            return PMI_ERR_UNREACH;
-        if ((waited_ms += CHECK_MS) >= 1000L * deadline_s)
-            return libpmix_fail(PMI_ERR_TIMEOUT, "cannot %s: the launcher did not answer in %d s",
-                                what, deadline_s);
-    }
-    int status = libpmix_outcome(started == PMIX_SUCCESS ? made->completion.status : started, what);
-    call_free(made);
-    return status;
-}
-
 /* ---- Blocks ---- */
 
 /* Our info is all text, but PMIx wants a timeout as a number. */
-static bool copy_request(const pmi_block_request *request, call *to, int *deadline_s)
+static bool copy_request(const pmi_block_request *request, libpmix_call *to)
 {
     to->name = strdup(request->name ? request->name : "");
     to->units = calloc(request->unit_count + 1, sizeof *to->units);
@@ -94,50 +43,62 @@ static bool copy_request(const pmi_block_request *request, call *to, int *deadli
          each++) {
         int seconds = strcmp(each->key, PMIX_TIMEOUT) == 0 ? (int)strtol(each->value, NULL, 10) : 0;
         if (seconds > 0)
-            *deadline_s = seconds;
-        complete = seconds > 0 ? add_info(to, each->key, &seconds, PMIX_INT)
-                               : add_info(to, each->key, each->value, PMIX_STRING);
+            to->deadline_s = seconds;
+        complete = seconds > 0 ? libpmix_call_add(to, each->key, &seconds, PMIX_INT)
+                               : libpmix_call_add(to, each->key, each->value, PMIX_STRING);
     }
     return complete;
 }
 
 int libpmix_resource_block(const pmi_block_request *request)
 {
-    int deadline_s = DEFAULT_DEADLINE_S;
-    call *made = call_new(request->info_count);
+    libpmix_call *made = libpmix_call_new(request->info_count, NULL);
     if (!made)
         return libpmix_out_of_memory();
     pmix_status_t started = PMIX_ERR_NOMEM;
-    if (copy_request(request, made, &deadline_s))
+    if (copy_request(request, made))
         started = resource_block_nb(request->directive, made->name,
                                     request->unit_count > 0 ? made->units : NULL,
                                     request->unit_count, made->info_count > 0 ? made->info : NULL,
                                     made->info_count, libpmix_complete, &made->completion);
     char what[PMI_MAX_BLOCK_NAME + 32];
     snprintf(what, sizeof what, "change resource block '%s'", request->name ? request->name : "");
-    return finish(made, started, deadline_s, what);
+    return libpmix_call_finish(made, started, what, NULL);
 }
 
-static void complete_allocation(pmix_status_t status, pmix_info_t *results, size_t count,
-                                void *completion, pmix_release_cbfunc_t release, void *data)
+static int copy_units(const pmix_value_t *answer, pmi_unit units[PMI_MAX_UNITS], size_t *count)
 {
-    (void)results, (void)count;
-    if (release)
-        release(data);
-    libpmix_complete(status, completion);
+    const pmix_data_array_t *array = answer->type == PMIX_DATA_ARRAY ? answer->data.darray : NULL;
+    if (!array || (array->size > 0 && array->type != TYPE_RESOURCE_UNIT))
+        return libpmix_fail(PMI_ERROR, "the launcher's answer does not list the block's units");
+    if (array->size > PMI_MAX_UNITS)
+        return libpmix_fail(PMI_ERROR, "the block has %zu units, and a query takes at most %d",
+                            array->size, PMI_MAX_UNITS);
+    for (*count = 0; *count < array->size; ++*count)
+        units[*count] = ((const pmi_unit *)array->array)[*count];
+    return PMI_OK;
 }
 
-int libpmix_allocation_request(uint8_t directive, const char *block)
+/* The block may have changed since the last answer, which libpmix or the launcher may keep. */
+int libpmix_query_block(const char *name, pmi_unit units[PMI_MAX_UNITS], size_t *unit_count)
 {
-    call *made = call_new(2);
+    static char key[] = QUERY_BLOCK_DEFINITION, *keys[] = {key, NULL};
+    libpmix_call *made = libpmix_call_new(2, key);
     if (!made)
         return libpmix_out_of_memory();
     pmix_status_t started = PMIX_ERR_NOMEM;
-    if (add_info(made, ALLOCATION_BLOCK, block, PMIX_STRING) &&
-        add_info(made, ALLOCATION_COUNT, &(uint64_t){1}, PMIX_UINT64))
-        started = PMIx_Allocation_request_nb(directive, made->info, made->info_count,
-                                             complete_allocation, &made->completion);
-    return finish(made, started, DEFAULT_DEADLINE_S, "allocate a resource block");
+    if (libpmix_call_add(made, PMI_RESOURCE_BLOCK_NAME, name, PMIX_STRING) &&
+        libpmix_call_add(made, PMIX_QUERY_REFRESH_CACHE, &(bool){true}, PMIX_BOOL)) {
+        made->query = (pmix_query_t){keys, made->info, made->info_count};
+        started = PMIx_Query_info_nb(&made->query, 1, libpmix_call_answered, made);
+    }
+    char what[PMI_MAX_BLOCK_NAME + 32];
+    snprintf(what, sizeof what, "query resource block '%s'", name);
+    pmix_value_t answer;
+    TRY(libpmix_call_finish(made, started, what, &answer));
+    const int status = copy_units(&answer, units, unit_count);
+    PMIx_Value_destruct(&answer);
+    return status;
 }
 
 /* ---- Who runs where ---- */
@@ -165,9 +126,12 @@ static const char *keep_name(const char *name)
 const char *libpmix_block_of(int rank)
 {
     pmix_value_t *value = libpmix_known((pmix_rank_t)rank, PMI_RESOURCE_BLOCK_NAME);
+    static pthread_mutex_t names_lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&names_lock);
     const char *name = value && value->type == PMIX_STRING && value->data.string
                            ? keep_name(value->data.string)
                            : NULL;
+    pthread_mutex_unlock(&names_lock);
     libpmix_free_value(value);
     return name;
 }

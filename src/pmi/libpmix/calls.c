@@ -89,6 +89,7 @@ static void note_loss(size_t handler, pmix_status_t status, const pmix_proc_t *s
 void libpmix_watch_connection(void)
 {
     static pmix_status_t codes[] = {PMIX_ERR_LOST_CONNECTION};
+    atomic_store_explicit(&connection_lost, false, memory_order_relaxed);
     PMIx_Register_event_handler(codes, 1, NULL, 0, note_loss, NULL, NULL);
 }
 

@@ -8,7 +8,7 @@
 /* What a parent puts for its children travels as KEY=VALUE in this variable of theirs. */
 #define PREPUT_VARIABLE "PMI_SLUICE_PREPUT"
 
-enum { MAX_APP_INFO = 2 };
+enum { MAX_APP_INFO = 3 };
 
 /* ---- Spawning ---- */
 
@@ -61,8 +61,20 @@ static bool describe(const pmi_program *program, pmi_info preput, app_parts *par
         parts->info[app->ninfo++] = libpmix_text_info(PMIX_HOST, program->host);
     if (program->block)
         parts->info[app->ninfo++] = libpmix_text_info(PMI_RESOURCE_BLOCK_NAME, program->block);
+    const char *allocation = libpmix_allocation_id(program->block);
+    if (allocation)
+        parts->info[app->ninfo++] = libpmix_text_info(PMIX_ALLOC_ID, allocation);
     app->info = app->ninfo > 0 ? parts->info : NULL;
     return parts->argv && parts->environment;
+}
+
+static pmix_status_t spawn_apps(const pmi_program *programs, const pmix_app_t *apps, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (programs[i].block)
+            return libpmix_spawn_in_blocks(programs, apps, count);
+    pmix_nspace_t children;
+    return PMIx_Spawn(NULL, 0, apps, count, children);
 }
 
 int libpmix_spawn(const pmi_program *programs, size_t count, pmi_info preput)
@@ -73,10 +85,8 @@ int libpmix_spawn(const pmi_program *programs, size_t count, pmi_info preput)
     for (size_t i = 0; complete && i < count; i++)
         complete = describe(&programs[i], preput, &parts[i], &apps[i]);
 
-    pmix_nspace_t children;
-    int status =
-        complete ? libpmix_outcome(PMIx_Spawn(NULL, 0, apps, count, children), "spawn processes")
-                 : libpmix_out_of_memory();
+    int status = complete ? libpmix_outcome(spawn_apps(programs, apps, count), "spawn processes")
+                          : libpmix_out_of_memory();
     for (size_t i = 0; parts && i < count; i++) {
         free(parts[i].argv);
         free(parts[i].environment);

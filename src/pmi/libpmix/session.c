@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "pmi/libpmix/module.h"
 
@@ -30,17 +31,33 @@ static int known_number(pmix_rank_t rank, const char *key)
     return number <= INT_MAX ? (int)number : -1;
 }
 
+/* Such as "2,3". PMIx_Resolve_peers would ask the server for what it has already given us. */
+static pmix_value_t *ranks_on(const char *node)
+{
+    pmix_proc_t job = libpmix_self;
+    job.rank = PMIX_RANK_UNDEF;
+    const pmix_info_t about[] = {libpmix_flag_info(PMIX_OPTIONAL),
+                                 libpmix_flag_info(PMIX_NODE_INFO),
+                                 libpmix_text_info(PMIX_HOSTNAME, node)};
+    pmix_value_t *value = NULL;
+    return PMIx_Get(&job, PMIX_LOCAL_PEERS, about, COUNT_OF(about), &value) == PMIX_SUCCESS ? value
+                                                                                            : NULL;
+}
+
 /* A node goes by its first rank. */
 static void mark_node(const char *name, pmi_membership *member)
 {
-    pmix_proc_t *peers = NULL;
-    size_t count = 0;
-    if (PMIx_Resolve_peers(name, libpmix_self.nspace, &peers, &count) != PMIX_SUCCESS)
-        return;
-    for (size_t i = 0; i < count; i++)
-        if (peers[0].rank < (pmix_rank_t)member->size && peers[i].rank < (pmix_rank_t)member->size)
-            member->nodes[peers[i].rank] = (int)peers[0].rank;
-    free(peers);
+    pmix_value_t *ranks = ranks_on(name);
+    char *rest = ranks && ranks->type == PMIX_STRING ? ranks->data.string : NULL;
+    long first = -1;
+    for (char *word, *end; (word = strsep(&rest, ","));) {
+        const long rank = strtol(word, &end, 10);
+        if (end == word || rank < 0 || rank >= member->size)
+            continue;
+        first = first < 0 ? rank : first;
+        member->nodes[rank] = (int)first;
+    }
+    libpmix_free_value(ranks);
 }
 
 /* Slurm gives no node number for remote ranks, but every launcher lists each node's ranks. A rank
@@ -62,7 +79,8 @@ static int find_nodes(pmi_membership *member)
     return status;
 }
 
-static int connect_to_server(pmi_membership *member)
+/* libpmix can start again, so we leave in earnest, and the process may then end in any way. */
+static int join(void)
 {
     pmix_status_t status = PMIx_Init(&libpmix_self, NULL, 0);
     if (status != PMIX_SUCCESS)
@@ -71,6 +89,13 @@ static int connect_to_server(pmi_membership *member)
                             "cannot be reached: %s",
                             PMIx_Error_string(status));
     libpmix_watch_connection();
+    libpmix_watch_jobs_again();
+    return PMI_OK;
+}
+
+static int connect_to_server(pmi_membership *member)
+{
+    TRY(join());
     sem_init(&fence.posted, 0, 0);
 
     snprintf(member->name, sizeof member->name, "%s", libpmix_self.nspace);
@@ -92,6 +117,38 @@ static int leave(void)
 static int abort_job(int status, const char *message)
 {
     return libpmix_outcome(PMIx_Abort(status, message, NULL, 0), "abort the job");
+}
+
+/* ---- The launcher's process ---- */
+
+/* Whether a file of /proc has a record, ended by `separator`, that starts so. Gives the number
+ * which follows. */
+static bool find_record(int pid, const char *file, int separator, const char *start, long *number)
+{
+    char path[48], *record = NULL;
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, file);
+    FILE *stream = fopen(path, "re");
+    if (!stream)
+        return false;
+    size_t size = 0;
+    bool found = false;
+    while (!found && getdelim(&record, &size, separator, stream) > 0)
+        found = strncmp(record, start, strlen(start)) == 0;
+    if (found)
+        *number = strtol(record + strlen(start), NULL, 10);
+    free(record);
+    fclose(stream);
+    return found;
+}
+
+/* A wrapper was started with our rank in its environment, and the launcher was not. */
+static int launcher_pid(void)
+{
+    long pid = getppid(), rank;
+    while (find_record((int)pid, "environ", '\0', "PMIX_RANK=", &rank) &&
+           rank == (long)libpmix_self.rank && find_record((int)pid, "status", '\n', "PPid:", &pid))
+        continue;
+    return (int)pid;
 }
 
 /* ---- Values ---- */
@@ -154,7 +211,10 @@ static int fence_wait(int timeout_ms, bool *done)
 static pmi_backend calls = {
     .launcher = "this PMIx launcher and library (resource blocks need version 6 of both)",
     .connect = connect_to_server,
+    .is_concurrent = true,
     .leave = leave,
+    .rejoin = join,
+    .launcher_pid = launcher_pid,
     .check = libpmix_check,
     .abort = abort_job,
     .put = put,
@@ -174,6 +234,7 @@ static int open_module(pmi_fail_function *fail, const pmi_backend **backend)
     if (libpmix_has_blocks()) {
         calls.launcher = "PMIx";
         calls.resource_block = libpmix_resource_block;
+        calls.query_block = libpmix_query_block;
         calls.allocation_request = libpmix_allocation_request;
         calls.block_of = libpmix_block_of;
     }

@@ -92,6 +92,14 @@ int link_greet(wire_writer *request, wire_message *answer, wire_descriptors *pas
     return judge(answer, PMI_ERR_UNREACH);
 }
 
+int link_await_admission(void)
+{
+    wire_message answer;
+    while (!next_answer(&answer))
+        TRY(receive(-1, NULL));
+    return judge(&answer, PMI_ERR_UNREACH);
+}
+
 int link_ask_field(wire_writer *request, const char *key, char **value, int refusal)
 {
     wire_message answer;

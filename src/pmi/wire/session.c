@@ -9,9 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "pmi/hang_board.h"
+#include "pmi/wire/door.h"
+#include "pmi/wire/keeper.h"
 #include "pmi/wire/link.h"
 #include "pmi/wire/mapping.h"
 #include "util/text.h"
@@ -38,6 +41,14 @@ static int keep_job_name(const char *name, pmi_membership *member)
         return pmi_fail(PMI_ERROR, "the launcher gave the job no usable name");
     snprintf(member->name, sizeof member->name, "%s", name);
     return PMI_OK;
+}
+
+/* The server has made the socket. */
+static int server_pid(void)
+{
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    return getsockopt(the_link.fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? peer.pid : 0;
 }
 
 /* ---- Under Sluice's mpiexec ---- */
@@ -148,12 +159,6 @@ static int connect_other(pmi_membership *member)
     return ask_nodes(member);
 }
 
-static int leave_other(void)
-{
-    wire_writer request = wire_begin("finalize");
-    return link_ask(&request, NULL, PMI_ERROR);
-}
-
 /* We wait to be killed: were we to exit, the server would report that in place of the status. */
 static int abort_other(int status, const char *message)
 {
@@ -170,7 +175,8 @@ static int abort_other(int status, const char *message)
 #define STANDARD_CALLS                                                                      \
     .check = link_check, .put = link_put, .get = link_get, .fence_start = link_fence_start, \
     .fence_wait = link_fence_wait, .spawn = link_spawn, .get_preput = link_get_preput,      \
-    .publish = link_publish, .lookup = link_lookup, .unpublish = link_unpublish
+    .publish = link_publish, .lookup = link_lookup, .unpublish = link_unpublish,            \
+    .launcher_pid = server_pid
 
 static const pmi_backend our_mpiexec = {
     STANDARD_CALLS,
@@ -187,18 +193,30 @@ static const pmi_backend our_mpiexec = {
 };
 
 static const pmi_backend other_server = {
-    STANDARD_CALLS,           .launcher = "this PMI-1 launcher",
-    .connect = connect_other, .leave = leave_other,
-    .abort = abort_other,
+    STANDARD_CALLS,        .launcher = "this PMI-1 launcher", .connect = connect_other,
+    .leave = keeper_leave, .rejoin = keeper_rejoin,           .abort = abort_other,
 };
+
+static int find_socket(void)
+{
+    const char *text = getenv("PMI_FD");
+    int given;
+    if (!text_parse_int(text, 0, INT_MAX, &given))
+        return pmi_fail(PMI_ERR_UNREACH, "cannot reach the launcher through PMI_FD=%s", text);
+    bool is_lost;
+    const int error = door_connect_if_lost(given, &the_link.fd, &is_lost);
+    if (error)
+        return pmi_fail(PMI_ERR_UNREACH,
+                        "PMI_FD=%d has been closed, and mpiexec cannot be called (%s); a wrapper "
+                        "that changes the user or the network namespace must leave it open",
+                        given, strerror(error));
+    return is_lost ? link_await_admission() : PMI_OK;
+}
 
 int pmi_wire_open(const pmi_backend **backend)
 {
-    const char *fd = getenv("PMI_FD");
-    if (!text_parse_int(fd, 0, INT_MAX, &the_link.fd))
-        return pmi_fail(PMI_ERR_UNREACH, "cannot reach the launcher through PMI_FD=%s", fd);
-
-    wire_writer request = wire_begin("init");
+    TRY(find_socket());
+    wire_writer request = wire_begin("init"); /* Slurm has room for 64 bytes of this line */
     wire_add(&request, "pmi_version=1 pmi_subversion=1 sluice=1 board=%d", HANG_BOARD_VERSION);
     TRY(link_greet(&request, &greeting, &gifts));
     fcntl(the_link.fd, F_SETFD, FD_CLOEXEC); /* a program that we run must not speak as us */

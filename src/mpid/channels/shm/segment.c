@@ -14,6 +14,7 @@
 
 #include "include/mpid.h"
 #include "mpid/settings.h"
+#include "pmi/pmi.h"
 
 /* With more ranks than these, lanes and then rings get smaller, to bound the memory of a rank. */
 enum { FEW_RANKS = 4, MANY_RANKS = 64 };
@@ -134,9 +135,9 @@ static void introduce_self(void)
     segment.mailbox->token_at = (uintptr_t)&token;
     /* Releases the token to those who will read our memory. */
     atomic_store_explicit(&segment.mailbox->pid, getpid(), memory_order_release);
-    /* Under Yama, lets the launcher's other children do so. Fails harmlessly elsewhere. */
+    /* Under Yama, lets the launcher's other descendants do so. Fails harmlessly elsewhere. */
     if (settings.kernel_copy && segment.count > 1)
-        prctl(PR_SET_PTRACER, (unsigned long)getppid(), 0UL, 0UL, 0UL);
+        prctl(PR_SET_PTRACER, (unsigned long)pmi_launcher_pid(), 0UL, 0UL, 0UL);
     add_own_cpus();
 }
 
