@@ -75,21 +75,33 @@ MPIR_COLD static void withdraw(Schedule *schedule, Transfer_step *transfer)
         start_send(schedule, transfer);
 }
 
+/* Returns whether the transfer is over. */
+static bool finish_transfer(Schedule *schedule, Transfer_step *transfer)
+{
+    Verdict *verdict = &schedule->verdict;
+    if (UNLIKELY(verdict_is_mismatch(verdict)))
+        withdraw(schedule, transfer);
+    if (!transfer->request.done)
+        return false;
+    if (transfer->step.kind == STEP_SEND || transfer->is_notice) {
+        if (UNLIKELY(transfer->request.status.error))
+            verdict_fail(verdict, transfer->request.status.error);
+        return true;
+    }
+    check_received(verdict, transfer);
+    if (LIKELY(!verdict_is_mismatch(verdict)) || transfer->request.status.cancelled)
+        return true;
+    /* The sender's call may expect an answer, though this one's has none. */
+    start_send(schedule, transfer);
+    return transfer->request.done;
+}
+
 /* Returns whether none is left under way. */
 static bool finish_transfers(Schedule *schedule)
 {
-    Verdict *verdict = &schedule->verdict;
-    for (; schedule->under_way; schedule->under_way = schedule->under_way->earlier) {
-        Transfer_step *transfer = schedule->under_way;
-        if (UNLIKELY(verdict_is_mismatch(verdict)))
-            withdraw(schedule, transfer);
-        if (!transfer->request.done)
+    for (; schedule->under_way; schedule->under_way = schedule->under_way->earlier)
+        if (!finish_transfer(schedule, schedule->under_way))
             return false;
-        if (transfer->step.kind == STEP_RECEIVE)
-            check_received(verdict, transfer);
-        else if (UNLIKELY(transfer->request.status.error))
-            verdict_fail(verdict, transfer->request.status.error);
-    }
     return true;
 }
 
