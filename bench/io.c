@@ -3,13 +3,16 @@
  *     mpicc -O2 bench/io.c -o io && mpiexec -n 2 ./io [FILE]
  *
  * It builds with any MPI. Each write is to a new file, and its time includes setting the view and
- * closing. Nothing is flushed, so this times the library and the page cache, not the disk. */
+ * closing. It is timed flushed, which measures the disk, and unflushed, which measures the library
+ * and the page cache. Not every MPI flushes when it closes, so MPI_File_sync asks for that. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { SIDE = 2048, REPEATS = 7 };
+
+typedef enum Job { WRITE_FLUSHED, WRITE_UNFLUSHED, READ, JOBS } Job;
 
 static const char *path = "io-benchmark.data";
 static int rank, size;
@@ -27,17 +30,32 @@ static MPI_Datatype share_of_array(int block)
     return share;
 }
 
-static double time_transfer(int amode, MPI_Datatype share, double *values, int count)
+static MPI_File open_for(Job job)
 {
+    MPI_Info info;
+    MPI_Info_create(&info);
+    if (job == WRITE_UNFLUSHED)
+        MPI_Info_set(info, "sluice_flush_on_close", "false");
+    const int amode =
+        job == READ ? MPI_MODE_RDONLY : MPI_MODE_RDWR | MPI_MODE_CREATE | MPI_MODE_EXCL;
     MPI_File file;
-    MPI_File_open(MPI_COMM_WORLD, path, amode, MPI_INFO_NULL, &file);
+    MPI_File_open(MPI_COMM_WORLD, path, amode, info, &file);
+    MPI_Info_free(&info);
+    return file;
+}
+
+static double time_transfer(Job job, MPI_Datatype share, double *values, int count)
+{
+    MPI_File file = open_for(job);
     MPI_Barrier(MPI_COMM_WORLD);
     const double start = MPI_Wtime();
     MPI_File_set_view(file, 0, MPI_DOUBLE, share, "native", MPI_INFO_NULL);
-    if (amode & MPI_MODE_RDONLY)
+    if (job == READ)
         MPI_File_read_all(file, values, count, MPI_DOUBLE, MPI_STATUS_IGNORE);
     else
         MPI_File_write_all(file, values, count, MPI_DOUBLE, MPI_STATUS_IGNORE);
+    if (job == WRITE_FLUSHED)
+        MPI_File_sync(file);
     MPI_File_close(&file);
     MPI_Barrier(MPI_COMM_WORLD);
     return MPI_Wtime() - start;
@@ -62,6 +80,13 @@ static _Noreturn void give_up(const char *why)
     exit(1);
 }
 
+static void delete_file(void)
+{
+    if (rank == 0)
+        MPI_File_delete(path, MPI_INFO_NULL);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
 static void measure(int block)
 {
     MPI_Datatype share = share_of_array(block);
@@ -73,20 +98,20 @@ static void measure(int block)
         give_up("out of memory");
     for (int i = 0; i < count; i++)
         out[i] = (double)i * size + rank;
-    double writes[REPEATS], reads[REPEATS];
+    double seconds[JOBS][REPEATS];
     for (int i = 0; i < REPEATS; i++) {
         memset(in, 0, (size_t)bytes);
-        writes[i] =
-            time_transfer(MPI_MODE_RDWR | MPI_MODE_CREATE | MPI_MODE_EXCL, share, out, count);
-        reads[i] = time_transfer(MPI_MODE_RDONLY, share, in, count);
-        if (rank == 0)
-            MPI_File_delete(path, MPI_INFO_NULL);
+        seconds[WRITE_FLUSHED][i] = time_transfer(WRITE_FLUSHED, share, out, count);
+        delete_file();
+        seconds[WRITE_UNFLUSHED][i] = time_transfer(WRITE_UNFLUSHED, share, out, count);
+        seconds[READ][i] = time_transfer(READ, share, in, count);
+        delete_file();
         if (memcmp(in, out, (size_t)bytes) != 0)
             give_up("what was read is not what was written");
-        MPI_Barrier(MPI_COMM_WORLD);
     }
     if (rank == 0)
-        printf("%5d %12.0f %12.0f\n", block, median_rate(writes), median_rate(reads));
+        printf("%5d %14.0f %14.0f %14.0f\n", block, median_rate(seconds[WRITE_FLUSHED]),
+               median_rate(seconds[WRITE_UNFLUSHED]), median_rate(seconds[READ]));
     free(out);
     free(in);
     MPI_Type_free(&share);
@@ -100,7 +125,7 @@ int main(int argc, char **argv)
     MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
     path = argc > 1 ? argv[1] : path;
     if (rank == 0)
-        printf("block   write MB/s    read MB/s\n");
+        printf("block   flushed MB/s unflushed MB/s      read MB/s\n");
     for (int block = 8; block <= 512; block *= 8)
         measure(block);
     MPI_Finalize();

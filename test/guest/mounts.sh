@@ -53,7 +53,7 @@ start_nfs() {
 # on_client NAME COMMAND...: NFS tells clients apart by their host names.
 on_client() {
     # shellcheck disable=SC2016 # for the inner shell
-    nsenter --net="/run/netns/$1" unshare --uts sh -c 'hostname "$0" && exec "$@"' "$@"
+    nsenter --net="/run/netns/$1" unshare --uts bash -c 'hostname "$0" && exec "$@"' "$@"
 }
 
 # mount_nfs NAME OPTIONS: these start with vers=.

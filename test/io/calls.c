@@ -7,7 +7,8 @@
 static MPI_File file;
 static MPI_Status status;
 static MPI_Request request;
-static int out, in; /* what a call writes and reads */
+static int out, in;    /* what a call writes and reads */
+static bool is_remote; /* an argument says so: calls are slow, and ranks do not see new files */
 
 static void begin_writing(void)
 {
@@ -93,7 +94,7 @@ static bool is_one_node(void)
 static void test_shared_pointer(void)
 {
     enum { TURNS = 200 };
-    const bool stays_away = is_one_node() && world_rank() == 0 && world_size() > 1;
+    const bool stays_away = !is_remote && is_one_node() && world_rank() == 0 && world_size() > 1;
     MPI_File_seek_shared(file, 5, MPI_SEEK_SET);
     while (stays_away && access("written", F_OK) != 0)
         usleep(1000);
@@ -122,7 +123,7 @@ static void test_atomic_mode(void)
     MPI_File_set_atomicity(file, 1);
     MPI_File_get_atomicity(file, &flag);
     CHECK(flag);
-    for (int turn = 0; turn < 30; turn++) {
+    for (int turn = 0; turn < (is_remote ? 3 : 30); turn++) {
         for (int i = 0; i < COUNT_OF(values); i++)
             values[i] = turn * 10 + world_rank();
         MPI_File_write_at(file, 0, values, COUNT_OF(values), MPI_INT, MPI_STATUS_IGNORE);
@@ -181,9 +182,10 @@ static void test_appending(void)
     CHECK_EQ(size, 5000 + world_size() * sizeof out);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
-    MPI_Init(NULL, NULL);
+    MPI_Init(&argc, &argv);
+    is_remote = argc > 1;
     file = open_scratch();
     test_every_call();
     test_shared_pointer();

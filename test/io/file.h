@@ -45,11 +45,12 @@ static inline MPI_Count elements_in(const MPI_Status *status, MPI_Datatype type)
     return count;
 }
 
-/* The file's first `size` bytes, or fewer, read without MPI between two barriers. */
+/* The file's first `size` bytes, or fewer, read without MPI between two barriers. Where it is on
+ * a server, SERVED names the server's own copy. */
 static inline size_t read_scratch(void *bytes, size_t size)
 {
     MPI_Barrier(MPI_COMM_WORLD);
-    FILE *stream = fopen("scratch", "rb");
+    FILE *stream = fopen(getenv("SERVED") ? getenv("SERVED") : "scratch", "rb");
     CHECK(stream != NULL);
     const size_t got = fread(bytes, 1, size, stream);
     fclose(stream);

@@ -178,11 +178,13 @@ static void run_trial(MPI_File file, uint64_t seed)
     MPI_Type_free(&trial.memory_type);
 }
 
-int main(void)
+/* An argument is a smaller number of trials. */
+int main(int argc, char **argv)
 {
-    MPI_Init(NULL, NULL);
+    MPI_Init(&argc, &argv);
+    const uint64_t trials = argc > 1 ? strtoull(argv[1], NULL, 10) : TRIALS;
     MPI_File file = open_scratch();
-    for (uint64_t seed = 0; seed < TRIALS; seed++)
+    for (uint64_t seed = 0; seed < trials; seed++)
         run_trial(file, seed);
     MPI_File_close(&file);
     MPI_Finalize();

@@ -63,17 +63,22 @@ static int find_memory(const File_call *call, Conversion *conversion, MPID_Data 
     return MPI_SUCCESS;
 }
 
-/* Collective. The last rank learns the sum, and advances the shared pointer for all. */
+/* Collective. The last rank learns the sum, and advances the shared pointer for all. The scan may
+ * fail on some ranks only, so all go on to hear from the last. */
 static int take_in_rank_order(MPIR_File *file, MPI_Offset bytes, MPI_Offset *position)
 {
     const int last = MPIR_Comm_members(file->comm) - 1;
-    MPI_Offset up_to_here, start = 0;
+    MPI_Offset up_to_here, start = -1;
     TRY(MPIR_File_drain(file));
-    TRY(MPIR_Scan(&bytes, &up_to_here, 1, MPIR_FIND(DATATYPE, MPI_OFFSET), MPIR_FIND(OP, MPI_SUM),
-                  file->comm, &(MPIR_Form){.kind = MPIR_BLOCKING}));
-    if (file_rank(file) == last)
-        TRY(MPIR_Shared_pointer_advance(&file->shared, up_to_here, &start));
-    TRY(MPIR_Coll_bcast(&start, sizeof start, last, file->comm));
+    int error = MPIR_Scan(&bytes, &up_to_here, 1, MPIR_FIND(DATATYPE, MPI_OFFSET),
+                          MPIR_FIND(OP, MPI_SUM), file->comm, &(MPIR_Form){.kind = MPIR_BLOCKING});
+    if (!error && file_rank(file) == last)
+        error = MPIR_Shared_pointer_advance(&file->shared, up_to_here, &start);
+    const int heard = MPIR_Coll_bcast(&start, sizeof start, last, file->comm);
+    if (error || heard)
+        return error ? error : heard;
+    if (start < 0)
+        return MPIR_Error(MPI_ERR_IO, "the file's rank %d could not move the shared pointer", last);
     *position = start + up_to_here - bytes;
     return MPI_SUCCESS;
 }
@@ -101,7 +106,9 @@ static void prepare(Access *access, const File_call *call)
 {
     MPIR_File *file = call->file;
     *access = (Access){
-        .transfer = {.file = file, .direction = call->direction, .keeps_lock = file->is_atomic},
+        .transfer = {.file = file,
+                     .direction = call->direction,
+                     .keeps_lock = file_locks_ranges(file)},
         .conversion = {file->view.datarep, call->buffer, call->count, call->type, 0, NULL}};
     File_transfer *transfer = &access->transfer;
     const int memory_error = find_memory(call, &access->conversion, &transfer->memory);
@@ -154,7 +161,7 @@ int MPIR_File_access(const File_call *call, MPI_Status *status)
     if (call->company == TOGETHER)
         MPIR_File_transfer_together(&access.transfer);
     else
-        MPIR_File_transfer_alone(&access.transfer);
+        MPIR_File_transfer_alone(&access.transfer, access.transfer.memory.bytes);
     const int error = conclude(&access, status);
     MPIR_Release(call->type);
     return error;
@@ -191,7 +198,7 @@ static int start(const File_call *call, MPIR_Request *request)
     if (call->company == TOGETHER)
         return MPIR_File_start_together(&access->transfer, &request->device);
     TRY(access->transfer.error);
-    MPIR_File_transfer_alone(&access->transfer);
+    MPIR_File_transfer_alone(&access->transfer, access->transfer.memory.bytes);
     convert_back(access);
     MPID_Request_begin(&request->device);
     MPID_Request_complete(&request->device);

@@ -1,13 +1,13 @@
 /* A collective transfer is a chain of steps, each of which starts messages and names the next:
  *
  *     propose -> choose -+-> plan -> send -> serve -> finish_round -+-> report -> conclude
- *                        |    ^---------------------------------'   |
+ *                        |    ^-----------------------------------' |
+ *                        |    '----- resume <- go_alone <---------' |
  *                        '------------- each rank alone ------------'
  *
  * The blocking form waits between the steps. Progress takes those of the nonblocking form. */
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "generated/coll.h"
 #include "mpi/io/rounds.h"
@@ -43,12 +43,16 @@ static MPIR_Form form_of(Collective *collective)
                        .request = &collective->pending};
 }
 
+static void send(Collective *collective);
+
 /* Without its communicator the transfer cannot go on. */
 static void end_if(Collective *collective, int error)
 {
     if (!error)
         return;
     collective->transfer->error = error;
+    if (collective->next_step == send)
+        MPIR_Round_abandon(&collective->rounds);
     collective->next_step = NULL;
 }
 
@@ -97,10 +101,27 @@ static void report(Collective *collective)
 
 static void plan(Collective *collective);
 
+static void resume(Collective *collective)
+{
+    collective->rounds.terms.start = -collective->terms[MINUS_START];
+    collective->next_step = collective->rounds.terms.start == NOTHING_LEFT ? report : plan;
+}
+
+static void go_alone(Collective *collective)
+{
+    collective->terms[MINUS_START] = -MPIR_Rounds_go_alone(&collective->rounds);
+    collective->next_step = resume;
+    find_largest(collective, &collective->terms[MINUS_START], 1);
+}
+
 static void finish_round(Collective *collective)
 {
-    MPIR_Round_finish(&collective->rounds);
-    collective->next_step = collective->rounds.terms.start == NOTHING_LEFT ? report : plan;
+    Rounds *rounds = &collective->rounds;
+    MPIR_Round_finish(rounds);
+    if (rounds->terms.start == NOTHING_LEFT)
+        collective->next_step = report;
+    else
+        collective->next_step = rounds->lone_pieces > 0 ? go_alone : plan;
 }
 
 static void serve(Collective *collective)
@@ -130,7 +151,7 @@ static void choose(Collective *collective)
                                                  terms[AGGREGATORS], terms[WINDOW_SIZE]};
         collective->next_step = plan;
     } else {
-        MPIR_File_transfer_alone(collective->transfer);
+        MPIR_File_transfer_alone(collective->transfer, collective->transfer->memory.bytes);
         collective->next_step = report;
     }
 }
@@ -148,11 +169,12 @@ static void propose_start(const File_transfer *transfer, MPI_Count terms[])
 /* Rounds that read must know beforehand where the file ends, which a device does not tell. */
 static bool propose_end(const File_transfer *transfer, MPI_Count terms[])
 {
-    struct stat facts;
+    const Storage *storage = &transfer->file->storage;
+    struct statx facts;
     if (transfer->direction == WRITE)
         terms[FILE_END] = INT64_MAX;
-    else if (fstat(transfer->file->descriptor, &facts) == 0 && S_ISREG(facts.st_mode))
-        terms[FILE_END] = facts.st_size;
+    else if (storage->is_regular && MPIR_Storage_stat(storage, &facts) == 0)
+        terms[FILE_END] = (MPI_Count)facts.stx_size;
     else
         return false;
     return true;

@@ -2,6 +2,7 @@
 #include "mpi/io/datarep.h"
 
 #include <limits.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,20 +10,26 @@
 #include "mpi/core/error.h"
 #include "mpi/datatype/external32.h"
 
-static const Datarep NATIVE = {.name = "native", .kind = DATAREP_NATIVE};
-static const Datarep INTERNAL = {.name = "internal", .kind = DATAREP_NATIVE, .next = &NATIVE};
-static const Datarep EXTERNAL32 = {
-    .name = "external32", .kind = DATAREP_EXTERNAL32, .next = &INTERNAL};
-static const Datarep *newest = &EXTERNAL32;
+static const Datarep PREDEFINED[] = {{.name = "native", .kind = DATAREP_NATIVE},
+                                     {.name = "internal", .kind = DATAREP_NATIVE},
+                                     {.name = "external32", .kind = DATAREP_EXTERNAL32}};
+static void *registered; /* a tree by name */
 
 /* ---- Registering ---- */
 
+/* A representation starts with its name. */
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
 const Datarep *MPIR_Datarep_find(const char *name)
 {
-    const Datarep *datarep = newest;
-    while (datarep && strcmp(datarep->name, name) != 0)
-        datarep = datarep->next;
-    return datarep;
+    for (size_t i = 0; i < COUNT_OF(PREDEFINED); i++)
+        if (strcmp(PREDEFINED[i].name, name) == 0)
+            return &PREDEFINED[i];
+    const Datarep **found = (const Datarep **)tfind(name, &registered, compare_names);
+    return found ? *found : NULL;
 }
 
 static int add(const char *name, Converter read, Converter write,
@@ -37,10 +44,12 @@ static int add(const char *name, Converter read, Converter write,
     Datarep *datarep = malloc(sizeof *datarep);
     if (!datarep)
         return MPIR_No_memory("a data representation");
-    *datarep = (Datarep){"", DATAREP_REGISTERED, read, write, extent, extra_state, newest};
+    *datarep = (Datarep){"", DATAREP_REGISTERED, read, write, extent, extra_state};
     memcpy(datarep->name, name, length + 1);
-    newest = datarep;
-    return MPI_SUCCESS;
+    if (tsearch(datarep, &registered, compare_names))
+        return MPI_SUCCESS;
+    free(datarep);
+    return MPIR_No_memory("a data representation");
 }
 
 int MPIR_Register_datarep(const char *datarep, MPI_Datarep_conversion_function *read,

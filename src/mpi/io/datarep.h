@@ -16,7 +16,6 @@ typedef struct Datarep {
     Converter read, write;
     MPI_Datarep_extent_function *extent;
     void *extra_state;
-    const struct Datarep *next;
 } Datarep;
 
 /* The one of that name, which lives as long as the process; or NULL. */

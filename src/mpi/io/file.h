@@ -5,13 +5,12 @@
 #include "mpi/comm/comm.h"
 #include "mpi/core/error.h"
 #include "mpi/io/shared_pointer.h"
-#include "mpi/io/view.h"
+#include "mpi/io/storage.h"
 
 /* Of the messages on a file's communicator. */
-enum { FILE_TAG_ADVANCE, FILE_TAG_POSITION, FILE_TAG_RUNS, FILE_TAG_DATA };
+enum { FILE_TAG_ADVANCE, FILE_TAG_POSITION, FILE_TAG_RUNS, FILE_TAG_DATA, FILE_TAG_GONE };
 
 /* The variants of reading and writing. */
-typedef enum Direction { READ, WRITE } Direction;
 typedef enum Company { ALONE, TOGETHER } Company;
 typedef enum Place { AT_OFFSET, AT_OWN_POINTER, AT_SHARED_POINTER } Place;
 
@@ -27,9 +26,13 @@ struct MPIR_File {
     MPIR_Object object;
     MPIR_Comm *comm; /* the file's own */
     char *path;
-    int amode, descriptor;
-    int directory; /* where `path` starts, at the rank that is to delete the file; or -1 */
+    int amode;
+    Storage storage;
+    MPI_Offset allocated; /* how far rank 0 has preallocated */
+    int directory;        /* where `path` starts, at the rank that is to delete the file; or -1 */
     bool is_atomic;
+    bool is_written;                    /* by this rank, since it last flushed */
+    bool flushes_on_close;              /* the hint sluice_flush_on_close */
     bool gathers;                       /* the hint collective_buffering */
     MPI_Count aggregators, window_size; /* the hints cb_nodes and cb_buffer_size */
 
@@ -55,6 +58,13 @@ int MPIR_File_check_same(MPIR_Comm *comm, MPI_Count value, const char *name);
 int MPIR_File_check_writable(const MPIR_File *file);
 /* Fails if the file was opened with MPI_MODE_SEQUENTIAL. */
 int MPIR_File_check_seekable(const MPIR_File *file);
+
+/* ---- consistency.c ---- */
+
+/* Collective, once each rank has chosen the way of its storage, which is on that device. */
+int MPIR_File_agree_on_way(MPIR_File *file, uint64_t device);
+/* Sends this rank's writes to the disk. */
+int MPIR_File_flush(MPIR_File *file);
 
 /* ---- collective.c ---- */
 

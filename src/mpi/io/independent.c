@@ -3,24 +3,21 @@
  * A read takes close pieces in one system call, and drops what lies between them. A write never
  * does the like: putting those bytes back could undo another process's write. */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "mpi/io/transfer.h"
 
 enum {
-    STAGE_SIZE = MIB,       /* for memory that is not contiguous */
-    SIEVE_SIZE = 256 * KIB, /* for a read of several pieces */
-    CALL_COST = 4 * KIB     /* so many bytes take as long to copy as a system call does */
+    STAGE_SIZE = MIB,      /* for memory that is not contiguous */
+    SIEVE_SIZE = 256 * KIB /* for a read of several pieces */
 };
 
 /* ---- System calls ---- */
 
 void MPIR_File_fail(File_transfer *transfer, int cause)
 {
-    if (transfer->error)
+    if (transfer->error || !cause)
         return;
     transfer->cause = cause;
     transfer->error = MPIR_File_error(cause, transfer->direction == READ ? "read" : "write",
@@ -29,37 +26,32 @@ void MPIR_File_fail(File_transfer *transfer, int cause)
 
 size_t MPIR_File_move(File_transfer *transfer, char *bytes, size_t length, MPI_Offset offset)
 {
-    const int descriptor = transfer->file->descriptor;
+    if (transfer->error)
+        return 0;
+    MPIR_File *file = transfer->file;
+    size_t moved;
     const int depth = transfer->keeps_lock ? 0 : MPID_Lock_suspend();
-    size_t moved = 0;
-    while (moved < length && !transfer->error) {
-        const off_t at = offset + (off_t)moved;
-        const ssize_t step = transfer->direction == READ
-                                 ? pread(descriptor, bytes + moved, length - moved, at)
-                                 : pwrite(descriptor, bytes + moved, length - moved, at);
-        if (step > 0)
-            moved += (size_t)step;
-        else if (step == 0 && transfer->direction == READ)
-            break;
-        else if (step == 0 || errno != EINTR)
-            MPIR_File_fail(transfer, step == 0 ? EIO : errno);
-    }
+    const int cause =
+        MPIR_Storage_move(&file->storage, transfer->direction, bytes, length, offset, &moved);
     if (!transfer->keeps_lock)
         MPID_Lock_resume(depth);
+    file->is_written |= transfer->direction == WRITE;
+    MPIR_File_fail(transfer, cause);
     return moved;
 }
 
-/* Such a lock belongs to the descriptor, and the library's own lock keeps threads apart. */
-static void lock_range(File_transfer *transfer, short type)
+void MPIR_File_enter(File_transfer *transfer, File_range range)
 {
-    const MPIR_File *file = transfer->file;
-    const File_range hull = MPIR_View_hull(&file->view, transfer->position, transfer->memory.bytes);
-    struct flock lock = {.l_type = type,
-                         .l_whence = SEEK_SET,
-                         .l_start = hull.start,
-                         .l_len = hull.end - hull.start};
-    if (TEMP_FAILURE_RETRY(fcntl(file->descriptor, F_OFD_SETLKW, &lock)) != 0)
-        MPIR_File_fail(transfer, errno);
+    if (file_locks_ranges(transfer->file))
+        MPIR_File_fail(transfer,
+                       MPIR_Storage_enter(&transfer->file->storage, transfer->direction, range));
+}
+
+void MPIR_File_leave(File_transfer *transfer, File_range range)
+{
+    if (file_locks_ranges(transfer->file))
+        MPIR_File_fail(transfer,
+                       MPIR_Storage_leave(&transfer->file->storage, transfer->direction, range));
 }
 
 /* ---- Contiguous memory. Each of these returns how many bytes it moved. ---- */
@@ -129,19 +121,20 @@ static size_t move_next(File_transfer *transfer, char *bytes, size_t length)
 
 /* ---- Any memory ---- */
 
-static void move_in_stages(File_transfer *transfer)
+static void move_in_stages(File_transfer *transfer, size_t length)
 {
     const MPID_Data *memory = &transfer->memory;
-    char *stage = malloc(size_min(memory->bytes, STAGE_SIZE));
+    char *stage = malloc(size_min(length, STAGE_SIZE));
     if (!stage) {
         MPIR_File_fail(transfer, ENOMEM);
         return;
     }
-    for (size_t done = 0; transfer->moved == done && done < memory->bytes; done += STAGE_SIZE) {
-        const size_t length = size_min(memory->bytes - done, STAGE_SIZE);
+    const size_t end = transfer->moved + length;
+    for (size_t done = transfer->moved; transfer->moved == done && done < end; done += STAGE_SIZE) {
+        const size_t step = size_min(end - done, STAGE_SIZE);
         if (transfer->direction == WRITE)
-            MPID_Pack(memory, done, stage, length);
-        const size_t moved = move_next(transfer, stage, length);
+            MPID_Pack(memory, done, stage, step);
+        const size_t moved = move_next(transfer, stage, step);
         if (transfer->direction == READ)
             MPID_Unpack(memory, done, stage, moved);
         transfer->moved += moved;
@@ -149,18 +142,17 @@ static void move_in_stages(File_transfer *transfer)
     free(stage);
 }
 
-void MPIR_File_transfer_alone(File_transfer *transfer)
+void MPIR_File_transfer_alone(File_transfer *transfer, size_t length)
 {
-    const MPID_Data *memory = &transfer->memory;
-    const bool is_atomic = transfer->file->is_atomic;
-    if (memory->bytes == 0)
+    if (length == 0)
         return;
-    if (is_atomic)
-        lock_range(transfer, transfer->direction == READ ? F_RDLCK : F_WRLCK);
+    const MPID_Data *memory = &transfer->memory;
+    const MPI_Offset position = transfer->position + (MPI_Offset)transfer->moved;
+    const File_range hull = MPIR_View_hull(&transfer->file->view, position, length);
+    MPIR_File_enter(transfer, hull);
     if (memory->layout)
-        move_in_stages(transfer);
+        move_in_stages(transfer, length);
     else
-        transfer->moved = move_next(transfer, memory->base, memory->bytes);
-    if (is_atomic)
-        lock_range(transfer, F_UNLCK);
+        transfer->moved += move_next(transfer, (char *)memory->base + transfer->moved, length);
+    MPIR_File_leave(transfer, hull);
 }

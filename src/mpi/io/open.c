@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "generated/io.h"
@@ -59,18 +59,30 @@ static mode_t permissions_for(const MPIR_Info *info)
     return bits >= 0 && bits <= ACCESSPERMS ? (mode_t)bits : DEFFILEMODE;
 }
 
-static int open_here(MPIR_File *file, const MPIR_Info *info)
+/* Returns an errno. */
+static int open_storage(MPIR_File *file, const MPIR_Info *info, struct statx *facts)
 {
+    Storage *storage = &file->storage;
     const mode_t permissions = permissions_for(info);
+    const bool is_trusted = MPIR_Info_flag(info, "sluice_coherent", false);
     const int depth = MPID_Lock_suspend();
-    file->descriptor = (int)TEMP_FAILURE_RETRY(open(file->path, flags_for(file), permissions));
-    struct stat facts = {0};
-    const int cause = file->descriptor < 0 || fstat(file->descriptor, &facts) != 0 ? errno : 0;
+    MPIR_Storage_refresh_path(AT_FDCWD, file->path);
+    storage->descriptor = (int)TEMP_FAILURE_RETRY(open(file->path, flags_for(file), permissions));
+    const int cause = storage->descriptor < 0 ? errno : MPIR_Storage_stat(storage, facts);
+    storage->is_regular = !cause && S_ISREG(facts->stx_mode);
+    if (storage->is_regular && !is_trusted)
+        MPIR_Storage_choose_way(storage);
     MPID_Lock_resume(depth);
-    if (cause || S_ISDIR(facts.st_mode))
+    return cause;
+}
+
+static int open_here(MPIR_File *file, const MPIR_Info *info, struct statx *facts)
+{
+    const int cause = open_storage(file, info, facts);
+    if (cause || S_ISDIR(facts->stx_mode))
         return MPIR_File_error(cause ? cause : EISDIR, "open", file->path);
     if (file->amode & MPI_MODE_APPEND)
-        file->position = facts.st_size;
+        file->position = (MPI_Offset)facts->stx_size;
     /* The program may change its directory before it closes the file. */
     if (file->amode & MPI_MODE_DELETE_ON_CLOSE && file_rank(file) == 0)
         file->directory = open(".", O_PATH | O_CLOEXEC);
@@ -81,8 +93,11 @@ static int open_here(MPIR_File *file, const MPIR_Info *info)
 static int open_everywhere(MPIR_File *file, MPIR_Info *info)
 {
     const bool is_first = file_rank(file) == 0;
-    TRY(MPIR_Comm_share_error(is_first ? open_here(file, info) : MPI_SUCCESS, 0, file->comm));
-    TRY(MPIR_Coll_agree(file->comm, is_first ? MPI_SUCCESS : open_here(file, info)));
+    struct statx facts = {0};
+    TRY(MPIR_Comm_share_error(is_first ? open_here(file, info, &facts) : MPI_SUCCESS, 0,
+                              file->comm));
+    TRY(MPIR_Coll_agree(file->comm, is_first ? MPI_SUCCESS : open_here(file, info, &facts)));
+    TRY(MPIR_File_agree_on_way(file, makedev(facts.stx_dev_major, facts.stx_dev_minor)));
     TRY(MPIR_File_set_info(file, info));
     return MPIR_Shared_pointer_start(&file->shared, file->comm, file->position);
 }
@@ -90,8 +105,8 @@ static int open_everywhere(MPIR_File *file, MPIR_Info *info)
 static void destroy(void *object)
 {
     MPIR_File *file = object;
-    if (file->descriptor >= 0)
-        close(file->descriptor);
+    if (file->storage.descriptor >= 0)
+        close(file->storage.descriptor);
     if (file->directory >= 0)
         close(file->directory);
     MPIR_View_release(&file->view);
@@ -108,8 +123,8 @@ static int create(MPIR_Comm *comm, const char *path, int amode, MPIR_File **resu
     file->object.errhandler = MPIR_Retain(MPIR_null_file.errhandler);
     file->comm = MPIR_Retain(comm);
     file->amode = amode;
-    file->descriptor = file->directory = -1;
-    file->gathers = true;
+    file->storage.descriptor = file->directory = -1;
+    file->gathers = file->flushes_on_close = true;
     file->aggregators = (MPI_Count)size_min(MPIR_Comm_members(comm), DEFAULT_AGGREGATORS);
     file->window_size = DEFAULT_WINDOW;
     file->view = MPIR_View_of_bytes();
@@ -142,7 +157,9 @@ int MPIR_File_open(MPIR_Comm *comm, const char *filename, int amode, MPIR_Info *
 static int delete_from(int directory, const char *path)
 {
     const int depth = MPID_Lock_suspend();
-    const int cause = unlinkat(directory < 0 ? AT_FDCWD : directory, path, 0) == 0 ? 0 : errno;
+    const int start = directory < 0 ? AT_FDCWD : directory;
+    MPIR_Storage_refresh_path(start, path);
+    const int cause = unlinkat(start, path, 0) == 0 ? 0 : errno;
     MPID_Lock_resume(depth);
     return cause ? MPIR_File_error(cause, "delete", path) : MPI_SUCCESS;
 }
@@ -153,14 +170,21 @@ int MPIR_File_delete(const char *filename, MPIR_Info *info)
     return delete_from(-1, path_of(filename));
 }
 
-/* A network's file system may report only now that a write has failed. */
+/* Nothing is worth flushing in a file that is about to be deleted. */
+static bool needs_flush(const MPIR_File *file)
+{
+    return file->is_written && file->flushes_on_close && !(file->amode & MPI_MODE_DELETE_ON_CLOSE);
+}
+
+/* Either step may be the first to report that a write has failed. */
 static int close_here(MPIR_File *file)
 {
+    const int error = needs_flush(file) ? MPIR_File_flush(file) : MPI_SUCCESS;
     const int depth = MPID_Lock_suspend();
-    const int cause = close(file->descriptor) == 0 || errno == EINTR ? 0 : errno;
+    const int cause = close(file->storage.descriptor) == 0 || errno == EINTR ? 0 : errno;
     MPID_Lock_resume(depth);
-    file->descriptor = -1;
-    return cause ? MPIR_File_error(cause, "close", file->path) : MPI_SUCCESS;
+    file->storage.descriptor = -1;
+    return cause && !error ? MPIR_File_error(cause, "close", file->path) : error;
 }
 
 static int close_everywhere(MPIR_File *file)

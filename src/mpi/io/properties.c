@@ -1,9 +1,5 @@
-/* A file's size, hints and modes. */
-#include <errno.h>
-#include <fcntl.h>
+/* A file's size, hints and mode. */
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "generated/io.h"
 #include "mpi/coll/coll.h"
@@ -14,26 +10,39 @@
 
 int MPIR_File_get_size(MPIR_File *fh, MPI_Offset *size)
 {
-    struct stat facts;
-    if (fstat(fh->descriptor, &facts) != 0)
-        return MPIR_File_error(errno, "get the size of", fh->path);
-    *size = facts.st_size;
+    struct statx facts;
+    const int cause = MPIR_Storage_stat(&fh->storage, &facts);
+    if (cause)
+        return MPIR_File_error(cause, "get the size of", fh->path);
+    *size = (MPI_Offset)facts.stx_size;
     return MPI_SUCCESS;
 }
 
 /* These two return an errno. */
-static int truncate_to(int descriptor, off_t size)
+static int truncate_to(MPIR_File *file, MPI_Offset size)
 {
-    return ftruncate(descriptor, size) == 0 ? 0 : errno;
+    const int depth = MPID_Lock_suspend();
+    const int cause = MPIR_Storage_truncate(&file->storage, size);
+    MPID_Lock_resume(depth);
+    file->allocated = size < file->allocated ? size : file->allocated;
+    return cause;
 }
 
-static int allocate_up_to(int descriptor, off_t size)
+static int allocate_up_to(MPIR_File *file, MPI_Offset size)
 {
-    return size > 0 ? posix_fallocate(descriptor, 0, size) : 0;
+    const bool keeps_lock = file->storage.is_guarded;
+    const int depth = keeps_lock ? 0 : MPID_Lock_suspend();
+    const int cause = MPIR_Storage_allocate(&file->storage, file->allocated, size);
+    if (!keeps_lock)
+        MPID_Lock_resume(depth);
+    if (!cause && size > file->allocated)
+        file->allocated = size;
+    return cause;
 }
 
 /* Rank 0 acts for all, once they are all here. */
-static int resize(MPIR_File *file, MPI_Offset size, int (*act)(int, off_t), const char *verb)
+static int resize(MPIR_File *file, MPI_Offset size, int (*act)(MPIR_File *, MPI_Offset),
+                  const char *verb)
 {
     TRY(MPIR_File_check_writable(file));
     TRY(MPIR_File_check_seekable(file));
@@ -43,11 +52,8 @@ static int resize(MPIR_File *file, MPI_Offset size, int (*act)(int, off_t), cons
         return MPIR_Bad_value(MPI_ERR_ARG, "size", -1, size, "must not be negative");
     int cause = 0;
     if (file_rank(file) == 0) {
-        const int depth = MPID_Lock_suspend();
-        do
-            cause = act(file->descriptor, size);
-        while (cause == EINTR);
-        MPID_Lock_resume(depth);
+        cause = act(file, size);
+        file->is_written = true;
     }
     const int error = cause ? MPIR_File_error(cause, verb, file->path) : MPI_SUCCESS;
     return MPIR_Comm_share_error(error, 0, file->comm);
@@ -80,7 +86,13 @@ int MPIR_File_set_info(MPIR_File *fh, MPIR_Info *info)
     take_hint(info, "cb_nodes", (size_t)MPIR_Comm_members(fh->comm), &fh->aggregators);
     take_hint(info, "cb_buffer_size", LARGEST_WINDOW, &fh->window_size);
     fh->gathers = MPIR_Info_flag(info, "collective_buffering", fh->gathers);
+    fh->flushes_on_close = MPIR_Info_flag(info, "sluice_flush_on_close", fh->flushes_on_close);
     return MPI_SUCCESS;
+}
+
+static int report_flag(MPIR_Info *info, const char *key, bool value)
+{
+    return MPIR_Info_set(info, key, value ? "true" : "false");
 }
 
 static int report_hints(MPIR_Info *info, const void *subject)
@@ -88,7 +100,10 @@ static int report_hints(MPIR_Info *info, const void *subject)
     const MPIR_File *file = subject;
     if (strlen(file->path) < MPI_MAX_INFO_VAL)
         TRY(MPIR_Info_set(info, "filename", file->path));
-    TRY(MPIR_Info_set(info, "collective_buffering", file->gathers ? "true" : "false"));
+    TRY(report_flag(info, "collective_buffering", file->gathers));
+    TRY(report_flag(info, "sluice_flush_on_close", file->flushes_on_close));
+    TRY(report_flag(info, "sluice_coherent",
+                    !file->storage.is_direct && !file->storage.is_guarded));
     TRY(MPIR_Info_set_number(info, "cb_nodes", file->aggregators));
     TRY(MPIR_Info_set_number(info, "cb_buffer_size", file->window_size));
     return MPIR_Info_set_memory_kinds(info);
@@ -111,32 +126,4 @@ int MPIR_File_get_amode(MPIR_File *fh, int *amode)
 {
     *amode = fh->amode;
     return MPI_SUCCESS;
-}
-
-/* ---- Consistency ---- */
-
-int MPIR_File_set_atomicity(MPIR_File *fh, int flag)
-{
-    TRY(MPIR_File_drain(fh));
-    TRY(MPIR_File_check_same(fh->comm, flag != 0, "flag"));
-    fh->is_atomic = flag != 0;
-    return MPI_SUCCESS;
-}
-
-int MPIR_File_get_atomicity(MPIR_File *fh, int *flag)
-{
-    *flag = fh->is_atomic;
-    return MPI_SUCCESS;
-}
-
-int MPIR_File_sync(MPIR_File *fh)
-{
-    TRY(MPIR_File_drain(fh));
-    const int depth = MPID_Lock_suspend();
-    const int cause = TEMP_FAILURE_RETRY(fsync(fh->descriptor)) == 0 ? 0 : errno;
-    MPID_Lock_resume(depth);
-    /* EINVAL means a device, such as /dev/null, that has nothing to flush. */
-    const bool failed = cause != 0 && cause != EINVAL;
-    return MPIR_Coll_agree(fh->comm,
-                           failed ? MPIR_File_error(cause, "flush", fh->path) : MPI_SUCCESS);
 }

@@ -155,6 +155,25 @@ static void empty(Parcel parcels[], int count)
     memset(parcels, 0, (size_t)count * sizeof *parcels);
 }
 
+/* A read takes close pieces in one system call, gaps and all. */
+static size_t cost_of_gap(Direction direction, MPI_Offset gap)
+{
+    return direction == READ && gap >= 0 && gap < CALL_COST ? (size_t)gap : piece_cost(direction);
+}
+
+static size_t cost_alone(const Parcel *parcel, Direction direction)
+{
+    size_t cost = parcel->size;
+    MPI_Offset end = 0;
+    for (size_t r = 0; r < parcel->run_count; r++) {
+        const Run *run = &parcel->runs[r];
+        cost += cost_of_gap(direction, r > 0 ? run->offset - end : CALL_COST) +
+                (run->count - 1) * cost_of_gap(direction, run->stride - (MPI_Offset)run->length);
+        end = run_end(run);
+    }
+    return cost;
+}
+
 void MPIR_Round_plan(Rounds *rounds)
 {
     const File_transfer *transfer = rounds->transfer;
@@ -166,8 +185,12 @@ void MPIR_Round_plan(Rounds *rounds)
         lay_out(rounds->own, rounds->ranks, rounds->own_runs.memory, bytes);
     else
         empty(rounds->own, rounds->ranks);
+    size_t saving = 0;
     for (int rank = 0; rank < rounds->ranks; rank++)
-        rounds->told[rank] = (Notice){rounds->own[rank].run_count, rounds->own[rank].size, next};
+        saving += cost_alone(&rounds->own[rank], transfer->direction);
+    for (int rank = 0; rank < rounds->ranks; rank++)
+        rounds->told[rank] =
+            (Notice){rounds->own[rank].run_count, rounds->own[rank].size, next, saving};
 }
 
 /* ---- Messages ---- */
@@ -178,6 +201,7 @@ static void exchange(Rounds *rounds, const Notice notices[], const Parcel parcel
                      bool sends)
 {
     MPID_Comm *comm = &rounds->transfer->file->comm->device;
+    rounds->is_ending = false;
     for (int distance = 1; distance < rounds->ranks; distance++) {
         const int rank = (comm->rank + distance) % rounds->ranks;
         if (notices[rank].size == 0)
@@ -207,10 +231,40 @@ static void exchange_bytes(Rounds *rounds)
     exchange(rounds, rounds->told, rounds->own, FILE_TAG_DATA, is_write);
 }
 
+/* A rank that dies while notices are exchanged may have reached some of the others. Those go on
+ * with the round, and would wait for this one for ever. */
+void MPIR_Round_abandon(Rounds *rounds)
+{
+    MPID_Comm *comm = &rounds->transfer->file->comm->device;
+    rounds->is_ending = true;
+    for (int rank = 0; rank < rounds->ranks; rank++)
+        if (rank != comm->rank)
+            MPID_Isend(&(MPID_Data){0}, rank, FILE_TAG_GONE, comm, MPID_SEND_STANDARD,
+                       &rounds->messages[rounds->message_count++]);
+}
+
+static void cancel_if_abandoned(Rounds *rounds)
+{
+    File_transfer *transfer = rounds->transfer;
+    MPID_Status status;
+    if (!MPID_Probe(MPID_ANY_SOURCE, FILE_TAG_GONE, &transfer->file->comm->device, &status, NULL))
+        return;
+    if (!transfer->error)
+        transfer->error = status.error
+                              ? status.error
+                              : MPIR_Error(MPI_ERR_PROC_ABORTED,
+                                           "the file's rank %d has lost another", status.source);
+    rounds->is_ending = true;
+    for (int i = 0; i < rounds->message_count; i++)
+        MPID_Cancel(&rounds->messages[i]);
+}
+
 MPID_Request *MPIR_Round_awaited(Rounds *rounds)
 {
     for (; rounds->message_count > 0; rounds->message_count--) {
         MPID_Request *message = &rounds->messages[rounds->message_count - 1];
+        if (!message->done && !rounds->is_ending)
+            cancel_if_abandoned(rounds);
         if (!message->done)
             return message;
         if (!rounds->transfer->error)
@@ -260,6 +314,17 @@ void MPIR_Round_serve(Rounds *rounds)
         exchange_bytes(rounds);
 }
 
+/* A round costs each rank about as much as copying half a MiB. Windows that are smaller than that
+ * were asked for, and count as full when half full. */
+static bool is_thin(const Rounds *rounds)
+{
+    size_t saving = 0;
+    for (int rank = 0; rank < rounds->ranks; rank++)
+        saving += rounds->heard[rank].saving;
+    const size_t capacity = (size_t)(rounds->terms.aggregators * rounds->terms.window_size);
+    return saving < size_min(capacity, (size_t)rounds->ranks * MIB) / 2;
+}
+
 void MPIR_Round_finish(Rounds *rounds)
 {
     File_transfer *transfer = rounds->transfer;
@@ -270,4 +335,34 @@ void MPIR_Round_finish(Rounds *rounds)
     for (int rank = 0; rank < rounds->ranks; rank++)
         if (rounds->heard[rank].next < rounds->terms.start)
             rounds->terms.start = rounds->heard[rank].next;
+    enum { FIRST_LONE_PIECES = 16 };
+    rounds->lone_pieces =
+        is_thin(rounds) ? size_max(4 * rounds->lone_pieces, FIRST_LONE_PIECES) : 0;
+}
+
+/* ---- Between rounds ---- */
+
+static size_t bytes_in_next(const File_transfer *transfer, size_t pieces)
+{
+    File_spans spans;
+    size_t done = transfer->moved;
+    while (pieces > 0 && done < transfer->memory.bytes) {
+        MPIR_View_spans(&transfer->file->view, transfer->position + (MPI_Offset)done,
+                        transfer->memory.bytes - done, &spans);
+        for (size_t i = 0; i < spans.count && pieces > 0; i++, pieces--)
+            done += spans.list[i].iov_len;
+    }
+    return done - transfer->moved;
+}
+
+MPI_Offset MPIR_Rounds_go_alone(Rounds *rounds)
+{
+    File_transfer *transfer = rounds->transfer;
+    if (!transfer->error)
+        MPIR_File_transfer_alone(transfer, bytes_in_next(transfer, rounds->lone_pieces));
+    if (transfer->error || transfer->moved == transfer->memory.bytes)
+        return NOTHING_LEFT;
+    const MPI_Offset next =
+        MPIR_View_offset(&transfer->file->view, transfer->position + (MPI_Offset)transfer->moved);
+    return next < rounds->terms.file_end ? next : NOTHING_LEFT;
 }

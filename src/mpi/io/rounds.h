@@ -5,9 +5,12 @@
  *     file      ...|0110100101|1001011010|0101001011|...      whose bytes they are
  *                   aggregator aggregator aggregator
  *
- * It starts where the lowest byte that is left lies, so holes cost nothing. No step waits: each
- * starts messages, and the caller takes the next step when they are done. A rank whose transfer
- * has failed goes on taking part, with nothing of its own. */
+ * It starts where the lowest byte that is left lies. A round that holds too little to pay for its
+ * messages is thin. After one, each rank moves some pieces alone, and four times as many after the
+ * next in a row. So a sparse stretch takes few rounds, and a dense one after it is gathered again.
+ *
+ * No step waits: each starts messages, and the caller takes the next step when they are done. A
+ * rank whose transfer has failed goes on taking part, with nothing of its own. */
 #ifndef SLUICE_MPIR_FILE_ROUNDS_H
 #define SLUICE_MPIR_FILE_ROUNDS_H
 
@@ -26,13 +29,15 @@ typedef struct Round_terms {
 typedef struct Notice {
     size_t run_count, size; /* of its parcel for the other */
     MPI_Offset next;        /* where its first byte after this round lies, or NOTHING_LEFT */
+    size_t saving;          /* what moving all its parcels alone would have cost, in bytes copied */
 } Notice;
 
 typedef struct Rounds {
     File_transfer *transfer;
     Round_terms terms;
     int ranks;
-    size_t batch; /* how many of this rank's bytes are in this round */
+    size_t batch;       /* how many of this rank's bytes are in this round */
+    size_t lone_pieces; /* how many it is to move alone before the next */
 
     /* By rank: this rank's parcels for the aggregators, and those that it serves as one. */
     Notice *told, *heard;
@@ -40,6 +45,7 @@ typedef struct Rounds {
 
     MPID_Request *messages;
     int message_count;
+    bool is_ending; /* the messages need nothing more of the other ranks */
     Room own_runs, own_bytes, served_parcels, image;
 } Rounds;
 
@@ -52,6 +58,10 @@ void MPIR_Round_plan(Rounds *rounds);
 void MPIR_Round_send(Rounds *rounds);
 void MPIR_Round_serve(Rounds *rounds);
 void MPIR_Round_finish(Rounds *rounds);
+/* The last step if that exchange fails. */
+void MPIR_Round_abandon(Rounds *rounds);
+/* Moves `lone_pieces`, and returns where this rank's next byte lies, or NOTHING_LEFT. */
+MPI_Offset MPIR_Rounds_go_alone(Rounds *rounds);
 
 /* A message that the next step must wait for, or NULL. */
 MPID_Request *MPIR_Round_awaited(Rounds *rounds);

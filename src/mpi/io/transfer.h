@@ -4,12 +4,16 @@
  *     access.c        finds its position and converts its values, which makes it a transfer
  *     collective.c    has the ranks choose between the next two, and agree on the outcome
  *     rounds.c        gathers the ranks' small pieces into large reads or writes
- *     independent.c   moves one rank's bytes, and makes all the system calls
+ *     independent.c   moves one rank's bytes
+ *     storage.c       makes the system calls
  */
 #ifndef SLUICE_MPIR_FILE_TRANSFER_H
 #define SLUICE_MPIR_FILE_TRANSFER_H
 
 #include "mpi/io/file.h"
+
+/* So many bytes take as long to copy as a system call does. */
+enum { CALL_COST = 4 * KIB };
 
 typedef struct File_call {
     MPIR_File *file;
@@ -28,12 +32,17 @@ typedef struct File_transfer {
     Direction direction;
     MPID_Data memory;
     MPI_Offset position;
-    bool keeps_lock; /* during system calls too: inside progress, and in atomic mode */
+    bool keeps_lock; /* during system calls too: inside progress, and if it locks ranges */
 
     size_t moved;
     int cause; /* the errno of the first failure, or 0 */
     int error; /* the outcome: that failure, one before the transfer, or another rank's */
 } File_transfer;
+
+static inline bool file_locks_ranges(const MPIR_File *file)
+{
+    return file->is_atomic || file->storage.is_guarded;
+}
 
 /* ---- access.c ---- */
 
@@ -51,11 +60,15 @@ int MPIR_File_start_together(File_transfer *transfer, MPID_Request *done);
 
 /* ---- independent.c ---- */
 
-void MPIR_File_transfer_alone(File_transfer *transfer);
+/* Moves the transfer's next `length` bytes. */
+void MPIR_File_transfer_alone(File_transfer *transfer, size_t length);
+/* These two go around all moves in a range of the file. */
+void MPIR_File_enter(File_transfer *transfer, File_range range);
+void MPIR_File_leave(File_transfer *transfer, File_range range);
 /* Reads or writes a stretch of the file, unless the transfer has failed. Returns how many bytes it
  * moved: fewer than `length` only at the file's end, or if the transfer fails. */
 size_t MPIR_File_move(File_transfer *transfer, char *bytes, size_t length, MPI_Offset offset);
-/* Notes an errno, unless the transfer has failed before. */
-MPIR_COLD void MPIR_File_fail(File_transfer *transfer, int cause);
+/* Notes an errno, unless it is 0 or the transfer has failed before. */
+void MPIR_File_fail(File_transfer *transfer, int cause);
 
 #endif

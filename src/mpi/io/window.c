@@ -94,9 +94,9 @@ static void write_filled(File_transfer *transfer, const Image *image)
 }
 
 /* Nobody asks for more than the file had, so a short read means that it has shrunk since. */
-static void read_whole(File_transfer *transfer, const Image *image)
+static void move_whole(File_transfer *transfer, char *bytes, size_t length, MPI_Offset offset)
 {
-    if (MPIR_File_move(transfer, image->bytes, image->size, image->start) < image->size)
+    if (MPIR_File_move(transfer, bytes, length, offset) < length)
         MPIR_File_fail(transfer, ENODATA);
 }
 
@@ -106,19 +106,16 @@ static File_range hull_of(const Parcel parcels[], int count)
     for (const Parcel *parcel = parcels; parcel < parcels + count; parcel++)
         for (size_t r = 0; r < parcel->run_count; r++) {
             const Run *run = &parcel->runs[r];
-            const MPI_Offset last = run->offset + (MPI_Offset)(run->count - 1) * run->stride;
-            const MPI_Offset end = last + (MPI_Offset)run->length;
+            const MPI_Offset end = run_end(run);
             hull.start = run->offset < hull.start ? run->offset : hull.start;
             hull.end = end > hull.end ? end : hull.end;
         }
     return hull;
 }
 
-void MPIR_File_serve_window(File_transfer *transfer, const Parcel parcels[], int count, Room *room)
+static void serve_by_image(File_transfer *transfer, const Parcel parcels[], int count,
+                           File_range hull, Room *room)
 {
-    const File_range hull = hull_of(parcels, count);
-    if (hull.start >= hull.end)
-        return;
     const size_t size = (size_t)(hull.end - hull.start);
     const size_t map_size = size_round_up(size / 8 + 1, CACHE_LINE);
     if (!MPIR_File_make_room(transfer, room, map_size + size))
@@ -126,11 +123,46 @@ void MPIR_File_serve_window(File_transfer *transfer, const Parcel parcels[], int
     Image image = {hull.start, size, (char *)room->memory + map_size, room->memory};
 
     if (transfer->direction == READ)
-        read_whole(transfer, &image);
+        move_whole(transfer, image.bytes, size, image.start);
     else
         memset(image.filled, 0, map_size);
     for (int i = 0; i < count && !transfer->error; i++)
         copy_parcel(&image, &parcels[i], transfer->direction);
     if (transfer->direction == WRITE)
         write_filled(transfer, &image);
+}
+
+/* ---- A window that is nearly empty needs no image ---- */
+
+static size_t cost_by_piece(const Parcel parcels[], int count, Direction direction)
+{
+    size_t cost = 0;
+    for (const Parcel *parcel = parcels; parcel < parcels + count; parcel++)
+        for (size_t r = 0; r < parcel->run_count; r++)
+            cost += parcel->runs[r].count * (parcel->runs[r].length + piece_cost(direction));
+    return cost;
+}
+
+static void serve_by_piece(File_transfer *transfer, const Parcel *parcel)
+{
+    char *packed = parcel->bytes;
+    for (size_t r = 0; r < parcel->run_count; r++) {
+        const Run run = parcel->runs[r];
+        for (size_t i = 0; i < run.count; i++, packed += run.length)
+            move_whole(transfer, packed, run.length, run.offset + (MPI_Offset)i * run.stride);
+    }
+}
+
+void MPIR_File_serve_window(File_transfer *transfer, const Parcel parcels[], int count, Room *room)
+{
+    const File_range hull = hull_of(parcels, count);
+    if (hull.start >= hull.end)
+        return;
+    MPIR_File_enter(transfer, hull);
+    if (cost_by_piece(parcels, count, transfer->direction) >= (size_t)(hull.end - hull.start))
+        serve_by_image(transfer, parcels, count, hull, room);
+    else
+        for (int i = 0; i < count; i++)
+            serve_by_piece(transfer, &parcels[i]);
+    MPIR_File_leave(transfer, hull);
 }

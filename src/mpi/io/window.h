@@ -10,6 +10,18 @@ typedef struct Run {
     size_t length, count;
 } Run;
 
+static inline MPI_Offset run_end(const Run *run)
+{
+    return run->offset + (MPI_Offset)(run->count - 1) * run->stride + (MPI_Offset)run->length;
+}
+
+/* So many bytes take as long to copy as a piece takes to move by itself. A write also claims pages.
+ */
+static inline size_t piece_cost(Direction direction)
+{
+    return direction == READ ? CALL_COST : 4 * CALL_COST;
+}
+
 /* One rank's pieces in one window, and their bytes, packed. */
 typedef struct Parcel {
     Run *runs;

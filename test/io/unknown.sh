@@ -1,0 +1,8 @@
+#!/bin/bash
+# The way for unknown file systems, on this machine's own. nfs.sh tries it with two caches.
+# test: layouts=mixed
+. "$SOURCE/test/support/check.sh"
+
+for name in calls random; do compile io/$name.c $name "$SOURCE/test/io/unknown.c"; done
+"$MPIEXEC" -n 2 ./calls
+"$MPIEXEC" -n 3 ./random 20
