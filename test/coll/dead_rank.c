@@ -1,8 +1,8 @@
 /* For dead_rank.sh. A job of one rank joins another in many communicators, and dies. */
 #include <signal.h>
-#include <unistd.h>
 
-#include "by_name.h"
+#include "coll/by_name.h"
+#include "coll/meet.h"
 
 enum { PLACES = 3 };
 
@@ -14,24 +14,6 @@ typedef struct Comms {
     MPI_Comm half;  /* this rank's group in it */
     int rank, size, victim;
 } Comms;
-
-static MPI_Comm meet(bool is_victim)
-{
-    char port[MPI_MAX_PORT_NAME] = "";
-    MPI_Comm inter;
-    if (is_victim) {
-        while (readlink("port", port, sizeof port - 1) < 0)
-            usleep(1000);
-        MPI_Comm_connect(port, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &inter);
-        return inter;
-    }
-    if (world_rank() == 0) {
-        MPI_Open_port(MPI_INFO_NULL, port);
-        CHECK(symlink(port, "port") == 0);
-    }
-    MPI_Comm_accept(port, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &inter);
-    return inter;
-}
 
 static Comms make_comms(MPI_Comm merged, int place, bool is_victim)
 {
@@ -181,7 +163,7 @@ int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
     const bool is_victim = strcmp(argv[1], "victim") == 0;
-    MPI_Comm inter = meet(is_victim), merged;
+    MPI_Comm inter = meet(MPI_COMM_WORLD, "port", is_victim), merged;
     MPI_Intercomm_merge(inter, is_victim, &merged);
     MPI_Comm_set_errhandler(merged, MPI_ERRORS_RETURN);
     Comms comms[PLACES];

@@ -12,4 +12,19 @@ for survivors in 1 3 8; do
     expect 0 '' "$MPIEXEC" -n $survivors ./dead_rank survivor
     wait $! && fail "the victim has not died"
 done
-exit 0
+
+compile coll/late_death.c late_death
+for constructor in 0 1 2 3; do
+    rm -f port inner
+    "$MPIEXEC" -n 1 ./late_death victim no $constructor >victim.log 2>&1 &
+    expect 0 '' "$MPIEXEC" -n 3 ./late_death first no $constructor
+    wait $! && fail "the victim has not died"
+
+    rm -f port
+    "$MPIEXEC" -n 1 ./late_death second yes $constructor &
+    second=$!
+    "$MPIEXEC" -n 1 ./late_death victim yes $constructor >victim.log 2>&1 &
+    expect 0 '' "$MPIEXEC" -n 2 ./late_death first yes $constructor
+    wait $! && fail "the victim has not died"
+    wait $second
+done

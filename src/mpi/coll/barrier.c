@@ -1,4 +1,4 @@
-/* MPI_Barrier. */
+/* MPI_Barrier, and agreeing on whether a collective has failed. */
 #include "generated/coll.h"
 #include "mpi/coll/collective.h"
 #include "mpi/coll/shortcut.h"
@@ -30,6 +30,32 @@ void plan_barrier(Plan *plan, const Team *team)
         barrier_by_nodes(plan, team->nodes);
     else
         barrier_by_dissemination(plan, team);
+}
+
+static void tell_all(Plan *plan, const Team *team)
+{
+    for (int distance = 1; distance < team->size; distance++) {
+        plan_receive(plan, team, NO_DATA, team_neighbour(team, -distance));
+        plan_send(plan, team, NO_DATA, team_neighbour(team, distance));
+    }
+    plan_wait(plan);
+}
+
+/* The messages are empty, and their stamps carry any error. A job's ranks die together, so each job
+ * can agree by itself, and of two that is enough. Among more, the leaders tell each other twice:
+ * if one dies now and only some notice in the first round, the rest hear of it in the second. */
+void plan_consensus(Plan *plan, const Nodes *jobs)
+{
+    barrier_by_dissemination(plan, &jobs->own);
+    if (jobs->leaders.size == 2)
+        return;
+    if (nodes_is_leader(jobs)) {
+        tell_all(plan, &jobs->leaders);
+        plan->ignores_losses = true;
+        tell_all(plan, &jobs->leaders);
+        plan->ignores_losses = false;
+    }
+    plan_bcast(plan, &jobs->own, NO_DATA, LEADER);
 }
 
 static void barrier_across(Plan *plan)

@@ -2,8 +2,9 @@
  *
  * They take any communicator, and mean what their MPI namesakes do: on an intercommunicator the
  * data comes from the other group, and `root` is MPI_ROOT, MPI_PROC_NULL or a remote rank.
- * They match only those of the same MPIR_current_call. If a rank is dead when one begins, it fails
- * on all the others; but a broadcast only on some, and so it must not be a call's first. */
+ * They match only those of the same MPIR_current_call. If another job dies, one on an
+ * intracommunicator fails on all surviving ranks or on none, so a caller may stop at the first
+ * error. */
 #ifndef SLUICE_MPIR_COLL_H
 #define SLUICE_MPIR_COLL_H
 

@@ -5,6 +5,8 @@
  */
 #include "mpi/coll/collective.h"
 
+#include <stdlib.h>
+
 #include "mpi/coll/coll.h"
 
 enum {
@@ -20,6 +22,7 @@ static void destroy_state(void *object)
     Coll_state *state = object;
     arena_leave(state->arena);
     team_destroy(&state->team);
+    free(state->jobs);
 }
 
 static int make_state(MPIR_Comm *comm)
@@ -28,7 +31,9 @@ static int make_state(MPIR_Comm *comm)
     if (!state)
         return MPIR_No_memory("a communicator's collectives");
     state->next_try = comm == &MPIR_world ? BUSY_WORLD_CALLS : BUSY_CALLS;
-    const int error = team_init(&state->team, comm);
+    int error = team_init(&state->team, comm);
+    if (!error)
+        error = team_find_jobs(&state->team, &state->jobs);
     if (error)
         MPIR_Release(state);
     else
@@ -120,9 +125,19 @@ int collective_begin(Plan *plan, MPIR_Comm *comm, const MPIR_Form *form)
     return MPIR_Comm_is_inter(comm) ? MPI_SUCCESS : choose_arena(plan, comm->coll);
 }
 
+/* A call such as MPI_Win_create runs several collectives, and stops at the first that fails. A rank
+ * on which that one succeeded would wait in the next for ever. */
+static bool needs_consensus(const Plan *plan)
+{
+    return plan->form->call == MPIR_CALL_INTERNAL && !MPIR_Comm_is_inter(plan->comm) &&
+           plan->comm->coll->jobs;
+}
+
 int collective_submit(Plan *plan)
 {
     plan_wait(plan);
+    if (UNLIKELY(needs_consensus(plan)))
+        plan_consensus(plan, plan->comm->coll->jobs);
     if (plan->form->kind != MPIR_BLOCKING && !plan->is_out_of_memory)
         return schedule_hand_over(&plan->schedule, plan->comm, plan->form->request);
     const int error = plan_run_now(plan);

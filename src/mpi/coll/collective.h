@@ -8,6 +8,7 @@
 typedef struct MPIR_Coll_state {
     MPIR_Object object;
     Team team;
+    Nodes *jobs;       /* NULL if all ranks are of one */
     Arena *arena;      /* or NULL */
     uint64_t next_try; /* for an arena: in the blocking call of that number, or a later one */
 } Coll_state;
@@ -81,6 +82,8 @@ static inline void plan_hold_reduction(Plan *plan, const Reduction *reduction)
  */
 
 void plan_barrier(Plan *plan, const Team *team);
+/* After it, all ranks that outlive a job have an error, or none has. */
+void plan_consensus(Plan *plan, const Nodes *jobs);
 void plan_bcast(Plan *plan, const Team *team, MPID_Data data, int root);
 void plan_gather(Plan *plan, const Team *team, MPID_Data mine, const Blocks *all, int root);
 void plan_scatter(Plan *plan, const Team *team, const Blocks *all, MPID_Data mine, int root);

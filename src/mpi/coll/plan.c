@@ -25,6 +25,7 @@ void plan_init(Plan *plan, MPIR_Comm *comm, const MPIR_Form *form, const Team *t
     plan->schedule.is_persistent = form->kind == MPIR_PERSISTENT;
     plan->schedule.arena = NULL;
     plan->is_out_of_memory = false;
+    plan->ignores_losses = false;
     plan->has_transfers = false;
     plan->unused = plan->room;
     plan->unused_bytes = form->kind == MPIR_BLOCKING ? sizeof plan->room : 0;
@@ -165,6 +166,7 @@ static void add_transfer(Plan *plan, int kind, const Team *team, MPID_Data data,
     transfer->data = data;
     transfer->comm = &team->comm->device;
     transfer->use = team->comm == plan->comm ? USE_OWN : USE_LOCAL;
+    transfer->ignores_loss = plan->ignores_losses;
     transfer->rank = team_rank_in_comm(team, member);
     plan->has_transfers = true;
     if (plan->schedule.is_persistent)

@@ -27,8 +27,9 @@ typedef struct Plan {
     Schedule schedule;
 
     bool is_out_of_memory;
-    bool has_transfers; /* since the last wait */
-    Step **end;         /* where the next step is linked in */
+    bool ignores_losses; /* in the transfers that are being planned */
+    bool has_transfers;  /* since the last wait */
+    Step **end;          /* where the next step is linked in */
     char *unused;
     size_t unused_bytes;
     /* Steps and scratch buffers of a blocking call lie here, on its stack, as far as they fit. */

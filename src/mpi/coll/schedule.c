@@ -83,6 +83,9 @@ static bool finish_transfer(Schedule *schedule, Transfer_step *transfer)
         withdraw(schedule, transfer);
     if (!transfer->request.done)
         return false;
+    if (UNLIKELY(transfer->ignores_loss) &&
+        MPID_Error_class(transfer->request.status.error) == MPID_ERR_PROC_ABORTED)
+        return true;
     if (transfer->step.kind == STEP_SEND || transfer->is_notice) {
         if (UNLIKELY(transfer->request.status.error))
             verdict_fail(verdict, transfer->request.status.error);

@@ -29,6 +29,7 @@ typedef struct Transfer_step {
     const MPID_Comm *comm;
     int rank;
     Context_use use;
+    bool ignores_loss; /* it is no error if that rank is dead */
 
     /* While it is under way. */
     bool is_notice;

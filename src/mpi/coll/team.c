@@ -1,4 +1,4 @@
-/* Finds out which of a communicator's ranks share a node. */
+/* Finds out which of a communicator's ranks share a node, or a job. */
 #include "mpi/coll/team.h"
 
 #include <stdlib.h>
@@ -18,23 +18,31 @@ static int by_node_and_rank(const void *first, const void *second)
     return a->rank - b->rank;
 }
 
-static bool is_one_node(const MPIR_Group *group)
+/* Tells where a peer is: on which node, or in which job. */
+typedef uint64_t Locator(int peer);
+
+static uint64_t job_of(int peer)
 {
-    const uint64_t node = MPID_Peer_node(group->peers[0]);
+    return MPID_Peer_name(peer).job;
+}
+
+static bool is_one_place(const MPIR_Group *group, Locator *locate)
+{
+    const uint64_t node = locate(group->peers[0]);
     for (int rank = 1; rank < group->size; rank++)
-        if (MPID_Peer_node(group->peers[rank]) != node)
+        if (locate(group->peers[rank]) != node)
             return false;
     return true;
 }
 
 /* Gives each rank the lowest rank of its node. */
-static int find_leaders(const MPIR_Group *group, int leader_of[])
+static int find_leaders(const MPIR_Group *group, Locator *locate, int leader_of[])
 {
     Resident *residents = reallocarray(NULL, (size_t)group->size, sizeof *residents);
     if (!residents)
         return MPIR_No_memory("a communicator's list of nodes");
     for (int rank = 0; rank < group->size; rank++)
-        residents[rank] = (Resident){MPID_Peer_node(group->peers[rank]), rank};
+        residents[rank] = (Resident){locate(group->peers[rank]), rank};
     qsort(residents, (size_t)group->size, sizeof *residents, by_node_and_rank);
     for (int i = 0, first = 0; i < group->size; i++) {
         if (residents[i].node != residents[first].node)
@@ -78,7 +86,7 @@ static void sort_by_node(Nodes *nodes, int size, int count)
     }
 }
 
-static int divide_into_nodes(Team *team)
+static int divide(const Team *team, Locator *locate, Nodes **parts)
 {
     const size_t size = (size_t)team->size;
     Nodes *nodes = calloc(1, sizeof *nodes + (4 * size + 1) * sizeof(int));
@@ -89,29 +97,46 @@ static int divide_into_nodes(Team *team)
     nodes->by_node = nodes->node_of + size;
     nodes->starts = nodes->by_node + size;
 
-    const int error = find_leaders(team->comm->group, nodes->node_of);
-    const int count = error ? 0 : number_nodes(nodes->node_of, team->size, leaders);
-    if (error || count == team->size) {
+    const int error = find_leaders(team->comm->group, locate, nodes->node_of);
+    if (error) {
         free(nodes);
         return error;
     }
+    const int count = number_nodes(nodes->node_of, team->size, leaders);
     sort_by_node(nodes, team->size, count);
 
     const int own = nodes->node_of[team->rank];
     nodes->leaders = (Team){.comm = team->comm, .size = count, .rank = own, .ranks = leaders};
     nodes->own = (Team){.comm = team->comm,
                         .size = nodes_width(nodes, own),
-                        .ranks = &nodes->by_node[nodes->starts[own]],
-                        .shares_memory = true};
+                        .ranks = &nodes->by_node[nodes->starts[own]]};
     nodes->own.rank = team_find(&nodes->own, team->rank);
-    team->nodes = nodes;
+    *parts = nodes;
     return MPI_SUCCESS;
+}
+
+static int divide_into_nodes(Team *team)
+{
+    TRY(divide(team, MPID_Peer_node, &team->nodes));
+    team->nodes->own.shares_memory = true;
+    if (team->nodes->widest == 1) {
+        free(team->nodes);
+        team->nodes = NULL;
+    }
+    return MPI_SUCCESS;
+}
+
+int team_find_jobs(const Team *team, Nodes **jobs)
+{
+    *jobs = NULL;
+    const bool is_one_job = team->shares_memory || is_one_place(team->comm->group, job_of);
+    return is_one_job ? MPI_SUCCESS : divide(team, job_of, jobs);
 }
 
 int team_init(Team *team, MPIR_Comm *comm)
 {
     *team = team_of_peers(comm);
-    team->shares_memory = is_one_node(comm->group);
+    team->shares_memory = is_one_place(comm->group, MPID_Peer_node);
     return team->shares_memory ? MPI_SUCCESS : divide_into_nodes(team);
 }
 

@@ -37,6 +37,9 @@ typedef struct Nodes {
 /* Makes the team of an intracommunicator's ranks. */
 int team_init(Team *team, MPIR_Comm *comm);
 void team_destroy(Team *team);
+/* Divides that team as if each job were a node, or gives NULL if it is of one. The caller frees it.
+ */
+int team_find_jobs(const Team *team, Nodes **jobs);
 
 /* The number of the member that has this rank in the communicator, or NOBODY. */
 int team_find(const Team *team, int rank_in_comm);

@@ -67,6 +67,12 @@ static int swap(const bridge *b, parcel ours, parcel *theirs)
     return MPIR_Coll_bcast(theirs->bytes, theirs->size, b->leader, b->comm);
 }
 
+static int error_of_other_group(int device_class, const char *cause)
+{
+    return MPIR_Error(device_class == MPID_ERR_PROC_ABORTED ? MPI_ERR_PROC_ABORTED : MPI_ERR_OTHER,
+                      "the other group failed: %s", cause);
+}
+
 /* The leaders tell each other how their groups have fared. Returns the other group's error. */
 static int swap_outcomes(MPIR_Link *link, int error)
 {
@@ -81,11 +87,9 @@ static int swap_outcomes(MPIR_Link *link, int error)
         ours.device_class = MPIR_Class_to_device(MPIR_Class_of(error));
     }
     TRY(link->exchange(link, &ours, sizeof ours, &theirs, sizeof theirs));
-    if (theirs.device_class == MPID_SUCCESS)
-        return MPI_SUCCESS;
-    const bool is_loss = theirs.device_class == MPID_ERR_PROC_ABORTED;
-    return MPIR_Error(is_loss ? MPI_ERR_PROC_ABORTED : MPI_ERR_OTHER,
-                      "the other group failed: %.*s", CAUSE_SIZE, theirs.cause);
+    theirs.cause[CAUSE_SIZE - 1] = '\0';
+    return theirs.device_class ? error_of_other_group(theirs.device_class, theirs.cause)
+                               : MPI_SUCCESS;
 }
 
 /* Waits for every process of both groups, and fails if any of them passes an error or is dead. */
@@ -221,16 +225,19 @@ int MPIR_Comm_bridge(MPIR_Comm *comm, int leader, MPIR_Link *link, MPIR_Comm **i
 
 /* ---- Leaders that can already send each other messages ---- */
 
+/* Such a link ends with a message of one byte, which no step sends: the device's class of the
+ * leader's error. It stands for the closing of a socket, and tells a leader that still waits. */
 typedef struct message_link {
     MPIR_Link link;
     MPID_Comm *channel;
     int partner, tag;
+    bool is_closed;
 } message_link;
 
 static int exchange_messages(MPIR_Link *link, const void *out, size_t out_bytes, void *in,
                              size_t in_bytes)
 {
-    const message_link *way = CONTAINER_OF(link, message_link, link);
+    message_link *way = CONTAINER_OF(link, message_link, link);
     MPID_Request send;
     MPID_Status status;
     MPID_Isend(&(MPID_Data){(void *)out, out_bytes, NULL}, way->partner, way->tag, way->channel,
@@ -238,14 +245,30 @@ static int exchange_messages(MPIR_Link *link, const void *out, size_t out_bytes,
     const int receive_error =
         MPID_Recv(&(MPID_Data){in, in_bytes, NULL}, way->partner, way->tag, way->channel, &status);
     TRY(MPID_Wait(&send));
-    return receive_error;
+    TRY(receive_error);
+    way->is_closed = status.bytes == 1;
+    if (status.bytes == in_bytes)
+        return MPI_SUCCESS;
+    return way->is_closed ? error_of_other_group(*(unsigned char *)in, "it has left the call")
+                          : garbled();
+}
+
+static void close_link(message_link *way, int error)
+{
+    const unsigned char ours = error ? MPIR_Class_to_device(MPIR_Class_of(error)) : MPID_SUCCESS;
+    unsigned char theirs;
+    if (!way->is_closed)
+        (void)exchange_messages(&way->link, &ours, sizeof ours, &theirs, sizeof theirs);
 }
 
 int MPIR_Comm_bridge_by_messages(MPIR_Comm *comm, int leader, MPID_Comm *channel, int partner,
                                  int tag, MPIR_Comm **intercomm)
 {
-    message_link way = {{exchange_messages}, channel, partner, tag};
-    return MPIR_Comm_bridge(comm, leader, &way.link, intercomm);
+    message_link way = {{exchange_messages}, channel, partner, tag, false};
+    const int error = MPIR_Comm_bridge(comm, leader, &way.link, intercomm);
+    if (comm->device.rank == leader)
+        close_link(&way, error);
+    return error;
 }
 
 static int check_partner(const MPIR_Comm *peer_comm, int partner, int tag)

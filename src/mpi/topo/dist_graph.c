@@ -5,6 +5,7 @@
 #include "generated/coll.h"
 #include "generated/topo.h"
 #include "mpi/coll/blocks.h"
+#include "mpi/coll/coll.h"
 #include "mpi/topo/topology.h"
 
 #if MPIR_ABI_IS_MPICH
@@ -204,7 +205,7 @@ int MPIR_Dist_graph_create(MPIR_Comm *comm_old, int n, const int sources[], cons
 
     const Named_edges named = {n, sources, degrees, destinations, weights};
     Mail out = {0}, in = {0};
-    int error = exchange_edges(comm_old, &named, &out, &in);
+    int error = MPIR_Coll_agree(comm_old, exchange_edges(comm_old, &named, &out, &in));
     if (!error)
         error = make_graph_of_edges(comm_old, &in, weights != MPI_UNWEIGHTED, comm_dist_graph);
     mail_free(&out);
