@@ -6,30 +6,48 @@ src_mpiexec_mpiexec_SOURCES = \
     src/mpiexec/common.c src/mpiexec/common.h \
     src/mpiexec/job.c src/mpiexec/job.h \
     src/mpiexec/main.c \
+    src/mpiexec/plan.c src/mpiexec/plan.h \
+    src/mpiexec/visible.c src/mpiexec/visible.h \
     src/mpiexec/dropin/dropin.c src/mpiexec/dropin/dropin.h \
     src/mpiexec/dropin/linkage.c src/mpiexec/dropin/linkage.h \
     src/mpiexec/handover/handover.c src/mpiexec/handover/handover.h \
-    src/mpiexec/handover/launchers.c src/mpiexec/handover/launchers.h \
+    src/mpiexec/handover/hydra.c \
+    src/mpiexec/handover/launchers.h \
     src/mpiexec/handover/layout.c src/mpiexec/handover/layout.h \
+    src/mpiexec/handover/prterun.c \
+    src/mpiexec/handover/srun.c \
+    src/mpiexec/handover/words.c src/mpiexec/handover/words.h \
     src/mpiexec/hang/boards.c src/mpiexec/hang/boards.h \
     src/mpiexec/hang/causes.c src/mpiexec/hang/causes.h \
     src/mpiexec/hang/report.c src/mpiexec/hang/report.h \
     src/mpiexec/hang/source.c src/mpiexec/hang/source.h \
     src/mpiexec/hang/watch.c src/mpiexec/hang/watch.h \
+    src/mpiexec/options/allocation.c src/mpiexec/options/allocation.h \
     src/mpiexec/options/config_file.c src/mpiexec/options/config_file.h \
+    src/mpiexec/options/cpu_list.c src/mpiexec/options/cpu_list.h \
+    src/mpiexec/options/foreign.c src/mpiexec/options/foreign.h \
     src/mpiexec/options/hosts.c src/mpiexec/options/hosts.h \
     src/mpiexec/options/options.c src/mpiexec/options/options.h \
     src/mpiexec/options/policy.c src/mpiexec/options/policy.h \
     src/mpiexec/options/program.c src/mpiexec/options/program.h \
+    src/mpiexec/options/rank_file.c src/mpiexec/options/rank_file.h \
     src/mpiexec/options/streams.c src/mpiexec/options/streams.h \
+    src/mpiexec/options/table.c src/mpiexec/options/table.h \
     src/mpiexec/options/text_file.c src/mpiexec/options/text_file.h \
-    src/mpiexec/placement/blocks.c src/mpiexec/placement/blocks.h \
-    src/mpiexec/placement/devices.c src/mpiexec/placement/devices.h \
-    src/mpiexec/placement/given_blocks.c src/mpiexec/placement/given_blocks.h \
-    src/mpiexec/placement/machine.c src/mpiexec/placement/machine.h \
+    src/mpiexec/options/use.c src/mpiexec/options/use.h \
+    src/mpiexec/placement/cut.c src/mpiexec/placement/cut.h \
+    src/mpiexec/placement/gpus.c src/mpiexec/placement/gpus.h \
+    src/mpiexec/placement/group.c src/mpiexec/placement/group.h \
+    src/mpiexec/placement/listed.c src/mpiexec/placement/listed.h \
     src/mpiexec/placement/placement.c src/mpiexec/placement/placement.h \
     src/mpiexec/placement/report.c \
-    src/mpiexec/placement/share.c src/mpiexec/placement/share.h \
+    src/mpiexec/resources/blocks.c src/mpiexec/resources/blocks.h \
+    src/mpiexec/resources/devices.c src/mpiexec/resources/devices.h \
+    src/mpiexec/resources/drivers.c src/mpiexec/resources/drivers.h \
+    src/mpiexec/resources/given_blocks.c src/mpiexec/resources/given_blocks.h \
+    src/mpiexec/resources/machine.c src/mpiexec/resources/machine.h \
+    src/mpiexec/resources/share.c src/mpiexec/resources/share.h \
+    src/mpiexec/resources/visibility.c src/mpiexec/resources/visibility.h \
     src/mpiexec/run/environment.c src/mpiexec/run/environment.h \
     src/mpiexec/run/loop.c src/mpiexec/run/loop.h \
     src/mpiexec/run/orphans.c src/mpiexec/run/orphans.h \

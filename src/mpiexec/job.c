@@ -27,6 +27,7 @@ static void job_free(job *unwanted)
     for (int i = 0; i < unwanted->size; i++) {
         leave_block(&unwanted->ranks[i]);
         hwloc_bitmap_free(unwanted->ranks[i].cpus);
+        hwloc_bitmap_free(unwanted->ranks[i].devices);
     }
     if (unwanted->memory >= 0)
         close(unwanted->memory);
@@ -56,6 +57,15 @@ static int add_ranks(job *created)
     return PMI_OK;
 }
 
+static int universe_size_for(const job *added)
+{
+    if (options.universe_size == UNIVERSE_UNBOUNDED)
+        return UNIVERSE_UNBOUNDED;
+    int slots = options.universe_size > 0 ? options.universe_size : machine_cpu_count();
+    int ranks = jobs_running_ranks() + added->size;
+    return slots > ranks ? slots : ranks;
+}
+
 int job_create(program_list *programs, job **created)
 {
     static int count;
@@ -71,9 +81,7 @@ int job_create(program_list *programs, job **created)
         job_free(added);
         return status;
     }
-    int slots = options.universe_size > 0 ? options.universe_size : machine_cpu_count();
-    int ranks = jobs_running_ranks() + added->size;
-    added->universe_size = slots > ranks ? slots : ranks;
+    added->universe_size = universe_size_for(added);
     added->next = jobs;
     jobs = added;
     count++;
@@ -141,7 +149,8 @@ hwloc_cpuset_t jobs_busy_cpus(void)
     hwloc_cpuset_t busy = bitmap_new();
     for (const job *each = jobs; each; each = each->next)
         for (int i = 0; i < each->size; i++)
-            if (each->ranks[i].pid > 0 && each->ranks[i].cpus)
+            if (each->ranks[i].pid > 0 && each->ranks[i].cpus &&
+                !hwloc_bitmap_isequal(each->ranks[i].cpus, machine_cpus()))
                 hwloc_bitmap_or(busy, busy, each->ranks[i].cpus);
     return busy;
 }

@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 #include "mpiexec/options/program.h"
-#include "mpiexec/placement/blocks.h"
+#include "mpiexec/resources/blocks.h"
 #include "pmi/store.h"
 #include "pmi/unique.h"
 
@@ -19,10 +19,11 @@ typedef struct rank {
     struct job *job;
     int number;
     const program *app;
-    lease *lease;        /* of its block; NULL if it has none, and once it has ended */
-    hwloc_cpuset_t cpus; /* NULL if it is not bound */
-    pid_t pid;           /* 0 unless it is running */
-    pid_t member;        /* which last initialized MPI: `pid`, or one below a wrapper; or 0 */
+    lease *lease;           /* of its block; NULL if it has none, and once it has ended */
+    hwloc_cpuset_t cpus;    /* NULL if it is not bound */
+    hwloc_bitmap_t devices; /* indexes into devices_all(); NULL if it sees all that we do */
+    pid_t pid;              /* 0 unless it is running */
+    pid_t member;           /* which last initialized MPI: `pid`, or one below a wrapper; or 0 */
     bool ended;
     rank_state state;
     struct connection *connection; /* the server's; NULL once closed */
@@ -58,7 +59,8 @@ void jobs_sweep(void);
 
 int jobs_running_ranks(void);
 rank *jobs_find_rank(pid_t pid);
-/* The CPUs that running ranks are bound to. The caller frees them. */
+/* The CPUs that running ranks are bound to, apart from ranks that have them all. The caller frees
+ * them. */
 hwloc_cpuset_t jobs_busy_cpus(void);
 
 void rank_ended(rank *gone);

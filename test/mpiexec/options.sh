@@ -26,6 +26,17 @@ show=(sh -c 'echo $A.$B.$C')
 export C=outer
 prints '1.2.outer,own..outer,' -genv A 1 -env B 2 "${show[@]}" : -env A own "${show[@]}"
 prints '1.x=y.outer,' -x A=1 -x C -x UNSET -genv B=x=y "${show[@]}"
+prints '1..outer,1..outer,2.3.outer,' -x A=1 "${show[@]}" : -x A=2 -x B=3 "${show[@]}" : "${show[@]}"
+printf '%s\n' "-x A=1 sh -c 'echo 0.\$A'" "sh -c 'echo 1.\$A'" >config
+prints '0.1,1.,' -configfile config
+A=1 B=2 prints '..,.2.,1.2.outer,' -genvlist B "${show[@]}" : -envnone "${show[@]}" : -envall "${show[@]}"
+A=1 prints '.2.outer,' -genvnone -x 'C*' -genv B 2 "${show[@]}"
+for name in MPI_LOCALRANKID PMI_LOCAL_RANK OMPI_COMM_WORLD_{,LOCAL_,NODE_}RANK; do
+    prints 0,1, -n 2 printenv "$name"
+done
+for name in MPI_LOCALNRANKS PMI_LOCAL_SIZE OMPI_COMM_WORLD_{,LOCAL_}SIZE; do
+    prints 2,2, -n 2 printenv "$name"
+done
 
 mkdir tools 'work dir'
 printf 'pwd\n' >tools/where # with no #! line, as a shell would run it

@@ -1,7 +1,6 @@
 #include "mpiexec/handover/handover.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,33 +9,18 @@
 #include "mpiexec/dropin/dropin.h"
 #include "mpiexec/handover/launchers.h"
 #include "mpiexec/handover/layout.h"
-#include "mpiexec/options/options.h"
-#include "mpiexec/run/environment.h"
+#include "mpiexec/handover/words.h"
+#include "mpiexec/options/allocation.h"
 #include "pmi/executable.h"
-#include "util/text.h"
 
 /* In order of preference outside a Slurm allocation. */
-static const struct launcher {
-    const char *names[3]; /* for --launcher; "ssh" and "slurm" are Hydra's own values for it */
-    const char *command;
-    const char *package;
-    void (*translate)(strings *argv, const host_list *layout);
-} launchers[] = {
-    {{"prterun", "prrte"}, "prterun", "PRRTE, which comes with Open MPI 5", translate_for_prterun},
-    {{"hydra", "ssh"}, "mpiexec.hydra", "Hydra, which comes with MPICH", translate_for_hydra},
-    {{"srun", "slurm"}, "srun", "Slurm", translate_for_srun},
-};
-static const struct launcher *const srun = &launchers[2];
+static const launcher *const launchers[] = {&launcher_prterun, &launcher_hydra, &launcher_srun};
 
 /* ---- Whether, and to whom ---- */
 
-/* A task of an srun step is already one of many, and runs its own job where it is. Slurm gives
- * batch and interactive shells step numbers that are too large for an int. */
-static bool in_slurm_allocation(int least_nodes)
+static slurm_allocation slurm(void)
 {
-    int number;
-    return text_parse_int(getenv("SLURM_JOB_NUM_NODES"), least_nodes, INT_MAX, &number) &&
-           !text_parse_int(getenv("SLURM_STEP_ID"), 0, INT_MAX, &number);
+    return options.ignores_allocation ? (slurm_allocation){0} : allocation_of_slurm();
 }
 
 static bool needs_other_nodes(void)
@@ -44,17 +28,18 @@ static bool needs_other_nodes(void)
     bool has_hosts = false;
     for (size_t i = 0; i < options.programs.count; i++) {
         const host_list *hosts = &options.programs.items[i].hosts;
-        for (size_t j = 0; j < hosts->count; j++)
-            if (!host_is_local(hosts->items[j].name))
-                return true;
+        if (hosts_count_local(hosts) < hosts->count)
+            return true;
         has_hosts |= hosts->count > 0;
     }
-    return !has_hosts && in_slurm_allocation(2);
+    const slurm_allocation given = slurm();
+    return !has_hosts && (given.nodes > 1 || (given.nodes == 1 && !given.has_this_node));
 }
 
-static const struct launcher *named_launcher(const char *name)
+static const launcher *named_launcher(const char *name)
 {
-    for (const struct launcher *each = launchers; each < launchers + COUNT_OF(launchers); each++) {
+    for (size_t i = 0; i < COUNT_OF(launchers); i++) {
+        const launcher *each = launchers[i];
         for (const char *const *known = each->names; *known; known++) {
             if (strcmp(*known, name) != 0)
                 continue;
@@ -66,17 +51,35 @@ static const struct launcher *named_launcher(const char *name)
     die(EXIT_USAGE, "--launcher takes srun, prterun, hydra or local, not '%s'", name);
 }
 
-static const struct launcher *installed_launcher(void)
+/* The first that can do all that is asked, or else the first. */
+static const launcher *installed_launcher(void)
 {
-    if (in_slurm_allocation(1) && executable_is_on_path(srun->command))
-        return srun;
-    for (const struct launcher *each = launchers; each < launchers + COUNT_OF(launchers); each++)
-        if (executable_is_on_path(each->command))
-            return each;
-    die(EXIT_NOT_FOUND,
-        "the job needs other nodes, and none of srun, prterun and mpiexec.hydra is on PATH to "
-        "reach "
-        "them; install Hydra (Debian's mpich package), PRRTE (with Open MPI 5) or Slurm");
+    const launcher *chosen = NULL;
+    if (slurm().nodes > 0 && executable_is_on_path(launcher_srun.command))
+        chosen = &launcher_srun;
+    for (size_t i = 0; i < COUNT_OF(launchers); i++)
+        if ((!chosen || (chosen->lacks() && !launchers[i]->lacks())) &&
+            executable_is_on_path(launchers[i]->command))
+            chosen = launchers[i];
+    if (!chosen)
+        die(EXIT_NOT_FOUND,
+            "the job needs other nodes, and none of srun, prterun and mpiexec.hydra is on PATH to "
+            "reach them; install Hydra (Debian's mpich package), PRRTE (with Open MPI 5) or Slurm");
+    return chosen;
+}
+
+static void check_able(const launcher *chosen)
+{
+    if (!chosen->lacks())
+        return;
+    for (size_t i = 0; i < COUNT_OF(launchers); i++)
+        if (!launchers[i]->lacks())
+            die(EXIT_USAGE, "%s, which is to start the job, has nothing for %s; --launcher %s has",
+                chosen->command, chosen->lacks(), launchers[i]->names[0]);
+    die(EXIT_USAGE,
+        "%s, which is to start the job, has nothing for %s; --launcher-arg passes it an option of "
+        "its own",
+        chosen->command, chosen->lacks());
 }
 
 /* ---- Going ---- */
@@ -96,8 +99,7 @@ static void forget_own_launcher(void)
 {
     for (size_t i = 0; environ[i];) {
         char *name = text_of("%.*s", (int)strcspn(environ[i], "="), environ[i]);
-        if (!environment_is_launchers(environ[i]) || !strchr(environ[i], '=') ||
-            unsetenv(name) != 0)
+        if (!variable_is_launchers(environ[i]) || !strchr(environ[i], '=') || unsetenv(name) != 0)
             i++;
         free(name);
     }
@@ -122,9 +124,11 @@ static void prepare_programs(void)
 void handover_if_needed(void)
 {
     const char *name = options.launcher;
-    if (name ? strcmp(name, "local") == 0 || strcmp(name, "fork") == 0 : !needs_other_nodes())
+    /* "ssh" is Hydra's own word for how it reaches other nodes, if there are any. */
+    if (options_say_local() || ((!name || strcmp(name, "ssh") == 0) && !needs_other_nodes()))
         return;
-    const struct launcher *chosen = name ? named_launcher(name) : installed_launcher();
+    const launcher *chosen = name ? named_launcher(name) : installed_launcher();
+    check_able(chosen);
     prepare_programs();
     forget_own_launcher();
 

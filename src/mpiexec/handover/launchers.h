@@ -1,16 +1,20 @@
-/* The command lines of other launchers. */
+/* The launchers that can reach other nodes. */
 #ifndef SLUICE_MPIEXEC_LAUNCHERS_H
 #define SLUICE_MPIEXEC_LAUNCHERS_H
 
 #include "mpiexec/options/hosts.h"
 
-/* Each adds the words that run the job in `options`, and may set variables. If the layout is
- * empty, the launcher chooses the hosts. */
-void translate_for_hydra(strings *argv, const host_list *layout);
-void translate_for_prterun(strings *argv, const host_list *layout);
-void translate_for_srun(strings *argv, const host_list *layout);
+typedef struct launcher {
+    const char *names[3]; /* for --launcher */
+    const char *command;
+    const char *package;
+    /* An option among those given that it has nothing for, or NULL. */
+    const char *(*lacks)(void);
+    /* Adds the words that run the job in `options`, and may set variables. If the layout is empty,
+     * the launcher chooses the hosts. */
+    void (*translate)(strings *argv, const host_list *layout);
+} launcher;
 
-/* As one word for sh. The caller frees it. */
-char *shell_quote(const char *word);
+extern const launcher launcher_hydra, launcher_prterun, launcher_srun;
 
 #endif

@@ -1,5 +1,7 @@
 #include "mpiexec/handover/layout.h"
 
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "mpiexec/options/options.h"
@@ -10,7 +12,8 @@ static void add_run(host_list *layout, const char *name, int ranks)
         return;
     if (layout->count == 0 || strcmp(layout->items[layout->count - 1].name, name) != 0)
         hosts_add(layout, name, 0);
-    layout->items[layout->count - 1].slots += ranks;
+    int *slots = &layout->items[layout->count - 1].slots;
+    *slots = (int)size_min((size_t)*slots + (size_t)ranks, MAX_RANKS);
 }
 
 static bool has_slots(const host_list *hosts)
@@ -21,28 +24,72 @@ static bool has_slots(const host_list *hosts)
     return false;
 }
 
+/* A host's part in a deal. */
+typedef struct hand {
+    const char *name;
+    int turn; /* ranks at a time */
+    int room; /* how many more it may get */
+} hand;
+
 /* Hosts with no slots given share the ranks evenly, in blocks, which keeps neighbours together. */
-static int ranks_at_a_turn(const host_list *hosts, size_t index, int size)
+static int ranks_at_a_turn(const host_list *hosts, size_t index, int size, bool any_slots)
 {
     if (options.ranks_per_node > 0)
         return options.ranks_per_node;
     if (options.placement.map_by == LEVEL_NODE)
         return 1;
     int ranks = hosts->items[index].slots;
-    if (ranks == 0 && !has_slots(hosts))
+    if (!any_slots)
         ranks = (int)(((size_t)size + hosts->count - 1 - index) / hosts->count);
     return ranks > 0 ? ranks : 1;
 }
 
+static int most_ranks(const host *limited)
+{
+    if (options.placement.forbids_oversubscribing && limited->slots > 0)
+        return limited->slots;
+    return limited->max_slots > 0 ? limited->max_slots : INT_MAX;
+}
+
+/* Goes round the hands, and drops those that are full. Returns how many ranks found no room. */
+static int go_round(host_list *layout, hand *hands, size_t count, int left, bool finish_round)
+{
+    while (left > 0 && count > 0) {
+        size_t open = 0;
+        for (size_t i = 0; i < count; i++) {
+            const int turn = (int)size_min(hands[i].turn, hands[i].room);
+            const int given = (int)size_min(turn, left);
+            add_run(layout, hands[i].name, finish_round ? turn : given);
+            left -= given;
+            if ((hands[i].room -= turn) > 0)
+                hands[open++] = hands[i];
+        }
+        count = open;
+    }
+    return left;
+}
+
+/* One rank at a time, all slots are filled before any host gets more. */
 static void deal(host_list *layout, const host_list *hosts, int size, bool finish_round)
 {
-    for (int left = size; left > 0;) {
+    const bool any_slots = has_slots(hosts);
+    const bool fills_slots =
+        any_slots && options.placement.map_by == LEVEL_NODE && options.ranks_per_node == 0;
+    hand *hands = allocate(hosts->count, sizeof *hands);
+    int left = size;
+    for (int pass = fills_slots ? 0 : 1; pass < 2; pass++) {
         for (size_t i = 0; i < hosts->count; i++) {
-            int turn = ranks_at_a_turn(hosts, i, size);
-            add_run(layout, hosts->items[i].name, finish_round || turn < left ? turn : left);
-            left -= turn < left ? turn : left;
+            const host *each = &hosts->items[i];
+            const int slots = fills_slots ? (int)size_max(each->slots, 1) : 0;
+            hands[i] = (hand){each->name, ranks_at_a_turn(hosts, i, size, any_slots),
+                              pass == 0 ? slots : (int)size_max(most_ranks(each), slots) - slots};
         }
+        left = go_round(layout, hands, hosts->count, left, finish_round);
     }
+    free(hands);
+    if (left > 0)
+        die(EXIT_USAGE, "%d ranks would oversubscribe the hosts, which take at most %d", size,
+            size - left);
 }
 
 /* A list of hosts serves its own program, and those after it that have none. */

@@ -1,6 +1,7 @@
 #include "mpiexec/options/config_file.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Unquotes the word at *text in place, and moves past it. */
@@ -36,6 +37,15 @@ static bool split_line(char *line, strings *words, origin where)
             return *line == '\\';
         strings_add(words, "%s", take_word(&line, where));
     }
+}
+
+strings config_line_split(const char *line, origin where)
+{
+    strings words = {0};
+    char *copy = text_of("%s", line);
+    split_line(copy, &words, where);
+    free(copy);
+    return words;
 }
 
 void config_file_read(const char *path, void (*take)(char **words, origin where))

@@ -8,4 +8,7 @@
  * shell, '#' starts a comment, and nothing is expanded. Dies of bad input. */
 void config_file_read(const char *path, void (*take)(char **words, origin where));
 
+/* The same for one line, which `where` names. */
+strings config_line_split(const char *line, origin where);
+
 #endif

@@ -7,8 +7,8 @@
 enum { MAX_RANKS = 1 << 24 };
 
 typedef struct host {
-    char *name;
-    int slots; /* 0 if not given */
+    char *name;           /* HOST or USER@HOST */
+    int slots, max_slots; /* 0 if not given; no more ranks than `max_slots` go there */
 } host;
 
 /* Starts as all zeroes. A name may stand in it more than once. */
@@ -17,10 +17,16 @@ typedef struct host_list {
     size_t count;
 } host_list;
 
-void hosts_add(host_list *hosts, const char *name, int slots);
+host *hosts_add(host_list *hosts, const char *name, int slots);
 /* These die of bad input. The list is like "a,b:4". */
 void hosts_add_list(host_list *hosts, const char *list, origin where);
 void hosts_add_file(host_list *hosts, const char *path);
+void host_check_name(const char *name, origin where);
+/* Gives the `chosen` hosts the slots that they have among the `known`, which it reorders. */
+void hosts_select(host_list *chosen, host_list *known, origin where);
+
+/* Leaves each name once, where it first stood, with all its slots. */
+void hosts_merge(host_list *hosts);
 void hosts_free(host_list *hosts);
 
 /* A host whose slots are not given has one. */
@@ -28,5 +34,7 @@ int hosts_slots(const host_list *hosts);
 
 /* Judged by the name alone, since a lookup can hang. */
 bool host_is_local(const char *name);
+size_t hosts_count_local(const host_list *hosts);
+const char *host_without_user(const char *name);
 
 #endif

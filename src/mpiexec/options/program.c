@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "pmi/executable.h"
+#include "util/text.h"
 
 program *programs_add(program_list *programs)
 {
@@ -25,6 +26,7 @@ void programs_free(program_list *programs)
         program *app = &programs->items[i];
         strings_free(&app->argv);
         strings_free(&app->variables);
+        strings_free(&app->passed.names);
         hosts_free(&app->hosts);
         free(app->directory);
         free(app->path);
@@ -35,7 +37,27 @@ void programs_free(program_list *programs)
     *programs = (program_list){0};
 }
 
-const char *program_getenv(const program *app, const char *name)
+bool variable_is_launchers(const char *variable)
+{
+    static const char *const prefixes[] = {"PMI_", "PMIX_NAMESPACE=", "PMIX_RANK=", "MPI_LOCAL",
+                                           "OMPI_COMM_WORLD_"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_starts_with(variable, prefixes[i]))
+            return true;
+    return false;
+}
+
+bool program_inherits(const program *app, const char *variable)
+{
+    if (app->passed.kind != FILTER_LISTED)
+        return true;
+    char *name = text_of("%.*s", (int)strcspn(variable, "="), variable);
+    bool listed = strings_have(&app->passed.names, name);
+    free(name);
+    return listed;
+}
+
+const char *program_variable(const program *app, const char *name)
 {
     size_t length = strlen(name);
     for (size_t i = app->variables.count; i-- > 0;) {
@@ -43,13 +65,20 @@ const char *program_getenv(const program *app, const char *name)
         if (strncmp(variable, name, length) == 0 && variable[length] == '=')
             return variable + length + 1;
     }
-    return getenv(name);
+    return NULL;
+}
+
+const char *program_getenv(const program *app, const char *name)
+{
+    const char *given = program_variable(app, name);
+    return given || !program_inherits(app, name) ? given : getenv(name);
 }
 
 int program_find(program *app)
 {
     char file[PATH_MAX], why[EXECUTABLE_WHY_SIZE];
-    executable_places places = {app->directory, app->path, program_getenv(app, "PATH")};
+    const char *path = program_variable(app, "PATH");
+    executable_places places = {app->directory, app->path, path ? path : getenv("PATH")};
     int status = executable_find(app->argv.items[0], places, file, why);
     if (status != PMI_OK)
         return refuse(status, "%s", why);

@@ -17,6 +17,8 @@ void reject(origin where, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    if (where.path && where.line == 0)
+        die(EXIT_USAGE, "%s: %s", where.path, message);
     if (where.path)
         die(EXIT_USAGE, "%s:%zu: %s", where.path, where.line, message);
     die(EXIT_USAGE, "%s", message);
@@ -25,8 +27,16 @@ void reject(origin where, const char *format, ...)
 static char *read_whole(const char *path, size_t *size)
 {
     FILE *file = fopen(path, "re");
-    char *text = allocate(MAX_FILE_SIZE + 1, 1);
-    *size = file ? fread(text, 1, MAX_FILE_SIZE + 1, file) : 0;
+    char *text = NULL;
+    *size = 0;
+    for (size_t room = 4096; file && *size <= MAX_FILE_SIZE && !ferror(file); room *= 2) {
+        room = size_min(room, MAX_FILE_SIZE + 1);
+        text = checked(realloc(text, room + 1));
+        *size += fread(text + *size, 1, room - *size, file);
+        text[*size] = '\0';
+        if (feof(file))
+            break;
+    }
     if (!file || ferror(file))
         die(EXIT_USAGE, "cannot read %s: %s", path, strerror(errno));
     if (*size > MAX_FILE_SIZE)
@@ -55,4 +65,20 @@ strings text_file_read(const char *path)
     }
     free(text);
     return lines;
+}
+
+void text_line_tidy(char *line)
+{
+    line[strcspn(line, "#")] = '\0';
+    char *to = line;
+    for (const char *from = line; *from;) {
+        size_t blanks = strspn(from, BLANKS);
+        if (blanks > 0 && (strchr(":=", from[blanks]) || (to > line && strchr(":=", to[-1])))) {
+            from += blanks;
+        } else {
+            *to++ = *from;
+            from += blanks > 0 ? blanks : 1;
+        }
+    }
+    *to = '\0';
 }

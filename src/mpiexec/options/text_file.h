@@ -4,12 +4,18 @@
 
 #include "mpiexec/common.h"
 
-enum { MAX_FILE_SIZE = 4 << 20 };
+#define BLANKS " \t"
+
+enum { MAX_FILE_SIZE = 32 << 20 };
 
 /* The lines, trimmed; item i is line i + 1. Dies if the file cannot be read or is not text. */
 strings text_file_read(const char *path);
 
-/* Names the line that is being read, for `reject`. A NULL path stands for the command line. */
+/* Drops a comment from '#' on, and the blanks around ':' and '=', so that "slots = 4" is a word. */
+void text_line_tidy(char *line);
+
+/* Names the line that is being read, for `reject`. A NULL path stands for the command line, and
+ * with line 0 the path is the name of a variable. */
 typedef struct origin {
     const char *path;
     size_t line;

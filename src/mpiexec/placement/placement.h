@@ -1,4 +1,4 @@
-/* Which CPUs each rank is bound to. */
+/* Which CPUs, memory and devices each rank has. */
 #ifndef SLUICE_MPIEXEC_PLACEMENT_H
 #define SLUICE_MPIEXEC_PLACEMENT_H
 
@@ -6,8 +6,12 @@
 
 #include "mpiexec/job.h"
 
-/* Sets each rank's block and CPUs, and the job's count of CPUs. */
+/* Sets each rank's block, CPUs and devices, and the job's count of CPUs. */
 int placement_choose(job *placed);
+
+/* The NUMA nodes that a rank is to prefer, or NULL to leave that to the kernel. The caller frees
+ * them. */
+hwloc_nodeset_t placement_memory_nodes(const rank *member);
 
 void placement_report(const job *placed, FILE *to);
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "mpiexec/placement/devices.h"
 #include "mpiexec/placement/placement.h"
+#include "mpiexec/resources/devices.h"
 
 static const char *const headings[] = {"rank", "program", "block",  "cores",
                                        "cpus", "numa",    "devices"};
@@ -51,7 +51,7 @@ static void add_row(strings *cells, const rank *member)
     add_cell(cells, member->cpus ? list_of_cores(member->cpus) : text_of("unbound"));
     add_cell(cells, member->cpus ? list_of(member->cpus) : NULL);
     add_cell(cells, own ? list_of_memory(&own->held) : NULL);
-    add_cell(cells, own ? devices_names(own->held.devices) : NULL);
+    add_cell(cells, member->devices ? devices_names(member->devices) : NULL);
 }
 
 void placement_report(const job *placed, FILE *to)

@@ -3,32 +3,29 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "mpiexec/placement/devices.h"
-#include "util/text.h"
-
-bool environment_is_launchers(const char *variable)
-{
-    static const char *const prefixes[] = {"PMI_", "PMIX_NAMESPACE=", "PMIX_RANK=", "MPI_LOCAL",
-                                           "OMPI_COMM_WORLD_"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_starts_with(variable, prefixes[i]))
-            return true;
-    return false;
-}
+#include "mpiexec/resources/visibility.h"
 
 static void add_rank_variables(const rank *starting, int wire, strings *made)
 {
+    /* Programs and scripts that were written for other launchers choose a GPU by these. */
+    static const char *const names[][2] = {
+        {"PMI_RANK", "PMI_SIZE"},
+        {"PMI_LOCAL_RANK", "PMI_LOCAL_SIZE"},
+        {"MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
+        {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+        {"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
+    };
     const job *own = starting->job;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        strings_add(made, "%s=%d", names[i][0], starting->number);
+        strings_add(made, "%s=%d", names[i][1], own->size);
+    }
+    strings_add(made, "OMPI_COMM_WORLD_NODE_RANK=%d", starting->number);
     strings_add(made, "PMI_FD=%d", wire);
-    strings_add(made, "PMI_RANK=%d", starting->number);
-    strings_add(made, "PMI_SIZE=%d", own->size);
     if (own->number > 0)
         strings_add(made, "PMI_SPAWNED=1");
     if (starting->lease)
         strings_add(made, "PMI_BLOCK=%s", starting->lease->block->name);
-    /* Scripts that were written for Hydra choose a GPU by these. */
-    strings_add(made, "MPI_LOCALRANKID=%d", starting->number);
-    strings_add(made, "MPI_LOCALNRANKS=%d", own->size);
 }
 
 static bool is_set_from(const strings *variables, size_t first, const char *variable)
@@ -42,9 +39,9 @@ static bool is_set_from(const strings *variables, size_t first, const char *vari
 
 char **environment_for(const rank *starting, int wire, strings *made)
 {
-    if (starting->lease)
-        devices_add_variables(starting->lease->held.devices, made);
     strings_add_all(made, &starting->app->variables);
+    if (starting->devices)
+        visibility_add_variables(starting->app, starting->devices, made);
     add_rank_variables(starting, wire, made);
 
     size_t ours = 0, count = 0;
@@ -52,7 +49,8 @@ char **environment_for(const rank *starting, int wire, strings *made)
         ours++;
     char **all = allocate(ours + made->count + 1, sizeof *all);
     for (size_t i = 0; i < ours; i++)
-        if (!environment_is_launchers(environ[i]) && !is_set_from(made, 0, environ[i]))
+        if (!variable_is_launchers(environ[i]) && program_inherits(starting->app, environ[i]) &&
+            !is_set_from(made, 0, environ[i]))
             all[count++] = environ[i];
     for (size_t i = 0; i < made->count; i++)
         if (!is_set_from(made, i + 1, made->items[i]))

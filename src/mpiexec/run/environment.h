@@ -4,11 +4,8 @@
 
 #include "mpiexec/job.h"
 
-/* Ours, then the block's, the program's and the rank's, of which the last for a name counts. The
+/* Ours, then the program's, its devices' and the rank's, of which the last for a name counts. The
  * array points into `made`, and the caller frees both. */
 char **environment_for(const rank *starting, int wire, strings *made);
-
-/* Whether a NAME=VALUE ties a process to the launcher that started it. */
-bool environment_is_launchers(const char *variable);
 
 #endif

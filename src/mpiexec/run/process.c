@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "mpiexec/placement/placement.h"
 #include "mpiexec/run/environment.h"
 #include "mpiexec/run/output.h"
 #include "mpiexec/server/server.h"
@@ -81,18 +82,18 @@ static pid_t fork_rank(launch *plan)
 }
 
 /* A child inherits our memory policy, so we take on its own for the moment. A kernel without NUMA
- * refuses, and has nothing to bind. */
-static pid_t fork_rank_near_memory(launch *plan, const lease *own)
+ * refuses, and has nothing to bind. Without HWLOC_MEMBIND_STRICT the nodes are only preferred. */
+static pid_t fork_rank_near_memory(launch *plan, const rank *starting)
 {
-    if (!own || own->held.has.of[RESOURCE_MEMORY] == 0)
+    hwloc_nodeset_t wanted = placement_memory_nodes(starting);
+    if (!wanted)
         return fork_rank(plan);
     const int flags = HWLOC_MEMBIND_THREAD | HWLOC_MEMBIND_BYNODESET;
     hwloc_topology_t topology = machine_topology();
-    hwloc_nodeset_t wanted = share_memory_nodes(&own->held), given = bitmap_new();
+    hwloc_nodeset_t given = bitmap_new();
     hwloc_membind_policy_t given_policy;
-    bool changed =
-        hwloc_get_membind(topology, given, &given_policy, flags) == 0 &&
-        hwloc_set_membind(topology, wanted, HWLOC_MEMBIND_BIND, flags | HWLOC_MEMBIND_STRICT) == 0;
+    bool changed = hwloc_get_membind(topology, given, &given_policy, flags) == 0 &&
+                   hwloc_set_membind(topology, wanted, HWLOC_MEMBIND_BIND, flags) == 0;
     pid_t pid = fork_rank(plan);
     int error = errno;
     if (changed)
@@ -112,7 +113,7 @@ static int execute(rank *starting, launch *plan)
     strings own_variables = {0};
     plan->environment = environment_for(starting, plan->wire, &own_variables);
 
-    pid_t pid = fork_rank_near_memory(plan, starting->lease);
+    pid_t pid = fork_rank_near_memory(plan, starting);
     int status = pid < 0 ? refuse_errno("start a process") : PMI_OK;
     if (plan->failed) {
         waitpid(pid, NULL, 0);

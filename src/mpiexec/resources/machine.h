@@ -15,6 +15,8 @@ hwloc_topology_t machine_topology_with_devices(void);
 hwloc_const_cpuset_t machine_cpus(void);
 /* How many can run at once, under our affinity and CPU quota. Does not load the topology. */
 int machine_cpu_count(void);
+/* Gives up all but these. */
+void machine_narrow(hwloc_const_cpuset_t cpus);
 
 /* Walks the objects of a type that have any of `cpus`, from a NULL `previous`. On a machine that
  * has no cores, packages or caches of the type, the nearest level stands in. */

@@ -1,9 +1,10 @@
-#include "mpiexec/placement/given_blocks.h"
+#include "mpiexec/resources/given_blocks.h"
 
 #include <string.h>
 
 #include "mpiexec/options/options.h"
-#include "mpiexec/placement/blocks.h"
+#include "mpiexec/resources/blocks.h"
+#include "mpiexec/resources/visibility.h"
 #include "pmi/block_syntax.h"
 
 static void define(const block_definition *defined)
@@ -29,6 +30,9 @@ static void define_from_variable(const program *app)
 
 void given_blocks_define(void)
 {
+    for (size_t i = 0; i < options.programs.count; i++)
+        if (options.programs.items[i].block)
+            visibility_learn(&options.programs.items[i]);
     for (size_t i = 0; i < options.blocks.count; i++) {
         block_definition defined;
         char why[BLOCK_WHY_SIZE];

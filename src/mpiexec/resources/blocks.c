@@ -1,10 +1,12 @@
-#include "mpiexec/placement/blocks.h"
+#include "mpiexec/resources/blocks.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "mpiexec/options/options.h"
+#include "mpiexec/resources/visibility.h"
 #include "pmi/block_syntax.h"
 
 enum { MAX_BLOCKS = 4096 };
@@ -71,15 +73,46 @@ static int refuse_shortage(int status, const char *name, const amounts *wanted, 
                   name, place, spell(RESOURCE_HWT, share_available(RESOURCE_HWT, taken)).text);
 }
 
+static bool has_devices(const amounts *wanted)
+{
+    return wanted->of[RESOURCE_GPU] > 0 || wanted->of[RESOURCE_NETWORK] > 0;
+}
+
+/* Whether a kind that is wanted would be there, but for lists such as CUDA_VISIBLE_DEVICES. */
+static bool hides_wanted(hwloc_const_bitmap_t hidden, const amounts *wanted)
+{
+    for (int i = -1; (i = hwloc_bitmap_next(hidden, i)) >= 0;) {
+        const device *each = &devices_all()->items[i];
+        const resource kind = each->family == FAMILY_NETWORK ? RESOURCE_NETWORK : RESOURCE_GPU;
+        if (!each->is_integrated && wanted->of[kind] > 0)
+            return true;
+    }
+    return false;
+}
+
+static void mention_hidden(hwloc_const_bitmap_t hidden, const amounts *wanted)
+{
+    if (!hides_wanted(hidden, wanted))
+        return;
+    char *names = devices_names(hidden), *cause = text_of("%s", refusal());
+    refuse(PMI_ERR_OUT_OF_RESOURCE,
+           "%s; lists such as CUDA_VISIBLE_DEVICES and UCX_NET_DEVICES hide %s", cause, names);
+    free(names);
+    free(cause);
+}
+
 static int check_machine_has(const char *name, const amounts *wanted)
 {
-    share trial = share_new(), nothing = share_new();
+    share trial = share_new(), hidden = share_new();
+    if (has_devices(wanted))
+        visibility_add_hidden(NULL, hidden.devices);
     int status = PMI_OK;
-    if (!share_grow(&trial, wanted, &nothing))
-        status =
-            refuse_shortage(PMI_ERR_OUT_OF_RESOURCE, name, wanted, &nothing, "the machine has");
+    if (!share_grow(&trial, wanted, &hidden)) {
+        status = refuse_shortage(PMI_ERR_OUT_OF_RESOURCE, name, wanted, &hidden, "the machine has");
+        mention_hidden(hidden.devices, wanted);
+    }
     share_free(&trial);
-    share_free(&nothing);
+    share_free(&hidden);
     return status;
 }
 
@@ -189,7 +222,7 @@ size_t block_units(const block *named, pmi_unit units[PMI_MAX_UNITS])
 
 bool block_has_devices(const block *named)
 {
-    return named->defined.of[RESOURCE_GPU] > 0 || named->defined.of[RESOURCE_NETWORK] > 0;
+    return has_devices(&named->defined);
 }
 
 /* ---- Blocks in use ---- */
@@ -220,12 +253,22 @@ hwloc_cpuset_t blocks_cpus(void)
     return cpus;
 }
 
+hwloc_bitmap_t blocks_devices(void)
+{
+    share held = held_by_others(NULL);
+    hwloc_bitmap_t devices = bitmap_copy(held.devices);
+    share_free(&held);
+    return devices;
+}
+
 /* Refuses, and returns NULL, if too little is free. */
-static lease *add_lease(block *named, hwloc_const_cpuset_t busy)
+static lease *add_lease(block *named, hwloc_const_cpuset_t busy, hwloc_const_bitmap_t hidden)
 {
     share held = share_new(), taken = held_by_others(named), unwelcome = held_by_others(named);
     if (named->lease)
         share_merge(&held, &named->lease->held);
+    hwloc_bitmap_or(taken.devices, taken.devices, hidden);
+    hwloc_bitmap_copy(unwelcome.devices, taken.devices);
     hwloc_bitmap_or(unwelcome.cpus, unwelcome.cpus, busy);
     lease *added = NULL;
     if (share_grow(&held, &named->defined, &unwelcome) ||
@@ -236,6 +279,7 @@ static lease *add_lease(block *named, hwloc_const_cpuset_t busy)
     } else {
         refuse_shortage(PMI_ERR_OUT_OF_RESOURCE, named->name, &named->defined, &taken,
                         "the other blocks in use leave");
+        mention_hidden(hidden, &named->defined);
         share_free(&held);
     }
     share_free(&taken);
@@ -243,15 +287,31 @@ static lease *add_lease(block *named, hwloc_const_cpuset_t busy)
     return added;
 }
 
-int lease_acquire(block *named, hwloc_const_cpuset_t busy, lease **acquired)
+int lease_acquire_without(block *named, hwloc_const_cpuset_t busy, hwloc_const_bitmap_t hidden,
+                          lease **acquired)
 {
     lease *latest = named->lease;
     if (!latest || memcmp(&latest->held.has, &named->defined, sizeof(amounts)) != 0)
-        latest = add_lease(named, busy);
+        latest = add_lease(named, busy, hidden);
     if (!latest)
         return PMI_ERR_OUT_OF_RESOURCE;
+    if (hwloc_bitmap_intersects(latest->held.devices, hidden) && latest->users > 0)
+        return refuse(PMI_ERR_OUT_OF_RESOURCE,
+                      "block '%s' is in use with devices that the program's lists, such as "
+                      "CUDA_VISIBLE_DEVICES, hide",
+                      named->name);
     *acquired = lease_retain(latest);
     return PMI_OK;
+}
+
+int lease_acquire(block *named, hwloc_const_cpuset_t busy, lease **acquired)
+{
+    hwloc_bitmap_t hidden = bitmap_new();
+    if (block_has_devices(named))
+        visibility_add_hidden(&(program){.variables = options.variables}, hidden);
+    const int status = lease_acquire_without(named, busy, hidden, acquired);
+    hwloc_bitmap_free(hidden);
+    return status;
 }
 
 lease *lease_retain(lease *shared)

@@ -1,12 +1,12 @@
 /* To keep a share together, we look for the smallest object of the topology (a cache, a package,
  * at last the machine) that has all of it free, and call its CPUs the scope. A device or a NUMA
  * node is in scope if it is next to any of them. */
-#include "mpiexec/placement/share.h"
+#include "mpiexec/resources/share.h"
 
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "mpiexec/placement/devices.h"
+#include "mpiexec/resources/devices.h"
 
 static size_t numa_count(void)
 {
@@ -108,17 +108,34 @@ static void take_cpus(const search *s, hwloc_const_cpuset_t scope)
     hwloc_bitmap_free(cpus);
 }
 
+static void take_bytes(const search *s, size_t node, size_t most)
+{
+    const size_t left = numa_node(node)->attr->numanode.local_memory - s->taken->memory[node] -
+                        s->own->memory[node];
+    const size_t bytes = size_min(size_min(missing(s), left), most);
+    s->own->memory[node] += bytes;
+    s->own->has.of[s->kind] += bytes;
+}
+
 static void take_memory(const search *s, hwloc_const_cpuset_t scope)
 {
-    for (size_t i = 0; i < numa_count(); i++) {
-        hwloc_obj_t node = numa_node(i);
-        if (!hwloc_bitmap_intersects(node->cpuset, scope))
-            continue;
-        size_t left = node->attr->numanode.local_memory - s->taken->memory[i] - s->own->memory[i];
-        size_t bytes = missing(s) < left ? missing(s) : left;
-        s->own->memory[i] += bytes;
-        s->own->has.of[s->kind] += bytes;
+    for (size_t i = 0; i < numa_count(); i++)
+        if (hwloc_bitmap_intersects(numa_node(i)->cpuset, scope))
+            take_bytes(s, i, SIZE_MAX);
+}
+
+/* Each of the share's CPUs has an equal part of the memory on its own node, as far as that goes. Of
+ * two nodes at one CPU, the first is the ordinary memory. */
+static void spread_memory(const search *s)
+{
+    hwloc_cpuset_t left = bitmap_copy(s->own->cpus);
+    for (size_t i = 0; i < numa_count() && !hwloc_bitmap_iszero(left); i++) {
+        const size_t before = (size_t)hwloc_bitmap_weight(left);
+        hwloc_bitmap_andnot(left, left, numa_node(i)->cpuset);
+        const size_t here = before - (size_t)hwloc_bitmap_weight(left);
+        take_bytes(s, i, here == before ? SIZE_MAX : missing(s) / before * here);
     }
+    hwloc_bitmap_free(left);
 }
 
 static void take(const search *s, hwloc_const_cpuset_t scope)
@@ -149,8 +166,10 @@ static bool fill(share *own, const amounts *wanted, const share *taken, hwloc_co
     for (resource kind = 0; kind < RESOURCE_KINDS; kind++) {
         search s = {own, taken, kind, wanted->of[kind]};
         hwloc_cpuset_t near = share_neighbourhood(own);
-        if (kind == RESOURCE_MEMORY && !hwloc_bitmap_iszero(own->cpus))
+        if (kind == RESOURCE_MEMORY && !hwloc_bitmap_iszero(own->cpus)) {
+            spread_memory(&s);
             hwloc_bitmap_copy(near, own->cpus);
+        }
         hwloc_bitmap_and(near, near, scope);
         take(&s, near);
         take(&s, scope);

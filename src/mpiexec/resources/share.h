@@ -2,7 +2,7 @@
 #ifndef SLUICE_MPIEXEC_SHARE_H
 #define SLUICE_MPIEXEC_SHARE_H
 
-#include "mpiexec/placement/machine.h"
+#include "mpiexec/resources/machine.h"
 
 /* In the order in which they are chosen: the scarcest first, and each near those before it. */
 typedef enum resource {

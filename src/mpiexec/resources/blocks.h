@@ -3,7 +3,7 @@
 #ifndef SLUICE_MPIEXEC_BLOCKS_H
 #define SLUICE_MPIEXEC_BLOCKS_H
 
-#include "mpiexec/placement/share.h"
+#include "mpiexec/resources/share.h"
 
 typedef struct block {
     struct block *next;
@@ -27,13 +27,18 @@ int blocks_apply(int directive, const char *name, const pmi_unit *units, size_t 
 /* Refuses, and returns NULL, if there is none. */
 block *blocks_find(const char *name);
 bool blocks_in_use(void);
-/* The CPUs of all blocks in use. The caller frees them. */
+/* The CPUs and the devices of all blocks in use. The caller frees them. */
 hwloc_cpuset_t blocks_cpus(void);
+hwloc_bitmap_t blocks_devices(void);
 
 size_t block_units(const block *named, pmi_unit units[PMI_MAX_UNITS]);
 bool block_has_devices(const block *named);
 
-/* Adds a user to a lease that matches the definition, with CPUs outside `busy` if it can. */
+/* Adds a user to a lease that matches the definition, with CPUs outside `busy` if it can, and with
+ * no device of `hidden`. */
+int lease_acquire_without(block *named, hwloc_const_cpuset_t busy, hwloc_const_bitmap_t hidden,
+                          lease **acquired);
+/* The same for programs to come, from which the variables of the whole job hide devices. */
 int lease_acquire(block *named, hwloc_const_cpuset_t busy, lease **acquired);
 lease *lease_retain(lease *shared);
 void lease_release(lease *released);

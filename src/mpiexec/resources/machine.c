@@ -1,4 +1,4 @@
-#include "mpiexec/placement/machine.h"
+#include "mpiexec/resources/machine.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -10,6 +10,7 @@
 static hwloc_topology_t topology;
 static bool has_devices;
 static hwloc_cpuset_t usable;
+static int cpu_count;
 
 hwloc_bitmap_t bitmap_new(void)
 {
@@ -101,10 +102,16 @@ static int count_cpus(void)
 
 int machine_cpu_count(void)
 {
-    static int count;
-    if (count == 0)
-        count = count_cpus();
-    return count;
+    if (cpu_count == 0)
+        cpu_count = count_cpus();
+    return cpu_count;
+}
+
+void machine_narrow(hwloc_const_cpuset_t cpus)
+{
+    machine_cpus();
+    hwloc_bitmap_and(usable, usable, cpus);
+    cpu_count = (int)size_min(machine_cpu_count(), hwloc_bitmap_weight(usable));
 }
 
 hwloc_obj_t machine_next(hwloc_obj_type_t type, hwloc_const_cpuset_t cpus, hwloc_obj_t previous)
