@@ -1,6 +1,8 @@
 /* Legal programs that a client's cache would trip up. nfs.sh gives the ranks different clients.
- * With the argument "no-locks", locks are refused there or reach no other client. */
+ * With the argument "no-locks", locks are refused there or reach no other client; with
+ * "nfs", all ranks are NFS clients. */
 // test: ranks=2,3 layouts=shm,mixed abis=mpich
+// test: ranks=2 layouts=mixed abis=mpich env=SLUICE_PROGRESS_THREAD=1
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/stat.h>
@@ -247,6 +249,14 @@ static void test_reused_names(void)
                 MPI_ERR_NO_SUCH_FILE, "state");
 }
 
+static void test_different_files(void)
+{
+    MPI_File file;
+    CHECK_ERROR(MPI_File_open(MPI_COMM_WORLD, rank == 0 ? "together" : "apart", MPI_MODE_RDWR,
+                              MPI_INFO_NULL, &file),
+                MPI_ERR_NOT_SAME, "not the same file");
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &(int){0});
@@ -257,10 +267,12 @@ int main(int argc, char **argv)
     test_neighbours(MPI_COMM_WORLD, "together");
     test_neighbours(MPI_COMM_SELF, "apart");
     test_threads_and_handles();
-    test_atomic_mode(argc == 1);
+    test_atomic_mode(argc == 1 || strcmp(argv[1], "no-locks") != 0);
     test_sizes();
     test_appending_in_turns();
     test_new_names();
     test_reused_names();
+    if (argc > 1 && strcmp(argv[1], "nfs") == 0)
+        test_different_files();
     MPI_Finalize();
 }

@@ -26,7 +26,7 @@ on() {
 }
 
 for version in 4 3; do
-    on /mnt/$version/{a,b} clients
+    on /mnt/$version/{a,b} clients nfs
     on /mnt/$version/{a,b} random 20
 done
 on /mnt/4/{a,b} calls remote

@@ -3,6 +3,8 @@
 # test: layouts=mixed
 . "$SOURCE/test/support/check.sh"
 
-for name in calls random; do compile io/$name.c $name "$SOURCE/test/io/unknown.c"; done
+for name in calls random no_locks; do compile io/$name.c $name "$SOURCE/test/io/unknown.c"; done
 "$MPIEXEC" -n 2 ./calls
 "$MPIEXEC" -n 3 ./random 20
+"$MPIEXEC" -n 2 ./no_locks two-nodes
+SLUICE_PRETEND_NODES=1 "$MPIEXEC" -n 2 ./no_locks

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "generated/io.h"
@@ -67,16 +68,39 @@ static int require_locks(MPIR_File *file, const char *purpose)
 
 /* ---- Caches ---- */
 
+/* Ranks with the same number share one cache. */
+static MPI_Count cache_of(const MPIR_File *file, const struct statx *facts)
+{
+    const uint64_t node = MPID_Peer_node(file->comm->device.peers[file_rank(file)]);
+    const uint64_t device = makedev(facts->stx_dev_major, facts->stx_dev_minor);
+    return (MPI_Count)hash_number(hash_number(HASH_START, node), device);
+}
+
+/* An NFS 3 client misses that a name was given to a new file, if the server's clock has not moved
+ * since the directory's last change. NFS numbers a file alike on all clients, which shows that. */
+static int check_same_file(MPIR_File *file, const struct statx *facts)
+{
+    const bool is_nfs = file->storage.is_direct && !file->storage.is_guarded;
+    const MPI_Count number = (MPI_Count)facts->stx_ino;
+    MPI_Count largest[] = {is_nfs ? number : INT64_MIN, is_nfs ? ~number : INT64_MIN};
+    TRY(MPIR_Coll_allreduce(largest, COUNT_OF(largest), MPI_MAX, file->comm));
+    if (largest[0] > ~largest[1])
+        return MPIR_Error(MPI_ERR_NOT_SAME, "\"%.200s\" is not the same file on all ranks",
+                          file->path);
+    return MPI_SUCCESS;
+}
+
 /* A rank on the server itself sees a coherent file system, but must respect its clients' locks. */
-int MPIR_File_agree_on_way(MPIR_File *file, uint64_t device)
+int MPIR_File_agree_on_way(MPIR_File *file, const struct statx *facts)
 {
     Storage *storage = &file->storage;
-    const uint64_t node = MPID_Peer_node(file->comm->device.peers[file_rank(file)]);
-    const MPI_Count cache = (MPI_Count)hash_number(hash_number(HASH_START, node), device);
-    enum { GUARDS, KEEPS_PAGES, CACHE, NOT_CACHE, TERMS };
-    MPI_Count largest[TERMS] = {storage->is_guarded, storage->is_guarded && !storage->is_direct,
-                                cache, ~cache};
+    const MPI_Count cache = cache_of(file, facts);
+    enum { DIRECT, GUARDS, KEEPS_PAGES, CACHE, NOT_CACHE, TERMS };
+    MPI_Count largest[TERMS] = {storage->is_direct, storage->is_guarded,
+                                storage->is_guarded && !storage->is_direct, cache, ~cache};
     TRY(MPIR_Coll_allreduce(largest, TERMS, MPI_MAX, file->comm));
+    if (largest[DIRECT])
+        TRY(check_same_file(file, facts));
     storage->is_guarded = largest[GUARDS];
     if (!largest[KEEPS_PAGES] || largest[CACHE] == ~largest[NOT_CACHE])
         return MPI_SUCCESS;

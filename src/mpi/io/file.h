@@ -61,8 +61,8 @@ int MPIR_File_check_seekable(const MPIR_File *file);
 
 /* ---- consistency.c ---- */
 
-/* Collective, once each rank has chosen the way of its storage, which is on that device. */
-int MPIR_File_agree_on_way(MPIR_File *file, uint64_t device);
+/* Collective, once each rank has chosen the way of its storage. */
+int MPIR_File_agree_on_way(MPIR_File *file, const struct statx *facts);
 /* Sends this rank's writes to the disk. */
 int MPIR_File_flush(MPIR_File *file);
 

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "generated/io.h"
@@ -97,7 +96,7 @@ static int open_everywhere(MPIR_File *file, MPIR_Info *info)
     TRY(MPIR_Comm_share_error(is_first ? open_here(file, info, &facts) : MPI_SUCCESS, 0,
                               file->comm));
     TRY(MPIR_Coll_agree(file->comm, is_first ? MPI_SUCCESS : open_here(file, info, &facts)));
-    TRY(MPIR_File_agree_on_way(file, makedev(facts.stx_dev_major, facts.stx_dev_minor)));
+    TRY(MPIR_File_agree_on_way(file, &facts));
     TRY(MPIR_File_set_info(file, info));
     return MPIR_Shared_pointer_start(&file->shared, file->comm, file->position);
 }

@@ -73,7 +73,7 @@ int MPIR_Storage_stat(const Storage *storage, struct statx *facts)
 {
     const int result =
         TEMP_FAILURE_RETRY(statx(storage->descriptor, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC,
-                                 STATX_TYPE | STATX_SIZE | STATX_BLOCKS, facts));
+                                 STATX_TYPE | STATX_INO | STATX_SIZE | STATX_BLOCKS, facts));
     return result == 0 ? 0 : errno;
 }
 

@@ -29,7 +29,7 @@ typedef struct Storage {
 void MPIR_Storage_choose_way(Storage *storage);
 int MPIR_Storage_bypass_cache(int descriptor);
 
-/* The type, size and blocks as the server has them now. */
+/* The type, number, size and blocks as the server has them now. */
 int MPIR_Storage_stat(const Storage *storage, struct statx *facts);
 /* Moves fewer than `length` bytes only at the file's end, or if it fails. */
 int MPIR_Storage_move(const Storage *storage, Direction direction, char *bytes, size_t length,
