@@ -60,6 +60,7 @@ src_mpiexec_mpiexec_SOURCES = \
     src/mpiexec/server/blocks.c \
     src/mpiexec/server/request.h \
     src/mpiexec/server/server.c src/mpiexec/server/server.h \
+    src/mpiexec/server/singleton.c src/mpiexec/server/singleton.h \
     src/mpiexec/server/spawn.c
 
 # It has LIBDIR_FROM_BINDIR. Named directly, the object would lose automake's own rule.

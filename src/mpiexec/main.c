@@ -17,12 +17,15 @@
 #include "mpiexec/plan.h"
 #include "mpiexec/resources/given_blocks.h"
 #include "mpiexec/run/session.h"
+#include "mpiexec/server/singleton.h"
 
 int main(int argc, char **argv)
 {
+    const bool serves_singleton = singleton_detect();
     options_parse(argc, argv);
     plan_settle();
-    handover_if_needed();
+    if (!serves_singleton)
+        handover_if_needed();
     plan_check_slots();
     given_blocks_define();
 

@@ -20,6 +20,7 @@ device_sources += \
     src/pmi/client.c src/pmi/client.h \
     src/pmi/dynamic.c \
     src/pmi/node_memory.c \
+    src/pmi/own_server.c src/pmi/own_server.h \
     src/pmi/pmi.h \
     src/pmi/singleton.c \
     src/pmi/wire/blocks.c \
@@ -29,6 +30,12 @@ device_sources += \
     src/pmi/wire/session.c \
     src/pmi/wire/spawn.c \
     src/pmi/wire/values.c
+
+# It finds mpiexec from the library. Named directly, the object would lose automake's own rule.
+own_server_object = src/pmi/own_server.lo
+$(own_server_object): folders.stamp
+$(own_server_object): DEFS += \
+    -DBINDIR_FROM_LIBDIR=\"$$(realpath -ms --relative-to='$(libdir)' '$(bindir)')\"
 
 if WITH_PMIX
 pkglib_LTLIBRARIES += pmix.la

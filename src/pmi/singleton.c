@@ -1,18 +1,49 @@
-/* The back end of a process that no launcher started: a world of one, which is its own server. */
+/* The back end of a process that no launcher started: a world of one, which is its own server.
+ * When it first spawns it starts an mpiexec, which from then on also keeps the published names. */
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "pmi/client.h"
+#include "pmi/own_server.h"
 #include "pmi/store.h"
 #include "pmi/unique.h"
+#include "pmi/wire/link.h"
+#include "util/cgroup.h"
+#include "util/text.h"
 
 static pmi_store values, services;
+
+static struct {
+    pid_t owner;            /* the process that started it, and not a forked child; or 0 */
+    atomic_bool is_running; /* as far as we have seen; releases the_link to `check` */
+    bool has_left, exits_with_failure;
+} server;
+
+/* As many as mpiexec counts. */
+static int count_cpus(void)
+{
+    cpu_set_t affinity;
+    const int cpus = sched_getaffinity(0, sizeof affinity, &affinity) == 0
+                         ? CPU_COUNT(&affinity)
+                         : (int)sysconf(_SC_NPROCESSORS_ONLN);
+    const int quota = cgroup_cpu_limit();
+    return quota > 0 && quota < cpus ? quota : cpus;
+}
 
 static int connect_alone(pmi_membership *membership)
 {
     unique_name(membership->name);
     membership->size = 1;
     membership->appnum = 0;
+    membership->universe_size = membership->cpus = count_cpus();
+    text_parse_int(getenv("MPIEXEC_UNIVERSE_SIZE"), 1, INT_MAX, &membership->universe_size);
     return PMI_OK;
 }
 
@@ -41,13 +72,102 @@ static int get(int rank, const char *key, void **value, size_t *length)
     return copy_out(&values, key, value, length);
 }
 
+/* ---- The mpiexec ---- */
+
+static bool has_server(void)
+{
+    return server.is_running && link_check() == PMI_OK;
+}
+
+/* Its end is reported once. After that the process is alone again, and may spawn anew. */
+static int check(void)
+{
+    if (has_server() || !atomic_exchange(&server.is_running, false))
+        return PMI_OK;
+    return pmi_fail(PMI_ERR_UNREACH, "the spawned processes have failed, and mpiexec has ended");
+}
+
+static int leave(void)
+{
+    server.has_left = true;
+    return PMI_OK;
+}
+
+static int rejoin(void)
+{
+    server.has_left = false;
+    return PMI_OK;
+}
+
+static void note_exit_status(int status, void *unused)
+{
+    (void)unused;
+    server.exits_with_failure = status != 0;
+}
+
+/* A process that ends well waits for those it has spawned, as mpiexec would, since they may still
+ * be writing their results. A destructor runs after the exit handlers, which may yet finalize. */
+__attribute__((destructor)) static void await_spawned_ranks(void)
+{
+    if (server.owner != getpid() || !server.has_left || server.exits_with_failure)
+        return;
+    fflush(NULL);
+    own_server_await_end(the_link.fd);
+}
+
+static void take_ownership(int fd)
+{
+    the_link = (wire_link){.fd = fd, .ours = true};
+    server.owner = getpid();
+    /* The handler outlives a dlclose, so this library must too. */
+    Dl_info library;
+    if (dladdr(&server, &library))
+        dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    on_exit(note_exit_status, NULL);
+}
+
+static void pass_name_on(const char *service, const char *port, void *context)
+{
+    int *status = context;
+    if (*status == PMI_OK)
+        *status = link_publish(service, port);
+}
+
+static int start_server(void)
+{
+    int fd, status = PMI_OK;
+    TRY(own_server_start(&fd));
+    if (server.owner) {
+        dup3(fd, the_link.fd, O_CLOEXEC); /* the number stays, since `check` takes no lock */
+        close(fd);
+    } else {
+        take_ownership(fd);
+    }
+    server.is_running = true;
+    store_for_each(&services, pass_name_on, &status);
+    return status;
+}
+
+static int spawn(const pmi_program *programs, size_t count, pmi_info preput)
+{
+    if (!has_server())
+        TRY(start_server());
+    return link_spawn(programs, count, preput);
+}
+
+/* ---- Names. Our own are kept here too, for the next mpiexec. ---- */
+
 static int publish(const char *service, const char *port)
 {
+    if (has_server())
+        TRY(link_publish(service, port));
     return store_put(&services, service, port, strlen(port)) ? PMI_OK : pmi_out_of_memory();
 }
 
 static int lookup(const char *service, char **port)
 {
+    if (has_server())
+        return link_lookup(service, port);
     void *value = NULL;
     size_t length;
     int status = copy_out(&services, service, &value, &length);
@@ -58,14 +178,21 @@ static int lookup(const char *service, char **port)
 
 static int unpublish(const char *service)
 {
-    return store_remove(&services, service) ? PMI_OK : PMI_ERR_NOT_FOUND;
+    const bool was_ours = store_remove(&services, service);
+    if (has_server())
+        return link_unpublish(service);
+    return was_ours ? PMI_OK : PMI_ERR_NOT_FOUND;
 }
 
 const pmi_backend pmi_singleton_backend = {
     .connect = connect_alone,
     .is_ours = true,
+    .leave = leave,
+    .rejoin = rejoin,
+    .check = check,
     .put = put,
     .get = get,
+    .spawn = spawn,
     .publish = publish,
     .lookup = lookup,
     .unpublish = unpublish,

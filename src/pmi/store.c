@@ -61,6 +61,24 @@ bool store_remove(pmi_store *store, const char *key)
     return true;
 }
 
+typedef struct walk {
+    store_visitor *visit;
+    void *context;
+} walk;
+
+static void visit_node(const void *node, VISIT moment, void *argument)
+{
+    const item *each = *(item *const *)node;
+    const walk *way = argument;
+    if (moment == postorder || moment == leaf)
+        way->visit(each->key, each->value, way->context);
+}
+
+void store_for_each(const pmi_store *store, store_visitor *visit, void *context)
+{
+    twalk_r(store->tree, visit_node, &(walk){visit, context});
+}
+
 void store_clear(pmi_store *store)
 {
     tdestroy(store->tree, free);

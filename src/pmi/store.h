@@ -17,6 +17,9 @@ bool store_put(pmi_store *store, const char *key, const void *value, size_t leng
 const char *store_get(const pmi_store *store, const char *key, size_t *length);
 /* False if there was no such key. */
 bool store_remove(pmi_store *store, const char *key);
+/* Calls `visit` for each key, with a value that a NUL follows. */
+typedef void store_visitor(const char *key, const char *value, void *context);
+void store_for_each(const pmi_store *store, store_visitor *visit, void *context);
 void store_clear(pmi_store *store);
 
 #endif

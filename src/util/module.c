@@ -10,7 +10,7 @@
 #include "util/limit.h"
 
 /* Links are resolved, since the library may be loaded by another name from another directory. */
-static bool find_own_directory(char directory[PATH_MAX])
+bool module_own_directory(char directory[PATH_MAX])
 {
     static const char in_this_library = 0;
     Dl_info library;
@@ -23,7 +23,7 @@ static bool find_own_directory(char directory[PATH_MAX])
 void *module_open(const char *name, const char *symbol, char *why, size_t why_size)
 {
     char directory[PATH_MAX], path[PATH_MAX + NAME_MAX];
-    if (!find_own_directory(directory)) {
+    if (!module_own_directory(directory)) {
         snprintf(why, why_size, "cannot find the directory of the library, which holds %s.so",
                  name);
         return NULL;

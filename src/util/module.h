@@ -2,7 +2,12 @@
 #ifndef SLUICE_MODULE_H
 #define SLUICE_MODULE_H
 
+#include <limits.h>
+#include <stdbool.h>
 #include <stddef.h>
+
+/* The real directory of the calling library. */
+bool module_own_directory(char directory[PATH_MAX]);
 
 /* Loads sluice/NAME.so from the real directory of the calling library, for good, and returns the
  * address of `symbol` in it. On failure returns NULL and writes the cause to `why`. */

@@ -1,5 +1,6 @@
 /* Two processes that started without a launcher join over a socket, which is theirs again after. */
 // test: args=alone
+// test: args=alone abis=mpich env=SLUICE_CHANNELS=ucx
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -23,11 +24,6 @@ int main(void)
     CHECK_EQ(letter, 'a' + !name);
     check_peers(other, name, 1, (int[]){!name});
     MPI_Comm_disconnect(&other);
-
-    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
-    CHECK_ERROR(MPI_Comm_spawn("true", MPI_ARGV_NULL, 1, MPI_INFO_NULL, 0, MPI_COMM_SELF, &other,
-                               MPI_ERRCODES_IGNORE),
-                MPI_ERR_SPAWN, "mpiexec");
     MPI_Finalize();
     int status = 0;
     CHECK(child == 0 || waitpid(child, &status, 0) == child);

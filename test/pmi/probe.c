@@ -222,8 +222,6 @@ static void expect_refusal(int status)
 
 static void no_server(void)
 {
-    CHECK_EQ(pmi_spawn(&(pmi_program){.command = self, .size = 1}, 1, (pmi_info){"k", "v"}),
-             PMI_ERR_UNREACH);
     expect_refusal(PMI_ERR_UNREACH);
 }
 

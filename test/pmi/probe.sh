@@ -3,5 +3,5 @@
 . "$SOURCE/test/support/check.sh"
 
 compile pmi/probe.c probe -O0 -I"$SOURCE/src" "$SOURCE"/src/pmi/*.c "$SOURCE"/src/pmi/wire/*.c \
-    "$SOURCE"/src/util/{limit,module,text}.c -ldl
+    "$SOURCE"/src/util/{cgroup,limit,module,text}.c -ldl
 ln -s "$PREFIX/lib/sluice" sluice # where it looks for the libpmix module

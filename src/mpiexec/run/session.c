@@ -17,6 +17,7 @@
 #include "mpiexec/run/process.h"
 #include "mpiexec/run/tree.h"
 #include "mpiexec/server/server.h"
+#include "mpiexec/server/singleton.h"
 #include "util/cgroup.h"
 
 enum {
@@ -225,11 +226,12 @@ static void check_clocks(milliseconds started)
 static void serve_ranks(void)
 {
     milliseconds started = loop_now();
-    while (jobs_running_ranks() > 0) {
+    while (jobs_running_ranks() > 0 || singleton_is_connected()) {
         output_watch();
         check_output();
         check_clocks(started);
         server_watch();
+        singleton_watch();
         loop_watch(signals, POLLIN, take_signals, NULL); /* last, since it frees what others use */
         loop_turn();
     }
@@ -256,7 +258,7 @@ int session_run(job *first)
 {
     set_up_signals();
     output_setup();
-    if (job_start(first) != PMI_OK)
+    if (!singleton_adopt(first) && job_start(first) != PMI_OK)
         session_fail(EXIT_CANNOT_RUN, "%s", refusal());
     serve_ranks();
     if (session.ending || session.timed_out || session.signal)
