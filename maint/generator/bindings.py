@@ -22,10 +22,15 @@ def implementation_header(chapter: str, functions: list[Function]) -> str:
     return "\n".join([f"#ifndef {guard}", f"#define {guard}", *includes, *prototypes, "#endif\n"])
 
 
-def calls_header(functions: list[Function]) -> str:
+def _calls_macro(name: str, functions: list[Function]) -> str:
     calls = dict.fromkeys(function.call for function in functions if function.call)
     rows = [f'X(MPIR_CALL_{call.upper()}, "MPI_{call}")' for call in calls]
-    return " \\\n    ".join(["#define MPIR_CALLS(X)", *rows]) + "\n"
+    return " \\\n    ".join([f"#define {name}(X)", *rows]) + "\n"
+
+
+def calls_header(functions: list[Function]) -> str:
+    return (_calls_macro("MPIR_PLAIN_CALLS", [f for f in functions if f.form]) +
+            _calls_macro("MPIR_COMPOSITE_CALLS", [f for f in functions if not f.form]))
 
 
 def _is_future_handler(parameter: Parameter) -> bool:
@@ -71,8 +76,8 @@ def _call(function: Function, passed: list[str]) -> list[str]:
     line = f"error = {function.implementation}({', '.join(passed)});"
     if function.form or not function.call:
         return [line]
-    return ["const MPIR_Coll_call outer_call = MPIR_current_call;", f"MPIR_current_call = {call};", line,
-            "MPIR_current_call = outer_call;"]
+    return ["const MPIR_Coll_call outer_call = MPIR_current_call;", f"MPIR_current_call = {call};",
+            line, "MPIR_current_call = outer_call;"]
 
 
 def _brackets(function: Function) -> tuple[str, str]:

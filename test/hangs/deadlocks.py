@@ -105,6 +105,16 @@ class Deadlocks(unittest.TestCase):
             with self.subTest(way):
                 self.assert_reported(job, *pieces)
 
+    def test_finalize_is_no_barrier_across_nodes(self):
+        jobs = [Job("-n", 3, "../deadlocked", way, SLUICE_STALL_REPORT="1", **layout)
+                for way in ("extra_barrier", "extra_barrier_when_busy")
+                for layout in ({"SLUICE_CHANNELS": "ucx"}, {"SLUICE_PRETEND_NODES": "2"})]
+        for job in jobs:
+            job.await_errors("rank 0 has waited for 1 s in MPI_Barrier")
+            job.await_errors("rank 2 has waited for 1 s in MPI_Finalize")
+            job.process.terminate()
+            self.assertEqual(job.finish(), 143)
+
     def test_beside_a_progress_thread(self):
         job = Job("-n", 2, "../deadlocked", "ring", SLUICE_PROGRESS_THREAD="1")
         self.assert_reported(job, CYCLE)

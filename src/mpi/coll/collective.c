@@ -129,7 +129,7 @@ int collective_begin(Plan *plan, MPIR_Comm *comm, const MPIR_Form *form)
  * on which that one succeeded would wait in the next for ever. */
 static bool needs_consensus(const Plan *plan)
 {
-    return plan->form->call == MPIR_CALL_INTERNAL && !MPIR_Comm_is_inter(plan->comm) &&
+    return plan->schedule.call < MPIR_CALL_COMPOSITE_END && !MPIR_Comm_is_inter(plan->comm) &&
            plan->comm->coll->jobs;
 }
 

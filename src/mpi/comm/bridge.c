@@ -155,8 +155,10 @@ static int write_roster(MPIR_Comm *comm, parcel *result)
     uint64_t context = MPID_Context_new();
     TRY(MPIR_Coll_bcast(&context, sizeof context, 0, comm));
     result->size = sizeof(roster) + comm->group->size * sizeof(MPID_Name);
-    TRY(make_room(result));
-    roster *ours = (roster *)result->bytes;
+    roster *ours = calloc(1, result->size);
+    if (!ours)
+        return MPIR_No_memory("the description of a group");
+    result->bytes = (char *)ours;
     ours->context = context;
     for (int rank = 0; rank < comm->group->size; rank++)
         ours->names[rank] = MPID_Peer_name(comm->group->peers[rank]);

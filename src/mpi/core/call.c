@@ -8,7 +8,8 @@ _Thread_local MPIR_Coll_call MPIR_current_call;
 
 const char *MPIR_Coll_call_name(MPIR_Coll_call call)
 {
-    static const char *const names[MPIR_CALL_COUNT] = {MPIR_CALLS(NAME_OF)};
+    static const char *const names[MPIR_CALL_COUNT] = {MPIR_COMPOSITE_CALLS(NAME_OF)
+                                                           MPIR_PLAIN_CALLS(NAME_OF)};
     const char *name = (unsigned)call < MPIR_CALL_COUNT ? names[call] : NULL;
     return name ? name : "an internal collective";
 }

@@ -29,6 +29,7 @@ struct Collective {
     Rounds rounds;
 
     /* The nonblocking form only. */
+    MPIR_Coll_call call; /* that started it */
     MPID_Request *done;
     MPIR_Request *pending; /* a collective of the communicator */
     MPID_Hook hook;
@@ -40,6 +41,7 @@ struct Collective {
 static MPIR_Form form_of(Collective *collective)
 {
     return (MPIR_Form){.kind = collective->done ? MPIR_NONBLOCKING : MPIR_BLOCKING,
+                       .call = collective->call,
                        .request = &collective->pending};
 }
 
@@ -277,7 +279,8 @@ int MPIR_File_start_together(File_transfer *transfer, MPID_Request *done)
     Collective *collective = malloc(sizeof *collective);
     if (!collective)
         return MPIR_No_memory("a request");
-    *collective = (Collective){.transfer = transfer, .next_step = propose, .done = done};
+    *collective = (Collective){
+        .transfer = transfer, .next_step = propose, .call = MPIR_current_call, .done = done};
     transfer->keeps_lock = true;
     MPID_Request_begin(done);
     const bool is_first = is_drained(transfer->file);
