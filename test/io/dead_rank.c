@@ -1,12 +1,13 @@
-/* Rank 1 dies, before a collective call on a file or in the midst of one. Every other rank must get
- * an error from it, and from all later ones. They then end the job with status 42. */
+/* A job of one rank shares a file with another job, and dies before a collective call or in the
+ * midst of one. Every other rank must get an error from that call, and from all later ones. */
 #include <signal.h>
 #include <sys/time.h>
 #include <unistd.h>
 
+#include "coll/meet.h"
 #include "io/file.h"
 
-enum { VICTIM = 1, COUNT = 20000 };
+enum { COUNT = 20000 };
 static int values[COUNT];
 
 static void die(int number)
@@ -30,7 +31,7 @@ static int transfer(MPI_File file, int way)
     return error ? error : MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
-static void check_all_fail(MPI_File file)
+static void check_all_fail(MPI_File file, MPI_Comm all)
 {
     MPI_File other;
     for (int way = 0; way < 4; way++)
@@ -43,36 +44,63 @@ static void check_all_fail(MPI_File file)
     CHECK_FAILS(MPI_File_set_atomicity(file, 1));
     CHECK_FAILS(MPI_File_seek_shared(file, 0, MPI_SEEK_SET));
     CHECK_FAILS(MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL));
-    CHECK_FAILS(MPI_File_open(MPI_COMM_WORLD, "scratch", MPI_MODE_RDONLY, MPI_INFO_NULL, &other));
+    CHECK_FAILS(MPI_File_open(all, "data", MPI_MODE_RDONLY, MPI_INFO_NULL, &other));
 }
 
-/* The argument is how many microseconds the victim takes part in transfers. */
+static MPI_File open_interleaved(MPI_Comm all)
+{
+    int rank, size;
+    MPI_File file;
+    MPI_Datatype tile;
+    MPI_Comm_rank(all, &rank);
+    MPI_Comm_size(all, &size);
+    CHECK_EQ(MPI_File_open(all, "data", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file), 0);
+    MPI_Type_create_resized(MPI_INT, 0, size * (MPI_Aint)sizeof(int), &tile);
+    MPI_Type_commit(&tile);
+    MPI_File_set_view(file, rank * (MPI_Offset)sizeof(int), MPI_INT, tile, "native", MPI_INFO_NULL);
+    MPI_Type_free(&tile);
+    set_hint(file, "cb_buffer_size", 4096);
+    return file;
+}
+
+/* The arguments are "victim" or "survivor", and a trial's number. That chooses the kind of
+ * transfer, whether the victim is the first rank or the last, and for how long it takes part. */
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    const int lifetime = (int)strtol(argv[1], NULL, 10);
-    MPI_Comm survivors;
-    MPI_Comm_split(MPI_COMM_WORLD, world_rank() == VICTIM, 0, &survivors);
-    MPI_File file = open_scratch();
-    MPI_File_set_errhandler(file, MPI_ERRORS_RETURN);
-    interleave(file, 0, MPI_INT);
-    set_hint(file, "cb_buffer_size", 4096);
+    const bool is_victim = strcmp(argv[1], "victim") == 0;
+    const int trial = (int)strtol(argv[2], NULL, 10);
+    const bool is_victim_first = trial % 3 == 1;
+    MPI_Comm inter = meet(MPI_COMM_WORLD, "port", is_victim), all;
+    MPI_Intercomm_merge(inter, is_victim != is_victim_first, &all);
+    MPI_Comm_set_errhandler(inter, MPI_ERRORS_RETURN);
+    MPI_Comm_set_errhandler(all, MPI_ERRORS_RETURN);
+    MPI_File file = open_interleaved(all);
     CHECK_EQ(transfer(file, 0), MPI_SUCCESS);
-    if (world_rank() == VICTIM) {
-        usleep(200000); /* so that the others have left that call */
-        if (lifetime == 0)
+    /* The victim stays until each of the others has left that call. */
+    int size;
+    MPI_Comm_remote_size(inter, &size);
+    for (int other = 0; other < size; other++)
+        if (is_victim)
+            MPI_Recv(NULL, 0, MPI_BYTE, other, 0, inter, MPI_STATUS_IGNORE);
+        else
+            MPI_Send(NULL, 0, MPI_BYTE, other, 0, inter);
+    if (is_victim) {
+        if (trial == 0)
             die(0);
         signal(SIGALRM, die);
-        setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = lifetime}, NULL);
+        setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = trial * 3000L}, NULL);
     }
-    while (transfer(file, lifetime / 1000) == MPI_SUCCESS)
-        CHECK(lifetime > 0);
-    check_all_fail(file);
+    while (transfer(file, trial) == MPI_SUCCESS)
+        CHECK(trial > 0);
+    check_all_fail(file, all);
 
-    /* This needs only rank 0. */
-    CHECK_EQ(MPI_File_write_shared(file, values, 1, MPI_INT, MPI_STATUS_IGNORE), MPI_SUCCESS);
-    CHECK_EQ(MPI_Barrier(survivors), MPI_SUCCESS);
+    /* This needs only the first rank. */
+    const int error = MPI_File_write_shared(file, values, 1, MPI_INT, MPI_STATUS_IGNORE);
+    CHECK(error == MPI_SUCCESS || is_victim_first);
+    MPI_Barrier(MPI_COMM_WORLD);
     CHECK_FAILS(MPI_File_close(&file));
-    CHECK_EQ(MPI_Barrier(survivors), MPI_SUCCESS);
-    return MPI_Abort(MPI_COMM_WORLD, 42);
+    MPI_Comm_free(&all);
+    MPI_Comm_free(&inter);
+    MPI_Finalize();
 }

@@ -63,17 +63,18 @@ static int find_memory(const File_call *call, Conversion *conversion, MPID_Data 
     return MPI_SUCCESS;
 }
 
-/* Collective. The last rank learns the sum, and advances the shared pointer for all. The scan may
- * fail on some ranks only, so all go on to hear from the last. */
+/* Collective. The last rank learns the sum, and advances the shared pointer for all. If it cannot,
+ * the others still wait to hear from it. */
 static int take_in_rank_order(MPIR_File *file, MPI_Offset bytes, MPI_Offset *position)
 {
     const int last = MPIR_Comm_members(file->comm) - 1;
     MPI_Offset up_to_here, start = -1;
     TRY(MPIR_File_drain(file));
-    int error = MPIR_Scan(&bytes, &up_to_here, 1, MPIR_FIND(DATATYPE, MPI_OFFSET),
-                          MPIR_FIND(OP, MPI_SUM), file->comm, &(MPIR_Form){.kind = MPIR_BLOCKING});
-    if (!error && file_rank(file) == last)
-        error = MPIR_Shared_pointer_advance(&file->shared, up_to_here, &start);
+    TRY(MPIR_Scan(&bytes, &up_to_here, 1, MPIR_FIND(DATATYPE, MPI_OFFSET), MPIR_FIND(OP, MPI_SUM),
+                  file->comm, &(MPIR_Form){.kind = MPIR_BLOCKING}));
+    const int error = file_rank(file) == last
+                          ? MPIR_Shared_pointer_advance(&file->shared, up_to_here, &start)
+                          : MPI_SUCCESS;
     const int heard = MPIR_Coll_bcast(&start, sizeof start, last, file->comm);
     if (error || heard)
         return error ? error : heard;

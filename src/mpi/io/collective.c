@@ -45,16 +45,13 @@ static MPIR_Form form_of(Collective *collective)
                        .request = &collective->pending};
 }
 
-static void send(Collective *collective);
-
-/* Without its communicator the transfer cannot go on. */
+/* Without its communicator the transfer cannot go on. A death fails such a collective on all the
+ * other ranks or on none, so they stop together. */
 static void end_if(Collective *collective, int error)
 {
     if (!error)
         return;
     collective->transfer->error = error;
-    if (collective->next_step == send)
-        MPIR_Round_abandon(&collective->rounds);
     collective->next_step = NULL;
 }
 

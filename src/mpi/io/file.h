@@ -8,7 +8,7 @@
 #include "mpi/io/storage.h"
 
 /* Of the messages on a file's communicator. */
-enum { FILE_TAG_ADVANCE, FILE_TAG_POSITION, FILE_TAG_RUNS, FILE_TAG_DATA, FILE_TAG_GONE };
+enum { FILE_TAG_ADVANCE, FILE_TAG_POSITION, FILE_TAG_RUNS, FILE_TAG_DATA };
 
 /* The variants of reading and writing. */
 typedef enum Company { ALONE, TOGETHER } Company;

@@ -201,7 +201,6 @@ static void exchange(Rounds *rounds, const Notice notices[], const Parcel parcel
                      bool sends)
 {
     MPID_Comm *comm = &rounds->transfer->file->comm->device;
-    rounds->is_ending = false;
     for (int distance = 1; distance < rounds->ranks; distance++) {
         const int rank = (comm->rank + distance) % rounds->ranks;
         if (notices[rank].size == 0)
@@ -231,40 +230,10 @@ static void exchange_bytes(Rounds *rounds)
     exchange(rounds, rounds->told, rounds->own, FILE_TAG_DATA, is_write);
 }
 
-/* A rank that dies while notices are exchanged may have reached some of the others. Those go on
- * with the round, and would wait for this one for ever. */
-void MPIR_Round_abandon(Rounds *rounds)
-{
-    MPID_Comm *comm = &rounds->transfer->file->comm->device;
-    rounds->is_ending = true;
-    for (int rank = 0; rank < rounds->ranks; rank++)
-        if (rank != comm->rank)
-            MPID_Isend(&(MPID_Data){0}, rank, FILE_TAG_GONE, comm, MPID_SEND_STANDARD,
-                       &rounds->messages[rounds->message_count++]);
-}
-
-static void cancel_if_abandoned(Rounds *rounds)
-{
-    File_transfer *transfer = rounds->transfer;
-    MPID_Status status;
-    if (!MPID_Probe(MPID_ANY_SOURCE, FILE_TAG_GONE, &transfer->file->comm->device, &status, NULL))
-        return;
-    if (!transfer->error)
-        transfer->error = status.error
-                              ? status.error
-                              : MPIR_Error(MPI_ERR_PROC_ABORTED,
-                                           "the file's rank %d has lost another", status.source);
-    rounds->is_ending = true;
-    for (int i = 0; i < rounds->message_count; i++)
-        MPID_Cancel(&rounds->messages[i]);
-}
-
 MPID_Request *MPIR_Round_awaited(Rounds *rounds)
 {
     for (; rounds->message_count > 0; rounds->message_count--) {
         MPID_Request *message = &rounds->messages[rounds->message_count - 1];
-        if (!message->done && !rounds->is_ending)
-            cancel_if_abandoned(rounds);
         if (!message->done)
             return message;
         if (!rounds->transfer->error)

@@ -45,7 +45,6 @@ typedef struct Rounds {
 
     MPID_Request *messages;
     int message_count;
-    bool is_ending; /* the messages need nothing more of the other ranks */
     Room own_runs, own_bytes, served_parcels, image;
 } Rounds;
 
@@ -58,8 +57,6 @@ void MPIR_Round_plan(Rounds *rounds);
 void MPIR_Round_send(Rounds *rounds);
 void MPIR_Round_serve(Rounds *rounds);
 void MPIR_Round_finish(Rounds *rounds);
-/* The last step if that exchange fails. */
-void MPIR_Round_abandon(Rounds *rounds);
 /* Moves `lone_pieces`, and returns where this rank's next byte lies, or NOTHING_LEFT. */
 MPI_Offset MPIR_Rounds_go_alone(Rounds *rounds);
 

@@ -36,37 +36,12 @@ static void await_question(MPID_Request *message)
     MPID_Request_notify(message, answer);
 }
 
-static void stop_watching(Shared_pointer *pointer)
-{
-    MPID_Hook_remove(&pointer->watcher);
-    pointer->is_watching = pointer->is_serving = false;
-}
-
-/* Once a rank has died, a receive from any source fails unless its message is there. */
-static bool watch_for_question(MPID_Hook *hook)
-{
-    Shared_pointer *pointer = CONTAINER_OF(hook, Shared_pointer, watcher);
-    MPID_Status status;
-    if (!MPID_Probe(MPID_ANY_SOURCE, FILE_TAG_ADVANCE, &pointer->comm->device, &status, NULL) ||
-        status.error)
-        return false;
-    stop_watching(pointer);
-    await_question(&pointer->message);
-    return true;
-}
-
 static void answer(MPID_Request *message)
 {
     Shared_pointer *pointer = CONTAINER_OF(message, Shared_pointer, message);
-    pointer->is_serving = !pointer->is_ending;
+    pointer->is_serving = !message->status.cancelled && !message->status.error;
     if (!pointer->is_serving)
         return;
-    if (message->status.error) {
-        pointer->is_watching = true;
-        pointer->watcher.run = watch_for_question;
-        MPID_Hook_add(&pointer->watcher);
-        return;
-    }
     pointer->number = add(pointer, pointer->number);
     const MPID_Data data = data_of(&pointer->number);
     MPID_Isend(&data, message->status.source, FILE_TAG_POSITION, &pointer->comm->device,
@@ -157,8 +132,6 @@ static bool has_stopped_serving(void *pointer)
 void MPIR_Shared_pointer_end(Shared_pointer *pointer)
 {
     pointer->is_ending = true;
-    if (pointer->is_watching)
-        stop_watching(pointer);
     if (pointer->is_serving && !pointer->message.done)
         MPID_Cancel(&pointer->message);
     MPID_Wait_until(has_stopped_serving, pointer, NULL);

@@ -17,9 +17,7 @@ typedef struct Shared_pointer {
 
     bool is_serving, is_ending;
     MPID_Request message; /* a question, and then its answer */
-    MPID_Hook watcher;    /* takes the receive's place once a rank has died */
-    bool is_watching;
-    MPI_Offset number; /* what the message holds */
+    MPI_Offset number;    /* what the message holds */
 } Shared_pointer;
 
 /* Collective. `pointer` starts zeroed and never moves. Rank 0's `position` counts. */
