@@ -1,5 +1,6 @@
 /* A program that uses resource blocks. Its argument says how; blocks.sh sets the scene. */
 #include <mpi-ext.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "support/check.h"
@@ -72,6 +73,28 @@ static void test_nonblocking(void)
     CHECK_ERROR(MPI_Wait(&requests[2], MPI_STATUS_IGNORE), MPI_ERR_ARG, "already defined");
     CHECK_EQ(MPI_Waitall(2, requests, MPI_STATUSES_IGNORE), MPI_SUCCESS);
     CHECK_EQ(amount("later", MPIX_UNIT_CORE), 3);
+}
+
+/* mpiexec is stopped, and so answers none until all have been made. */
+static void test_unanswered(void)
+{
+    enum { COUNT = 5000 };
+    static MPI_Request requests[COUNT];
+    const MPIX_Unit byte = {MPIX_UNIT_MEMORY, 1};
+    char name[MPIX_MAX_BLOCK_NAME];
+    int length, done;
+    CHECK(kill(getppid(), SIGSTOP) == 0);
+    for (int i = 0; i < COUNT; i++) {
+        MPIX_Iresource_block(i == 0 ? MPIX_BLOCK_DEFINE : MPIX_BLOCK_EXTEND, "many", &byte, 1,
+                             MPI_INFO_NULL, &requests[i]);
+        if (i == 0)
+            usleep(100000);
+    }
+    MPIX_Resource_block_get_name(name, &length);
+    MPI_Test(&requests[COUNT - 1], &done, MPI_STATUS_IGNORE);
+    CHECK(kill(getppid(), SIGCONT) == 0 && !done);
+    CHECK_EQ(MPI_Waitall(COUNT, requests, MPI_STATUSES_IGNORE), MPI_SUCCESS);
+    CHECK_EQ(amount("many", MPIX_UNIT_MEMORY), COUNT);
 }
 
 /* We run in home=core:2. */
@@ -160,6 +183,7 @@ int main(int argc, char **argv)
     if (strcmp(argv[1], "changes") == 0) {
         test_directives();
         test_nonblocking();
+        test_unanswered();
         test_held();
     } else if (strcmp(argv[1], "spawn") == 0) {
         test_spawn(argv[0]);

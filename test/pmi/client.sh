@@ -39,6 +39,7 @@ hydra() {
 hydra true || skip "no network namespace can be made"
 expect 0 'rank=1/2 node=0/1 local=2 appnum=0 universe=-1' hydra -n 2 ./probe describe values memory names unsupported
 expect 0 'children ran' hydra -n 1 ./probe spawn
+expect 0 'launcher=hydra_pmi_proxy' hydra -n 1 sh -c './probe launcher; exit'
 expect 0 '' answers_prompt hydra -n 1
 expect 7 '^giving up' hydra -n 2 ./probe abort
 expect error 'without -pmi-port' hydra -pmi-port -n 2 ./probe

@@ -22,8 +22,8 @@ diff - <(grep '^rank 0:' output) <<'END'
 rank 0: directive 1 on a,
 rank 0: directive 1 on a,
 rank 0: directive 129 on a,
-rank 0: allocation 1 of pmix.alloc.blk=a pmix.alloc.nblks=1
-rank 0: allocation 3 of pmix.alloc.blk=a pmix.alloc.nblks=1
+rank 0: id1 is pmix.alloc.blk=a pmix.alloc.nblks=1
+rank 0: releases id1
 rank 0: directive 1 on b, 0x100:1 0x40:4096 pmix.resblkname
 rank 0: directive 3 on b, 0x100:1 0x40:4096 pmix.resblkname
 rank 0: directive 2 on b, 0x100:1 0x40:4096 pmix.resblkname
@@ -31,6 +31,27 @@ rank 0: directive 4 on b, 0x100:1 0x40:4096 pmix.resblkname
 rank 0: directive 4 on b, 0x100:1 0x40:4096 pmix.resblkname
 END
 
+expect 0 '' ./host serve "${new_client[@]}" queries allocations
+diff - <(grep '^rank 0:' output) <<'END'
+rank 0: id1 is pmix.alloc.blk=a pmix.alloc.nblks=1
+rank 0: spawns lasting in id1, notice yes
+rank 0: spawns lasting in id1, notice yes
+rank 0: job other ends
+rank 0: job lasting ends
+rank 0: releases id1
+rank 0: id2 is pmix.alloc.blk=a pmix.alloc.nblks=1
+rank 0: spawns brief in id2, notice yes
+rank 0: spawns brief in id2, notice yes
+rank 0: job brief ends
+rank 0: releases id2
+END
+
+# The server is asked for the list of nodes, and not about each.
+NODES=500 expect 0 '^rank=0/1001 node=0/501 local=1 ' ./host serve "${new_client[@]}" describe
+[ "$(grep -c '^query' output)" -le 1 ] || fail "too many requests: $(head output)"
+
+expect 0 '' ./host silent "${new_client[@]}" unanswered
+expect 0 'launcher=host$' ./host serve /bin/sh -c '"$@"; exit' - "${new_client[@]}" launcher
 expect 0 'status -47: .*not supported' ./host absent "${new_client[@]}" define
 expect 0 'status -24: .*did not answer in 1 s' env DEADLINE=1 ./host silent "${new_client[@]}" define
 expect 0 'status -25: ' sh -c './host die "$@" | cat' - "${new_client[@]}" define

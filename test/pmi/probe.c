@@ -264,6 +264,71 @@ static void blocks(void)
     }
 }
 
+/* ---- Under pmix_host.c ---- */
+
+static void queries(void)
+{
+    pmi_unit units[PMI_MAX_UNITS];
+    size_t count;
+    for (const char *name = "abc"; *name; name++) {
+        CHECK_OK(pmi_query_block(name, units, &count));
+        CHECK(count == 2 && units[0].type == PMI_UNIT_CORE && units[1].count == 4096);
+        CHECK_EQ(units[0].count, strlen(name));
+    }
+    CHECK_EQ(pmi_query_block("unknown", units, &count), PMI_ERR_NOT_FOUND);
+}
+
+static void spawn_in_block(char *name)
+{
+    const pmi_program one = {
+        .command = self, .arguments = (char *[]){name, NULL}, .size = 1, .block = "a"};
+    for (int i = 0; i < 2; i++)
+        CHECK_OK(pmi_allocation_request(PMI_ALLOC_NEW, "a"));
+    CHECK_OK(pmi_spawn((pmi_program[]){one, one}, 2, (pmi_info){"k", "v"}));
+    for (int i = 0; i < 2; i++)
+        CHECK_OK(pmi_allocation_request(PMI_ALLOC_RELEASE, "a"));
+}
+
+static void allocations(void)
+{
+    enum { END_JOB = 130, ALL_RELEASED = 131 };
+    spawn_in_block("lasting");
+    CHECK_OK(pmi_resource_block(END_JOB, "other", NULL, 0, NULL, 0));
+    CHECK_EQ(pmi_resource_block(ALL_RELEASED, "", NULL, 0, NULL, 0), PMI_ERROR);
+    CHECK_OK(pmi_resource_block(END_JOB, "lasting", NULL, 0, NULL, 0));
+    while (pmi_resource_block(ALL_RELEASED, "", NULL, 0, NULL, 0) != PMI_OK)
+        usleep(1000);
+    spawn_in_block("brief");
+    while (pmi_resource_block(ALL_RELEASED, "", NULL, 0, NULL, 0) != PMI_OK)
+        usleep(1000);
+}
+
+/* The server answers none, and neither further requests nor other calls wait for it. */
+static void unanswered(void)
+{
+    static outcome noted;
+    static const pmi_info patience = {"pmix.timeout", "1000"};
+    for (int i = 0; i < 1000; i++) {
+        CHECK_OK(
+            pmi_resource_block_nb(PMI_BLOCK_DEFINE, "a", &one_core, 1, &patience, 1, note, &noted));
+        if (i == 0)
+            usleep(100000);
+    }
+    CHECK(pmi_block_of(0) != NULL);
+    CHECK_OK(pmi_put("key", "", 0));
+    _exit(0);
+}
+
+static void launcher(void)
+{
+    char path[32], name[32] = "";
+    snprintf(path, sizeof path, "/proc/%d/comm", pmi_launcher_pid());
+    FILE *file = fopen(path, "r");
+    CHECK(file && fgets(name, sizeof name, file));
+    fclose(file);
+    printf("launcher=%s", name);
+}
+
 /* Prints the status of one request, to which the server may never answer. */
 static void define(void)
 {
@@ -296,11 +361,24 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } steps[] = {
-        {"values", values},   {"memory", memory},       {"describe", describe},
-        {"names", names},     {"spawn", spawn},         {"child", child},
-        {"second", second},   {"no_server", no_server}, {"unsupported", unsupported},
-        {"blocks", blocks},   {"stopped", stopped},     {"define", define},
-        {"abort", abort_job}, {"prompt", prompt},
+        {"values", values},
+        {"memory", memory},
+        {"describe", describe},
+        {"names", names},
+        {"spawn", spawn},
+        {"child", child},
+        {"second", second},
+        {"no_server", no_server},
+        {"unsupported", unsupported},
+        {"blocks", blocks},
+        {"stopped", stopped},
+        {"define", define},
+        {"abort", abort_job},
+        {"prompt", prompt},
+        {"queries", queries},
+        {"allocations", allocations},
+        {"unanswered", unanswered},
+        {"launcher", launcher},
     };
     self = argv[0];
     CHECK_EQ(pmi_resource_block(PMI_BLOCK_DEFINE, "a", NULL, 0, NULL, 0), PMI_ERR_INIT);
