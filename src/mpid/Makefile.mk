@@ -17,7 +17,7 @@ device_sources += \
     src/mpid/comm.h \
     src/mpid/credit.c \
     src/mpid/credit.h \
-    src/mpid/error.c \
+    src/mpid/error.c src/mpid/error.h \
     src/mpid/failure.c \
     src/mpid/failure.h \
     src/mpid/host.c \

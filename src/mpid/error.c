@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "include/mpid.h"
+#include "mpid/error.h"
 #include "util/limit.h"
 
 enum { CLASS_COUNT = 128, REMEMBERED = 512, TEXT_SIZE = 400 };
@@ -19,6 +20,15 @@ static int last_codes[CLASS_COUNT]; /* by class; 0 before the first */
 static int codes[REMEMBERED];
 static char texts[REMEMBERED][TEXT_SIZE];
 static int newest;
+
+static bool *death_flag;
+
+void error_flag_deaths(bool *flag)
+{
+    pthread_mutex_lock(&mutex);
+    death_flag = flag;
+    pthread_mutex_unlock(&mutex);
+}
 
 /* Done here, it covers every message, also those that quote the launcher's client or the loader. */
 static void name_limit(int error_class, char text[TEXT_SIZE])
@@ -67,6 +77,8 @@ int MPID_Error(int error_class, const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     name_limit(error_class, text);
+    if (error_class == MPID_ERR_PROC_ABORTED && death_flag)
+        *death_flag = true;
     const int code = code_for(error_class, text);
     newest = (newest + 1) % REMEMBERED;
     codes[newest] = code;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "mpid/alloc_mem.h"
+#include "mpid/hang/ending.h"
 #include "mpid/hang/stall.h"
 #include "mpid/launch/launch.h"
 #include "mpid/network.h"
@@ -64,6 +65,7 @@ static int join(const pmi_job *job)
     TRY(shm_open_node(fd, job->local_ranks, job->local_size, job->rank));
     shm_set_phase(SHM_RUNNING);
     stall_start();
+    ending_watch();
     if (needs_network)
         TRY(network_start(!job->shows_values_at_once));
     return settings.progress_thread ? progress_thread_start() : MPID_SUCCESS;
@@ -173,5 +175,8 @@ int MPID_Finalize_job(void)
 
 void MPID_Abort(int status, const char *message)
 {
-    pmi_abort(status, message);
+    char text[4 * KIB];
+    snprintf(text, sizeof text, "%s", message ? message : "");
+    ending_note_abort(text, sizeof text);
+    pmi_abort(status, text[0] ? text : NULL);
 }

@@ -48,6 +48,14 @@ typedef struct hang_account {
     hang_frame frames[HANG_MAX_FRAMES]; /* the call's caller, and then that one's */
 } hang_account;
 
+/* How a rank failed. mpiexec reads it once the rank has aborted or died, which orders it. */
+typedef struct hang_ending {
+    uint64_t at_ns; /* by the monotonic clock; 0 unless it has crashed or aborted */
+    int signal;     /* of a crash */
+    bool saw_death; /* of another process, before that */
+    hang_account place;
+} hang_ending;
+
 typedef struct hang_board {
     _Atomic uint32_t question; /* mpiexec's only word: a new number each time, or 0 */
     _Atomic uint32_t changes;  /* odd while the rank is stuck */
@@ -55,6 +63,8 @@ typedef struct hang_board {
     _Atomic uint32_t account_count;
     _Atomic bool is_complete; /* every thread that may call MPI has answered */
     _Atomic int pid;          /* not the rank's own, if that is a script */
+    _Atomic int member;       /* the same from MPI's first step; 0 in another PID namespace */
+    hang_ending ending;
     hang_account accounts[HANG_MAX_ACCOUNTS];
 } hang_board;
 

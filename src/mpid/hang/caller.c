@@ -47,10 +47,46 @@ static void add_frame(hang_account *account, const place *at)
         snprintf(frame->file, sizeof frame->file, "%s", at->object->l_name);
 }
 
+static const struct link_map *this_library(void)
+{
+    static const char inside;
+    return place_of(&inside).object;
+}
+
+/* The code of the language or of Fortran's bindings, which tells the user nothing. */
+static bool is_runtime(const place *at)
+{
+    static const char *const names[] = {"libc.so",     "libstdc++", "libc++",    "libgcc_s",
+                                        "libgfortran", "libmpi",    "linux-vdso"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (is_in(at, names[i]))
+            return true;
+    return false;
+}
+
+void caller_find_interrupted(hang_account *account, const void *signal_return)
+{
+    const struct link_map *library = this_library();
+    void *stack[MAX_DEPTH];
+    const int depth = backtrace(stack, MAX_DEPTH);
+    int first = 1;
+    while (first < depth && stack[first - 1] != signal_return)
+        first++;
+    for (int i = first; i < depth && account->frame_count < HANG_MAX_FRAMES; i++) {
+        /* The first is the very instruction, and the others are return addresses. */
+        const place at = place_of((const char *)stack[i] - (i > first));
+        if (at.object == library && at.symbol && account->frame_count == 0)
+            name_call(account, at.symbol);
+        else if (account->frame_count > 0 && is_in(&at, "libc.so"))
+            break;
+        else if (at.object && at.object != library && !is_runtime(&at))
+            add_frame(account, &at);
+    }
+}
+
 void caller_find(hang_account *account)
 {
-    static const char in_this_library;
-    const struct link_map *library = place_of(&in_this_library).object;
+    const struct link_map *library = this_library();
     void *stack[MAX_DEPTH];
     const int depth = backtrace(stack, MAX_DEPTH);
     bool has_entered = false; /* a sanitizer's frame may come before ours */

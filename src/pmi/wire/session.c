@@ -72,6 +72,9 @@ static void map_hang_board(int boards, pmi_membership *member)
                        (off_t)member->rank * HANG_BOARD_SPACING);
     member->hang_board = board == MAP_FAILED ? NULL : board;
     close(boards);
+    /* The kernel gives mpiexec's number as our namespace has it. The store orders nothing. */
+    if (member->hang_board && server_pid() == wire_get_int(&greeting, "pid", 0))
+        atomic_store_explicit(&member->hang_board->member, getpid(), memory_order_relaxed);
 }
 
 static int connect_ours(pmi_membership *member)
