@@ -48,16 +48,22 @@ src_mpiexec_mpiexec_SOURCES = \
     src/mpiexec/resources/machine.c src/mpiexec/resources/machine.h \
     src/mpiexec/resources/share.c src/mpiexec/resources/share.h \
     src/mpiexec/resources/visibility.c src/mpiexec/resources/visibility.h \
+    src/mpiexec/run/aftermath.c src/mpiexec/run/aftermath.h \
+    src/mpiexec/run/destination.c src/mpiexec/run/destination.h \
     src/mpiexec/run/environment.c src/mpiexec/run/environment.h \
+    src/mpiexec/run/input.c src/mpiexec/run/input.h \
     src/mpiexec/run/loop.c src/mpiexec/run/loop.h \
-    src/mpiexec/run/orphans.c src/mpiexec/run/orphans.h \
     src/mpiexec/run/output.c src/mpiexec/run/output.h \
+    src/mpiexec/run/pattern.c src/mpiexec/run/pattern.h \
     src/mpiexec/run/process.c src/mpiexec/run/process.h \
     src/mpiexec/run/session.c src/mpiexec/run/session.h \
+    src/mpiexec/run/signals.c src/mpiexec/run/signals.h \
     src/mpiexec/run/sink.c src/mpiexec/run/sink.h \
     src/mpiexec/run/status.c src/mpiexec/run/status.h \
     src/mpiexec/run/tree.c src/mpiexec/run/tree.h \
+    src/mpiexec/run/verdict.c src/mpiexec/run/verdict.h \
     src/mpiexec/server/blocks.c \
+    src/mpiexec/server/door.c \
     src/mpiexec/server/request.h \
     src/mpiexec/server/server.c src/mpiexec/server/server.h \
     src/mpiexec/server/singleton.c src/mpiexec/server/singleton.h \

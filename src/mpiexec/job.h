@@ -23,7 +23,7 @@ typedef struct rank {
     hwloc_cpuset_t cpus;    /* NULL if it is not bound */
     hwloc_bitmap_t devices; /* indexes into devices_all(); NULL if it sees all that we do */
     pid_t pid;              /* 0 unless it is running */
-    pid_t member;           /* which last initialized MPI: `pid`, or one below a wrapper; or 0 */
+    int runs;               /* MPI programs that it has run; more than one if it is a script */
     bool ended;
     rank_state state;
     struct connection *connection; /* the server's; NULL once closed */

@@ -1,10 +1,12 @@
 """Input, output and signals, as a user at a pipe or a terminal meets them."""
-# test:
+# test: timeout=120
 import os
 import pty
 import signal
 import subprocess
+import sys
 import unittest
+from pathlib import Path
 from subprocess import PIPE, STDOUT
 
 MPIEXEC = os.environ["MPIEXEC"]
@@ -34,8 +36,20 @@ def read_until(fd, ending):
 class Input(unittest.TestCase):
     def test_all_of_it_goes_to_rank_0_and_comes_back_unchanged(self):
         data = bytes(range(256)) * 20000
-        for options in [], ["--pipe-output"]:
+        for options in [], ["--terminal-output"]:
             self.assertTrue(run(*options, "-n", "3", "cat", input=data).stdout == data)
+
+    def test_another_rank_may_have_it_or_all_or_none(self):
+        for who, wanted in ("1", "0 5 0"), ("all", "5 5 5"), ("none", "0 0 0"):
+            job = run("--stdin", who, "-l", "-n", "3", "wc", "-c", input="word\n", text=True)
+            self.assertEqual(" ".join(x[4:] for x in sorted(job.stdout.splitlines())), wanted)
+        self.assertIn(b"ranks go from 0 to 2", run("--stdin", "3", "-n", "3", "true").stderr)
+
+    def test_all_get_it_though_one_reads_only_after_the_other(self):
+        data = os.urandom(1 << 20)
+        run("--stdin", "all", "sh", "-c", "cat >first; touch read", ":", "true", ":", "sh", "-c",
+            "until [ -e read ]; do sleep 0.01; done; cat >second", input=data, check=True)
+        self.assertTrue(Path("first").read_bytes() == Path("second").read_bytes() == data)
 
     def test_rank_0_reads_the_terminal_and_ctrl_c_ends_the_job(self):
         pid, terminal = pty.fork()
@@ -69,13 +83,56 @@ class Output(unittest.TestCase):
                    "until [ -e shown ]; do sleep 0.01; done; echo other") as job:
             read_until(job.stdout.fileno(), b"prompt ")
             open("shown", "w").close()
-            self.assertEqual(read_until(job.stdout.fileno(), b"other\n"), b"\nother\n")
+            self.assertEqual(read_until(job.stdout.fileno(), b"other\n"), b"other\n")
 
-    def test_a_program_that_does_not_flush_is_prompt_through_a_pipe(self):
-        with start("sed", "s/in/out/") as job:
-            job.stdin.write(b"in\n")
-            job.stdin.flush()
-            read_until(job.stdout.fileno(), b"out\n")
+    def test_programs_that_do_not_flush_are_prompt(self):
+        for command in (["--terminal-output", "sed", "s/in/out/"],
+                        [sys.executable, "-c", "input(); print('out'); open(0).read()"]):
+            with start(*command) as job:
+                job.stdin.write(b"in\n")
+                job.stdin.flush()
+                read_until(job.stdout.fileno(), b"out\n")
+
+    def test_ranks_see_a_terminal_only_where_mpiexec_does(self):
+        ours, theirs = pty.openpty()
+        script = "test -t 1; a=$?; test -t 2; exit $((2 * a + $?))"
+        for options, out, err, pipes in [([], PIPE, PIPE, 3), ([], theirs, PIPE, 1),
+                                         ([], PIPE, theirs, 2), ([], theirs, theirs, 0),
+                                         (["--pipe-output"], theirs, theirs, 3),
+                                         (["--terminal-output"], PIPE, PIPE, 1)]:
+            job = subprocess.run([MPIEXEC, *options, "sh", "-c", script], stdout=out, stderr=err)
+            self.assertEqual(job.returncode, pipes)
+        os.close(ours)
+        os.close(theirs)
+
+    def test_no_byte_is_added_between_unfinished_lines(self):
+        self.assertEqual(run("-n", "3", "printf", "AAAA").stdout, b"AAAA" * 3)
+
+    def test_a_line_that_a_buffer_has_cut_is_not_broken_into(self):
+        job = run("sh", "-c", "head -c 4096 /dev/zero; touch cut; until [ -e said ]; do sleep 0.01; "
+                  "done; echo", ":", "sh", "-c",
+                  "until [ -e cut ]; do sleep 0.01; done; sleep 0.1; seq 300000; touch said")
+        self.assertTrue(bytes(4096) in job.stdout.split(b"\n"))
+
+    def test_a_progress_bar_holds_up_nobody(self):
+        # Were the lines held up for a second at a time, they would take minutes.
+        job = run("sh", "-c", "until [ -e logged ]; do printf '\\r.'; touch bar; sleep 0.01; done",
+                  ":", "sh", "-c", "until [ -e bar ]; do sleep 0.01; done; "
+                  "for i in $(seq 100); do yes | head -n 600000; sleep 0.01; done; touch logged")
+        self.assertEqual(job.stdout.count(b"y"), 100 * 600000)
+
+    def test_a_filter_that_outlives_its_rank_is_waited_for(self):
+        for status in 0, 3:
+            with open("filtered", "w") as log:
+                script = f"echo last > >(sleep 0.4; cat); exit {status}"
+                job = subprocess.run([MPIEXEC, "bash", "-c", script], stdout=log, stderr=PIPE)
+            self.assertEqual((job.returncode, Path("filtered").read_text()), (status, "last\n"))
+
+    def test_a_background_process_is_not_waited_for_and_loses_nothing(self):
+        with start("sh", "-c", "(until [ -e over ]; do sleep 0.01; done; echo late) &") as job:
+            self.assertEqual(job.wait(), 0)
+            Path("over").touch()
+            self.assertEqual(job.stdout.read(), b"late\n")
 
     def test_errors_are_apart_or_else_in_order(self):
         script = ["sh", "-c", "echo 1; echo 2 >&2; echo 3"]
@@ -107,6 +164,54 @@ class Output(unittest.TestCase):
     def test_closed_standard_descriptors_do_no_harm(self):
         job = subprocess.run(["sh", "-c", '"$0" -n 2 sh -c "echo a && cat" <&- >&- 2>&-', MPIEXEC])
         self.assertEqual(job.returncode, 0)
+
+
+class Options(unittest.TestCase):
+    def job(self, *options):
+        job = run(*options, "-n", "2", "sh", "-c", "echo out$PMI_RANK; echo err$PMI_RANK >&2",
+                  text=True, check=True)
+        return sorted(job.stdout.splitlines()), sorted(job.stderr.splitlines())
+
+    def check_files(self, **wanted):
+        for text, name in wanted.items():
+            self.assertEqual(Path(name).read_text().replace("\n", "_"), text)
+
+    def test_hydras_files(self):
+        Path("o.0").write_text("from an earlier run")
+        self.assertEqual(self.job("-outfile-pattern", "o.%r", "-errfile-pattern", "new/%g%%%r"),
+                         ([], []))
+        self.check_files(out0_="o.0", out1_="o.1", err1_="new/0%1")
+        self.job("-outfile-pattern", "both.%r", "-errfile-pattern", "both.%r")
+        self.check_files(out1_err1_="both.1")
+        self.assertEqual(self.job("-outfile", "all"), ([], ["err0", "err1"]))
+        self.assertEqual(sorted(Path("all").read_text().split()), ["out0", "out1"])
+
+    def test_open_mpis_files(self):
+        self.assertEqual(self.job("--output-filename", "d%r"), (["out0", "out1"], ["err0", "err1"]))
+        self.check_files(out0_="d%r/1/rank.0/stdout", err1_="d%r/1/rank.1/stderr")
+        self.assertEqual(self.job("--output", "merge,file=f:nocopy"), ([], []))
+        self.check_files(out1_err1_="f.1.1.out")
+
+    def test_files_that_cannot_be_written(self):
+        for path, message in ("/dev/null/x", b"Not a directory"), ("/dev/full", b"No space left"):
+            job = run("-outfile", path, "echo", "lost")
+            self.assertNotEqual(job.returncode, 0)
+            self.assertIn(path.encode() + b": " + message, job.stderr)
+
+    def test_tags_times_and_merging(self):
+        self.assertEqual(self.job("-prepend-pattern", "<%r>"),
+                         (["<0>out0", "<1>out1"], ["<0>err0", "<1>err1"]))
+        self.assertEqual(self.job("--merge-stderr-to-stdout"),
+                         (["err0", "err1", "out0", "out1"], []))
+        for options in ["--timestamp-output", "-l"], ["--output", "tag,timestamp"]:
+            self.assertRegex(self.job(*options)[0][0],
+                             r"^\[\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3}\] \[(.)\] out\1$")
+
+    def test_bad_values(self):
+        for option, value in ("--stdin", "first"), ("-outfile", "o.%q"), ("--output", "xml"):
+            job = run(option, value, "true", text=True)
+            self.assertEqual(job.returncode, 2)
+            self.assertIn(value[-2:], job.stderr)
 
 
 class Signals(unittest.TestCase):

@@ -60,6 +60,27 @@ hang_board *board_of(const rank *member)
     return all ? (hang_board *)(all->memory + (size_t)member->number * HANG_BOARD_SPACING) : NULL;
 }
 
+pid_t board_member(const rank *member)
+{
+    hang_board *board = board_of(member);
+    return board ? atomic_load(&board->member) : 0;
+}
+
+hang_ending board_ending(const rank *member)
+{
+    const hang_board *board = board_of(member);
+    return board ? board->ending : (hang_ending){0};
+}
+
+void board_forget_program(const rank *member)
+{
+    hang_board *board = board_of(member);
+    if (!board)
+        return;
+    atomic_store(&board->member, 0);
+    board->ending = (hang_ending){0};
+}
+
 static void post(uint32_t number)
 {
     for (const job *each = jobs; each; each = each->next)

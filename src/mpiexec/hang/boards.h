@@ -11,6 +11,13 @@ void boards_free(job *own);
 /* NULL if its job has none. */
 hang_board *board_of(const rank *member);
 
+/* The process that last initialized MPI as this rank, which a wrapper may have started; or 0. */
+pid_t board_member(const rank *member);
+/* All zeroes if it has told nothing. */
+hang_ending board_ending(const rank *member);
+/* For the next MPI program of a script. */
+void board_forget_program(const rank *member);
+
 /* Puts a new question to every rank of every job, or takes it back. */
 void boards_ask(void);
 void boards_stop_asking(void);

@@ -130,3 +130,13 @@ void report_print(const char *headline)
     output_say(text);
     free(text);
 }
+
+void report_print_ending(FILE *out, const hang_ending *ending)
+{
+    const hang_account place = copy_account(&ending->place);
+    if (ending->signal != 0 && place.call[0])
+        fprintf(out, "    in %s\n", place.call);
+    source_note(place.frames, place.frame_count);
+    source_print(out, place.frames, place.frame_count);
+    source_forget();
+}

@@ -1,8 +1,10 @@
 #include "mpiexec/run/environment.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "mpiexec/options/options.h"
 #include "mpiexec/resources/visibility.h"
 
 static void add_rank_variables(const rank *starting, int wire, strings *made)
@@ -28,6 +30,17 @@ static void add_rank_variables(const rank *starting, int wire, strings *made)
         strings_add(made, "PMI_BLOCK=%s", starting->lease->block->name);
 }
 
+/* A pipe would have an MPI program hold its lines back, and lose them in a crash. The library sees
+ * to C's and C++'s, Fortran does not hold them, and Python has its own buffer. */
+static void add_buffering_variables(strings *made)
+{
+    if (options.pipe_output)
+        return;
+    strings_add(made, PMI_LINES_VARIABLE "=1");
+    if (!getenv("PYTHONUNBUFFERED"))
+        strings_add(made, "PYTHONUNBUFFERED=1");
+}
+
 static bool is_set_from(const strings *variables, size_t first, const char *variable)
 {
     size_t length = strcspn(variable, "=") + 1;
@@ -39,6 +52,7 @@ static bool is_set_from(const strings *variables, size_t first, const char *vari
 
 char **environment_for(const rank *starting, int wire, strings *made)
 {
+    add_buffering_variables(made);
     strings_add_all(made, &starting->app->variables);
     if (starting->devices)
         visibility_add_variables(starting->app, starting->devices, made);

@@ -51,6 +51,11 @@ void loop_turn(void)
     for (size_t i = 0; i < count; i++)
         if (descriptors[i].revents && watchers[i].ready)
             watchers[i].ready(watchers[i].context);
+    loop_forget();
+}
+
+void loop_forget(void)
+{
     count = 0;
     timeout = INT_MAX;
 }

@@ -17,5 +17,7 @@ bool loop_is_past(milliseconds deadline);
 
 /* Waits, calls those who are ready, and forgets them all. */
 void loop_turn(void);
+/* Forgets them without waiting. */
+void loop_forget(void);
 
 #endif

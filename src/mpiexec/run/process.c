@@ -13,10 +13,11 @@
 
 #include "mpiexec/placement/placement.h"
 #include "mpiexec/run/environment.h"
+#include "mpiexec/run/input.h"
 #include "mpiexec/run/output.h"
 #include "mpiexec/server/server.h"
 
-enum { MAX_CPUS = 8192 };
+enum { MAX_CPUS = 8192, FIRST_WIRE_NUMBER = 40 };
 
 /* All that the child needs, made beforehand: it borrows our memory, and may not allocate. */
 typedef struct launch {
@@ -33,6 +34,7 @@ typedef struct launch {
 static sigset_t given_mask;
 static struct rlimit given_file_limit;
 static int no_input = -1;
+static int wire_number; /* every rank's PMI_FD, which we keep for that */
 
 void process_setup(const sigset_t *handled)
 {
@@ -46,6 +48,9 @@ void process_setup(const sigset_t *handled)
     getrlimit(RLIMIT_NOFILE, &given_file_limit);
     setrlimit(RLIMIT_NOFILE,
               &(struct rlimit){given_file_limit.rlim_max, given_file_limit.rlim_max});
+    /* Scripts open files of their own under the low numbers. */
+    if ((wire_number = fcntl(no_input, F_DUPFD_CLOEXEC, FIRST_WIRE_NUMBER)) < 0)
+        wire_number = fcntl(no_input, F_DUPFD_CLOEXEC, 0);
 }
 
 /* Runs in the child. Returns only if it fails, with what it could not do. */
@@ -54,7 +59,7 @@ static const char *become_rank(const launch *plan)
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != plan->parent)
         return "tie to mpiexec";
     if ((plan->in >= 0 && dup2(plan->in, STDIN_FILENO) < 0) || dup2(plan->out, STDOUT_FILENO) < 0 ||
-        dup2(plan->err, STDERR_FILENO) < 0 || fcntl(plan->wire, F_SETFD, 0) != 0)
+        dup2(plan->err, STDERR_FILENO) < 0 || dup2(plan->wire, wire_number) < 0)
         return "pass descriptors to";
     if (plan->app->directory && chdir(plan->app->directory) != 0)
         return "change directory for";
@@ -111,7 +116,8 @@ static int execute(rank *starting, launch *plan)
         hwloc_cpuset_to_glibc_sched_affinity(machine_topology(), starting->cpus, plan->cpus,
                                              sizeof plan->cpus);
     strings own_variables = {0};
-    plan->environment = environment_for(starting, plan->wire, &own_variables);
+    server_describe_door(starting, plan->wire, wire_number, &own_variables);
+    plan->environment = environment_for(starting, wire_number, &own_variables);
 
     pid_t pid = fork_rank_near_memory(plan, starting);
     int status = pid < 0 ? refuse_errno("start a process") : PMI_OK;
@@ -133,12 +139,16 @@ int process_start(rank *starting)
     int wire[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, wire) != 0)
         return refuse_errno("make a socket for a rank");
-    bool reads_input = starting->number == 0 && starting->job->number == 0;
     launch plan = {.app = starting->app,
-                   .in = reads_input ? -1 : no_input,
+                   .in = input_is_inherited_by(starting) ? -1 : no_input,
                    .wire = wire[1],
                    .parent = getpid()};
     int status = output_open(starting, &plan.out, &plan.err);
+    int copied_input = -1;
+    if (status == PMI_OK)
+        status = input_open_copy(starting, &copied_input);
+    if (copied_input >= 0)
+        plan.in = copied_input;
     if (status == PMI_OK)
         status = execute(starting, &plan);
     if (status == PMI_OK)
@@ -147,6 +157,8 @@ int process_start(rank *starting)
         close(wire[0]);
 
     close(wire[1]);
+    if (copied_input >= 0)
+        close(copied_input);
     if (plan.out >= 0)
         close(plan.out);
     if (plan.err >= 0 && plan.err != plan.out)

@@ -9,12 +9,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "mpiexec/hang/boards.h"
 #include "mpiexec/hang/watch.h"
 #include "mpiexec/options/options.h"
-#include "mpiexec/run/loop.h"
-#include "mpiexec/run/orphans.h"
+#include "mpiexec/run/aftermath.h"
+#include "mpiexec/run/destination.h"
+#include "mpiexec/run/input.h"
 #include "mpiexec/run/output.h"
 #include "mpiexec/run/process.h"
+#include "mpiexec/run/signals.h"
+#include "mpiexec/run/status.h"
 #include "mpiexec/run/tree.h"
 #include "mpiexec/server/server.h"
 #include "mpiexec/server/singleton.h"
@@ -23,17 +27,17 @@
 enum {
     GRACE_MS = 500,            /* from SIGTERM to SIGKILL */
     SIGNALLED_GRACE_MS = 5000, /* for ranks that are handling the user's own signal */
-    ECHO_MS = 200,   /* a signal that comes again so soon went to both us and our process group */
-    LINGER_MS = 200, /* for the output of what ranks left running in the background */
+    ECHO_MS = 200, /* a signal that comes again so soon went to both us and our process group */
+    MESSAGE_SIZE = 2048,
 };
 
 static struct {
-    int status;
-    char message[2048];
-    bool ending, timed_out;
-    milliseconds kill_at; /* 0 if no kill is due */
+    bool ending, timed_out, has_killed;
+    milliseconds started;
+    milliseconds kill_at; /* 0 until the session is ending */
     int signal;           /* the first that asked us to end, or 0 */
     milliseconds signalled_at;
+    sigset_t passed_on;
 } session;
 
 static int signals;
@@ -47,18 +51,29 @@ static void end_ranks(void)
     session.ending = true;
     session.kill_at = loop_now() + (session.signal ? SIGNALLED_GRACE_MS : GRACE_MS);
     if (!session.signal)
-        jobs_signal(SIGTERM);
+        signals_end(SIGTERM, verdict_suspects);
 }
 
 void session_fail(int status, const char *format, ...)
 {
-    if (session.status == 0) {
-        session.status = status;
-        va_list arguments;
-        va_start(arguments, format);
-        vsnprintf(session.message, sizeof session.message, format, arguments);
-        va_end(arguments);
-    }
+    char message[MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    verdict_note(status, message);
+    end_ranks();
+}
+
+void session_blame(const rank *failed, failure_kind kind, int status, const char *format, ...)
+{
+    char message[MESSAGE_SIZE];
+    const size_t title = (size_t)snprintf(message, sizeof message, "%s ", rank_title(failed));
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message + title, sizeof message - title, format, arguments);
+    va_end(arguments);
+    verdict_blame(failed, kind, status, message);
     end_ranks();
 }
 
@@ -77,30 +92,62 @@ static const char *memory_remark(void)
     return limit == SIZE_MAX ? "; it may have run out of memory" : remark;
 }
 
-static void judge_signal(const rank *gone, int number, bool dumped_core)
+/* Sets the status, and lets the other ranks finish. */
+static void note_end(const rank *gone, int how)
 {
-    if (number == session.signal)
-        session_fail(EXIT_SIGNAL + number, "ended by signal %d (%s)", number, strsignal(number));
-    else
-        session_fail(EXIT_SIGNAL + number, "%s was killed by signal %d (%s%s)%s", rank_title(gone),
-                     number, strsignal(number), dumped_core ? ", core dumped" : "",
-                     number == SIGKILL ? memory_remark() : "");
+    char *message =
+        WIFSIGNALED(how)
+            ? text_of("ended by signal %d (%s)", WTERMSIG(how), strsignal(WTERMSIG(how)))
+            : text_of("%s exited with status %d", rank_title(gone), WEXITSTATUS(how));
+    verdict_note(WIFSIGNALED(how) ? EXIT_SIGNAL + WTERMSIG(how) : WEXITSTATUS(how), message);
+    free(message);
 }
 
-static void judge_exit(const rank *gone, int status)
+static void blame_signal(const rank *gone, int number, bool dumped_core)
 {
-    if (gone->state == RANK_JOINED) {
-        session_fail(status != 0 ? status : EXIT_FAILURE,
-                     "%s exited with status %d without calling MPI_Finalize", rank_title(gone),
-                     status);
+    session_blame(gone, FAILED_BY_SIGNAL, EXIT_SIGNAL + number, "was killed by signal %d (%s%s)%s",
+                  number, strsignal(number), dumped_core ? ", core dumped" : "",
+                  number == SIGKILL ? memory_remark() : "");
+}
+
+/* A wrapper's status may hide a crash, and so may our own kill. */
+static void judge(const rank *gone, int how, bool is_wrapper)
+{
+    const int crash = board_ending(gone).signal, number = WIFSIGNALED(how) ? WTERMSIG(how) : 0;
+    const int status = WIFEXITED(how) ? WEXITSTATUS(how) : 0;
+    if (crash > 0 && crash < NSIG && (how != 0 || gone->state == RANK_JOINED)) {
+        blame_signal(gone, crash, number == crash && WCOREDUMP(how));
+    } else if (number != 0 && number == session.signal) {
+        note_end(gone, how);
+        end_ranks();
+    } else if (number == SIGKILL && is_wrapper && session.has_killed) {
+        session_blame(gone, FAILED_BY_EXIT, EXIT_FAILURE,
+                      "ran a program that ended without calling MPI_Finalize");
+    } else if (number != 0) {
+        blame_signal(gone, number, WCOREDUMP(how));
+    } else if (gone->state == RANK_JOINED) {
+        session_blame(gone, FAILED_BY_EXIT, status != 0 ? status : EXIT_FAILURE,
+                      "exited with status %d without calling MPI_Finalize", status);
     } else if (status != 0 && gone->state == RANK_OUTSIDE) {
-        session_fail(status, "%s exited with status %d", rank_title(gone), status);
-    } else if (status != 0 && session.status == 0) {
-        /* Nobody waits for it, and others may be writing their results: let them finish. */
-        session.status = status;
-        snprintf(session.message, sizeof session.message, "%s exited with status %d",
-                 rank_title(gone), status);
+        session_blame(gone, FAILED_BY_EXIT, status, "exited with status %d", status);
+    } else if (status != 0) {
+        note_end(gone, how); /* nobody waits for it, and others may be writing their results */
     }
+}
+
+/* A wrapper that gives way to a user's signal leaves its place to the MPI program behind it, which
+ * may be writing a checkpoint. */
+static bool hand_down(rank *wrapped, int how)
+{
+    if (!session.signal && !(WIFSIGNALED(how) && sigismember(&session.passed_on, WTERMSIG(how))))
+        return false;
+    const pid_t heir = tree_top_of(board_member(wrapped));
+    if (heir == 0)
+        return false;
+    if (how != 0)
+        note_end(wrapped, how);
+    wrapped->pid = heir;
+    return true;
 }
 
 static void reap(void)
@@ -108,16 +155,13 @@ static void reap(void)
     int how;
     for (pid_t pid; (pid = waitpid(-1, &how, WNOHANG)) > 0;) {
         rank *gone = jobs_find_rank(pid);
-        if (!gone)
+        if (!gone || hand_down(gone, how))
             continue;
         rank_ended(gone);
         server_disconnect(gone);
         if (gone->job->abandoned)
             continue;
-        if (WIFSIGNALED(how))
-            judge_signal(gone, WTERMSIG(how), WCOREDUMP(how));
-        else
-            judge_exit(gone, WEXITSTATUS(how));
+        judge(gone, how, board_member(gone) != 0 && board_member(gone) != pid);
         server_check_absent(gone->job);
     }
     jobs_sweep();
@@ -126,33 +170,35 @@ static void reap(void)
 /* ---- Signals ---- */
 
 /* The ranks decide what a first request to end means, since they may have state to save. */
-static void pass_on(const struct signalfd_siginfo *received)
+static void ask_to_end(int number, bool is_from_keyboard)
 {
-    int number = (int)received->ssi_signo;
-    bool ends = number != SIGUSR2;
-    if (ends && session.signal && loop_now() < session.signalled_at + ECHO_MS)
+    if (session.signal && loop_now() < session.signalled_at + ECHO_MS)
         return;
-    if (ends && jobs_running_ranks() == 0)
-        _exit(EXIT_SIGNAL + number); /* only output that nobody reads keeps us here */
-    if (ends && session.signal) {
+    if (jobs_running_ranks() == 0) { /* only what the ranks have left behind keeps us here */
+        tree_kill();
+        _exit(EXIT_SIGNAL + number);
+    }
+    if (session.signal) {
         session_fail(EXIT_SIGNAL + number, "killed the ranks on a second signal");
         session.kill_at = loop_now();
         return;
     }
-    if (ends) {
-        session.signal = number;
-        session.signalled_at = loop_now();
-    }
-    bool from_keyboard = received->ssi_code == SI_KERNEL && number != SIGHUP;
-    if (!from_keyboard) /* the terminal has sent it to the ranks already */
-        jobs_signal(number);
+    session.signal = number;
+    session.signalled_at = loop_now();
+    signals_pass_on(number, is_from_keyboard);
 }
 
 /* A program may have a use of its own for SIGUSR1, but asking for a report must not end it. */
-static void report_on_signal(void)
+static void take_signal(const struct signalfd_siginfo *received)
 {
-    hang_request_report();
-    jobs_signal_expectant(SIGUSR1);
+    const int number = (int)received->ssi_signo;
+    sigaddset(&session.passed_on, number);
+    if (number == SIGUSR1)
+        hang_request_report();
+    if (number == SIGUSR1 || number == SIGUSR2)
+        signals_offer(number, number == SIGUSR2);
+    else
+        ask_to_end(number, received->ssi_code == SI_KERNEL && number != SIGHUP);
 }
 
 static void take_signals(void *unused)
@@ -160,10 +206,8 @@ static void take_signals(void *unused)
     (void)unused;
     struct signalfd_siginfo received;
     while (read(signals, &received, sizeof received) == sizeof received)
-        if (received.ssi_signo == SIGUSR1)
-            report_on_signal();
-        else if (received.ssi_signo != SIGCHLD && received.ssi_signo != SIGPIPE)
-            pass_on(&received);
+        if (received.ssi_signo != SIGCHLD && received.ssi_signo != SIGPIPE)
+            take_signal(&received);
     reap();
 }
 
@@ -181,7 +225,8 @@ static void set_up_signals(void)
     }
     signal(SIGCHLD, SIG_DFL); /* were it ignored, exit statuses would be lost */
     process_setup(&handled);
-    orphans_adopt();
+    tree_setup();
+    sigemptyset(&session.passed_on);
     if ((signals = signalfd(-1, &handled, SFD_NONBLOCK | SFD_CLOEXEC)) < 0) {
         refuse_errno("watch for signals");
         die(EXIT_FAILURE, "%s", refusal());
@@ -193,80 +238,91 @@ static void set_up_signals(void)
 /* When the reader of a pipe has gone, end as any program would: at once, and without a word. */
 static void check_output(void)
 {
-    if (output_error() == EPIPE)
+    if (standard_out->sink.error == EPIPE)
         session_fail(EXIT_SIGNAL + SIGPIPE, "%s", "");
 }
 
-/* The ranks are ended only once they have said what they are doing. */
-static void time_out(void)
+static bool has_timed_out(void)
 {
-    session.timed_out = true;
-    if (session.status == 0) {
-        session.status = EXIT_TIMEOUT;
-        snprintf(session.message, sizeof session.message, "the job timed out after %d s",
-                 options.timeout_s);
-    }
-    hang_request_report();
+    if (options.timeout_s == 0 || session.ending || session.timed_out ||
+        !loop_is_past(session.started + 1000 * (milliseconds)options.timeout_s))
+        return false;
+    char *message = text_of("the job timed out after %d s", options.timeout_s);
+    verdict_note(EXIT_TIMEOUT, message);
+    free(message);
+    return session.timed_out = true;
 }
 
-static void check_clocks(milliseconds started)
+/* After a timeout the ranks are ended only once they have said what they are doing. */
+static void check_clocks(void)
 {
-    if (options.timeout_s > 0 && !session.ending && !session.timed_out &&
-        loop_is_past(started + 1000 * (milliseconds)options.timeout_s))
-        time_out();
+    if (has_timed_out())
+        hang_request_report();
     hang_watch();
     if (session.timed_out && !hang_report_is_pending())
         end_ranks();
-    if (session.kill_at && loop_is_past(session.kill_at)) {
-        session.kill_at = 0;
-        jobs_signal(SIGKILL);
+    if (session.ending && !session.has_killed && loop_is_past(session.kill_at)) {
+        session.has_killed = true;
+        signals_end(SIGKILL, NULL);
     }
+}
+
+static void turn(void)
+{
+    loop_watch(signals, POLLIN, take_signals, NULL); /* last, since it frees what others use */
+    loop_turn();
 }
 
 static void serve_ranks(void)
 {
-    milliseconds started = loop_now();
+    session.started = loop_now();
     while (jobs_running_ranks() > 0 || singleton_is_connected()) {
         output_watch();
         check_output();
-        check_clocks(started);
+        check_clocks();
+        input_watch();
         server_watch();
         singleton_watch();
-        loop_watch(signals, POLLIN, take_signals, NULL); /* last, since it frees what others use */
-        loop_turn();
+        turn();
     }
+    input_close();
+    server_close_door();
 }
 
-static void drain_output(void)
+static bool is_cut_short(void)
 {
-    milliseconds linger_until = loop_now() + LINGER_MS;
-    for (;;) {
-        if (loop_is_past(linger_until))
-            output_stop_waiting();
-        output_watch();
-        if (output_is_drained())
-            break;
-        loop_watch(signals, POLLIN, take_signals, NULL);
-        loop_turn();
-    }
     check_output();
-    if (output_error())
-        session_fail(EXIT_FAILURE, "cannot write the job's output: %s", strerror(output_error()));
+    has_timed_out();
+    return session.ending || session.timed_out || session.signal;
+}
+
+static void see_the_rest_out(void)
+{
+    aftermath_wait(turn, is_cut_short);
+    if (is_cut_short()) {
+        end_ranks();
+        aftermath_clear(turn, session.signal ? session.signal : SIGTERM, session.kill_at);
+    }
+    aftermath_drain(turn);
+    check_output();
+    const destination *failed = destinations_failed();
+    if (failed)
+        session_fail(EXIT_FAILURE, "cannot write the job's output%s%s: %s",
+                     failed->path ? " to " : "", failed->path ? failed->path : "",
+                     strerror(failed->sink.error));
+    if (!session.ending)
+        aftermath_keep_carrying();
 }
 
 int session_run(job *first)
 {
     set_up_signals();
-    output_setup();
+    destinations_setup();
+    input_setup(first);
+    server_open_door();
     if (!singleton_adopt(first) && job_start(first) != PMI_OK)
         session_fail(EXIT_CANNOT_RUN, "%s", refusal());
     serve_ranks();
-    if (session.ending || session.timed_out || session.signal)
-        orphans_kill();
-    drain_output();
-    if (session.message[0]) {
-        output_end_line();
-        fprintf(stderr, "mpiexec: %s\n", session.message);
-    }
-    return session.status;
+    see_the_rest_out();
+    return verdict_announce();
 }

@@ -5,13 +5,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { PATH_SIZE = 64, NEARLY_ALL_SIGNALS = 24 };
 
 /* What follows `label` in the file, or NULL. Valid until the next call. */
 static const char *text_after(const char *path, const char *label)
 {
-    static char line[256];
+    static char line[512];
     FILE *stream = fopen(path, "re");
     if (!stream)
         return NULL;
@@ -27,6 +28,38 @@ static const char *status_field(pid_t pid, const char *label)
     char path[PATH_SIZE];
     snprintf(path, sizeof path, "/proc/%d/status", pid);
     return text_after(path, label);
+}
+
+/* NSpid has our number in /proc's namespace, and then in each one below that. */
+bool status_is_available(void)
+{
+    const char *numbers = text_after("/proc/self/status", "NSpid:\t");
+    if (!numbers)
+        numbers = text_after("/proc/self/status", "Tgid:\t");
+    return numbers && !strchr(numbers, '\t') && strtol(numbers, NULL, 10) == getpid();
+}
+
+pid_t status_parent(pid_t pid)
+{
+    const char *parent = status_field(pid, "PPid:\t");
+    return parent ? (pid_t)strtol(parent, NULL, 10) : 0;
+}
+
+/* A main thread may exit and leave the others running, which then shows as a zombie. */
+bool status_is_dying(pid_t pid)
+{
+    enum { FLAGS_FIELD = 7, THREADS_FIELD = 18, PF_EXITING = 0x4, PF_SIGNALED = 0x400 };
+    char path[PATH_SIZE];
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    const char *line = text_after(path, "("), *field = line ? strrchr(line, ')') : NULL;
+    unsigned long flags = PF_SIGNALED, threads = 1;
+    for (int i = 1; field && i <= THREADS_FIELD && (field = strchr(field + 1, ' ')); i++)
+        if (i == FLAGS_FIELD)
+            flags = strtoul(field, NULL, 10);
+        else if (i == THREADS_FIELD)
+            threads = strtoul(field, NULL, 10);
+    const bool is_zombie = line && strstr(line, ") Z ");
+    return (flags & PF_SIGNALED) || ((flags & PF_EXITING) && !(is_zombie && threads > 1));
 }
 
 const char *status_activity(pid_t pid)

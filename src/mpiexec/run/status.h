@@ -5,6 +5,12 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+/* Whether /proc is there, and is that of our own PID namespace. */
+bool status_is_available(void);
+/* 0 if the process is gone. */
+pid_t status_parent(pid_t pid);
+/* Whether it is gone, or the kernel has begun to end it. */
+bool status_is_dying(pid_t pid);
 /* Such as "running" or "stopped". */
 const char *status_activity(pid_t pid);
 /* Whether it handles the signal, blocks it in particular, or waits for signals; or may do so. */

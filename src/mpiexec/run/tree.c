@@ -1,22 +1,136 @@
 #include "mpiexec/run/tree.h"
 
+#include <glob.h>
 #include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-#include "mpiexec/job.h"
+#include "mpiexec/hang/boards.h"
 #include "mpiexec/run/status.h"
 
-void jobs_signal(int number)
+enum { PATH_SIZE = 64 };
+
+static process_list inherited; /* children from the start, as tee in `mpiexec > >(tee)` */
+
+static void add(process_list *list, process added)
 {
-    for (const job *each = jobs; each; each = each->next)
-        for (int i = 0; i < each->size; i++)
-            if (each->ranks[i].pid > 0)
-                kill(each->ranks[i].pid, number);
+    list->items = grow(list->items, list->count, sizeof *list->items);
+    list->items[list->count++] = added;
 }
 
-void jobs_signal_expectant(int number)
+static process_list children_of(pid_t parent)
 {
+    process_list children = {0};
+    char pattern[PATH_SIZE], word[16];
+    snprintf(pattern, sizeof pattern, "/proc/%d/task/*/children", parent);
+    glob_t files;
+    if (glob(pattern, GLOB_NOSORT, NULL, &files) != 0)
+        return children;
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        FILE *list = fopen(files.gl_pathv[i], "re");
+        while (list && fscanf(list, "%15s", word) == 1)
+            add(&children, (process){.pid = (pid_t)strtol(word, NULL, 10)});
+        if (list)
+            fclose(list);
+    }
+    globfree(&files);
+    return children;
+}
+
+void tree_setup(void)
+{
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    if (waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0)
+        inherited = children_of(getpid());
+}
+
+static bool is_inherited(pid_t pid)
+{
+    for (size_t i = 0; i < inherited.count; i++)
+        if (inherited.items[i].pid == pid)
+            return true;
+    return false;
+}
+
+/* ---- Listing ---- */
+
+/* The inode of the pipe that is its standard input, or 0. */
+static ino_t input_pipe_of(pid_t pid)
+{
+    char path[PATH_SIZE];
+    struct stat file;
+    snprintf(path, sizeof path, "/proc/%d/fd/0", pid);
+    return stat(path, &file) == 0 && S_ISFIFO(file.st_mode) ? file.st_ino : 0;
+}
+
+static void add_family(process_list *list, process head, ino_t given_input)
+{
+    const ino_t input = input_pipe_of(head.pid);
+    if (head.rank && (head.pid == head.rank->pid || head.pid == board_member(head.rank)))
+        head.is_filter = false;
+    else if (input != 0 && input != given_input)
+        head.is_filter = true;
+    add(list, head);
+    process_list children = children_of(head.pid);
+    for (size_t i = 0; i < children.count; i++)
+        add_family(list, (process){children.items[i].pid, head.rank, head.is_filter}, input);
+    free(children.items);
+}
+
+static void add_orphans(process_list *list)
+{
+    const ino_t input = input_pipe_of(getpid());
+    process_list children = children_of(getpid());
+    for (const process *each = children.items; each < children.items + children.count; each++)
+        if (!is_inherited(each->pid) && !jobs_find_rank(each->pid))
+            add_family(list, *each, input);
+    free(children.items);
+}
+
+/* Without a /proc of our own there are only the ranks themselves. */
+process_list tree_list(void)
+{
+    process_list list = {0};
+    const bool sees_all = status_is_available();
     for (const job *each = jobs; each; each = each->next)
-        for (int i = 0; i < each->size; i++)
-            if (each->ranks[i].pid > 0 && status_expects_signal(each->ranks[i].pid, number))
-                kill(each->ranks[i].pid, number);
+        for (const rank *member = each->ranks; member < each->ranks + each->size; member++)
+            if (member->pid > 0 && sees_all)
+                add_family(&list, (process){member->pid, member, false}, 0);
+            else if (member->pid > 0)
+                add(&list, (process){member->pid, member, false});
+    if (sees_all)
+        add_orphans(&list);
+    return list;
+}
+
+pid_t tree_top_of(pid_t pid)
+{
+    if (!status_is_available())
+        return 0;
+    for (pid_t parent; pid > 0; pid = parent)
+        if ((parent = status_parent(pid)) == getpid())
+            return pid;
+    return 0;
+}
+
+/* As the subreaper we adopt the children of each process that we kill, so go on until none is
+ * left. waitpid tells that a number is our child's. */
+void tree_kill(void)
+{
+    for (bool killed = true; killed;) {
+        killed = false;
+        process_list children = children_of(getpid());
+        for (size_t i = 0; i < children.count; i++) {
+            const pid_t pid = children.items[i].pid;
+            pid_t reaped = is_inherited(pid) ? -1 : waitpid(pid, NULL, WNOHANG);
+            if (reaped == 0 && kill(pid, SIGKILL) == 0)
+                reaped = waitpid(pid, NULL, 0);
+            killed |= reaped == pid;
+        }
+        free(children.items);
+    }
 }

@@ -9,7 +9,8 @@ typedef struct connection {
     int fd;
     wire_reader reader;
     bool ours; /* the client is Sluice's */
-    int runs;  /* MPI programs that the rank has run; more than one if it is a script */
+    bool by_door;
+    struct connection *covered; /* PMI_FD's, while this one that came by the door stands for it */
     bool in_fence;
     program_list spawning; /* the parts so far of a spawn request */
     lease **leases;        /* from its allocation requests */
@@ -26,6 +27,14 @@ typedef struct request {
 
 /* Returns a status, which goes into the answer with the refusal's text. */
 typedef int command_handler(request *asked);
+
+/* server.c */
+void add_outcome(wire_writer *answer, int status);
+/* Serves all that the rank has said so far. */
+void catch_up_with(rank *client);
+
+/* door.c */
+void door_watch(void);
 
 /* spawn.c */
 command_handler serve_spawn;

@@ -21,7 +21,9 @@ static pmi_store services;
 static int give_memory(request *asked)
 {
     job *own = asked->from->job;
-    int run = ++asked->from->connection->runs;
+    int run = ++asked->from->runs;
+    if (run > 1)
+        board_forget_program(asked->from);
     if (run > own->memory_run) {
         if (own->memory >= 0)
             close(own->memory);
@@ -130,8 +132,8 @@ static int serve_abort(request *asked)
 {
     int code = wire_get_int(&asked->message, "exitcode", EXIT_FAILURE), status = code & 0xff;
     const char *why = wire_unescape(wire_get(&asked->message, "msg"));
-    session_fail(status != 0 ? status : EXIT_FAILURE, "%s aborted with status %d%s%s",
-                 rank_title(asked->from), code, why && why[0] ? ": " : "", why ? why : "");
+    session_blame(asked->from, FAILED_BY_ABORT, status != 0 ? status : EXIT_FAILURE,
+                  "aborted with status %d%s%s", code, why && why[0] ? ": " : "", why ? why : "");
     return PMI_OK;
 }
 
@@ -297,13 +299,18 @@ static const struct command {
     {"allocation_request", "allocation_result", serve_allocation_request},
 };
 
+void add_outcome(wire_writer *answer, int status)
+{
+    wire_add(answer, "rc=%d", status == PMI_OK ? 0 : -1);
+    if (status != PMI_OK) {
+        wire_add(answer, "status=%d", status);
+        wire_add_text(answer, "msg", refusal());
+    }
+}
+
 static void send_answer(request *asked, int status)
 {
-    wire_add(&asked->answer, "rc=%d", status == PMI_OK ? 0 : -1);
-    if (status != PMI_OK) {
-        wire_add(&asked->answer, "status=%d", status);
-        wire_add_text(&asked->answer, "msg", refusal());
-    }
+    add_outcome(&asked->answer, status);
     int error = wire_send(&asked->answer, asked->from->connection->fd, &asked->passed);
     if (error && error != EPIPE && error != ECONNRESET)
         session_fail(EXIT_FAILURE, "cannot answer %s: %s", rank_title(asked->from),
@@ -338,8 +345,8 @@ static void close_connection(rank *client)
     programs_free(&link->spawning);
     wire_reader_free(&link->reader);
     close(link->fd);
+    client->connection = link->covered;
     free(link);
-    client->connection = NULL;
 }
 
 /* Returns whether there may be more to read at once. */
@@ -376,12 +383,21 @@ void server_watch(void)
         for (rank *client = each->ranks; client < each->ranks + each->size; client++)
             if (client->connection)
                 loop_watch(client->connection->fd, POLLIN, on_readable, client);
+    door_watch(); /* last, since it may close what the others use */
+}
+
+void catch_up_with(rank *client)
+{
+    for (bool has_more = true; has_more && client->connection;) {
+        const bool covers = client->connection->covered != NULL;
+        has_more =
+            receive(client) || (covers && client->connection && !client->connection->covered);
+    }
 }
 
 void server_disconnect(rank *client)
 {
-    while (client->connection && receive(client))
-        continue;
-    if (client->connection)
+    catch_up_with(client);
+    while (client->connection)
         close_connection(client);
 }

@@ -4,6 +4,12 @@
 
 #include "mpiexec/job.h"
 
+/* The way in for ranks that have lost their socket. */
+void server_open_door(void);
+void server_close_door(void);
+/* Adds the variable that leads there, for a rank that gets the socket `wire` as `its_number`. */
+void server_describe_door(const rank *client, int wire, int its_number, strings *variables);
+
 /* Takes the socket over. */
 void server_connect(rank *client, int fd);
 /* Has the loop wait for requests. */

@@ -1,0 +1,72 @@
+#include "mpiexec/run/aftermath.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#include "mpiexec/run/destination.h"
+#include "mpiexec/run/output.h"
+#include "mpiexec/run/signals.h"
+#include "mpiexec/run/tree.h"
+
+enum {
+    LINGER_MS = 200, /* for what ranks left running in the background */
+    FILTER_GRACE_MS = 2000,
+    LOOK_MS = 50, /* only the end of a child wakes us */
+};
+
+static void turn_briefly(turn_function *turn)
+{
+    (void)loop_is_past(loop_now() + LOOK_MS);
+    turn();
+}
+
+void aftermath_wait(turn_function *turn, bool (*gives_up)(void))
+{
+    milliseconds next_look = loop_now() + LINGER_MS;
+    for (output_watch(); output_has_writers() && !gives_up(); output_watch()) {
+        if (loop_is_past(next_look)) {
+            if (!signals_is_any_filter_left())
+                break;
+            next_look = loop_now() + LOOK_MS;
+        }
+        turn_briefly(turn);
+    }
+    loop_forget();
+}
+
+void aftermath_clear(turn_function *turn, int signal, milliseconds deadline)
+{
+    while (!loop_is_past(deadline) && signals_is_any_handler_left(signal)) {
+        output_watch();
+        turn_briefly(turn);
+    }
+    signals_end(SIGKILL, NULL);
+    deadline = loop_now() + FILTER_GRACE_MS;
+    while (!loop_is_past(deadline) && signals_is_any_filter_left()) {
+        output_watch();
+        turn_briefly(turn);
+    }
+    tree_kill();
+}
+
+void aftermath_drain(turn_function *turn)
+{
+    output_hurry(true);
+    for (output_watch(); !output_is_drained(); output_watch())
+        turn();
+    loop_forget();
+    output_hurry(false);
+}
+
+void aftermath_keep_carrying(void)
+{
+    if (!output_has_writers() || fork() != 0)
+        return;
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    close(STDIN_FILENO);
+    for (output_watch(); !output_is_drained() && !destinations_failed(); output_watch())
+        loop_turn();
+    _exit(0);
+}

@@ -1,0 +1,97 @@
+#include "mpiexec/run/destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "mpiexec/common.h"
+
+destination *standard_out, *standard_err;
+
+static destination *all;
+
+static destination *add(int fd)
+{
+    destination *added = allocate(1, sizeof *added);
+    *added = (destination){.next = all, .sink = sink_open(fd), .is_terminal = isatty(fd)};
+    return all = added;
+}
+
+void destinations_setup(void)
+{
+    struct stat out, err;
+    const bool are_one = fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 &&
+                         out.st_dev == err.st_dev && out.st_ino == err.st_ino;
+    standard_out = add(STDOUT_FILENO);
+    standard_err = are_one ? standard_out : add(STDERR_FILENO);
+}
+
+/* If one cannot be made, opening the file says why. */
+static void make_folders(char *path)
+{
+    for (char *slash = path; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        mkdir(path, 0777);
+    }
+}
+
+static int open_file(char *path, destination **opened)
+{
+    make_folders(path);
+    const int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_NOCTTY | O_CLOEXEC, 0666);
+    if (fd >= 0) {
+        *opened = add(fd);
+        (*opened)->path = text_of("%s", path);
+        return PMI_OK;
+    }
+    const int error = errno;
+    char *what = text_of("write output to %s", path);
+    errno = error;
+    refuse_errno(what);
+    free(what);
+    return PMI_ERROR;
+}
+
+int destination_open(const char *pattern, pattern_values values, destination **opened)
+{
+    char *path = pattern_expand(pattern, values);
+    *opened = all;
+    while (*opened && !((*opened)->path && strcmp((*opened)->path, path) == 0))
+        *opened = (*opened)->next;
+    const int status = *opened ? PMI_OK : open_file(path, opened);
+    free(path);
+    return status;
+}
+
+bool destinations_flush(void)
+{
+    bool moved = false;
+    for (destination *each = all; each; each = each->next)
+        moved |= sink_flush(&each->sink);
+    return moved;
+}
+
+void destinations_watch(void)
+{
+    for (const destination *each = all; each; each = each->next)
+        sink_watch(&each->sink);
+}
+
+bool destinations_are_empty(void)
+{
+    for (const destination *each = all; each; each = each->next)
+        if (!sink_is_empty(&each->sink))
+            return false;
+    return true;
+}
+
+const destination *destinations_failed(void)
+{
+    for (const destination *each = all; each; each = each->next)
+        if (each->sink.error && (each->path || each == standard_out))
+            return each;
+    return NULL;
+}

@@ -1,0 +1,38 @@
+/* Where the ranks' output goes: to our own two streams, or to files. */
+#ifndef SLUICE_MPIEXEC_DESTINATION_H
+#define SLUICE_MPIEXEC_DESTINATION_H
+
+#include <sys/types.h>
+
+#include "mpiexec/run/loop.h"
+#include "mpiexec/run/pattern.h"
+#include "mpiexec/run/sink.h"
+
+typedef struct destination {
+    struct destination *next;
+    sink sink;
+    char *path; /* NULL for our own streams */
+    bool is_terminal;
+
+    /* How the ranks take turns, which output.c decides. */
+    int writers;
+    bool mid_line, in_long_line;
+    struct stream *floor; /* who left the line unfinished, if still there */
+    milliseconds floor_until;
+} destination;
+
+/* One and the same if both go to one file, which keeps their order. */
+extern destination *standard_out, *standard_err;
+
+void destinations_setup(void);
+/* Empties the file and makes its folders, unless it is open already. */
+int destination_open(const char *pattern, pattern_values values, destination **opened);
+
+/* Returns whether anything was written. */
+bool destinations_flush(void);
+void destinations_watch(void);
+bool destinations_are_empty(void);
+/* Our standard output or a file, if writing to it has failed; otherwise NULL. */
+const destination *destinations_failed(void);
+
+#endif
