@@ -45,9 +45,8 @@ class Library:
 
     @property
     def launcher(self) -> list[str]:
-        # Of these launchers only MPICH's does not bind ranks by itself.
-        binding = ["-bind-to", "core"] if self.name.startswith("mpich") else []
-        return [str(self.prefix / "bin/mpiexec"), *binding, "-n", "2"]
+        # Their defaults differ: MPICH does not bind, and Sluice gives each rank half the CPUs.
+        return [str(self.prefix / "bin/mpiexec"), "--bind-to", "core", "-n", "2"]
 
     def build(self, program: Path) -> None:
         mpicc = self.prefix / "bin/mpicc"

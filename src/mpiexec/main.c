@@ -23,6 +23,7 @@ int main(int argc, char **argv)
 {
     const bool serves_singleton = singleton_detect();
     options_parse(argc, argv);
+    options.ignores_allocation |= serves_singleton; /* its ranks stay on its node */
     plan_settle();
     if (!serves_singleton)
         handover_if_needed();

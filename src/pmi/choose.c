@@ -33,6 +33,9 @@ static int check_alone(void)
                                          "run Hydra without -pmi-port");
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
         int size;
+        /* Our mpiexec sets Open MPI's variable beside Hydra's, and neither ties a rank to it. */
+        if (text_starts_with(sizes[i].variable, "OMPI_") && getenv("MPI_LOCALNRANKS"))
+            continue;
         if (text_parse_int(getenv(sizes[i].variable), 2, INT_MAX, &size))
             return pmi_fail(
                 PMI_ERR_UNREACH,

@@ -62,8 +62,8 @@ refused '3 ranks would oversubscribe the hosts' -host localhost:2 -n 3 -map-by :
 refused '9 ranks would oversubscribe the 8 CPUs' -n 9 --nooversubscribe
 
 # An option goes to a launcher that has it, or is refused.
-goes 'prterun .*--bind-to none .*--output timestamp,dir=logs:copy --stdin=1 ' -hosts a,b --stdin 1 \
-    --timestamp-output --output-filename logs
+goes 'prterun .*--bind-to none .*--output timestamp --stdin=1 ' -hosts a,b --stdin 1 --timestamp-output
+PATH=$PWD/mocks:$PATH refused 'use -outfile-pattern' -hosts a,b --output-filename logs
 goes 'mpiexec.hydra .*-bind-to user:1,0 -gpus-per-proc 1 .*-envlist A,B ' -hosts a -bind-to user:1,0 -g 1 -genvlist A,B
 goes 'srun .*--input=none --output=o.%t --error=all .*--gpus-per-task 2 ' --launcher srun --stdin none -outfile o.%r -g 2
 refused 'srun, .* has nothing for --timestamp-output; --launcher prterun has' --dry-run --launcher srun --timestamp-output

@@ -84,3 +84,7 @@ for case in '-n 5:a:3,b:2' '-n 3 -map-by node:a:1,b:1,a:1,b:1' '-ppn 3:a:3,b:3' 
     # shellcheck disable=SC2086 # several words
     expect 0 "^mpiexec.hydra -hosts ${case#*:} " "$MPIEXEC" --dry-run --launcher hydra -hosts a,b ${case%%:*} true
 done
+
+# A rank may start an MPI program that runs alone, once the PMI_ variables are gone.
+compile docs/stand_in.c alone
+NOTE_OF_RUN=ran expect 0 '' "$MPIEXEC" -n 2 env -u PMI_FD -u PMI_RANK -u PMI_SIZE ./alone

@@ -23,7 +23,7 @@ static const char *lacks(void)
     const bool has_files = !streams->copies &&
                            words_pattern_keeps_to(streams->out_pattern, "rgpht%") &&
                            words_pattern_keeps_to(streams->err_pattern, "rgpht%");
-    return has_files ? NULL : "--output-filename";
+    return has_files ? NULL : "Open MPI's files for output (use -outfile-pattern)";
 }
 
 static void add_hosts(strings *argv, const host_list *layout)

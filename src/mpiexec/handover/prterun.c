@@ -14,16 +14,6 @@ static const stream_options *const streams = &options.streams;
 
 /* ---- Output ---- */
 
-/* Undoes what options/streams.c makes of Open MPI's names for files. NULL for any other pattern. */
-static char *files_directive(void)
-{
-    const char *pattern = streams->out_pattern, *end = pattern ? strstr(pattern, "%j") : NULL;
-    if (!end || end == pattern || strpbrk(pattern, ",:") || strchr(pattern, '%') != end)
-        return NULL;
-    return text_of("%s=%.*s:%s", end[-1] == '/' ? "dir" : "file", (int)(end - pattern - 1), pattern,
-                   streams->copies ? "copy" : "nocopy");
-}
-
 static void add_streams(strings *argv)
 {
     strings directives = {0};
@@ -33,15 +23,11 @@ static void add_streams(strings *argv)
         strings_add(&directives, "timestamp");
     if (streams->merges_errors)
         strings_add(&directives, "merge-stderr-to-stdout");
-    char *files = files_directive();
-    if (files)
-        strings_add(&directives, "%s", files);
     char *list = strings_join(&directives, ",");
     words_add_pair(argv, "--output", list[0] ? list : NULL);
     if (streams->input_rank != 0)
         words_add_input(argv, "--stdin=");
     free(list);
-    free(files);
     strings_free(&directives);
 }
 
@@ -58,10 +44,10 @@ static const char *lacks(void)
             return "-envlist or -envnone";
     if (streams->tag_pattern)
         return "-prepend-pattern";
-    char *files = files_directive();
-    const bool has_files = files || (!streams->out_pattern && !streams->err_pattern);
-    free(files);
-    return has_files ? NULL : "these names of files for output";
+    /* Its own --output dir= and file= lose the output, with the PMIx of Open MPI 5.0.11. */
+    return streams->out_pattern || streams->err_pattern
+               ? "files for output (use -outfile-pattern and another launcher)"
+               : NULL;
 }
 
 /* ---- Placement ---- */

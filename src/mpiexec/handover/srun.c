@@ -48,7 +48,7 @@ static const char *lacks(void)
     const bool has_files = !streams->copies &&
                            words_pattern_keeps_to(streams->out_pattern, "rh%") &&
                            words_pattern_keeps_to(streams->err_pattern, "rh%");
-    return has_files ? NULL : "these names of files for output";
+    return has_files ? NULL : "these files for output (use -outfile-pattern with %r)";
 }
 
 /* Hydra's %r and %h are Slurm's %t and %N. */

@@ -54,7 +54,7 @@ static const foreign_option table[] = {
     {"index-argv-by-rank", .advice = "a rank finds its number in PMI_RANK"},
     {"xml xml-file", .advice = "use --tag-output"},
     {"output-from", .advice = "use -outfile-pattern"},
-    {"stream-buffering", .advice = "start the program with stdbuf"},
+    {"stream stream-buffering", .advice = "start the program with stdbuf"},
     {"xterm enable-x", .advice = "start the program with xterm -e, and pass on DISPLAY with -x"},
     {"debug debugger tv stop-on-exec stop-in-init stop-in-app",
      .advice = "start the program with gdb, or use --keep-deadlock"},

@@ -179,9 +179,18 @@ static void bind_ranks(job *placed, hwloc_cpuset_t busy)
         placed->cpus = 1;
 }
 
+/* A program that started mpiexec in order to spawn needs a CPU too, though it is not our child. */
+static int count_running(void)
+{
+    int count = jobs_running_ranks();
+    for (const job *each = jobs; each; each = each->next)
+        count += each->ranks[0].connection && each->ranks[0].pid == 0 && !each->ranks[0].ended;
+    return count;
+}
+
 int placement_choose(job *placed)
 {
-    placed->cpus = machine_cpu_count() - jobs_running_ranks();
+    placed->cpus = machine_cpu_count() - count_running();
     hwloc_cpuset_t busy = jobs_busy_cpus();
     int status = acquire_blocks(placed, busy, true);
     if (status == PMI_OK)
