@@ -14,7 +14,7 @@
 #include "include/mpid_types.h"
 
 enum { CHANNEL_HEAD_MAX = 64 };
-enum { CHANNEL_FULL = -1 };
+enum { CHANNEL_FULL = -1, CHANNEL_NO_DESCRIPTOR = -1 };
 /* Programs count on a message up to this size to arrive while its sender computes, even if it was
  * never tested. A channel does well to take it however busy it is. */
 enum { CHANNEL_SMALL_DATA = 8192 };
@@ -23,13 +23,28 @@ typedef struct channel_packet {
     uint8_t kind;
     uint8_t head_size; /* a multiple of 8, up to CHANNEL_HEAD_MAX */
     bool data_stays;   /* `data` is unchanged until a loan is given back; otherwise copy it */
-    bool awaited;      /* the receiver's `place` is ready for it */
+    bool awaited;      /* the receiver's `place` is ready for it, and it needs no order */
     const void *head;
     const void *data;
     size_t length;
     void *lender;        /* the operation that is not over until the packet has left, or NULL */
     void *memory_handle; /* from this channel's registration of `data`, or NULL */
 } channel_packet;
+
+/* What a channel can do on one link, beyond sending packets. Each may be 0 or NULL. */
+typedef struct channel_traits {
+    size_t pack_piece; /* if less than the channel's */
+    /* RDMA. Sends the head and offers all the data, borrowed, for the receiver to read; or returns
+     * false, as for memory that cannot be registered. There the packet is delivered with a length
+     * of 0 and the offer as its data, which lives until it is taken or declined, or until `close`.
+     */
+    bool (*offer)(void *link, const channel_packet *packet);
+    /* Borrows `lender`, reads the data and then calls the host's `taken`; or returns false. */
+    bool (*take)(void *offer, void *to, void *memory_handle, void *lender);
+    void (*decline)(void *offer);
+    /* The device has given the peer up. The channel tells it so, and gives all loans back. */
+    void (*sever)(void *link);
+} channel_traits;
 
 /* What the device does for a channel. */
 typedef struct channel_host {
@@ -53,6 +68,18 @@ typedef struct channel_host {
     /* For `open`: all peers are on this machine and the user has named no device, so the channel
      * must not let other machines reach it. */
     bool loopback_only;
+    /* The channel cannot go on, and every operation ends with this code from `error`. */
+    void (*fail)(int error);
+
+    /* As `lost`, for a fault of this process. The channel sees to it that the peer learns of it. */
+    void (*broken)(int peer, const char *why);
+    /* From `connect`. The traits live as long as the link. */
+    void (*set_traits)(int peer, const channel_traits *traits);
+    void (*taken)(int peer, void *lender, size_t length);
+    /* What to borrow for as long as the channel may write to the `place` of that head. */
+    void *(*lender_of)(const void *head);
+    int job_size, node_size; /* in ranks; peers from `job_size` on are of other jobs */
+    size_t register_limit;   /* the most that a channel may pin for the program's buffers */
 } channel_host;
 
 /* For a channel that gains by knowing buffers in advance. */
@@ -94,7 +121,8 @@ typedef struct channel {
     /* Delivers what has arrived, and returns whether anything happened. */
     bool (*poll)(void);
     /* Prepares for sleep: gives a descriptor that becomes readable when there is work for `poll`,
-     * or room after CHANNEL_FULL. Returns false if there is work already. */
+     * or room after CHANNEL_FULL; with CHANNEL_NO_DESCRIPTOR the rank only naps. Returns false if
+     * there is work already. */
     bool (*arm)(int *descriptor);
     /* Sees all packets off and ends every link; `open` may follow. `fence` keeps polling while it
      * waits for those ranks of this job that could be linked to this one. */

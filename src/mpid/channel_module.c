@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "config.h"
 #include "include/mpid.h"
@@ -12,22 +11,15 @@
 
 channel_names channel_choice;
 
-static bool is_single_threaded(void)
-{
-    struct stat tasks; /* a link for each thread, and two more */
-    return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 3;
-}
-
 /* UCX acts on these while it is being loaded, before any code of a module runs. The first two keep
- * it from taking the program's signals. The last spares it waiting 0.4 s for other threads to leave
- * the parts of libc that it patches. */
+ * it from taking the program's signals. The last keeps it from patching libc, which takes up to
+ * 0.4 s, and serves only caches that the channel does without. */
 static const struct {
     const char *name, *value;
-    bool (*applies)(void);
 } while_loading[] = {
-    {"UCX_DEBUG_SIGNO", "0", NULL},
-    {"UCX_ERROR_SIGNALS", "", NULL},
-    {"UCX_MEM_BISTRO_GRACE_DURATION", "0", is_single_threaded},
+    {"UCX_DEBUG_SIGNO", "0"},
+    {"UCX_ERROR_SIGNALS", ""},
+    {"UCX_MEM_EVENTS", "n"},
 };
 
 int channel_module_load(const char *name, const channel **loaded)
@@ -35,7 +27,6 @@ int channel_module_load(const char *name, const channel **loaded)
     bool is_ours[COUNT_OF(while_loading)];
     for (size_t i = 0; i < COUNT_OF(while_loading); i++)
         is_ours[i] = !getenv(while_loading[i].name) &&
-                     (!while_loading[i].applies || while_loading[i].applies()) &&
                      setenv(while_loading[i].name, while_loading[i].value, false) == 0;
 
     char why[256];

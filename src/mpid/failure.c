@@ -85,6 +85,8 @@ OUT_OF_LINE void failure_settle(void)
             fail_transfers(&other->sends);
             fail_transfers(&other->pushes);
             outbox_clear(other);
+            if (other->traits->sever)
+                other->traits->sever(other->link);
             other->filling = NULL;
             other->storing = NULL;
         }

@@ -9,6 +9,13 @@
 #include "mpid/send.h"
 #include "util/limit.h"
 
+static bool receive_on_readable(peer *from, const packet_offer *head, const void *channel_offer)
+{
+    packet_offer offer = *head;
+    offer.address = (uintptr_t)channel_offer;
+    return receive_on_offer(from, &offer, "", 0);
+}
+
 OUT_OF_LINE static bool dispatch(peer *from, uint8_t kind, const void *head, const void *data,
                                  size_t length)
 {
@@ -20,6 +27,8 @@ OUT_OF_LINE static bool dispatch(peer *from, uint8_t kind, const void *head, con
         return receive_on_eager(from, &eager->envelope, eager->length, data, length);
     case PACKET_OFFER:
         return receive_on_offer(from, head, data, length);
+    case PACKET_READABLE:
+        return receive_on_readable(from, head, data);
     case PACKET_MORE:
         return receive_on_more(from, data, length);
     case PACKET_DATA:
@@ -92,7 +101,23 @@ static void *place(int id, uint8_t kind, const void *head, size_t length, void *
     return request->data.layout ? NULL : (char *)request->data.base + data->offset;
 }
 
-static void lost(int id, const char *why)
+static void *lender_of(const void *head)
+{
+    return request_at(((const packet_data *)head)->receiver);
+}
+
+static void taken(int id, void *lender, size_t length)
+{
+    if (!peer_table[id]->error)
+        receive_count(lender, length);
+}
+
+static void set_traits(int id, const channel_traits *traits)
+{
+    peer_table[id]->traits = traits;
+}
+
+static void give_up(int id, int error_class, const char *what, const char *why)
 {
     peer *other = peer_get(id);
     char cause[256];
@@ -101,7 +126,17 @@ static void lost(int id, const char *why)
     if (!other)
         run_out_of_memory();
     else if (!other->error)
-        failure_note(other, peer_error(other, MPID_ERR_PROC_ABORTED, "is lost", cause));
+        failure_note(other, peer_error(other, error_class, what, cause));
+}
+
+static void lost(int id, const char *why)
+{
+    give_up(id, MPID_ERR_PROC_ABORTED, "is lost", why);
+}
+
+static void broken(int id, const char *why)
+{
+    give_up(id, MPID_ERR_OTHER, "is cut off by a fault in this process", why);
 }
 
 /* A network library seldom says that it has run out of descriptors or address space. */
@@ -125,4 +160,9 @@ channel_host device_host = {
     .lost = lost,
     .find_peer = MPID_Peer_find,
     .error = channel_error,
+    .fail = failure_note_all,
+    .broken = broken,
+    .set_traits = set_traits,
+    .taken = taken,
+    .lender_of = lender_of,
 };

@@ -58,6 +58,9 @@ static int join(const pmi_job *job)
     describe_process(job);
     TRY(settings_read(job->rank == 0 && !peer_table));
     handoff_bypass_percent = (unsigned)settings.bypass_percent;
+    device_host.job_size = job->size;
+    device_host.node_size = job->local_size;
+    device_host.register_limit = settings.register_limit;
     TRY(launch_define_blocks());
     TRY(peers_open(job->name, job->node_count, &needs_network));
     MPIR_Process.world_context = device_host.self.job / MPID_CONTEXT_RUN * MPID_CONTEXT_RUN;

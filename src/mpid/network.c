@@ -145,6 +145,7 @@ void network_end(void)
         peer *other = peer_table[id];
         if (other && other->route == ROUTE_NETWORK) {
             other->link = NULL;
+            other->traits = &peer_no_traits;
             set_late(other, false);
         }
     }

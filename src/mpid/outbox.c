@@ -115,7 +115,8 @@ static void *packing_buffer(const peer *to, size_t *size)
     static _Alignas(CACHE_LINE) char small[8 * KIB];
     static void *large;
     if (to->route == ROUTE_NETWORK && (large || (large = malloc(network_channel->pack_piece)))) {
-        *size = network_channel->pack_piece;
+        const size_t for_link = to->traits->pack_piece;
+        *size = size_min(network_channel->pack_piece, for_link > 0 ? for_link : SIZE_MAX);
         return large;
     }
     *size = sizeof small;
@@ -187,6 +188,21 @@ bool outbox_send_piece(peer *to, MPID_Request *request, uint8_t kind, const void
             packet.memory_handle = request_memory_handle(request);
     }
     return send_data(to, request, &packet);
+}
+
+bool outbox_offer_to_read(peer *to, MPID_Request *request, const packet_offer *offer)
+{
+    const channel_packet packet = {.kind = PACKET_READABLE,
+                                   .head_size = sizeof *offer,
+                                   .head = offer,
+                                   .data = (const char *)request->data.base + offer->prefix,
+                                   .data_stays = true,
+                                   .length = offer->length - offer->prefix,
+                                   .lender = request,
+                                   .memory_handle = request_memory_handle(request)};
+    const bool went = to->traits->offer(to->link, &packet);
+    packets_sent += went;
+    return went;
 }
 
 static bool flush_controls(peer *to)

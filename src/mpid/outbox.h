@@ -22,6 +22,8 @@ void outbox_answer(peer *to, MPID_Request *receive, const packet_clear *clear);
  * Within a node that is at most `step`. Returns false if the channel had no room. */
 bool outbox_send_piece(peer *to, MPID_Request *request, uint8_t kind, const void *head,
                        size_t head_size);
+/* On a link with RDMA: sends the offer, with none of its prefix, if the rest can be read. */
+bool outbox_offer_to_read(peer *to, MPID_Request *request, const packet_offer *offer);
 /* Sends what waits, as far as there is room, and keeps the backlog. Returns whether any went. */
 bool outbox_flush(peer *to);
 /* Puts a send behind the others, and flushes. */

@@ -12,7 +12,12 @@
  *                                <- RESEND         the receiver could not read its range
  *                                <- TAKEN          the receiver has everything
  *
- * MORE continues the last EAGER or OFFER, so one peer's messages begin in order and one at a time.
+ * Over RDMA the receiver reads the rest itself. If it cannot, it answers with CLEAR as above:
+ *
+ *                READABLE, MORE... ->              an offer, whose rest the channel can read
+ *                                <- TAKEN
+ *
+ * MORE continues the last EAGER or offer, so one peer's messages begin in order and one at a time.
  * The other packets may come between. `sender` and `receiver` are the addresses of requests. */
 #ifndef SLUICE_PACKET_H
 #define SLUICE_PACKET_H
@@ -24,6 +29,7 @@ enum {
     PACKET_SMALL,     /* MPID_Envelope: an eager message in one packet */
     PACKET_EAGER,     /* packet_eager */
     PACKET_OFFER,     /* packet_offer */
+    PACKET_READABLE,  /* packet_offer */
     PACKET_MORE,      /* no head */
     PACKET_DATA,      /* packet_data */
     PACKET_CLEAR,     /* packet_clear */
@@ -51,7 +57,8 @@ typedef struct packet_offer {
     uint32_t prefix;
     bool lacks_credit; /* with credit, it would have been an eager message */
     /* On a node: whether each side is to copy half through the kernel, a word for dividing the work
-     * or SHM_NO_WORD, and the buffer's address and its key in shared memory, or 0. */
+     * or SHM_NO_WORD, and the buffer's address and its key in shared memory, or 0. The receiver of
+     * a readable offer keeps the channel's own in `address`. */
     bool by_kernel;
     int16_t claim;
     uint64_t address, key;

@@ -18,6 +18,7 @@ typedef struct address_head {
 
 peer **peer_table;
 int peer_count;
+const channel_traits peer_no_traits;
 
 static int table_capacity;
 static int pretend_nodes;
@@ -83,6 +84,7 @@ static peer *peer_new(int id, MPID_Name name, uint64_t node, route way)
         return NULL;
     *other =
         (peer){.credit = settings.eager_credit, .route = way, .id = id, .name = name, .node = node};
+    other->traits = &peer_no_traits;
     list_init(&other->sends);
     list_init(&other->pushes);
     list_init(&other->backlog);

@@ -12,9 +12,10 @@
 typedef struct peer {
     /* Contiguous messages shorter than this go straight to the ring. It is 0 while others wait. */
     size_t small_bound;
-    size_t credit;          /* what our unmatched messages may still take up there */
-    void *link;             /* the channel's; NULL until the first packet goes */
-    const channel *channel; /* of the link, unless that is shm's */
+    size_t credit;                /* what our unmatched messages may still take up there */
+    void *link;                   /* the channel's; NULL until the first packet goes */
+    const channel *channel;       /* of the link, unless that is shm's */
+    const channel_traits *traits; /* the same; never NULL */
     route route;
     int id;
     int error; /* once it has failed */
@@ -47,6 +48,8 @@ typedef struct peer {
 /* By id; NULL for a rank of this job that has not been talked to. */
 extern peer **peer_table;
 extern int peer_count;
+
+extern const channel_traits peer_no_traits;
 
 /* Sets the table up, once. Tells whether any rank of the job shares no memory with this one. */
 int peers_open(const char *job_name, int node_count, bool *needs_network);

@@ -1,12 +1,11 @@
 /* The thread that moves operations on while the program computes. It is one more waiter, whose
  * wait ends with the device, and it sleeps whenever there is nothing to do. */
-#include <pthread.h>
-#include <signal.h>
 #include <string.h>
 
 #include "config.h"
 #include "mpid/progress.h"
 #include "util/limit.h"
+#include "util/thread.h"
 
 static pthread_t thread;
 static bool is_running, must_stop;
@@ -36,12 +35,7 @@ int progress_thread_start(void)
                           "Sluice was configured with --disable-threads");
     MPID_Threads_enable();
     must_stop = false;
-    /* The program's signals go to the program's threads. */
-    sigset_t all, old;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
-    const int error = pthread_create(&thread, NULL, run, NULL);
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
+    const int error = thread_start(&thread, run);
     is_running = error == 0;
     if (is_running)
         return MPID_SUCCESS;

@@ -161,7 +161,8 @@ void pull_report(const MPID_Request *request)
     packet_taken taken = {.sender =
                               request->flags & FLAG_READ_WHOLE ? request->transfer.partner : 0,
                           .claim = request->transfer.claim};
-    if (!request->transfer.key && request->status.bytes >= PLACE_LEAST_LENGTH)
+    if (from->route == ROUTE_SHM && !request->transfer.key &&
+        request->status.bytes >= PLACE_LEAST_LENGTH)
         taken.report = time_message(from, request);
     outbox_control(from, PACKET_TAKEN, &taken, sizeof taken);
 }

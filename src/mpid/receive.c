@@ -87,11 +87,41 @@ static bool outruns_cache(size_t length)
     return expected >= CACHE_SHARE;
 }
 
+/* The channel's offer to read the message, or NULL. Using it takes a link of our own. */
+static void *readable_offer(peer *from, const packet_offer *offer)
+{
+    if (from->route != ROUTE_NETWORK || !offer->address)
+        return NULL;
+    const int error = peer_connect(from);
+    if (error)
+        failure_note(from, error);
+    return from->traits->take ? (void *)(uintptr_t)offer->address : NULL;
+}
+
+/* Starts reading all that follows the prefix, if the buffer allows that. */
+static bool read_rest(MPID_Request *request, peer *from, const packet_offer *offer)
+{
+    void *readable = readable_offer(from, offer);
+    if (!readable)
+        return false;
+    if (request->data.layout || request->status.bytes < offer->length ||
+        !from->traits->take(readable, (char *)request->data.base + offer->prefix,
+                            request_memory_handle(request), request)) {
+        from->traits->decline(readable);
+        return false;
+    }
+    request->flags |= FLAG_READ_WHOLE;
+    stats.bytes_read_by_rdma += offer->length - offer->prefix;
+    return true;
+}
+
 /* Tells the sender to go on, unless we fetch everything ourselves. Returns the bytes fetched. */
 static size_t answer(MPID_Request *request, peer *from, const packet_offer *offer)
 {
     const bool is_near = from->route == ROUTE_SHM, has_rest = request->status.bytes > offer->prefix;
     packet_clear clear = {offer->sender, (uintptr_t)request, .length = request->status.bytes};
+    if (!is_near && read_rest(request, from, offer))
+        return 0;
     if (is_near && has_rest) {
         clear.key = alloc_mem_key(request);
         if (!clear.key && pull_whole(request, offer))
@@ -214,6 +244,9 @@ void receive_on_cancel(peer *from, uint64_t sender)
     MPID_Message *message = match_find_send(from->id, sender);
     if (!message)
         return;
+    void *readable = readable_offer(from, &message->offer);
+    if (readable)
+        from->traits->decline(readable);
     match_remove_message(message);
     credit_owe(from, offer_charge(&message->offer));
     message_free(message);

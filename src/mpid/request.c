@@ -2,6 +2,7 @@
 #include "mpid/request.h"
 
 #include "mpid/memory/registry.h"
+#include "mpid/peer.h"
 
 MPID_Link requests_to_notify = LIST_EMPTY_AT(requests_to_notify);
 MPID_Link lent_requests = LIST_EMPTY_AT(lent_requests);
@@ -24,6 +25,9 @@ void request_borrow(void *lender)
 void request_give_back(void *lender)
 {
     MPID_Request *request = lender;
+    /* The packet may never have left, and failure_settle may not see the request any more. */
+    if (request->kind != KIND_RECEIVE && peer_table[request->peer]->error)
+        request->status.error = peer_table[request->peer]->error;
     if (--request->transfer.loans == 0 && request->stage == STAGE_LENT)
         request_finish(request);
 }

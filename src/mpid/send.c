@@ -73,14 +73,49 @@ static size_t piece_size(size_t bytes)
     return size_min(size_max(share / LEAST_PIECE * LEAST_PIECE, LEAST_PIECE), MOST_PIECE);
 }
 
+static size_t eager_limit(const peer *to)
+{
+    if (to->route == ROUTE_SHM)
+        return settings.eager_limit;
+    return to->traits->offer ? settings.rdma_eager_limit : settings.network_eager_limit;
+}
+
+static void count_envelope(const peer *to, MPID_Request *request, protocol how)
+{
+    stats.sent[to->route][how].messages++;
+    stats.sent[to->route][how].bytes += request->data.bytes;
+    request->stage = STAGE_PREFIX;
+}
+
+/* A static array often starts in a page of the program's file, which the kernel cannot watch for
+ * unmapping. With its first page copied, the rest can stay registered, on both sides. */
+static bool send_readable(peer *to, MPID_Request *request)
+{
+    enum { COPIED = 4 * KIB };
+    const size_t bytes = request->data.bytes;
+    if (request->data.layout || bytes <= size_max(eager_limit(to), COPIED))
+        return false;
+    const packet_offer offer = {request->envelope, bytes, (uintptr_t)request,
+                                to->credit >= COPIED + MESSAGE_CHARGE ? COPIED : 0,
+                                .claim = SHM_NO_WORD};
+    if (!outbox_offer_to_read(to, request, &offer))
+        return false;
+    request->transfer.end = offer.prefix;
+    request->flags |= FLAG_RENDEZVOUS;
+    to->credit -= offer_charge(&offer);
+    count_envelope(to, request, PROTOCOL_RENDEZVOUS);
+    return true;
+}
+
 /* Chooses the protocol, by the credit that there is when the message's turn has come. */
 static bool send_envelope(peer *to, MPID_Request *request)
 {
+    if (to->traits->offer && send_readable(to, request))
+        return true;
     const size_t bytes = request->data.bytes;
     const bool is_near = to->route == ROUTE_SHM;
     const uint64_t key = is_near && bytes >= ONE_COPY_SIZE ? alloc_mem_key(request) : 0;
-    const size_t prefix =
-        size_min(bytes, is_near ? settings.eager_limit : settings.network_eager_limit);
+    const size_t prefix = size_min(bytes, eager_limit(to));
     const bool by_kernel = is_near && !key && goes_by_kernel(to, &request->data);
     const bool sends_prefix = !key && !by_kernel && to->credit >= prefix + MESSAGE_CHARGE;
     const bool may_be_eager = !key && prefix == bytes && request->kind == KIND_SEND;
@@ -95,10 +130,7 @@ static bool send_envelope(peer *to, MPID_Request *request)
     } else if (!send_offer(to, request, key, by_kernel, may_be_eager)) {
         return false;
     }
-    traffic *sent = &stats.sent[to->route][is_eager ? PROTOCOL_EAGER : PROTOCOL_RENDEZVOUS];
-    sent->messages++;
-    sent->bytes += bytes;
-    request->stage = STAGE_PREFIX;
+    count_envelope(to, request, is_eager ? PROTOCOL_EAGER : PROTOCOL_RENDEZVOUS);
     return true;
 }
 

@@ -55,10 +55,12 @@ static bool block(const waiter *wait, bool has_network, int own_descriptor)
 {
     struct pollfd descriptors[1 + MOST_OPEN_CHANNELS] = {{own_descriptor, POLLIN, 0}};
     const int count = has_network ? open_channel_count : 0;
+    bool is_deaf = own_descriptor < 0; /* to some work, which only a short timeout then finds */
     for (int i = 0; i < count; i++) {
         descriptors[1 + i].events = POLLIN;
         if (!open_channels[i]->arm(&descriptors[1 + i].fd))
             return true;
+        is_deaf |= descriptors[1 + i].fd == CHANNEL_NO_DESCRIPTOR;
     }
     stats.sleeps++;
     watcher_is_asleep = true;
@@ -66,8 +68,8 @@ static bool block(const waiter *wait, bool has_network, int own_descriptor)
     const int depth = let_go_of_lock(wait);
     if (!has_network)
         shm_sleep(wait->timeout_ns);
-    else /* with no descriptor of our own, for lack of one, only a short timeout finds shm's work */
-        poll(descriptors, 1 + count, own_descriptor < 0 ? 1 : (int)(wait->timeout_ns / 1000000));
+    else
+        poll(descriptors, 1 + count, is_deaf ? 1 : (int)(wait->timeout_ns / 1000000));
     MPID_Lock_resume(depth);
     progress_discount(clock_now_ns() - start);
     watcher_is_asleep = false;

@@ -36,6 +36,7 @@ static const MPID_Variable counters[] = {
     COUNTER(bytes_pushed, "Bytes written through the kernel to the receiver."),
     ROUTE("local", ROUTE_LOCAL, "to other jobs on this machine, through shared memory."),
     COUNTER(bytes_packed, "Bytes of scattered buffers that were packed for sending."),
+    COUNTER(bytes_read_by_rdma, "Bytes of messages that were read straight from their senders."),
 };
 
 const MPID_Variable *MPID_Counter(int index)
@@ -66,6 +67,8 @@ void stats_report(void)
                    stats.bytes_pulled, stats.bytes_mapped);
     if (stats.bytes_pushed > 0)
         PRINT_LINE("copied once: %" PRIu64 " bytes pushed", stats.bytes_pushed);
+    if (stats.bytes_read_by_rdma > 0)
+        PRINT_LINE("read by RDMA: %" PRIu64 " bytes", stats.bytes_read_by_rdma);
     PRINT_LINE("registrations: %" PRIu64 " made, %" PRIu64 " reused, %" PRIu64 " failed",
                stats.registrations_made, stats.registrations_reused, stats.registrations_failed);
     PRINT_LINE("sleeps: %" PRIu64, stats.sleeps);

@@ -18,6 +18,7 @@ typedef struct statistics {
     uint64_t bytes_pulled; /* read from a sender that was away, through the kernel */
     uint64_t bytes_mapped; /* copied once, to or from a peer's MPID_Alloc_mem memory */
     uint64_t bytes_packed; /* of scattered buffers, for sending */
+    uint64_t bytes_read_by_rdma;
     uint64_t sleeps;
     uint64_t registrations_made, registrations_reused, registrations_failed;
     uint64_t bytes_registered; /* now, in whole pages */

@@ -111,7 +111,9 @@ OUT_OF_LINE static int wait_long(waiter *wait, MPID_Qos qos)
     sleep_leave(wait);
     if (wait->has_ended)
         return MPID_SUCCESS;
+    /* The channels then let go of the requests and buffers that they have borrowed. */
     failure_settle();
+    progress_move_packets();
     return failure_of_device;
 }
 

@@ -11,4 +11,5 @@ util_sources += \
     src/util/list.h \
     src/util/mapping.c \
     src/util/mapping.h \
+    src/util/thread.h \
     src/util/valgrind.h

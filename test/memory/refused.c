@@ -23,7 +23,7 @@ int main(void)
     MPID_Start(&send);
     CHECK_EQ(MPID_Recv(&(MPID_Data){pool, 100, NULL}, other, 0, &world, &status), MPID_SUCCESS);
     CHECK_EQ(MPID_Wait(&send), MPID_SUCCESS);
-    CHECK_EQ(spy.bytes_sent, 100);
+    CHECK_EQ(spy.bytes_sent, getenv("GUEST_IMAGE") ? 0 : 100); /* a card's small sends are copied */
 
     MPID_Comm_destroy(&world);
     CHECK(!spy_is_mapped(pool));

@@ -25,8 +25,8 @@ static void touches_no_page(void)
     char *pages = map_pages(8);
     memset(pages, 0x5a, PAGE);
     CHECK_EQ(MPID_Memory_register(pages + 1, 3 * PAGE, &world, other, BOTH), MPID_SUCCESS);
-    if (!getenv("TEST_RDMA"))
-        CHECK_EQ(resident_pages(pages, 8), 1);
+    const bool card_pins = getenv("GUEST_IMAGE") && MPID_Peer_node(0) != MPID_Peer_node(1);
+    CHECK_EQ(resident_pages(pages, 8), card_pins ? 4 : 1);
     for (size_t i = 0; i < 4 * PAGE; i++)
         CHECK_EQ(pages[i], i < PAGE ? 0x5a : 0);
     CHECK_EQ(MPID_Memory_release(pages + 1, 3 * PAGE, &world, other, BOTH), MPID_SUCCESS);
@@ -128,12 +128,12 @@ static void says_why_it_fails(void)
                        MPID_ERR_BUFFER, "not readable");
 
     CHECK_EQ(MPID_Memory_register(large, LIMIT, &world, other, BOTH), MPID_SUCCESS);
-    CHECK_EQ(MPID_Memory_register(large, 8, &world, other, BOTH), MPID_SUCCESS);
+    CHECK_EQ(MPID_Memory_register(large, 8, &world, world.rank, BOTH), MPID_SUCCESS);
     CHECK_DEVICE_ERROR(MPID_Memory_register(large + LIMIT, 1, &world, other, BOTH), MPID_ERR_NO_MEM,
                        "over the limit of 1048576 bytes (SLUICE_REGISTER_LIMIT)");
     CHECK_EQ(counter("registrations_failed"), 6);
     CHECK_EQ(MPID_Memory_release(large, LIMIT, &world, other, BOTH), MPID_SUCCESS);
-    CHECK_EQ(MPID_Memory_register(pages, 8, &world, other, MPID_MEM_READ), MPID_SUCCESS);
+    CHECK_EQ(MPID_Memory_register(pages, 8, &world, world.rank, MPID_MEM_READ), MPID_SUCCESS);
     CHECK_EQ(counter("bytes_registered"), 2 * PAGE);
 }
 

@@ -1,9 +1,8 @@
 #include "memory/spy.h"
 
-#include <dlfcn.h>
 #include <ucp/api/ucp.h>
 
-#include "support/check.h"
+#include "ucx/card.h"
 
 spy_counts spy;
 bool spy_refuses;
@@ -13,15 +12,6 @@ static struct mapping {
     const char *start, *end;
 } mappings[4096];
 
-#define REAL(function) ((__typeof__(&(function)))find_real(#function))
-
-static void *find_real(const char *name)
-{
-    void *library = dlopen("libucp.so.0", RTLD_NOW | RTLD_NOLOAD);
-    CHECK(library != NULL);
-    return dlsym(library, name);
-}
-
 /* UCX may give one handle for several calls; the latest that covers the bytes stands for them. */
 static size_t bytes_with_handle(const ucp_request_param_t *param, const char *buffer, size_t count)
 {
@@ -29,10 +19,8 @@ static size_t bytes_with_handle(const ucp_request_param_t *param, const char *bu
         return 0;
     for (int i = spy.maps - 1; i >= 0; i--) {
         if (mappings[i].handle == param->memh && mappings[i].start <= buffer &&
-            buffer + count <= mappings[i].end) {
-            spy.latest_handle = i + 1;
+            buffer + count <= mappings[i].end)
             return count;
-        }
     }
     FAIL("a transfer has a handle that does not cover it");
 }

@@ -10,7 +10,6 @@ typedef struct spy_counts {
     size_t mapped_bytes; /* now */
     /* What went with a handle. A handle that is dead or does not cover the bytes ends the test. */
     size_t bytes_sent, bytes_received;
-    int latest_handle; /* which call of ucp_mem_map, from 1, gave the one that was last used */
 } spy_counts;
 
 extern spy_counts spy;

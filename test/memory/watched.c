@@ -1,25 +1,16 @@
 /* The rules of registration, as UCX sees them. Of the three ranks, 0 and 1 share a pretend node;
- * 0 and 2 exchange the messages. Needs SLUICE_NETWORK_EAGER_LIMIT=64k. */
+ * 0 and 2 exchange the messages. Needs SLUICE_NETWORK_EAGER_LIMIT=64k. pinning.c has the rest. */
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "memory/spy.h"
-#include "support/check.h"
+#include "ucx/card.h"
 
 enum { EAGER = 64 << 10, BYTES = 1 << 20 };
 
 static MPI_Comm pair;
 static bool is_sender;
 static int other;
-
-static char *map_at(void *address)
-{
-    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | (address ? MAP_FIXED : 0);
-    char *memory = mmap(address, BYTES, PROT_READ | PROT_WRITE, flags, -1, 0);
-    CHECK(memory != MAP_FAILED);
-    return memory;
-}
 
 static MPI_Request prepare(char *buffer, int bytes, MPI_Comm comm)
 {
@@ -45,10 +36,14 @@ static size_t transfer(MPI_Request request, char *buffer, int bytes)
     return spy.bytes_sent + spy.bytes_received - before;
 }
 
-/* What is sent eagerly reaches the receiver in UCX's own buffers. */
+/* What is sent eagerly reaches the receiver in UCX's own buffers. With RDMA that is the first page,
+ * and with a card that has none it is everything. */
 static void check_whole_transfer(MPI_Request request, char *buffer)
 {
-    CHECK_EQ(transfer(request, buffer, BYTES), is_sender ? BYTES : BYTES - EAGER);
+    const char *transports = getenv("UCX_TLS");
+    const int with_card = transports && strstr(transports, "rc") ? BYTES - 4096 : 0;
+    const int with_tcp = is_sender ? BYTES : BYTES - EAGER;
+    CHECK_EQ(transfer(request, buffer, BYTES), card_is_real() ? with_card : with_tcp);
 }
 
 static void the_rank_chooses_the_method(char *buffer)
@@ -114,9 +109,9 @@ static void the_handle_goes_with_each_transfer(char *buffer)
     const int maps = spy.maps;
     for (int round = 0; round < 3; round++) {
         check_whole_transfer(large, buffer);
-        CHECK_EQ(transfer(small, buffer, 8), is_sender ? 8 : 0);
+        CHECK_EQ(transfer(small, buffer, 8), is_sender && !card_is_real() ? 8 : 0);
     }
-    CHECK(spy.maps == maps || getenv("UCX_MEM_EVENTS"));
+    CHECK_EQ(spy.maps, maps);
     MPI_Request_free(&large);
     MPI_Request_free(&small);
 }
@@ -152,26 +147,6 @@ static void a_freed_active_request_keeps_its_memory(char *buffer)
     MPI_Barrier(pair);
 }
 
-static void an_address_that_came_back_is_registered_again(char *buffer)
-{
-    MPI_Request old = prepare(buffer, BYTES, pair);
-    int maps = spy.maps;
-    munmap(buffer, BYTES);
-    map_at(buffer);
-    check_whole_transfer(old, buffer);
-    CHECK(spy.latest_handle > maps);
-
-    /* UCX cannot see this one. */
-    maps = spy.maps;
-    syscall(SYS_mmap, buffer, BYTES, PROT_READ | PROT_WRITE,
-            MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
-    MPI_Request fresh = prepare(buffer, BYTES, pair);
-    check_whole_transfer(fresh, buffer);
-    CHECK(spy.latest_handle > maps);
-    MPI_Request_free(&old);
-    MPI_Request_free(&fresh);
-}
-
 static void holes_are_left_out(char *buffer)
 {
     enum { STRIDE = BYTES / 4 };
@@ -190,8 +165,8 @@ static void a_refused_request_works_unregistered(char *buffer)
 {
     spy_refuses = true;
     MPI_Request request = prepare(buffer, BYTES, pair);
-    spy_refuses = false;
     CHECK_EQ(transfer(request, buffer, BYTES), 0);
+    spy_refuses = false;
     MPI_Request_free(&request);
 }
 
@@ -214,12 +189,12 @@ int main(int argc, char **argv)
                                      the_handle_goes_with_each_transfer,
                                      the_last_user_releases,
                                      a_freed_active_request_keeps_its_memory,
-                                     an_address_that_came_back_is_registered_again,
                                      holes_are_left_out,
                                      a_refused_request_works_unregistered,
                                      an_intercommunicator_means_the_remote_rank};
     MPI_Init(&argc, &argv);
-    char *buffer = map_at(NULL);
+    char *buffer = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(buffer != MAP_FAILED);
     is_sender = world_rank() == 0;
     other = is_sender;
     MPI_Comm_split(MPI_COMM_WORLD, world_rank() == 1 ? MPI_UNDEFINED : 0, 0, &pair);

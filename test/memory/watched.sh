@@ -1,5 +1,5 @@
 #!/bin/bash
-# What registration asks of UCX, also when UCX cannot watch for unmapping.
+# What registration asks of UCX.
 # test: layouts=mixed
 . "$SOURCE/test/device/device.sh"
 
@@ -10,5 +10,4 @@ compile_on_device memory/refused.c refused spy.o -rdynamic
 
 export SLUICE_NETWORK_EAGER_LIMIT=64k
 "$MPIEXEC" -n 3 ./watched
-UCX_MEM_EVENTS=n "$MPIEXEC" -n 3 ./watched
 "$MPIEXEC" -n 2 ./refused

@@ -98,6 +98,9 @@ int main(void)
 {
     MPI_Init(NULL, NULL);
     buffer = allocate(HUGE);
+    signal_give(name("started", 0, world_rank()));
+    for (int rank = 0; rank < world_size(); rank++)
+        signal_await(name("started", 0, rank));
     burst(1, 8);
     burst(21, 8);
     burst(16, 1000);

@@ -8,8 +8,8 @@ enum { COUNT = 3000, LARGEST = 2000 };
 static char out[COUNT][LARGEST];
 static MPI_Request requests[COUNT];
 
-/* The last sends of a burst wait in a bundle. Rank 0 leaves their requests alone, and waits in some
- * other way for what the last rank does only once it has them all. */
+/* Rank 0 leaves the requests of a burst alone, and waits in some other way for what the last rank
+ * does only once it has them all. */
 static void any_wait_sends_the_rest(void)
 {
     enum { BURST = 21 };

@@ -6,13 +6,25 @@
 
 typedef struct remote_memory {
     MPID_Link all;
+    MPID_Link busy; /* among those that have transfers; otherwise linked to itself */
     ucx_link *link;
-    ucp_rkey_h key; /* NULL once the channel has closed */
-    size_t under_way;
-    bool needs_flush; /* a put may be over here and not yet there */
+    ucp_rkey_h key;             /* NULL once the channel has closed */
+    MPID_Link waiting, started; /* transfers of several pieces */
+    size_t load;                /* of the pieces and flushes under way */
+    bool needs_flush;           /* a put may be over here and not yet there */
 } remote_memory;
 
-static MPID_Link remotes = LIST_EMPTY_AT(remotes);
+typedef struct transfer {
+    MPID_Link link;
+    bool is_put;
+    uint64_t there;
+    char *here;
+    size_t left, piece;
+    ucx_region *region;
+    ucp_request_param_t parameters; /* with the region's handle */
+} transfer;
+
+static MPID_Link remotes = LIST_EMPTY_AT(remotes), busy_remotes = LIST_EMPTY_AT(busy_remotes);
 
 static int link_error(const ucx_link *link)
 {
@@ -21,6 +33,7 @@ static int link_error(const ucx_link *link)
 
 static int open_key(void *link, const void *key, void **opened)
 {
+    UCX_ENTER();
     TRY(link_error(link));
     remote_memory *remote = calloc(1, sizeof *remote);
     if (!remote)
@@ -32,12 +45,33 @@ static int open_key(void *link, const void *key, void **opened)
         return UCX_ERROR(status, "use a peer's key");
     }
     list_append(&remotes, &remote->all);
+    list_init(&remote->busy);
+    list_init(&remote->waiting);
+    list_init(&remote->started);
     *opened = remote;
     return 0;
 }
 
+static void free_transfers(MPID_Link *list)
+{
+    LIST_FOR_EACH (link, list) {
+        ucx_region_release(CONTAINER_OF(link, transfer, link)->region);
+        free(CONTAINER_OF(link, transfer, link));
+    }
+    list_init(list);
+}
+
+static void end_transfers(remote_memory *remote)
+{
+    free_transfers(&remote->waiting);
+    free_transfers(&remote->started);
+    list_remove(&remote->busy);
+    list_init(&remote->busy);
+}
+
 static void destroy_key(remote_memory *remote)
 {
+    end_transfers(remote);
     if (remote->key)
         ucp_rkey_destroy(remote->key);
     remote->key = NULL;
@@ -45,6 +79,7 @@ static void destroy_key(remote_memory *remote)
 
 static void close_key(void *opened)
 {
+    UCX_ENTER();
     remote_memory *remote = opened;
     destroy_key(remote);
     list_remove(&remote->all);
@@ -57,61 +92,134 @@ void ucx_keys_destroy(void)
         destroy_key(CONTAINER_OF(link, remote_memory, all));
 }
 
-static void on_done(void *request, ucs_status_t status, void *user_data)
+/* ---- Pieces ---- */
+
+static void end_piece(remote_memory *remote, size_t load, void *request, ucs_status_t status)
 {
-    remote_memory *remote = user_data;
-    remote->under_way--;
+    remote->load -= load;
     if (status != UCS_OK)
         ucx_link_fail(remote->link, status);
     ucp_request_free(request);
 }
 
-static ucp_request_param_t parameters_for(remote_memory *remote)
+static void on_short_done(void *request, ucs_status_t status, void *remote)
 {
-    return (ucp_request_param_t){
-        .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
-        .cb.send = on_done,
-        .user_data = remote,
-    };
+    end_piece(remote, UCX_LEAST_LOAD, request, status);
 }
 
-static int track(remote_memory *remote, ucs_status_ptr_t request)
+static void on_long_done(void *request, ucs_status_t status, void *remote)
+{
+    end_piece(remote, UCX_LONG_PIECE, request, status);
+}
+
+static void set_callback(ucp_request_param_t *parameters, remote_memory *remote, size_t length)
+{
+    parameters->op_attr_mask |= UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA;
+    parameters->cb.send = length > UCX_LEAST_LOAD ? on_long_done : on_short_done;
+    parameters->user_data = remote;
+}
+
+static void track(remote_memory *remote, size_t length, ucs_status_ptr_t request)
 {
     if (UCS_PTR_IS_PTR(request))
-        remote->under_way++;
+        remote->load += length > UCX_LEAST_LOAD ? UCX_LONG_PIECE : UCX_LEAST_LOAD;
     else if (UCS_PTR_IS_ERR(request))
         ucx_link_fail(remote->link, UCS_PTR_STATUS(request));
+}
+
+static void start_piece(remote_memory *remote, transfer *rest)
+{
+    ucp_ep_h endpoint = remote->link->endpoint;
+    const size_t length = size_min(rest->left, rest->piece);
+    set_callback(&rest->parameters, remote, length);
+    remote->needs_flush |= rest->is_put;
+    track(remote, length,
+          rest->is_put ? ucp_put_nbx(endpoint, rest->here, length, rest->there, remote->key,
+                                     &rest->parameters)
+                       : ucp_get_nbx(endpoint, rest->here, length, rest->there, remote->key,
+                                     &rest->parameters));
+    rest->here += length;
+    rest->there += length;
+    rest->left -= length;
+}
+
+static void go_on(remote_memory *remote)
+{
+    while (!list_is_empty(&remote->waiting) && remote->load < UCX_MOST_LOAD &&
+           remote->link->fault == UCS_OK) {
+        transfer *first = CONTAINER_OF(remote->waiting.next, transfer, link);
+        start_piece(remote, first);
+        if (first->left == 0) {
+            list_remove(&first->link);
+            list_append(&remote->started, &first->link);
+        }
+    }
+    if (remote->load == 0)
+        end_transfers(remote);
+}
+
+void ucx_access_go_on(void)
+{
+    LIST_FOR_EACH (link, &busy_remotes)
+        go_on(CONTAINER_OF(link, remote_memory, busy));
+}
+
+/* ---- Transfers ---- */
+
+/* What has no handle goes in pieces that UCX copies. Before 1.14 it would ignore one. */
+static void plan(const ucx_link *link, transfer *whole)
+{
+    if (link->has_rdma && whole->left >= UCX_LEAST_ZERO_COPY && ucx_is_from(14))
+        whole->region = ucx_region_get(NULL, whole->here, whole->left, &whole->parameters);
+    whole->piece =
+        whole->region || !link->transport->is_card ? UCX_LONG_PIECE : link->transport->piece;
+}
+
+static int start(remote_memory *remote, transfer whole)
+{
+    UCX_ENTER();
+    TRY(link_error(remote->link));
+    plan(remote->link, &whole);
+    if (!whole.region && whole.left <= whole.piece) {
+        start_piece(remote, &whole);
+        return link_error(remote->link);
+    }
+    transfer *kept = malloc(sizeof *kept);
+    if (!kept) {
+        ucx_region_release(whole.region);
+        return UCX_ERROR(UCS_ERR_NO_MEMORY, "start a transfer");
+    }
+    *kept = whole;
+    list_append(&remote->waiting, &kept->link);
+    if (list_is_empty(&remote->busy))
+        list_append(&busy_remotes, &remote->busy);
+    go_on(remote);
     return link_error(remote->link);
 }
 
-static int put(void *opened, uint64_t there, const void *here, size_t length)
+static int put(void *remote, uint64_t there, const void *here, size_t length)
 {
-    remote_memory *remote = opened;
-    TRY(link_error(remote->link));
-    const ucp_request_param_t parameters = parameters_for(remote);
-    remote->needs_flush = true;
-    return track(
-        remote, ucp_put_nbx(remote->link->endpoint, here, length, there, remote->key, &parameters));
+    return start(remote,
+                 (transfer){.is_put = true, .there = there, .here = (char *)here, .left = length});
 }
 
-static int get(void *opened, uint64_t there, void *here, size_t length)
+static int get(void *remote, uint64_t there, void *here, size_t length)
 {
-    remote_memory *remote = opened;
-    TRY(link_error(remote->link));
-    const ucp_request_param_t parameters = parameters_for(remote);
-    return track(
-        remote, ucp_get_nbx(remote->link->endpoint, here, length, there, remote->key, &parameters));
+    return start(remote, (transfer){.there = there, .here = here, .left = length});
 }
 
 static bool flush(void *opened, int *error)
 {
+    UCX_ENTER();
     remote_memory *remote = opened;
-    if (remote->needs_flush && remote->link->fault == UCS_OK) {
-        const ucp_request_param_t parameters = parameters_for(remote);
+    go_on(remote);
+    if (remote->needs_flush && list_is_empty(&remote->waiting) && remote->link->fault == UCS_OK) {
+        ucp_request_param_t parameters = {0};
+        set_callback(&parameters, remote, 0);
         remote->needs_flush = false;
-        track(remote, ucp_ep_flush_nbx(remote->link->endpoint, &parameters));
+        track(remote, 0, ucp_ep_flush_nbx(remote->link->endpoint, &parameters));
     }
-    if (remote->under_way > 0)
+    if (remote->load > 0)
         return false;
     *error = link_error(remote->link);
     return true;

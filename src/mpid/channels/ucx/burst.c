@@ -2,17 +2,15 @@
  *
  * The first packets of a burst go at once, so a program that starts a few sends and then computes
  * loses nothing. Later ones gather in a bundle, which goes when it is full, when any other packet
- * is sent, and at the next poll. Until then their sends are not complete. */
+ * is sent, at the next poll, or else with the courier. Until then their sends are not complete. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "mpid/channels/ucx/ucx.h"
 
 enum { SENT_AT_ONCE = 16, MOST_PACKETS = 16, MOST_DATA = 256 };
 
 typedef struct bundle {
-    MPID_Link finished;
-    ucx_link *link;
+    ucx_operation operation;
     size_t size;
     int count;
     void *lenders[MOST_PACKETS];
@@ -22,39 +20,29 @@ typedef struct bundle {
 static ucx_link *burst_link;
 static unsigned burst_length;
 static bundle *gathering;
-/* Those that UCX is done with. Loans may be given back only from `poll`. */
-static MPID_Link finished = LIST_EMPTY_AT(finished);
 
-static void finish(bundle *sent, ucs_status_t status)
+static void end_bundle(ucx_operation *operation)
 {
-    if (status != UCS_OK)
-        ucx_link_fail(sent->link, status);
-    list_append(&finished, &sent->finished);
-}
-
-static void on_sent(void *request, ucs_status_t status, void *user_data)
-{
-    bundle *sent = user_data;
-    sent->link->sends_under_way--;
-    finish(sent, status);
-    ucp_request_free(request);
+    bundle *sent = CONTAINER_OF(operation, bundle, operation);
+    for (int i = 0; i < sent->count; i++)
+        ucx.host->give_back(sent->lenders[i]);
+    free(sent);
 }
 
 static void send_bundle(void)
 {
     bundle *full = gathering;
-    ucx_link *link = full->link;
+    ucx_link *link = full->operation.link;
     gathering = NULL;
-    const ucp_request_param_t parameters = ucx_send_parameters(on_sent, full, false);
-    ucs_status_ptr_t request = link->fault != UCS_OK
-                                   ? UCS_STATUS_PTR(link->fault)
-                                   : ucp_am_send_nbx(link->endpoint, UCX_MESSAGE_ID, NULL, 0,
-                                                     full->bytes, full->size, &parameters);
+    ucp_request_param_t parameters = ucx_operation_parameters(&full->operation, false);
+    parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
+    parameters.flags = UCP_AM_SEND_FLAG_EAGER;
     link->unflushed_bytes += full->size;
-    if (UCS_PTR_IS_PTR(request))
-        link->sends_under_way++;
-    else
-        finish(full, UCS_PTR_STATUS(request));
+    ucx_operation_track(&full->operation,
+                        link->fault != UCS_OK
+                            ? UCS_STATUS_PTR(link->fault)
+                            : ucp_am_send_nbx(link->endpoint, UCX_PACKET_ID, NULL, 0, full->bytes,
+                                              full->size, &parameters));
 }
 
 void ucx_burst_end(void)
@@ -66,9 +54,9 @@ void ucx_burst_end(void)
 
 static bool start_bundle(ucx_link *link)
 {
-    gathering = malloc(sizeof *gathering);
+    gathering = ucx_courier_is_ready() ? malloc(sizeof *gathering) : NULL;
     if (gathering) {
-        gathering->link = link;
+        gathering->operation = (ucx_operation){.link = link, .is_urgent = true, .end = end_bundle};
         gathering->size = 0;
         gathering->count = 0;
     }
@@ -77,7 +65,7 @@ static bool start_bundle(ucx_link *link)
 
 bool ucx_burst_take(ucx_link *link, const channel_packet *packet)
 {
-    const bool is_small = ucx.is_tcp_only && packet->lender && !packet->memory_handle &&
+    const bool is_small = !link->transport->is_card && packet->lender && !packet->memory_handle &&
                           packet->length > 0 && packet->length <= MOST_DATA;
     if (!is_small || link != burst_link)
         ucx_burst_end();
@@ -94,20 +82,7 @@ bool ucx_burst_take(ucx_link *link, const channel_packet *packet)
     return true;
 }
 
-bool ucx_burst_give_back(void)
+bool ucx_burst_is_gathering(void)
 {
-    const bool has_any = !list_is_empty(&finished);
-    LIST_FOR_EACH (link, &finished) {
-        bundle *sent = CONTAINER_OF(link, bundle, finished);
-        for (int i = 0; i < sent->count; i++)
-            ucx.host->give_back(sent->lenders[i]);
-        free(sent);
-    }
-    list_init(&finished);
-    return has_any;
-}
-
-bool ucx_burst_is_pending(void)
-{
-    return gathering || !list_is_empty(&finished);
+    return gathering != NULL;
 }

@@ -1,4 +1,4 @@
-/* The links to peers: connecting, noticing faults, and disconnecting. */
+/* The links to peers: connecting, faults, and disconnecting. */
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,6 +35,41 @@ ucx_link *ucx_link_of(int peer)
     return links[peer];
 }
 
+/* ---- Waiting for UCX ---- */
+
+/* The peer may be computing for long, so this naps if there is nothing to do. */
+static void progress_or_nap(void)
+{
+    struct pollfd wakeup = {.events = POLLIN};
+    if (ucp_worker_progress(ucx.worker) == 0 && ucp_worker_arm(ucx.worker) == UCS_OK &&
+        ucp_worker_get_efd(ucx.worker, &wakeup.fd) == UCS_OK)
+        poll(&wakeup, 1, 1);
+}
+
+/* Takes what a call of UCX has returned. */
+static void await(ucs_status_ptr_t request, uint64_t deadline)
+{
+    if (!UCS_PTR_IS_PTR(request))
+        return;
+    while (ucp_request_check_status(request) == UCS_INPROGRESS && clock_now_ns() < deadline)
+        progress_or_nap();
+    ucp_request_free(request);
+}
+
+/* Ends all that is under way on it. UCX can force only an endpoint that reports faults; any other
+ * ends with the worker. */
+static void close_endpoint(ucx_link *link)
+{
+    const ucp_request_param_t at_once = {.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS,
+                                         .flags = UCP_EP_CLOSE_FLAG_FORCE};
+    ucp_ep_h endpoint = link->endpoint;
+    link->endpoint = NULL;
+    if (endpoint && link->reports_faults)
+        await(ucp_ep_close_nbx(endpoint, &at_once), UINT64_MAX);
+}
+
+/* ---- Faults ---- */
+
 void ucx_link_fail(ucx_link *link, ucs_status_t fault)
 {
     if (link->fault != UCS_OK)
@@ -43,19 +78,59 @@ void ucx_link_fail(ucx_link *link, ucs_status_t fault)
     ucx.has_new_fault = true;
 }
 
+static bool means_peer_is_gone(ucs_status_t fault)
+{
+    return fault == UCS_ERR_CONNECTION_RESET || fault == UCS_ERR_ENDPOINT_TIMEOUT ||
+           fault == UCS_ERR_UNREACHABLE || fault == UCS_ERR_NOT_CONNECTED ||
+           fault == UCS_ERR_REJECTED || fault == UCS_ERR_TIMED_OUT;
+}
+
+/* Over a card, the peer would notice a closed endpoint only after a minute, or never. */
+static void say_farewell(const ucx_link *link)
+{
+    enum { PATIENCE_NS = 200000000 };
+    static ucx_label label;
+    const ucp_request_param_t plain = {0};
+    const uint64_t deadline = clock_now_ns() + PATIENCE_NS;
+    label.sender = ucx.host->self;
+    await(ucp_am_send_nbx(link->endpoint, UCX_FAREWELL_ID, &label, sizeof label, NULL, 0, &plain),
+          deadline);
+    await(ucp_ep_flush_nbx(link->endpoint, &plain), deadline);
+}
+
+static void report_fault(ucx_link *link)
+{
+    const char *cause = ucs_status_string(link->fault);
+    link->is_lost = true;
+    if (link->peer_has_left) {
+        ucx.host->lost(link->peer, "it has closed the link after a fault of its own");
+    } else if (means_peer_is_gone(link->fault)) {
+        ucx.host->lost(link->peer, cause);
+    } else {
+        ucx.host->broken(link->peer, cause);
+        if (link->endpoint)
+            say_farewell(link);
+    }
+    close_endpoint(link);
+}
+
 void ucx_links_report_faults(void)
 {
-    if (!ucx.has_new_fault)
-        return;
-    ucx.has_new_fault = false;
-    for (size_t peer = 0; peer < capacity && ucx.stage == UCX_OPEN; peer++) {
-        ucx_link *link = links[peer];
-        if (link && link->fault != UCS_OK && !link->is_lost) {
-            link->is_lost = true;
-            ucx.host->lost(link->peer, ucs_status_string(link->fault));
-        }
+    while (ucx.has_new_fault) {
+        ucx.has_new_fault = false;
+        for (size_t peer = 0; peer < capacity && ucx.stage == UCX_OPEN; peer++)
+            if (links[peer] && links[peer]->fault != UCS_OK && !links[peer]->is_lost)
+                report_fault(links[peer]);
     }
 }
+
+static void sever(void *link)
+{
+    UCX_ENTER();
+    ucx_link_fail(link, UCS_ERR_CANCELED);
+}
+
+/* ---- Connecting ---- */
 
 static void on_endpoint_fault(void *link, ucp_ep_h endpoint, ucs_status_t fault)
 {
@@ -83,18 +158,44 @@ static bool may_have_only_shared_memory(void)
     return transports && (transports[0] == '^' || !strstr(transports, "tcp"));
 }
 
+/* A launcher ends the job when one of its ranks dies, so among those, word of a death is not worth
+ * the loss of RDMA. Both sides must choose alike. */
+static bool is_worth_watching(int peer, bool costs_peer_rdma)
+{
+    return peer >= ucx.host->job_size || !(ucx.watching_costs_rdma || costs_peer_rdma);
+}
+
+static void choose_traits(ucx_link *link)
+{
+    link->transport = ucx_transport_of(link->endpoint, &link->has_rdma);
+    link->traits = (channel_traits){
+        .pack_piece = link->transport->piece,
+        .offer = link->has_rdma ? ucx_send_offer : NULL,
+        .take = ucx_offer_take,
+        .decline = ucx_offer_decline,
+        .sever = sever,
+    };
+    ucx.may_hide_data |= !link->transport->is_card && (ucx.has_card || getenv("UCX_ZCOPY_THRESH"));
+    ucx.host->set_traits(link->peer, &link->traits);
+}
+
 int ucx_link_connect(int peer, const void *address, size_t length, void **link)
 {
+    UCX_ENTER();
     (void)length; /* UCX's addresses tell their own */
+    const char *bytes = address;
     ucx_link *made = ucx_link_of(peer);
     if (!made)
         return UCX_ERROR(UCS_ERR_NO_MEMORY, "connect");
-    ucs_status_t status =
-        ucx.stage == UCX_CLOSING ? UCS_ERR_CANCELED : make_endpoint(made, address, true);
+    ucs_status_t status = ucx.stage == UCX_CLOSING || made->fault != UCS_OK
+                              ? UCS_ERR_CANCELED
+                              : make_endpoint(made, bytes + 1, is_worth_watching(peer, bytes[0]));
     if (status == UCS_ERR_UNREACHABLE && may_have_only_shared_memory())
-        status = make_endpoint(made, address, false);
+        status = make_endpoint(made, bytes + 1, false);
     /* UCX finds that a peer is gone now or later, as it happens; the device hears of it alike. */
-    if (status != UCS_OK) {
+    if (status == UCS_OK) {
+        choose_traits(made);
+    } else {
         made->endpoint = NULL;
         ucx_link_fail(made, status);
     }
@@ -102,8 +203,11 @@ int ucx_link_connect(int peer, const void *address, size_t length, void **link)
     return 0;
 }
 
+/* ---- Flushing and disconnecting ---- */
+
 bool ucx_link_flush(void *opaque_link)
 {
+    UCX_ENTER();
     ucx_link *link = opaque_link;
     ucx_burst_end();
     if (link->flush && ucp_request_check_status(link->flush) != UCS_INPROGRESS) {
@@ -118,15 +222,6 @@ bool ucx_link_flush(void *opaque_link)
     return !link->flush || link->fault != UCS_OK;
 }
 
-/* The peer may be computing for long, so this naps if there is nothing to do. */
-static void progress_or_nap(void)
-{
-    struct pollfd wakeup = {.events = POLLIN};
-    if (ucp_worker_progress(ucx.worker) == 0 && ucp_worker_arm(ucx.worker) == UCS_OK &&
-        ucp_worker_get_efd(ucx.worker, &wakeup.fd) == UCS_OK)
-        poll(&wakeup, 1, 1);
-}
-
 /* Over TCP a flush needs the peer's answer, and one of another job that has disconnected may never
  * poll again. The few bytes that have followed the flush of the disconnection fit its socket, and
  * can be read there after we are gone; so for that little we wait only briefly. */
@@ -139,28 +234,20 @@ void ucx_links_flush(void)
         if (!link)
             continue;
         const bool may_give_up = link->unflushed_bytes <= FEW_BYTES;
-        while (!ucx_link_flush(link) && !(may_give_up && clock_now_ns() > deadline))
+        while (!ucx_link_flush(link) && !(may_give_up && clock_now_ns() > deadline)) {
             progress_or_nap();
+            ucx_receive_held();
+        }
     }
 }
 
-/* UCX can force only an endpoint that reports faults; any other ends with the worker. */
 void ucx_links_disconnect(void)
 {
-    const ucp_request_param_t at_once = {.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS,
-                                         .flags = UCP_EP_CLOSE_FLAG_FORCE};
     for (size_t peer = 0; peer < capacity; peer++) {
-        const ucx_link *link = links[peer];
-        if (link && link->flush)
-            ucp_request_free(link->flush);
-        if (!link || !link->endpoint || !link->reports_faults)
-            continue;
-        ucs_status_ptr_t request = ucp_ep_close_nbx(link->endpoint, &at_once);
-        if (!UCS_PTR_IS_PTR(request))
-            continue;
-        while (ucp_request_check_status(request) == UCS_INPROGRESS)
-            progress_or_nap();
-        ucp_request_free(request);
+        if (links[peer] && links[peer]->flush)
+            ucp_request_free(links[peer]->flush);
+        if (links[peer])
+            close_endpoint(links[peer]);
     }
 }
 

@@ -1,151 +1,227 @@
-/* Registered memory.
- *
- * To an RDMA card a UCX handle means pages, not addresses: once the program has unmapped the memory
- * it would go on moving the old pages' data. So the latest unmappings are logged, and a region that
- * one of them may have touched is registered again before its next use. */
-#include <pthread.h>
+/* Registered memory: the regions that the device has asked for, which stay pinned until it removes
+ * them, and a cache of the buffers that long transfers have used. When a limit is reached, the
+ * cached region that was used least recently goes first. */
 #include <stdlib.h>
 #include <string.h>
-#include <ucm/api/ucm.h>
 
 #include "mpid/channels/ucx/ucx.h"
+#include "mpid/channels/ucx/unmapping.h"
+
+/* The cache is searched in order, for transfers that each take far longer than that. */
+enum { MOST_CACHED = 1024 };
 
 struct ucx_region {
-    MPID_Link all;
-    void *base;
-    size_t length;
+    MPID_Link link; /* in `cache` or in `others` */
+    ucx_pin pin;
     bool writable;
-    ucp_mem_h handle;    /* NULL while it is not registered */
-    unsigned users;      /* the device, and operations under way */
-    bool is_exposed;     /* peers hold a key to this very handle */
-    uint64_t checked_to; /* how many unmappings are known not to have touched it */
+    bool is_cached;
+    bool is_exposed; /* peers hold a key to this very handle */
+    unsigned users;  /* the device, and operations under way */
 };
 
-static MPID_Link regions = LIST_EMPTY_AT(regions);
+static MPID_Link cache = LIST_EMPTY_AT(cache); /* the least recently used first */
+static MPID_Link others = LIST_EMPTY_AT(others);
+static size_t cached_count, idle_bytes;
 
-/* ---- The log of unmappings ---- */
-
-enum { LOG_SIZE = 64 };
-
-/* Any thread may write to it, from inside munmap or free, without the device's lock. */
-static struct {
-    pthread_mutex_t mutex;
-    bool is_kept;
-    uint64_t count;
-    struct {
-        uintptr_t start, end;
-    } latest[LOG_SIZE];
-} unmappings = {.mutex = PTHREAD_MUTEX_INITIALIZER};
-
-static void on_unmapping(ucm_event_type_t type, ucm_event_t *event, void *unused)
+static ucx_region *region_at(MPID_Link *link)
 {
-    (void)type, (void)unused;
-    const uintptr_t start = (uintptr_t)event->vm_unmapped.address;
-    pthread_mutex_lock(&unmappings.mutex);
-    const size_t slot = unmappings.count++ % LOG_SIZE;
-    unmappings.latest[slot].start = start;
-    unmappings.latest[slot].end = start + event->vm_unmapped.size;
-    pthread_mutex_unlock(&unmappings.mutex);
+    return CONTAINER_OF(link, ucx_region, link);
 }
 
-/* The log cannot be kept under UCX_MEM_EVENTS=n. */
-static void start_log(void)
+static void destroy(ucx_region *region)
 {
-    static bool has_tried;
-    if (!has_tried)
-        unmappings.is_kept =
-            ucm_set_event_handler(UCM_EVENT_VM_UNMAPPED, 0, on_unmapping, NULL) == UCS_OK;
-    has_tried = true;
+    ucx_pin_unmap(&region->pin);
+    list_remove(&region->link);
+    free(region);
 }
 
-static uint64_t count_unmappings(void)
+/* ---- The cache ---- */
+
+/* A region that is in use lives on until its release. */
+static void evict(ucx_region *region)
 {
-    pthread_mutex_lock(&unmappings.mutex);
-    const uint64_t count = unmappings.count;
-    pthread_mutex_unlock(&unmappings.mutex);
-    return count;
+    region->is_cached = false;
+    cached_count--;
+    list_remove(&region->link);
+    list_append(&others, &region->link);
+    if (region->users > 0)
+        return;
+    idle_bytes -= ucx_pin_size(&region->pin);
+    destroy(region);
 }
 
-static bool is_surely_intact(ucx_region *region)
+static bool evict_oldest_idle(void)
 {
-    const uintptr_t start = (uintptr_t)region->base, end = start + region->length;
-    pthread_mutex_lock(&unmappings.mutex);
-    bool is_intact = unmappings.is_kept && unmappings.count - region->checked_to <= LOG_SIZE;
-    while (is_intact && region->checked_to < unmappings.count) {
-        const size_t slot = region->checked_to % LOG_SIZE;
-        is_intact = unmappings.latest[slot].end <= start || end <= unmappings.latest[slot].start;
-        region->checked_to += is_intact;
+    LIST_FOR_EACH (link, &cache) {
+        if (region_at(link)->users == 0) {
+            evict(region_at(link));
+            return true;
+        }
     }
-    pthread_mutex_unlock(&unmappings.mutex);
-    return is_intact;
+    return false;
 }
 
-/* ---- Regions ---- */
-
-static ucs_status_t map(ucx_region *region)
+static void enter_cache(ucx_region *region)
 {
-    const unsigned reading = UCP_MEM_MAP_PROT_LOCAL_READ | UCP_MEM_MAP_PROT_REMOTE_READ;
-    const unsigned writing = UCP_MEM_MAP_PROT_LOCAL_WRITE | UCP_MEM_MAP_PROT_REMOTE_WRITE;
-    const ucp_mem_map_params_t parameters = {
-        .field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH |
-                      UCP_MEM_MAP_PARAM_FIELD_PROT | UCP_MEM_MAP_PARAM_FIELD_MEMORY_TYPE,
-        .address = region->base,
-        .length = region->length,
-        .prot = region->writable ? reading | writing : reading,
-        .memory_type = UCS_MEMORY_TYPE_HOST,
-    };
-    ucp_mem_h handle;
-    region->checked_to = count_unmappings();
-    const ucs_status_t status = ucp_mem_map(ucx.context, &parameters, &handle);
-    region->handle = status == UCS_OK ? handle : NULL;
-    return status;
+    if (cached_count == MOST_CACHED)
+        evict(region_at(cache.next));
+    region->is_cached = true;
+    cached_count++;
+    list_remove(&region->link);
+    list_append(&cache, &region->link);
 }
 
-static void unmap(ucx_region *region)
+/* On the way it drops the regions inside the range, since one for all of it is about to be made. */
+static ucx_region *find_cached(uintptr_t start, uintptr_t end)
 {
-    if (region->handle)
-        ucp_mem_unmap(ucx.context, region->handle);
-    region->handle = NULL;
+    for (MPID_Link *link = cache.previous, *older; link != &cache; link = older) {
+        ucx_region *region = region_at(link);
+        const bool covers = region->pin.start <= start && end <= region->pin.end;
+        older = link->previous;
+        if (covers && ucx_pin_is_current(&region->pin, start))
+            return region;
+        if (covers || (start <= region->pin.start && region->pin.end <= end))
+            evict(region);
+    }
+    return NULL;
+}
+
+void ucx_regions_sweep(void)
+{
+    static uint64_t swept_to;
+    if (LIKELY(unmapping_count() == swept_to))
+        return;
+    swept_to = unmapping_count();
+    LIST_FOR_EACH (link, &cache)
+        if (ucx_pin_is_stale(&region_at(link)->pin))
+            evict(region_at(link));
+}
+
+/* ---- Registering ---- */
+
+/* Why a region has no handle. */
+typedef struct refusal {
+    const char *unfit_because;
+    bool is_over_limit;
+    ucs_status_t status;
+} refusal;
+
+static refusal pin(ucx_region *region)
+{
+    if (!ucx_pin_fits(&region->pin, idle_bytes))
+        return (refusal){.is_over_limit = true};
+    const char *objection = ucx_pin_prepare(&region->pin);
+    if (objection)
+        return (refusal){.unfit_because = objection};
+    while (!ucx_pin_fits(&region->pin, 0))
+        evict_oldest_idle();
+    ucs_status_t status = ucx_pin_map(&region->pin, region->writable);
+    /* The kernel or the card has a lower limit than we know of. */
+    if (status != UCS_OK && idle_bytes > 0) {
+        while (evict_oldest_idle())
+            continue;
+        status = ucx_pin_map(&region->pin, region->writable);
+    }
+    return (refusal){.status = status};
+}
+
+static ucx_region *make_region(const void *base, size_t length, bool writable)
+{
+    ucx_region *region = malloc(sizeof *region);
+    if (region) {
+        *region = (ucx_region){.pin = {.start = (uintptr_t)base, .end = (uintptr_t)base + length},
+                               .writable = writable};
+        list_append(&others, &region->link);
+    }
+    return region;
+}
+
+static int error_for(const ucx_pin *refused, refusal why)
+{
+    if (why.unfit_because)
+        return ucx.host->error(MPID_ERR_BUFFER, "cannot register %zu bytes at %p: %s",
+                               refused->end - refused->start, (void *)refused->start,
+                               why.unfit_because);
+    return why.is_over_limit ? ucx_pin_limit_error(refused)
+                             : UCX_ERROR(why.status, "register the memory");
 }
 
 static int add_region(void *base, size_t length, bool writable, void **memory_handle)
 {
-    start_log();
-    ucx_region *region = malloc(sizeof *region);
+    UCX_ENTER();
+    ucx_region *region = make_region(base, length, writable);
     if (!region)
         return UCX_ERROR(UCS_ERR_NO_MEMORY, "register the memory");
-    *region = (ucx_region){.base = base, .length = length, .writable = writable, .users = 1};
-    const ucs_status_t status = map(region);
-    if (status != UCS_OK) {
-        free(region);
-        return UCX_ERROR(status, "register the memory");
+    const refusal why = pin(region);
+    if (!region->pin.handle) {
+        const int error = error_for(&region->pin, why);
+        destroy(region);
+        return error;
     }
-    list_append(&regions, &region->all);
+    region->users = 1;
     *memory_handle = region;
     return 0;
 }
 
 static void remove_region(void *region)
 {
+    UCX_ENTER();
     ucx_region_release(region);
 }
 
 const channel_memory ucx_memory = {add_region, remove_region};
 
-ucx_region *ucx_region_use(ucx_region *region, ucp_request_param_t *parameters)
+/* ---- Using ---- */
+
+static ucx_region *use(ucx_region *region, ucp_request_param_t *parameters)
 {
-    if (!region)
-        return NULL;
-    if (!region->handle || !is_surely_intact(region)) {
-        if (region->users > 1 || region->is_exposed)
-            return NULL; /* the handle cannot be replaced under its other users */
-        unmap(region);
-        if (map(region) != UCS_OK)
-            return NULL;
-    }
     parameters->op_attr_mask |= UCP_OP_ATTR_FIELD_MEMH;
-    parameters->memh = region->handle;
+    parameters->memh = region->pin.handle;
+    if (region->is_cached) {
+        idle_bytes -= region->users == 0 ? ucx_pin_size(&region->pin) : 0;
+        list_remove(&region->link);
+        list_append(&cache, &region->link);
+    }
     region->users++;
+    return region;
+}
+
+ucx_region *ucx_region_use(ucx_region *known, ucp_request_param_t *parameters)
+{
+    return known && known->pin.handle && !ucx.has_card ? use(known, parameters) : NULL;
+}
+
+/* The handle cannot be replaced under its other users. */
+static bool is_or_becomes_current(ucx_region *known, uintptr_t address)
+{
+    if (ucx_pin_is_current(&known->pin, address))
+        return true;
+    if (known->users > 1 || known->is_exposed)
+        return false;
+    ucx_pin_unmap(&known->pin);
+    pin(known);
+    return known->pin.handle != NULL;
+}
+
+ucx_region *ucx_region_get(ucx_region *known, const void *base, size_t length,
+                           ucp_request_param_t *parameters)
+{
+    const uintptr_t start = (uintptr_t)base;
+    if (known && is_or_becomes_current(known, start))
+        return use(known, parameters);
+    ucx_region *region = find_cached(start, start + length);
+    if (region)
+        return use(region, parameters);
+    if (!(region = make_region(base, length, true)))
+        return NULL;
+    pin(region);
+    if (!region->pin.handle) {
+        destroy(region);
+        return NULL;
+    }
+    use(region, parameters);
+    if (region->pin.watched_from <= start)
+        enter_cache(region);
     return region;
 }
 
@@ -153,17 +229,19 @@ void ucx_region_release(ucx_region *region)
 {
     if (!region || --region->users > 0)
         return;
-    unmap(region);
-    list_remove(&region->all);
-    free(region);
+    if (region->is_cached)
+        idle_bytes += ucx_pin_size(&region->pin);
+    else
+        destroy(region);
 }
 
 int ucx_region_pack_key(void *memory_handle, void **key, size_t *length)
 {
+    UCX_ENTER();
     ucx_region *region = memory_handle;
     void *packed;
     size_t size;
-    const ucs_status_t status = ucp_rkey_pack(ucx.context, region->handle, &packed, &size);
+    const ucs_status_t status = ucp_rkey_pack(ucx.context, region->pin.handle, &packed, &size);
     if (status != UCS_OK)
         return UCX_ERROR(status, "make a key to the memory");
     void *copy = malloc(size);
@@ -178,6 +256,8 @@ int ucx_region_pack_key(void *memory_handle, void **key, size_t *length)
 
 void ucx_regions_unmap(void)
 {
-    LIST_FOR_EACH (link, &regions)
-        unmap(CONTAINER_OF(link, ucx_region, all));
+    LIST_FOR_EACH (link, &cache)
+        evict(region_at(link));
+    LIST_FOR_EACH (link, &others)
+        ucx_pin_unmap(&region_at(link)->pin);
 }

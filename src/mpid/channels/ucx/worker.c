@@ -1,166 +1,113 @@
-/* Starting and ending UCX, progress and sleep: the module's face to the device. */
+/* Opening and closing, progress and sleep: the module's face to the device. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "mpid/channels/ucx/ucx.h"
 
 ucx_state ucx;
 
-static ucp_address_t *own_address;
+static char *own_address;
 static int wakeup_descriptor;
 
-static bool has_only_tcp(void)
+static ucs_status_t set_handlers(void)
 {
-    return access("/dev/infiniband", F_OK) != 0;
-}
-
-/* When a socket is full, UCX's copying protocols keep the rest of a message and call it sent, so
- * that it arrives only once the sender is back in the library. Its zero-copy protocol tells the
- * truth, and over TCP it costs no more. */
-static ucs_status_t tune_for_tcp(ucp_config_t *config)
-{
-    return getenv("UCX_ZCOPY_THRESH") ? UCS_OK : ucp_config_modify(config, "ZCOPY_THRESH", "1");
-}
-
-/* UCX's TCP listens on every interface that it may use, and trusts whoever reaches it. If UCX_TLS
- * rules TCP out, the user has asked for other devices, and nothing listens. */
-static ucs_status_t confine_to_loopback(ucp_config_t *config)
-{
-    const char *names = getenv("UCX_TLS");
-    const bool may_use_tcp =
-        !names ||
-        (names[0] == '^' ? !strstr(names, "tcp") : strstr(names, "tcp") || strstr(names, "all"));
-    return may_use_tcp ? ucp_config_modify(config, "NET_DEVICES", "lo") : UCS_OK;
-}
-
-static int start_context(void)
-{
-    ucp_config_t *config;
-    ucs_status_t status = ucp_config_read(NULL, NULL, &config);
-    if (status != UCS_OK)
-        return UCX_ERROR(status, "read its UCX_ variables");
-    const ucp_params_t parameters = {
-        .field_mask = UCP_PARAM_FIELD_FEATURES,
-        .features = UCP_FEATURE_AM | UCP_FEATURE_RMA | UCP_FEATURE_WAKEUP,
-    };
-    if (ucx.is_tcp_only)
-        status = tune_for_tcp(config);
-    if (status == UCS_OK && ucx.host->loopback_only)
-        status = confine_to_loopback(config);
-    if (status == UCS_OK)
-        status = ucp_init(&parameters, config, &ucx.context);
-    ucp_config_release(config);
-    return status == UCS_OK ? 0 : UCX_ERROR(status, "start (see UCX_TLS and UCX_NET_DEVICES)");
-}
-
-/* Names like " tcp/eth0", for the caller to free; or NULL. UCX lists them only in a report. */
-static char *list_transports(void)
-{
-    char *report = NULL;
-    size_t report_size, length = 0;
-    FILE *stream = open_memstream(&report, &report_size);
-    if (!stream)
-        return NULL;
-    ucp_context_print_info(ucx.context, stream);
-    fclose(stream);
-    for (char *rest = report; rest;) {
-        const char *line = strsep(&rest, "\n");
-        const char *name = strstr(line, " resource ") ? strrchr(line, ' ') : "";
-        const size_t name_length = strlen(name);
-        memmove(report + length, name, name_length);
-        length += name_length;
+    ucs_status_t status = UCS_OK;
+    for (unsigned id = 0; id <= UCX_FAREWELL_ID && status == UCS_OK; id++) {
+        const ucp_am_handler_param_t handler = {
+            .field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_FLAGS |
+                          UCP_AM_HANDLER_PARAM_FIELD_CB | UCP_AM_HANDLER_PARAM_FIELD_ARG,
+            .id = id,
+            .flags = UCP_AM_FLAG_WHOLE_MSG,
+            .cb = ucx_receive,
+            .arg = (void *)(uintptr_t)id,
+        };
+        status = ucp_worker_set_am_recv_handler(ucx.worker, &handler);
     }
-    if (report)
-        report[length] = '\0';
-    return report;
-}
-
-/* Longer segments take fewer system calls. Both ends of a connection must have them, so every
- * process that can use TCP does; in any other, UCX would warn of an unused variable. */
-static ucs_status_t create_worker(const ucp_worker_params_t *parameters)
-{
-    static const char variable[] = "UCX_TCP_RX_SEG_SIZE";
-    char *transports = getenv(variable) ? NULL : list_transports();
-    ucx.has_long_segments =
-        transports && strstr(transports, " tcp/") && setenv(variable, "192k", false) == 0;
-    free(transports);
-    const ucs_status_t status = ucp_worker_create(ucx.context, parameters, &ucx.worker);
-    if (ucx.has_long_segments)
-        unsetenv(variable);
     return status;
 }
 
-static int start_worker(size_t *address_length)
+static ucs_status_t make_address(size_t *length)
 {
-    const ucp_worker_params_t parameters = {
-        .field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
-        .thread_mode = UCS_THREAD_MODE_SERIALIZED,
-    };
-    ucs_status_t status = create_worker(&parameters);
+    ucp_address_t *address;
+    const ucs_status_t status = ucp_worker_get_address(ucx.worker, &address, length);
     if (status != UCS_OK)
-        return UCX_ERROR(status, "make a worker");
-
-    const ucp_am_handler_param_t handler = {
-        .field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_FLAGS |
-                      UCP_AM_HANDLER_PARAM_FIELD_CB,
-        .id = UCX_MESSAGE_ID,
-        .flags = UCP_AM_FLAG_WHOLE_MSG,
-        .cb = ucx_receive,
-    };
-    status = ucp_worker_set_am_recv_handler(ucx.worker, &handler);
-    if (status == UCS_OK)
-        status = ucp_worker_get_efd(ucx.worker, &wakeup_descriptor);
-    if (status == UCS_OK)
-        status = ucp_worker_get_address(ucx.worker, &own_address, address_length);
-    if (status == UCS_OK)
-        return 0;
-    ucp_worker_destroy(ucx.worker);
-    return UCX_ERROR(status, "set up its worker");
+        return status;
+    own_address = malloc(1 + *length);
+    if (own_address) {
+        own_address[0] = (char)ucx.watching_costs_rdma;
+        memcpy(own_address + 1, address, (*length)++);
+    }
+    ucp_worker_release_address(ucx.worker, address);
+    return own_address ? UCS_OK : UCS_ERR_NO_MEMORY;
 }
 
 static int ucx_open(const channel_host *host, const void **address, size_t *length)
 {
-    ucx = (ucx_state){.host = host, .is_tcp_only = has_only_tcp()};
-    TRY(start_context());
-    const int error = start_worker(length);
-    if (error) {
+    ucx = (ucx_state){.host = host, .finished_operations = LIST_EMPTY_AT(ucx.finished_operations)};
+    TRY(ucx_context_start());
+    ucs_status_t status = set_handlers();
+    if (status == UCS_OK)
+        status = ucp_worker_get_efd(ucx.worker, &wakeup_descriptor);
+    if (status == UCS_OK)
+        status = make_address(length);
+    if (status != UCS_OK) {
+        ucp_worker_destroy(ucx.worker);
         ucp_cleanup(ucx.context);
-        return error;
+        return UCX_ERROR(status, "set up its worker");
     }
+    ucx_pins_start();
     *address = own_address;
     return 0;
 }
 
+/* Faults come last: a peer may have taken all that we sent, answered, and only then ended. */
 static bool ucx_poll(void)
 {
+    UCX_ENTER();
     ucx_burst_end();
-    const bool has_moved = ucp_worker_progress(ucx.worker) > 0 || ucx.has_new_fault;
-    ucx_links_report_faults();
-    return ucx_burst_give_back() || has_moved;
+    bool has_moved = ucp_worker_progress(ucx.worker) > 0;
+    has_moved |= ucx_receive_held();
+    has_moved |= ucx_operations_end();
+    ucx_access_go_on();
+    if (UNLIKELY(ucx.has_new_fault)) {
+        ucx_links_report_faults();
+        ucx_operations_end();
+        has_moved = true;
+    }
+    if (ucx.has_card)
+        ucx_regions_sweep();
+    return has_moved;
 }
 
 static bool ucx_arm(int *descriptor)
 {
-    *descriptor = wakeup_descriptor;
-    return !ucx.has_new_fault && !ucx_burst_is_pending() && ucp_worker_arm(ucx.worker) == UCS_OK;
+    UCX_ENTER();
+    *descriptor = ucx.has_silent_transport ? CHANNEL_NO_DESCRIPTOR : wakeup_descriptor;
+    if (ucx.has_new_fault || ucx_burst_is_gathering() || ucx_receive_held_bytes() > 0 ||
+        !list_is_empty(&ucx.finished_operations) || ucp_worker_arm(ucx.worker) != UCS_OK)
+        return false;
+    ucx_courier_stand_by();
+    return true;
 }
 
 /* No rank disconnects while another may still send to it, and none takes its worker away while
  * another needs its answer to disconnect. */
 static void ucx_close(int (*fence)(void))
 {
-    ucx_links_flush();
+    ucx_courier_stop();
     ucx.stage = UCX_ENDING;
+    ucx_links_flush();
     fence();
     ucx.stage = UCX_CLOSING;
+    ucx_offers_decline_all();
     ucx_keys_destroy();
     ucx_links_disconnect();
     fence();
-    ucp_worker_release_address(ucx.worker, own_address);
+    ucx_receive_held();
+    free(own_address);
     ucp_worker_destroy(ucx.worker);
-    ucx_burst_give_back();
+    ucx_operations_end();
     ucx_links_free();
     ucx_regions_unmap();
     ucp_cleanup(ucx.context);
@@ -168,7 +115,7 @@ static void ucx_close(int (*fence)(void))
 
 static void ucx_describe(char *text, size_t size)
 {
-    char *transports = list_transports();
+    char *transports = ucx_transports_list();
     snprintf(text, size, "UCX %s, with%s", ucp_get_version_string(), transports ? transports : "");
     free(transports);
 }

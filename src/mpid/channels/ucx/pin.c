@@ -1,0 +1,164 @@
+/* One registration with UCX.
+ *
+ * To a card a handle means pages, not addresses: once the program has unmapped the memory, the card
+ * would go on moving the old pages. So a handle is used again only if the kernel would have told of
+ * any change. Without a card nothing is pinned, and a handle never goes stale. */
+#include <linux/capability.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "mpid/channels/ucx/ucx.h"
+#include "mpid/channels/ucx/unmapping.h"
+#include "util/mapping.h"
+
+static size_t pinned_bytes, most_pinned;
+static const char *limit_name;
+
+/* ---- The bound ---- */
+
+/* What RLIMIT_MEMLOCK leaves of memory to pin. */
+static size_t room_under_rlimit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+        return SIZE_MAX;
+    size_t room = limit.rlim_cur;
+    char line[256];
+    FILE *status = fopen("/proc/self/status", "re");
+    while (status && fgets(line, sizeof line, status)) {
+        if (strncmp(line, "VmPin:", 6) == 0)
+            room -= size_min(room, strtoull(line + 6, NULL, 10) * KIB);
+        if (strncmp(line, "CapEff:", 7) == 0 && strtoull(line + 7, NULL, 16) >> CAP_IPC_LOCK & 1)
+            room = SIZE_MAX;
+    }
+    if (status)
+        fclose(status);
+    return room;
+}
+
+/* UCX gets half of the room: its own buffers grow, and it cannot do without them. */
+void ucx_pins_start(void)
+{
+    const size_t share = room_under_rlimit() / 2, setting = ucx.host->register_limit;
+    most_pinned = size_min(share, setting);
+    limit_name = share < setting ? "half of what RLIMIT_MEMLOCK, ulimit -l, leaves"
+                                 : "SLUICE_REGISTER_LIMIT";
+}
+
+static size_t pinned_by(const ucx_pin *pin)
+{
+    const size_t page = (size_t)getpagesize();
+    return ucx.has_card ? size_round_up(pin->end, page) - pin->start / page * page : 0;
+}
+
+bool ucx_pin_fits(const ucx_pin *pin, size_t freed_bytes)
+{
+    return pinned_bytes - freed_bytes + pinned_by(pin) <= most_pinned;
+}
+
+int ucx_pin_limit_error(const ucx_pin *pin)
+{
+    return ucx.host->error(MPID_ERR_NO_MEM,
+                           "cannot pin %zu bytes: over the limit of %zu bytes (%s), of which %zu "
+                           "are in use",
+                           pinned_by(pin), most_pinned, limit_name, pinned_bytes);
+}
+
+size_t ucx_pin_size(const ucx_pin *pin)
+{
+    return pin->handle ? pinned_by(pin) : 0;
+}
+
+/* ---- Registering ---- */
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static bool is_memory_alone(const mapping *shared)
+{
+    static const char *const names[] = {"/memfd:", "/dev/shm/",      "/dev/zero",
+                                        "/SYSV",   "/anon_hugepage", "[anon_shmem:"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (starts_with(shared->name, names[i]))
+            return true;
+    return false;
+}
+
+/* A file can lose its pages to ftruncate or fallocate, in any process, and no event tells of it.
+ * The device does that to its own shared memory only after it has unmapped the pages. */
+static bool only_we_can_change(const mapping *found)
+{
+    return !found->has_file || starts_with(found->name, "/memfd:sluice ");
+}
+
+/* UCX always registers for writing, and so would dirty every page of a file. */
+static const char *judge_and_watch(const mapping *found, void *opaque_pin)
+{
+    ucx_pin *pin = opaque_pin;
+    if (!found->is_writable || !found->is_readable)
+        return "not writable, and UCX pins only memory that is";
+    if (found->is_shared && !is_memory_alone(found))
+        return "a mapped file, whose pages a card would make dirty";
+    if (!only_we_can_change(found) || !unmapping_watch(found->start, found->end))
+        pin->watched_from = UINTPTR_MAX;
+    else if (pin->watched_from == UINTPTR_MAX)
+        pin->watched_from = found->start;
+    return NULL;
+}
+
+const char *ucx_pin_prepare(ucx_pin *pin)
+{
+    pin->watched_from = UINTPTR_MAX;
+    pin->checked_to = unmapping_count();
+    if (!ucx.has_card)
+        return NULL;
+    return mapping_check((void *)pin->start, pin->end - pin->start, judge_and_watch, pin);
+}
+
+ucs_status_t ucx_pin_map(ucx_pin *pin, bool writable)
+{
+    const unsigned reading = UCP_MEM_MAP_PROT_LOCAL_READ | UCP_MEM_MAP_PROT_REMOTE_READ;
+    const unsigned writing = UCP_MEM_MAP_PROT_LOCAL_WRITE | UCP_MEM_MAP_PROT_REMOTE_WRITE;
+    const ucp_mem_map_params_t parameters = {
+        .field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH |
+                      UCP_MEM_MAP_PARAM_FIELD_PROT | UCP_MEM_MAP_PARAM_FIELD_MEMORY_TYPE,
+        .address = (void *)pin->start,
+        .length = pin->end - pin->start,
+        .prot = writable ? reading | writing : reading,
+        .memory_type = UCS_MEMORY_TYPE_HOST,
+    };
+    ucp_mem_h handle;
+    ucx_log_set_quiet(true);
+    const ucs_status_t status = ucp_mem_map(ucx.context, &parameters, &handle);
+    ucx_log_set_quiet(false);
+    pin->handle = status == UCS_OK ? handle : NULL;
+    pinned_bytes += ucx_pin_size(pin);
+    return status;
+}
+
+void ucx_pin_unmap(ucx_pin *pin)
+{
+    pinned_bytes -= ucx_pin_size(pin);
+    if (pin->handle)
+        ucp_mem_unmap(ucx.context, pin->handle);
+    pin->handle = NULL;
+}
+
+/* ---- Using it again ---- */
+
+bool ucx_pin_is_stale(ucx_pin *pin)
+{
+    return unmapping_has_touched(pin->start, pin->end, &pin->checked_to);
+}
+
+/* The first look at the log keeps the probe off memory that the program watches itself. */
+bool ucx_pin_is_current(ucx_pin *pin, uintptr_t address)
+{
+    return pin->handle && address >= pin->watched_from && !ucx_pin_is_stale(pin) &&
+           unmapping_is_settled(address) && !ucx_pin_is_stale(pin);
+}

@@ -1,0 +1,19 @@
+/* Threads of the library's own. */
+#ifndef SLUICE_THREAD_H
+#define SLUICE_THREAD_H
+
+#include <pthread.h>
+#include <signal.h>
+
+/* pthread_create, with all signals blocked: the program's signals go to the program's threads. */
+static inline int thread_start(pthread_t *thread, void *(*run)(void *))
+{
+    sigset_t all, old;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &old);
+    const int error = pthread_create(thread, NULL, run, NULL);
+    pthread_sigmask(SIG_SETMASK, &old, NULL);
+    return error;
+}
+
+#endif
