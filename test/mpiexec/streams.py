@@ -109,8 +109,8 @@ class Output(unittest.TestCase):
         self.assertEqual(run("-n", "3", "printf", "AAAA").stdout, b"AAAA" * 3)
 
     def test_a_line_that_a_buffer_has_cut_is_not_broken_into(self):
-        job = run("sh", "-c", "head -c 4096 /dev/zero; touch cut; until [ -e said ]; do sleep 0.01; "
-                  "done; echo", ":", "sh", "-c",
+        job = run("sh", "-c", "head -c 4096 /dev/zero; touch cut; "
+                  "until [ -e said ]; do sleep 0.01; done; echo", ":", "sh", "-c",
                   "until [ -e cut ]; do sleep 0.01; done; sleep 0.1; seq 300000; touch said")
         self.assertTrue(bytes(4096) in job.stdout.split(b"\n"))
 

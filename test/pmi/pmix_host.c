@@ -187,7 +187,8 @@ static void describe_nodes(int others, pmix_info_t maps[2])
 static void register_job(const pmix_proc_t *rank)
 {
     static pmix_info_t own[2], job[7];
-    const int others = getenv("NODES") ? (int)strtol(getenv("NODES"), NULL, 10) : 0;
+    const char *nodes = getenv("NODES");
+    const int others = nodes ? (int)strtol(nodes, NULL, 10) : 0;
     if (others > 0)
         describe_nodes(others, &job[5]);
     static pmix_data_array_t own_array = {PMIX_INFO, 2, own};
