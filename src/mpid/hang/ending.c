@@ -106,9 +106,9 @@ static void on_crash(int number, siginfo_t *details, void *context)
         find_place_in_copy(ending, __builtin_return_address(0));
     else if (getpid() == owner)
         sleep(SEARCH_PATIENCE_S + 1); /* the thread that failed first ends the process */
-    /* The signal comes again as we return, with its details, in the place where it came first. */
+    /* A fault comes again as we return, in the place where it came first. */
     signal(number, SIG_DFL);
-    if (syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), number, details) != 0)
+    if (details->si_code <= 0)
         raise(number);
 }
 
