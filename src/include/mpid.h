@@ -148,6 +148,11 @@ int MPID_Wait_until(bool (*is_over)(void *), void *argument, const MPID_Comm *co
 void MPID_Spin_until(bool (*is_over)(void *), void *argument);
 /* Waits until the request is done, and returns the error in its status. */
 int MPID_Wait(MPID_Request *request);
+/* For waits on shared memory, which no failed request would end. The first costs one load, and
+ * turns true by progress. The second gives the error that names a dead peer, or MPID_SUCCESS. It
+ * may miss a recent death; but a peer on this node that it calls dead will never store again. */
+bool MPID_Any_peer_has_failed(void);
+int MPID_Peer_death(int peer);
 /* Progress calls a hook, which stays in the caller's memory, until it is removed. A hook may remove
  * itself and add others. */
 void MPID_Hook_add(MPID_Hook *hook);

@@ -6,6 +6,7 @@
 #include "mpid/comm.h"
 #include "mpid/credit.h"
 #include "mpid/failure.h"
+#include "mpid/hang/death.h"
 #include "mpid/hang/stall.h"
 #include "mpid/network.h"
 #include "mpid/outbox.h"
@@ -116,9 +117,11 @@ void MPID_Progress(void)
         return;
     if (UNLIKELY(stall_is_asked()))
         stall_answer_polling();
+    const bool has_long_been_idle = ++idle_polls % IDLE_POLLS_A_YIELD == 0;
+    if (has_long_been_idle)
+        death_look();
     /* The rank, or thread, that the caller is polling for may need this CPU. */
-    if (shm_is_crowded(progress_cpus) ||
-        (MPID_threads_enabled && ++idle_polls % IDLE_POLLS_A_YIELD == 0))
+    if (shm_is_crowded(progress_cpus) || (MPID_threads_enabled && has_long_been_idle))
         progress_yield(clock_now_ns());
 }
 

@@ -102,6 +102,21 @@ bool arena_all_have_read(Arena *arena, Position position)
     return true;
 }
 
+OUT_OF_LINE bool arena_find_death(Arena *arena)
+{
+    for (int member = 0; member < arena->size && !arena->death; member++)
+        arena->death = MPID_Peer_death(arena->comm->peers[team_rank_in_comm(arena->team, member)]);
+    return arena->death != MPI_SUCCESS;
+}
+
+OUT_OF_LINE int arena_fail_turn(Arena *arena)
+{
+    arena->cursor.exchange = NULL;
+    arena->cursor.awaited_bytes = 0;
+    arena->turn++;
+    return arena->death;
+}
+
 /* A member that has finished the last turn never touches the memory again. After mismatched calls
  * that may be a later turn than the leader's last. */
 static bool is_deserted(Arena *arena)
@@ -145,7 +160,8 @@ void arena_leave(Arena *arena)
     if (!list_is_empty(&arena->queue)) {
         /* MPI_Finalize has come before the end of a collective, whose request still points here. */
         MPID_Hook_remove(&arena->hook);
-    } else if (arena->rank != LEADER) {
+    } else if (arena->rank != LEADER || arena->death) {
+        /* After a death nobody can tell when all are done, so the memory lasts as the job does. */
         MPID_Shared_unmap(arena->boards, shared_bytes(arena));
         free_view(arena);
     } else if (is_deserted(arena)) {

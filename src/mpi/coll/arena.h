@@ -118,6 +118,7 @@ typedef struct Arena {
     MPID_Hook hook;  /* runs those; or, once the arena is left, frees it */
 
     uint32_t turn, turns_taken;
+    int death;                       /* of a member; from then on every turn fails with it */
     Position all_read_up_to;         /* as far as this member knows */
     Position free_from[ARENA_DEPTH]; /* its own note and slot, and the common slot, at each place */
     bool was_brief; /* in the last turn, this member heard of one piece from each other member */
@@ -138,6 +139,17 @@ int arena_wait_for_retired(void);
 
 /* Looks at all boards. If all members have read up to `position`, their reads happened before. */
 bool arena_all_have_read(Arena *arena, Position position);
+
+bool arena_find_death(Arena *arena);
+
+/* For a member that would have to wait. It sets `death`. */
+static inline bool arena_has_lost_member(Arena *arena)
+{
+    return UNLIKELY(MPID_Any_peer_has_failed()) && arena_find_death(arena);
+}
+
+/* Ends the present turn without a word to the others, who find the death as they wait for it. */
+int arena_fail_turn(Arena *arena);
 
 /* Returns the first of `count` turns in a row. */
 static inline uint32_t arena_take_turns(Arena *arena, uint32_t count)

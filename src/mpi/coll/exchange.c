@@ -428,14 +428,18 @@ static bool is_over(const Cursor *cursor)
 __attribute__((flatten)) bool exchange_can_advance(Arena *arena, uint32_t turn)
 {
     cursor_fetch_awaited(&arena->cursor);
-    return arena->turn == turn &&
-           (!arena->cursor.exchange || can_read(arena) || can_post(arena) || can_collect(arena));
+    return arena->turn == turn && (!arena->cursor.exchange || can_read(arena) || can_post(arena) ||
+                                   can_collect(arena) || arena_has_lost_member(arena));
 }
 
 bool exchange_advance(Arena *arena, uint32_t turn, const Exchange *exchange, Verdict *verdict)
 {
     if (arena->turn != turn)
         return false;
+    if (UNLIKELY(arena->death)) {
+        verdict_fail(verdict, arena_fail_turn(arena));
+        return true;
+    }
     if (!arena->cursor.exchange)
         begin_turn(arena, exchange, verdict);
     for (bool moved = true; moved && !is_over(&arena->cursor);) {

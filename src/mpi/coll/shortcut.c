@@ -16,7 +16,7 @@ static bool all_have_posted(void *argument)
     for (; arena->cursor.arrived < arena->size; arena->cursor.arrived++)
         if (arena->cursor.arrived != arena->rank &&
             !arena_has_posted(arena, arena->cursor.arrived, 0))
-            return false;
+            return arena_has_lost_member(arena);
     return true;
 }
 
@@ -70,7 +70,8 @@ static inline int meet(MPIR_Comm *comm, Arena *arena, uint64_t head)
     /* The device would give the CPU away at once, and only to members that are waiting too. */
     if (arena->is_crowded && is_last_on_cpu(arena))
         MPID_Spin_until(all_have_posted, arena);
-    return MPID_Wait_for(all_have_posted, explain_arena, arena, &comm->device);
+    TRY(MPID_Wait_for(all_have_posted, explain_arena, arena, &comm->device));
+    return UNLIKELY(arena->death) ? arena_fail_turn(arena) : MPI_SUCCESS;
 }
 
 /* One that has posted in the new turn needs nothing of the last until it has used all notes. */
@@ -119,9 +120,9 @@ static char *cell_of_root(const Arena *arena, int root, size_t length)
 /* Here the cursor names the one member that is awaited. */
 static bool root_has_posted(void *argument)
 {
-    const Arena *arena = argument;
+    Arena *arena = argument;
     cursor_fetch_awaited(&arena->cursor);
-    return arena_has_posted(arena, arena->cursor.arrived, 0);
+    return arena_has_posted(arena, arena->cursor.arrived, 0) || arena_has_lost_member(arena);
 }
 
 static int await_root(const MPIR_Comm *comm, Arena *arena, int root, size_t length)
@@ -131,7 +132,7 @@ static int await_root(const MPIR_Comm *comm, Arena *arena, int root, size_t leng
         cursor_await(&arena->cursor, cell_of_root(arena, root, length), length);
     const int error = MPID_Wait_for(root_has_posted, explain_arena, arena, &comm->device);
     arena->cursor.awaited_bytes = 0;
-    return error;
+    return UNLIKELY(arena->death) ? arena_fail_turn(arena) : error;
 }
 
 static int take_from_root(Arena *arena, Stamp stamp, MPID_Data data, int root)

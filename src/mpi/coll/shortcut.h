@@ -11,7 +11,7 @@ static inline bool shortcut_is_open(const MPIR_Comm *comm, const MPIR_Form *form
 {
     Arena *arena = comm->coll ? comm->coll->arena : NULL;
     return arena && form->kind == MPIR_BLOCKING && comm->coll->team.shares_memory &&
-           arena->turn == arena->turns_taken && arena_has_room(arena, 0);
+           arena->turn == arena->turns_taken && !arena->death && arena_has_room(arena, 0);
 }
 
 /* A broadcast of so much is always one piece. */

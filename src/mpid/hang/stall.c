@@ -13,6 +13,7 @@
 #include "mpid/channels/shm/shm.h"
 #include "mpid/credit.h"
 #include "mpid/hang/account.h"
+#include "mpid/hang/death.h"
 #include "mpid/network.h"
 #include "mpid/progress.h"
 #include "mpid/pull.h"
@@ -171,6 +172,7 @@ static bool is_report_due(const waiter *wait, uint64_t now)
 OUT_OF_LINE bool stall_check(waiter *wait, uint64_t now, uint64_t idle_ns)
 {
     wait->checked_at = now;
+    death_look();
     if (is_report_due(wait, now)) {
         wait->is_reported = true;
         print_report(wait);

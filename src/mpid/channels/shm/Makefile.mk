@@ -1,5 +1,6 @@
 device_sources += \
     src/mpid/channels/shm/balance.c \
+    src/mpid/channels/shm/deaths.c \
     src/mpid/channels/shm/direct.c \
     src/mpid/channels/shm/heap.c \
     src/mpid/channels/shm/lane.c \

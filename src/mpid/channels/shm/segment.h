@@ -37,6 +37,7 @@ typedef struct shm_mailbox {
     _Atomic int pid;          /* publishes the three fields below */
     uint64_t token, token_at; /* a random number, and its address in the rank's own memory */
     char socket_name[8];
+    _Alignas(APART) _Atomic uint64_t life, looked_at; /* for deaths.c */
     /* A sender whose ring is not watched sets its bit in `callers`, and then `doorbell`. */
     _Alignas(APART) _Atomic uint32_t doorbell;
     _Atomic uint64_t callers[MAX_LOCAL_RANKS / 64];
@@ -159,6 +160,8 @@ bool spill_has_closed(shm_link *link);
 /* Delivers spilled packets, and moves `position` past the marker after the last. Returns the
  * device's hint that it has what it waits for. */
 bool spill_take(shm_link *link, const shm_line *marker, uint32_t *position);
+/* Says whether this process is one whose end would be a death. */
+void deaths_note_phase(shm_phase phase);
 /* Sets up the list of rings to poll. */
 bool watch_open(void);
 /* Watches again any ring that has a packet. */

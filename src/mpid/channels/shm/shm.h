@@ -63,6 +63,9 @@ void shm_balance(uint64_t turn_ns, uint64_t now);
 typedef enum { SHM_RUNNING, SHM_ENDING, SHM_ENDED } shm_phase;
 void shm_set_phase(shm_phase phase);
 shm_phase shm_phase_of(const shm_link *link);
+/* Whether the peer's process has exited before SHM_ENDED. The answer may be 100 ms old. */
+bool shm_is_dead(const shm_link *link);
+void shm_find_dead(void (*found)(int peer));
 
 /* ---- Direct access ---- */
 

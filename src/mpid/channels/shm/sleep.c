@@ -157,6 +157,7 @@ bool shm_is_crowded(int cpus)
 
 void shm_set_phase(shm_phase phase)
 {
+    deaths_note_phase(phase);
     /* Releases the packets sent so far. */
     const shm_phase old = atomic_exchange(&segment.mailbox->phase, phase);
     atomic_fetch_add_explicit(&segment.node->ended, (phase == SHM_ENDED) - (old == SHM_ENDED),
