@@ -9,7 +9,10 @@ mpi_sources += \
     src/mpi/rma/create.c \
     src/mpi/rma/epochs.c \
     src/mpi/rma/flush.c \
+    src/mpi/rma/guard.c \
     src/mpi/rma/guard.h \
+    src/mpi/rma/lockers.c \
+    src/mpi/rma/lockers.h \
     src/mpi/rma/locks.c \
     src/mpi/rma/memory.c \
     src/mpi/rma/origin.c \

@@ -57,12 +57,12 @@ int MPIR_Access_locate(const MPIR_Address *to, MPIR_Request *request, MPIR_Acces
     if (UNLIKELY(to->count == 0 || to->type->size == 0))
         return MPI_SUCCESS;
 
-    MPI_Aint offset, low, high;
-    if (UNLIKELY(!measure(to, target->disp_unit, &offset, &low, &high)))
+    MPI_Aint offset;
+    if (UNLIKELY(!measure(to, target->disp_unit, &offset, &access->low, &access->high)))
         return MPIR_Failure(outside_window(to));
     access->place = MPIR_Data((void *)offset, to->count, to->type);
     const bool is_inside = win->flavor != MPI_WIN_FLAVOR_DYNAMIC
-                               ? low >= 0 && high <= target->size
+                               ? access->low >= 0 && access->high <= target->size
                                : to->rank != win->rank || MPIR_Win_is_attached(win, &access->place);
     return LIKELY(is_inside) ? MPI_SUCCESS : MPIR_Failure(outside_window(to));
 }
@@ -127,10 +127,31 @@ static bool suits_remote(const MPIR_Access *access, const MPID_Data *local)
            (first == access->place.bytes && target->permit >= MPIR_PERMIT_UNCHECKED);
 }
 
+/* The device's put and get would overtake messages that the target has yet to serve. The standard
+ * allows that, but programs such as ARMCI-MPI expect a get to see their accumulates once those are
+ * complete at the origin. So an access follows the messages that may change its bytes. */
+static bool must_follow_messages(const MPIR_Access *access)
+{
+    MPIR_Target *target = target_of(access);
+    MPIR_Target_forget_served(target);
+    return access->low < target->changing_high && target->changing_low < access->high;
+}
+
+int MPIR_Access_note_sent(const MPIR_Access *access, int error)
+{
+    MPIR_Target *target = target_of(access);
+    if (target->changing_low == target->changing_high || access->low < target->changing_low)
+        target->changing_low = access->low;
+    if (access->high > target->changing_high)
+        target->changing_high = access->high;
+    return error;
+}
+
 static bool goes_remote(const MPIR_Access *access, const MPID_Data *local)
 {
     MPIR_Target *target = target_of(access);
-    if ((!target->remote && !target->key) || !suits_remote(access, local))
+    if ((!target->remote && !target->key) || !suits_remote(access, local) ||
+        must_follow_messages(access))
         return false;
     if (target->key) {
         const void *key = target->key;
@@ -157,8 +178,7 @@ static int move_remote(const MPIR_Access *access, const MPID_Data *local, bool i
 
 /* ---- The accesses ---- */
 
-OUT_OF_LINE int MPIR_Access_put(const MPIR_Operand *origin, const MPIR_Address *to,
-                                MPIR_Request *request)
+static int put(const MPIR_Operand *origin, const MPIR_Address *to, MPIR_Request *request)
 {
     MPIR_Access access;
     TRY(MPIR_Access_locate(to, request, &access));
@@ -171,12 +191,12 @@ OUT_OF_LINE int MPIR_Access_put(const MPIR_Operand *origin, const MPIR_Address *
         MPID_Copy(&place, &origin->data, place.bytes);
         return MPI_SUCCESS;
     }
-    return goes_remote(&access, &origin->data) ? move_remote(&access, &origin->data, true)
-                                               : MPIR_Send_put(&access, origin);
+    if (goes_remote(&access, &origin->data))
+        return move_remote(&access, &origin->data, true);
+    return MPIR_Access_note_sent(&access, MPIR_Send_put(&access, origin));
 }
 
-OUT_OF_LINE int MPIR_Access_get(const MPIR_Operand *origin, const MPIR_Address *from,
-                                MPIR_Request *request)
+static int get(const MPIR_Operand *origin, const MPIR_Address *from, MPIR_Request *request)
 {
     MPIR_Access access;
     TRY(MPIR_Access_locate(from, request, &access));
@@ -192,9 +212,8 @@ OUT_OF_LINE int MPIR_Access_get(const MPIR_Operand *origin, const MPIR_Address *
                                                : MPIR_Send_get(&access, origin);
 }
 
-OUT_OF_LINE int MPIR_Access_accumulate(const MPIR_Operand *origin, const MPIR_Operand *result,
-                                       const MPIR_Address *to, const MPIR_Op *op,
-                                       MPIR_Request *request)
+static int accumulate(const MPIR_Operand *origin, const MPIR_Operand *result,
+                      const MPIR_Address *to, const MPIR_Op *op, MPIR_Request *request)
 {
     MPIR_Access access;
     TRY(MPIR_Access_locate(to, request, &access));
@@ -214,9 +233,29 @@ OUT_OF_LINE int MPIR_Access_accumulate(const MPIR_Operand *origin, const MPIR_Op
 
     const MPIR_Arithmetic arithmetic = MPIR_Arithmetic_of(op, to->type->basic);
     if (!target_of(&access)->is_mapped)
-        return MPIR_Send_accumulate(&access, arithmetic, &origin->data, result);
+        return MPIR_Access_note_sent(
+            &access, MPIR_Send_accumulate(&access, arithmetic, &origin->data, result));
     const MPID_Data place = mapped_place(&access);
     MPIR_Accumulate_here(target_of(&access)->guard, arithmetic, &place, &origin->data,
                          result ? &result->data : NULL);
     return MPI_SUCCESS;
+}
+
+OUT_OF_LINE int MPIR_Access_put(const MPIR_Operand *origin, const MPIR_Address *to,
+                                MPIR_Request *request)
+{
+    return MPIR_Win_accessed(to->win, put(origin, to, request));
+}
+
+OUT_OF_LINE int MPIR_Access_get(const MPIR_Operand *origin, const MPIR_Address *from,
+                                MPIR_Request *request)
+{
+    return MPIR_Win_accessed(from->win, get(origin, from, request));
+}
+
+OUT_OF_LINE int MPIR_Access_accumulate(const MPIR_Operand *origin, const MPIR_Operand *result,
+                                       const MPIR_Address *to, const MPIR_Op *op,
+                                       MPIR_Request *request)
+{
+    return MPIR_Win_accessed(to->win, accumulate(origin, result, to, op, request));
 }

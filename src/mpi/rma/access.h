@@ -25,6 +25,7 @@ typedef struct MPIR_Access {
     MPIR_Win *win;
     int rank;
     MPID_Data place;       /* counted from the window's base */
+    MPI_Aint low, high;    /* the bounds of its bytes, counted likewise */
     MPIR_Request *request; /* or NULL */
 } MPIR_Access;
 
@@ -52,6 +53,9 @@ static inline void *MPIR_Access_shortcut(const MPIR_Win *win, int rank, MPI_Aint
                           bytes <= target->size - offset;
     return LIKELY(is_usual) ? (void *)(target->base + (uintptr_t)offset) : NULL;
 }
+
+/* After an access that changes the target has been sent by messages. Returns `error`. */
+int MPIR_Access_note_sent(const MPIR_Access *access, int error);
 
 /* These check an access and start it. `request` and `result` may be NULL. */
 int MPIR_Access_put(const MPIR_Operand *origin, const MPIR_Address *to, MPIR_Request *request);

@@ -14,7 +14,7 @@ static OUT_OF_LINE int fetch_and_op(const void *origin_addr, void *result_addr, 
     if (type->format == MPIR_FORMAT_NONE)
         return MPIR_Bad_object(MPI_ERR_TYPE, "datatype", -1, type, "is not predefined");
     if (rank == MPI_PROC_NULL)
-        return MPI_SUCCESS;
+        return MPIR_Win_accessed(win, MPI_SUCCESS);
     TRY(check_value("result_addr", result_addr, type));
     if (op->operation != MPIR_OP_NO_OP)
         TRY(check_value("origin_addr", origin_addr, type));
@@ -46,7 +46,7 @@ int MPIR_Fetch_and_op(const void *origin_addr, void *result_addr, MPIR_Datatype 
                                result_addr);
     else
         return fetch_and_op(origin_addr, result_addr, datatype, target_rank, target_disp, op, win);
-    return MPI_SUCCESS;
+    return MPIR_Win_accessed(win, MPI_SUCCESS);
 }
 
 static OUT_OF_LINE int compare_and_swap(const void *replacement, const void *expected,
@@ -64,7 +64,8 @@ static OUT_OF_LINE int compare_and_swap(const void *replacement, const void *exp
     const MPIR_Target *target = &win->targets[rank];
     if (!target->is_mapped) {
         const MPIR_Operand result = MPIR_Operand_of(result_addr, 1, type);
-        return MPIR_Send_compare_and_swap(&access, replacement, expected, &result);
+        return MPIR_Access_note_sent(
+            &access, MPIR_Send_compare_and_swap(&access, replacement, expected, &result));
     }
     void *place = (void *)(target->base + (uintptr_t)access.place.base);
     MPIR_Compare_and_swap_here(target->guard, place, access.place.bytes, replacement, expected,
@@ -88,7 +89,7 @@ int MPIR_Compare_and_swap(const void *origin_addr, const void *compare_addr, voi
         MPIR_Compare_and_swap_here(win->targets[target_rank].guard, place, 4, origin_addr,
                                    compare_addr, result_addr);
     else
-        return compare_and_swap(origin_addr, compare_addr, result_addr, datatype, target_rank,
-                                target_disp, win);
-    return MPI_SUCCESS;
+        TRY(compare_and_swap(origin_addr, compare_addr, result_addr, datatype, target_rank,
+                             target_disp, win));
+    return MPIR_Win_accessed(win, MPI_SUCCESS);
 }

@@ -54,7 +54,7 @@ int MPIR_Put(const void *origin_addr, MPI_Count origin_count, MPIR_Datatype *ori
     if (place && origin_addr && origin_datatype == target_datatype &&
         origin_count == target_count) {
         memmove(place, origin_addr, (size_t)(target_count * target_datatype->size));
-        return MPI_SUCCESS;
+        return MPIR_Win_accessed(win, MPI_SUCCESS);
     }
     const MPIR_Address target = {win, target_rank, target_disp, target_count, target_datatype};
     const MPIR_Operand origin = MPIR_Operand_of(origin_addr, origin_count, origin_datatype);
@@ -81,7 +81,7 @@ int MPIR_Get(void *origin_addr, MPI_Count origin_count, MPIR_Datatype *origin_da
     if (place && origin_addr && origin_datatype == target_datatype &&
         origin_count == target_count) {
         memmove(origin_addr, place, (size_t)(target_count * target_datatype->size));
-        return MPI_SUCCESS;
+        return MPIR_Win_accessed(win, MPI_SUCCESS);
     }
     const MPIR_Address target = {win, target_rank, target_disp, target_count, target_datatype};
     const MPIR_Operand origin = MPIR_Operand_of(origin_addr, origin_count, origin_datatype);
@@ -110,7 +110,7 @@ int MPIR_Accumulate(const void *origin_addr, MPI_Count origin_count, MPIR_Dataty
         MPIR_Guard_begin_update(win->targets[target_rank].guard);
         MPIR_Op_kernel(op, target_datatype)(origin_addr, place, place, (size_t)target_count);
         MPIR_Guard_end_update(win->targets[target_rank].guard);
-        return MPI_SUCCESS;
+        return MPIR_Win_accessed(win, MPI_SUCCESS);
     }
     const MPIR_Address target = {win, target_rank, target_disp, target_count, target_datatype};
     const MPIR_Operand origin = MPIR_Operand_of(origin_addr, origin_count, origin_datatype);

@@ -1,5 +1,6 @@
 /* Active-target epochs: fences, and post, start, complete and wait. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "generated/group.h"
 #include "generated/rma.h"
@@ -21,6 +22,14 @@ static int still_open(const char *call)
     return MPIR_Error(MPI_ERR_RMA_SYNC, "the epoch that %s began is still open", call);
 }
 
+static int check_no_fence_epoch(const MPIR_Win *win)
+{
+    if (win->epoch != MPIR_EPOCH_FENCE)
+        return MPI_SUCCESS;
+    return MPIR_Error(MPI_ERR_RMA_SYNC, "the epoch that MPI_Win_fence began is still open: its "
+                                        "accesses need another fence");
+}
+
 int MPIR_Win_check_no_epoch(const MPIR_Win *win)
 {
     switch (win->epoch) {
@@ -31,25 +40,32 @@ int MPIR_Win_check_no_epoch(const MPIR_Win *win)
     case MPIR_EPOCH_LOCK_ALL:
         return still_open("MPI_Win_lock_all");
     default:
-        return MPI_SUCCESS;
+        return check_no_fence_epoch(win);
     }
+}
+
+int MPIR_Win_check_not_posted(const MPIR_Win *win)
+{
+    return win->is_posted ? still_open("MPI_Win_post") : MPI_SUCCESS;
 }
 
 int MPIR_Win_check_idle(const MPIR_Win *win)
 {
-    return win->is_posted ? still_open("MPI_Win_post") : MPIR_Win_check_no_epoch(win);
+    TRY(MPIR_Win_check_not_posted(win));
+    return MPIR_Win_check_no_epoch(win);
 }
 
 int MPIR_Win_fence(int assertion, MPIR_Win *win)
 {
     TRY(MPIR_Check_assertion(assertion));
-    TRY(MPIR_Win_check_idle(win));
+    if (win->epoch != MPIR_EPOCH_FENCE)
+        TRY(MPIR_Win_check_idle(win));
     const int error = MPIR_Win_settle_all(win, MPIR_AT_TARGET);
-    win->epoch = assertion & MPI_MODE_NOSUCCEED ? MPIR_EPOCH_NONE : MPIR_EPOCH_FENCE;
+    win->epoch = assertion & MPI_MODE_NOSUCCEED ? MPIR_EPOCH_NONE : MPIR_EPOCH_AFTER_FENCE;
     return MPIR_First_error(error, MPIR_Coll_barrier(win->comm));
 }
 
-/* ---- Post, start, complete and wait: each tells the other side by an empty message ---- */
+/* ---- Post, start, complete and wait: each tells the other side by a message ---- */
 
 static int translate(MPIR_Group *group, MPIR_Win *win, int *members, int *ranks)
 {
@@ -76,31 +92,47 @@ static int ranks_of(MPIR_Group *group, MPIR_Win *win, int **result)
     return error;
 }
 
-static int send_signal(MPIR_Win *win, int rank, MPIR_Window_tag tag)
+/* A byte is good news, and an empty message says that the sender's call has failed. */
+static int send_signal(MPIR_Win *win, int rank, MPIR_Window_tag tag, bool is_good,
+                       MPIR_Pending *pending)
 {
-    MPIR_Transfer *signal = MPIR_Transfer_new(win, rank, 0);
+    MPIR_Transfer *signal = MPIR_Transfer_new(win, rank, is_good);
     if (!signal)
         return MPIR_No_memory("an epoch");
-    signal->pending = &win->targets[rank].pending;
+    memset(signal->bytes, 0, signal->size);
+    signal->pending = pending;
     MPIR_Transfer_send(signal, NULL, tag);
     return MPI_SUCCESS;
 }
 
+static int start_has_failed(int origin)
+{
+    return MPIR_Error(MPI_ERR_PROC_ABORTED,
+                      "MPI_Win_start has failed on rank %d, which has lost one of its targets",
+                      origin);
+}
+
 static int admit(MPIR_Win *win, int origin, int assertion)
 {
-    MPIR_Transfer *completion = MPIR_Transfer_new(win, origin, 0);
+    MPIR_Transfer *completion = MPIR_Transfer_new(win, origin, 1);
     if (!completion)
         return MPIR_No_memory("an epoch");
     completion->pending = &win->completions;
+    completion->refusal = start_has_failed;
     MPIR_Transfer_receive(completion, NULL, MPIR_TAG_COMPLETE);
-    return assertion & MPI_MODE_NOCHECK ? MPI_SUCCESS : send_signal(win, origin, MPIR_TAG_POST);
+    if (assertion & MPI_MODE_NOCHECK)
+        return MPI_SUCCESS;
+    return send_signal(win, origin, MPIR_TAG_POST, true, &win->completions);
 }
 
 int MPIR_Win_post(MPIR_Group *group, int assertion, MPIR_Win *win)
 {
     TRY(MPIR_Check_assertion(assertion));
-    if (win->is_posted)
-        return still_open("MPI_Win_post");
+    TRY(MPIR_Win_check_not_posted(win));
+    TRY(check_no_fence_epoch(win));
+    /* A window cannot be locked and exposed at once. */
+    if (MPIR_Win_self(win)->permit >= MPIR_PERMIT_UNCHECKED)
+        return MPIR_Win_check_no_epoch(win);
     int *origins;
     TRY(ranks_of(group, win, &origins));
     win->is_posted = true;
@@ -111,6 +143,36 @@ int MPIR_Win_post(MPIR_Group *group, int assertion, MPIR_Win *win)
     return error;
 }
 
+static int end_access_epoch(MPIR_Win *win, bool is_good)
+{
+    int error = MPI_SUCCESS;
+    for (int i = 0; i < win->started_count; i++) {
+        const int rank = win->started_ranks[i];
+        MPIR_Target *target = &win->targets[rank];
+        target->permit = MPIR_PERMIT_NONE;
+        error = MPIR_First_error(error, MPIR_Win_death_of(win, rank));
+        error = MPIR_First_error(
+            error, send_signal(win, rank, MPIR_TAG_COMPLETE, is_good, &target->pending));
+    }
+    error = MPIR_First_error(
+        error, MPIR_Win_settle_some(win, win->started_ranks, win->started_count, MPIR_AT_ORIGIN));
+    free(win->started_ranks);
+    win->epoch = MPIR_EPOCH_NONE;
+    return error;
+}
+
+static int await_post(MPIR_Win *win, int rank, int assertion)
+{
+    char signal;
+    MPID_Status status;
+    if (!(assertion & MPI_MODE_NOCHECK))
+        TRY(MPID_Recv(&(MPID_Data){&signal, 1, NULL}, rank, MPIR_TAG_POST, &win->comm->device,
+                      &status));
+    win->targets[rank].permit = MPIR_PERMIT_STARTED;
+    return MPIR_Win_death_of(win, rank);
+}
+
+/* A start that fails opens no epoch, and tells the targets that live, or they would wait for it. */
 int MPIR_Win_start(MPIR_Group *group, int assertion, MPIR_Win *win)
 {
     TRY(MPIR_Check_assertion(assertion));
@@ -118,31 +180,21 @@ int MPIR_Win_start(MPIR_Group *group, int assertion, MPIR_Win *win)
     TRY(ranks_of(group, win, &win->started_ranks));
     win->started_count = group->size;
     win->epoch = MPIR_EPOCH_START;
-    for (int i = 0; i < win->started_count; i++) {
-        const int rank = win->started_ranks[i];
-        MPID_Status status;
-        if (!(assertion & MPI_MODE_NOCHECK))
-            TRY(MPID_Recv(&(MPID_Data){0}, rank, MPIR_TAG_POST, &win->comm->device, &status));
-        win->targets[rank].permit = MPIR_PERMIT_STARTED;
-    }
-    return MPI_SUCCESS;
+    int error = MPI_SUCCESS;
+    for (int i = 0; i < win->started_count; i++)
+        error = MPIR_First_error(error, await_post(win, win->started_ranks[i], assertion));
+    if (error)
+        (void)end_access_epoch(win, false);
+    return error;
 }
 
 int MPIR_Win_complete(MPIR_Win *win)
 {
     if (win->epoch != MPIR_EPOCH_START)
         return MPIR_Error(MPI_ERR_RMA_SYNC, "MPI_Win_start has begun no epoch");
-    int error = MPIR_Win_settle_all(win, MPIR_AT_TARGET);
-    for (int i = 0; i < win->started_count; i++) {
-        win->targets[win->started_ranks[i]].permit = MPIR_PERMIT_NONE;
-        error = MPIR_First_error(error, send_signal(win, win->started_ranks[i], MPIR_TAG_COMPLETE));
-    }
-    for (int i = 0; i < win->started_count; i++)
-        error =
-            MPIR_First_error(error, MPIR_Win_settle(win, win->started_ranks[i], MPIR_AT_ORIGIN));
-    free(win->started_ranks);
-    win->epoch = MPIR_EPOCH_NONE;
-    return error;
+    const int error =
+        MPIR_Win_settle_some(win, win->started_ranks, win->started_count, MPIR_AT_TARGET);
+    return MPIR_First_error(error, end_access_epoch(win, true));
 }
 
 static int check_posted(const MPIR_Win *win)

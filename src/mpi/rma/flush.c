@@ -26,50 +26,58 @@ static void order_memory(void)
     atomic_thread_fence(memory_order_seq_cst);
 }
 
-static int ask_for_confirmation(MPIR_Win *win, int rank, MPIR_Completion where)
+/* Starts the round trips that `await_target` waits for. */
+static int ask_target(MPIR_Win *win, int rank, MPIR_Completion where)
 {
-    const bool is_needed = where == MPIR_AT_TARGET && win->targets[rank].is_unconfirmed;
-    return is_needed ? MPIR_Send_flush(win, rank) : MPI_SUCCESS;
+    MPIR_Target *target = &win->targets[rank];
+    if (target->remote_uses != target->remote_uses_flushed)
+        MPID_Flush_begin(target->remote);
+    const bool needs_reply = where == MPIR_AT_TARGET && target->is_unconfirmed;
+    return needs_reply ? MPIR_Send_flush(win, rank) : MPI_SUCCESS;
 }
 
 static int flush_remote(MPIR_Target *target)
 {
     /* Counts and not a flag, because other threads may put and flush during the wait. */
-    const unsigned uses = target->remote_uses;
+    const uint64_t uses = target->remote_uses;
     if (uses == target->remote_uses_flushed)
         return MPI_SUCCESS;
-    TRY(MPID_Flush(target->remote));
+    const int error = MPID_Flush(target->remote);
     target->remote_uses_flushed = uses;
-    return MPI_SUCCESS;
+    return error;
 }
 
 static int await_target(MPIR_Win *win, int rank)
 {
     MPIR_Target *target = &win->targets[rank];
-    TRY(flush_remote(target));
-    return MPIR_Win_await(win, &target->pending);
+    const int remote_error = flush_remote(target);
+    const int error = MPIR_Win_await(win, &target->pending);
+    MPIR_Target_forget_served(target);
+    return MPIR_First_error(remote_error, error);
+}
+
+/* `ranks` is NULL for the first `count`. */
+int MPIR_Win_settle_some(MPIR_Win *win, const int ranks[], int count, MPIR_Completion where)
+{
+    if (where == MPIR_AT_TARGET)
+        order_memory();
+    int error = MPI_SUCCESS;
+    for (int i = 0; i < count; i++)
+        error = MPIR_First_error(error, ask_target(win, ranks ? ranks[i] : i, where));
+    for (int i = 0; i < count; i++)
+        error = MPIR_First_error(error, await_target(win, ranks ? ranks[i] : i));
+    return error;
 }
 
 int MPIR_Win_settle(MPIR_Win *win, int rank, MPIR_Completion where)
 {
-    if (where == MPIR_AT_TARGET)
-        order_memory();
-    TRY(ask_for_confirmation(win, rank, where));
-    return await_target(win, rank);
+    return MPIR_Win_settle_some(win, &rank, 1, where);
 }
 
+/* Without a server every target is mapped, and so every access is over already. */
 int MPIR_Win_settle_all(MPIR_Win *win, MPIR_Completion where)
 {
-    if (where == MPIR_AT_TARGET)
-        order_memory();
-    if (!win->server)
-        return MPI_SUCCESS;
-    int error = MPI_SUCCESS;
-    for (int rank = 0; rank < win->size; rank++)
-        error = MPIR_First_error(error, ask_for_confirmation(win, rank, where));
-    for (int rank = 0; rank < win->size; rank++)
-        error = MPIR_First_error(error, await_target(win, rank));
-    return error;
+    return MPIR_Win_settle_some(win, NULL, win->server ? win->size : 0, where);
 }
 
 static OUT_OF_LINE int flush_and_poll(MPIR_Win *win, int rank, MPIR_Completion where)
@@ -80,10 +88,12 @@ static OUT_OF_LINE int flush_and_poll(MPIR_Win *win, int rank, MPIR_Completion w
         return MPIR_Error(MPI_ERR_RMA_SYNC, "rank %d is not locked", rank);
     TRY(MPIR_Win_settle(win, rank, where));
     MPID_Progress();
-    return MPI_SUCCESS;
+    const int death = MPIR_Win_death_of(win, rank);
+    win->always_polls |= death != MPI_SUCCESS;
+    return death;
 }
 
-/* Without a server every target is mapped, and so every access is over already. */
+/* The short way is for windows without a server. It learns of a death at the next poll. */
 static inline int flush(MPIR_Win *win, int rank, MPIR_Completion where)
 {
     if (UNLIKELY(MPIR_Win_must_poll(win) || rank == MPI_PROC_NULL ||

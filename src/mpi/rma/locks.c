@@ -4,33 +4,48 @@
 #include "mpi/rma/packet.h"
 
 typedef struct Turn {
-    MPIR_Guard *guard;
-    MPIR_Ticket ticket;
-    const MPID_Comm *comm;
+    MPIR_Win *win;
     int rank;
+    MPIR_Ticket ticket;
+    int error;
 } Turn;
 
-static bool has_come(void *argument)
+static bool is_decided(void *argument)
 {
-    const Turn *turn = argument;
-    return MPIR_Guard_admits(turn->guard, turn->ticket);
+    Turn *turn = argument;
+    turn->error = MPID_Any_peer_has_failed() ? MPIR_Win_death_of(turn->win, turn->rank) : 0;
+    return turn->error || MPIR_Win_admits(turn->win, turn->rank, turn->ticket);
 }
 
 static void explain(void *argument)
 {
     const Turn *turn = argument;
-    MPID_Explain(MPID_NEED_LOCK, turn->comm, turn->rank, 0);
+    MPID_Explain(MPID_NEED_LOCK, &turn->win->comm->device, turn->rank, 0);
+}
+
+static OUT_OF_LINE int await_turn(MPIR_Win *win, int rank, MPIR_Ticket ticket)
+{
+    Turn turn = {win, rank, ticket, MPI_SUCCESS};
+    int error = MPID_Wait_for(is_decided, explain, &turn, &win->comm->device);
+    error = MPIR_First_error(error, turn.error);
+    if (error)
+        MPIR_Win_give_up_claim(win, win->rank, rank);
+    return error;
 }
 
 static int acquire(MPIR_Win *win, int rank, bool is_exclusive)
 {
+    TRY(MPIR_Win_death_of(win, rank));
     MPIR_Guard *guard = win->targets[rank].guard;
     if (!guard) {
         TRY(MPIR_Send_lock(win, rank, is_exclusive));
         return MPIR_Win_settle(win, rank, MPIR_AT_ORIGIN);
     }
-    Turn turn = {guard, MPIR_Guard_queue(guard, is_exclusive), &win->comm->device, rank};
-    return has_come(&turn) ? MPI_SUCCESS : MPID_Wait_for(has_come, explain, &turn, turn.comm);
+    MPIR_Claim *claim = MPIR_Win_claim(win, win->rank, rank);
+    MPIR_Claim_begin(claim);
+    const MPIR_Ticket ticket = MPIR_Guard_queue(guard, is_exclusive);
+    MPIR_Claim_show(claim, ticket);
+    return LIKELY(MPIR_Guard_admits(guard, ticket)) ? MPI_SUCCESS : await_turn(win, rank, ticket);
 }
 
 static int lock(MPIR_Win *win, int rank, int lock_type, int assertion)
@@ -48,22 +63,24 @@ static int lock(MPIR_Win *win, int rank, int lock_type, int assertion)
     return error;
 }
 
-/* The accesses have completed. */
+/* The accesses have completed. The caller then settles any packet at the origin: it must leave
+ * before this process does, or the lock stays taken meanwhile. */
 static int unlock(MPIR_Win *win, int rank)
 {
     MPIR_Target *target = &win->targets[rank];
     const MPIR_Permit permit = target->permit;
     target->permit = MPIR_PERMIT_NONE;
-    if (permit < MPIR_PERMIT_SHARED)
+    if (permit == MPIR_PERMIT_NONE)
         return MPI_SUCCESS;
-    if (!target->guard) {
-        TRY(MPIR_Send_unlock(win, rank, permit == MPIR_PERMIT_EXCLUSIVE));
-        /* The packet must leave before this process does, or the lock stays taken meanwhile. */
-        return MPIR_Win_settle(win, rank, MPIR_AT_ORIGIN);
-    }
+    const int death = MPIR_Win_death_of(win, rank);
+    if (permit == MPIR_PERMIT_UNCHECKED)
+        return death;
+    if (!target->guard)
+        return death ? death : MPIR_Send_unlock(win, rank);
     MPIR_Guard_release(target->guard, permit == MPIR_PERMIT_EXCLUSIVE);
+    MPIR_Claim_end(MPIR_Win_claim(win, win->rank, rank));
     MPID_Wake(&win->comm->device, MPID_ANY_SOURCE);
-    return MPI_SUCCESS;
+    return death;
 }
 
 static void count_locks(MPIR_Win *win, int change)
@@ -82,6 +99,8 @@ int MPIR_Win_lock(int lock_type, int rank, int assertion, MPIR_Win *win)
         return MPI_SUCCESS;
     if (win->epoch != MPIR_EPOCH_LOCK)
         TRY(MPIR_Win_check_no_epoch(win));
+    if (rank == win->rank)
+        TRY(MPIR_Win_check_not_posted(win));
     if (win->targets[rank].permit != MPIR_PERMIT_NONE)
         return MPIR_Error(MPI_ERR_RMA_SYNC, "this process has locked rank %d already", rank);
     count_locks(win, 1);
@@ -97,8 +116,13 @@ int MPIR_Win_unlock(int rank, MPIR_Win *win)
         return MPI_SUCCESS;
     if (win->epoch != MPIR_EPOCH_LOCK || win->targets[rank].permit == MPIR_PERMIT_NONE)
         return MPIR_Error(MPI_ERR_RMA_SYNC, "rank %d was not locked by MPI_Win_lock", rank);
-    int error = MPIR_Win_settle(win, rank, MPIR_AT_TARGET);
+    const MPIR_Target *target = &win->targets[rank];
+    /* Releasing a lock orders loads and stores well enough. */
+    const bool is_settled = target->is_mapped && target->permit >= MPIR_PERMIT_SHARED;
+    int error = is_settled ? MPI_SUCCESS : MPIR_Win_settle(win, rank, MPIR_AT_TARGET);
     error = MPIR_First_error(error, unlock(win, rank));
+    if (!target->guard)
+        error = MPIR_First_error(error, MPIR_Win_settle(win, rank, MPIR_AT_ORIGIN));
     count_locks(win, -1);
     MPIR_Win_poll(win);
     return error;
@@ -109,6 +133,7 @@ static int unlock_all(MPIR_Win *win)
     int error = MPI_SUCCESS;
     for (int rank = 0; rank < win->size; rank++)
         error = MPIR_First_error(error, unlock(win, rank));
+    error = MPIR_First_error(error, MPIR_Win_settle_all(win, MPIR_AT_ORIGIN));
     win->epoch = MPIR_EPOCH_NONE;
     return error;
 }
@@ -118,7 +143,7 @@ static int unlock_all(MPIR_Win *win)
 int MPIR_Win_lock_all(int assertion, MPIR_Win *win)
 {
     TRY(MPIR_Check_assertion(assertion));
-    TRY(MPIR_Win_check_no_epoch(win));
+    TRY(MPIR_Win_check_idle(win));
     win->epoch = MPIR_EPOCH_LOCK_ALL;
     for (int rank = 0; rank < win->size; rank++) {
         const int error = lock(win, rank, MPI_LOCK_SHARED, assertion);

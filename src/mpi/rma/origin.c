@@ -64,11 +64,17 @@ static MPIR_Transfer *new_transfer(const MPIR_Access *access, size_t size)
     return transfer;
 }
 
+static int not_attached(int rank)
+{
+    return MPIR_Error(MPI_ERR_RMA_RANGE,
+                      "an access named memory that rank %d has not attached to the window", rank);
+}
+
 static MPIR_Transfer *new_answer(const MPIR_Access *access, size_t size)
 {
     MPIR_Transfer *answer = new_transfer(access, size);
     if (answer)
-        answer->is_answer = true;
+        answer->refusal = not_attached;
     return answer;
 }
 
@@ -112,6 +118,9 @@ static int ask(MPIR_Transfer *packet, MPIR_Transfer *answer, const MPID_Data *da
         MPIR_Transfer_free(answer);
         return no_memory();
     }
+    /* Any answer proves the earlier packets served, but only a flush tells of their refusal. */
+    if (packet->win->flavor != MPI_WIN_FLAVOR_DYNAMIC)
+        packet->win->targets[packet->rank].is_unconfirmed = false;
     MPIR_Transfer_receive(answer, data, tag);
     MPIR_Transfer_send(packet, NULL, MPIR_TAG_PACKET);
     return MPI_SUCCESS;
@@ -252,9 +261,9 @@ int MPIR_Send_lock(MPIR_Win *win, int rank, bool is_exclusive)
                MPIR_TAG_GRANT);
 }
 
-int MPIR_Send_unlock(MPIR_Win *win, int rank, bool is_exclusive)
+int MPIR_Send_unlock(MPIR_Win *win, int rank)
 {
     const MPIR_Access access = {.win = win, .rank = rank};
-    const MPIR_Packet header = {.kind = MPIR_PACKET_UNLOCK, .is_exclusive = is_exclusive};
+    const MPIR_Packet header = {.kind = MPIR_PACKET_UNLOCK};
     return tell(&access, new_packet(&access, &header, NULL, 0));
 }

@@ -24,6 +24,7 @@ typedef enum MPIR_Window_tag {
     MPIR_TAG_GRANT,    /* of a lock */
     MPIR_TAG_POST,     /* from MPI_Win_post to MPI_Win_start */
     MPIR_TAG_COMPLETE, /* from MPI_Win_complete to MPI_Win_wait */
+    MPIR_TAG_NEVER_SENT
 } MPIR_Window_tag;
 
 typedef enum MPIR_Packet_kind {
@@ -72,7 +73,7 @@ int MPIR_Send_compare_and_swap(const MPIR_Access *access, const void *replacemen
 /* The answers to the first two are pending at the target until they have come. */
 int MPIR_Send_flush(MPIR_Win *win, int rank);
 int MPIR_Send_lock(MPIR_Win *win, int rank, bool is_exclusive);
-int MPIR_Send_unlock(MPIR_Win *win, int rank, bool is_exclusive);
+int MPIR_Send_unlock(MPIR_Win *win, int rank);
 
 /* ---- server.c ---- */
 

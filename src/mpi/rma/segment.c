@@ -1,6 +1,6 @@
 /* The memory that a window's ranks on one node share. The lowest of them allocates it:
  *
- *     | a guard for each rank | what each rank allocates, from a page boundary on |
+ *     | a guard a rank | a row of claims a rank | what each allocates, from a page boundary on |
  */
 #include <stdlib.h>
 #include <string.h>
@@ -47,6 +47,17 @@ static size_t add_bytes(size_t a, size_t b)
     return b < too_much - a ? a + b : too_much;
 }
 
+/* Each rank writes only its own row, which so shares no cache line with another. */
+static size_t claims_a_row(int members)
+{
+    return size_round_up((size_t)members + 2, MPIR_GUARD_SPACING / sizeof(MPIR_Claim));
+}
+
+static size_t bytes_of_locks(int members)
+{
+    return (size_t)members * (sizeof(MPIR_Guard) + claims_a_row(members) * sizeof(MPIR_Claim));
+}
+
 /* Where a rank maps the segment is not yet known, so beyond a page its alignment takes slack. */
 static Plan plan_for(const MPIR_Win *win, bool is_packed, const MPIR_Offer offers[])
 {
@@ -57,7 +68,7 @@ static Plan plan_for(const MPIR_Win *win, bool is_packed, const MPIR_Offer offer
             plan.members++;
         }
     const size_t page = page_size();
-    plan.bytes = (size_t)plan.members * sizeof(MPIR_Guard);
+    plan.bytes = bytes_of_locks(plan.members);
     if (!allocates(win))
         return plan;
     plan.bytes = size_round_up(plan.bytes, page);
@@ -86,7 +97,7 @@ static int allocate(MPIR_Segment *segment, const Plan *plan)
     const size_t alignment = plan->own_offset > 0 ? page_size() : _Alignof(MPIR_Guard);
     if (posix_memalign(&segment->memory, alignment, plan->bytes) != 0)
         return MPIR_Error(MPI_ERR_NO_MEM, "out of memory for a window of %zu bytes", plan->bytes);
-    memset(segment->memory, 0, sizeof(MPIR_Guard));
+    memset(segment->memory, 0, bytes_of_locks(1));
     return MPI_SUCCESS;
 }
 
@@ -119,10 +130,15 @@ static int keep_from_children(MPIR_Win *win, size_t size)
 
 static void find_guards(MPIR_Win *win)
 {
-    MPIR_Guard *next = win->segment.memory;
+    MPIR_Guard *guards = win->segment.memory;
+    int members = 0;
     for (int rank = 0; rank < win->size; rank++)
-        if (is_neighbour(win, rank))
-            win->targets[rank].guard = next++;
+        if (is_neighbour(win, rank)) {
+            win->targets[rank].guard = &guards[members];
+            win->targets[rank].member = members++;
+        }
+    win->claims = (MPIR_Claim *)&guards[members];
+    win->claims_a_row = claims_a_row(members);
 }
 
 /* A rank without memory has no address, unless it must mark the end of the previous rank's. */

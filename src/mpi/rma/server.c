@@ -1,6 +1,7 @@
 /* The target's side of access by messages. It runs inside progress, and so never waits. */
 #include <stdlib.h>
 
+#include "mpi/rma/lockers.h"
 #include "mpi/rma/transfer.h"
 #include "util/list.h"
 
@@ -10,20 +11,15 @@ typedef struct MPIR_Server {
     enum {
         LISTENING,
         STALLED, /* there was no memory to serve the packet in the inbox */
+        PROBING, /* a receive from any source fails, since a rank has died */
         STOPPING,
         STOPPED
     } state;
-    MPID_Link lockers; /* the origins that wait for the lock, oldest first */
-    MPID_Hook hook;    /* active only while somebody waits for the lock, or for memory */
+    MPIR_Lockers lockers;
+    MPID_Hook hook; /* active only while it is stalled or probing */
     bool is_hooked;
     _Alignas(max_align_t) char inbox[];
 } Server;
-
-/* It lives in the bytes of the transfer that will grant the lock. */
-typedef struct Locker {
-    MPID_Link link;
-    MPIR_Ticket ticket;
-} Locker;
 
 static const MPID_Data NOTHING = {0};
 
@@ -34,7 +30,7 @@ static size_t inbox_size(void)
 
 static void keep_watch(Server *server)
 {
-    const bool is_needed = server->state == STALLED || !list_is_empty(&server->lockers);
+    const bool is_needed = server->state == STALLED || server->state == PROBING;
     if (is_needed && !server->is_hooked)
         MPID_Hook_add(&server->hook);
     else if (!is_needed && server->is_hooked)
@@ -42,43 +38,7 @@ static void keep_watch(Server *server)
     server->is_hooked = is_needed;
 }
 
-/* ---- Locks ---- */
-
-static bool grant_locks(Server *server)
-{
-    bool has_granted = false;
-    LIST_FOR_EACH (link, &server->lockers) {
-        if (!MPIR_Guard_admits(MPIR_Win_self(server->win)->guard, ((Locker *)link)->ticket))
-            break;
-        list_remove(link);
-        MPIR_Transfer_send(CONTAINER_OF(link, MPIR_Transfer, bytes), &NOTHING, MPIR_TAG_GRANT);
-        has_granted = true;
-    }
-    keep_watch(server);
-    return has_granted;
-}
-
 /* The functions that serve a packet return false, having done nothing, if memory is short. */
-static bool serve_lock(Server *server, int origin, bool is_exclusive)
-{
-    MPIR_Transfer *grant = MPIR_Transfer_new(server->win, origin, sizeof(Locker));
-    if (!grant)
-        return false;
-    Locker *locker = (Locker *)grant->bytes;
-    locker->ticket = MPIR_Guard_queue(MPIR_Win_self(server->win)->guard, is_exclusive);
-    list_append(&server->lockers, &locker->link);
-    grant_locks(server);
-    return true;
-}
-
-static bool serve_unlock(Server *server, bool is_exclusive)
-{
-    MPIR_Guard_release(MPIR_Win_self(server->win)->guard, is_exclusive);
-    MPID_Wake(&server->win->comm->device, MPID_ANY_SOURCE);
-    grant_locks(server);
-    return true;
-}
-
 static bool serve_flush(MPIR_Win *win, int origin)
 {
     MPIR_Transfer *reply = MPIR_Transfer_new(win, origin, 1);
@@ -237,13 +197,17 @@ static bool serve(Server *server)
 {
     MPIR_Packet *packet = (MPIR_Packet *)server->inbox;
     const int origin = server->receive.status.source;
+    /* What a dead origin has left behind must not disturb the lock's next holder. */
+    if (server->win->targets[origin].has_lost_lock)
+        return true;
     switch (packet->kind) {
     case MPIR_PACKET_FLUSH:
         return serve_flush(server->win, origin);
     case MPIR_PACKET_LOCK:
-        return serve_lock(server, origin, packet->is_exclusive);
+        return MPIR_Lockers_add(&server->lockers, origin, packet->is_exclusive);
     case MPIR_PACKET_UNLOCK:
-        return serve_unlock(server, packet->is_exclusive);
+        MPIR_Lockers_release(&server->lockers, origin);
+        return true;
     default:
         return serve_access(server->win, origin, packet);
     }
@@ -262,9 +226,11 @@ static void listen_for_packet(Server *server)
 static void on_packet(MPID_Request *receive)
 {
     Server *server = CONTAINER_OF(receive, Server, receive);
-    if (server->state == STOPPING || receive->status.error) {
-        MPIR_Win_self(server->win)->pending.error = receive->status.error;
+    if (server->state == STOPPING) {
         server->state = STOPPED;
+    } else if (receive->status.error) {
+        server->state = PROBING;
+        keep_watch(server);
     } else if (serve(server)) {
         listen_for_packet(server);
     } else if (server->state != STALLED) {
@@ -276,13 +242,25 @@ static void on_packet(MPID_Request *receive)
     }
 }
 
+static bool has_packet(Server *server)
+{
+    MPID_Status status;
+    return MPID_Probe(MPID_ANY_SOURCE, MPIR_TAG_PACKET, &server->win->comm->device, &status,
+                      NULL) &&
+           !status.error;
+}
+
 static bool watch(MPID_Hook *hook)
 {
     Server *server = CONTAINER_OF(hook, Server, hook);
-    const bool was_stalled = server->state == STALLED;
-    if (was_stalled)
+    if (server->state == STALLED)
         on_packet(&server->receive);
-    return grant_locks(server) || was_stalled;
+    else if (server->state == PROBING && has_packet(server))
+        listen_for_packet(server);
+    else
+        return false;
+    keep_watch(server);
+    return true;
 }
 
 int MPIR_Server_start(MPIR_Win *win)
@@ -291,9 +269,10 @@ int MPIR_Server_start(MPIR_Win *win)
     if (!server)
         return MPIR_No_memory("a window");
     *server = (Server){.win = win, .hook.run = watch};
-    list_init(&server->lockers);
+    MPIR_Lockers_init(&server->lockers, win);
     listen_for_packet(server);
     win->server = server;
+    win->always_polls = true;
     return MPI_SUCCESS;
 }
 

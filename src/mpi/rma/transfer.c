@@ -56,10 +56,8 @@ void MPIR_Transfer_free(MPIR_Transfer *transfer)
 static int outcome_of(const MPIR_Transfer *transfer)
 {
     const MPID_Status *status = &transfer->device.status;
-    if (!status->error && transfer->is_answer && status->bytes == 0)
-        return MPIR_Error(MPI_ERR_RMA_RANGE,
-                          "an access named memory that rank %d has not attached to the window",
-                          transfer->rank);
+    if (!status->error && transfer->refusal && status->bytes == 0)
+        return transfer->refusal(transfer->rank);
     return status->error;
 }
 

@@ -9,9 +9,9 @@ struct MPIR_Transfer {
     MPID_Request device;
     MPIR_Win *win;
     int rank;
-    bool is_answer; /* a receive for which an empty message is a refusal */
 
     /* Any of these may be set before it starts. */
+    int (*refusal)(int rank);      /* makes the error that an empty message stands for */
     MPIR_Pending *pending;         /* counts it while it is under way */
     MPIR_Request *request;         /* is not done before it is */
     MPIR_Datatype *datatype;       /* a reference, released at the end */

@@ -34,18 +34,23 @@ typedef struct MPIR_Pending {
 typedef struct MPIR_Target {
     MPI_Aint size, disp_unit;
     MPIR_Guard *guard; /* NULL on another node */
+    int member;        /* its number among the ranks on this node */
     bool is_mapped;
     uintptr_t base; /* where, if it is mapped */
     MPIR_Permit permit;
 
     const void *key;     /* for opening `remote`; NULL once that has been tried */
     MPID_Remote *remote; /* or NULL */
-    unsigned remote_uses, remote_uses_flushed;
+    uint64_t remote_uses, remote_uses_flushed;
 
     MPIR_Pending pending;
     bool is_unconfirmed; /* it may not have served all that was sent to it */
+    /* Covers the bytes that messages which it may not have served will change; see access.c. */
+    MPI_Aint changing_low, changing_high;
 
-    /* What this process's server has refused it, as an origin. */
+    /* What this process's server knows of it, as an origin. */
+    struct MPIR_Locker *locker; /* or NULL */
+    bool has_lost_lock;         /* by dying */
     bool was_refused;
     uint64_t refused_serial;
 } MPIR_Target;
@@ -53,13 +58,14 @@ typedef struct MPIR_Target {
 /* The kind of access epoch that is open. */
 typedef enum MPIR_Epoch {
     MPIR_EPOCH_NONE,
+    MPIR_EPOCH_AFTER_FENCE, /* none, but the next access opens one that a fence must close */
     MPIR_EPOCH_FENCE,
     MPIR_EPOCH_START,
     MPIR_EPOCH_LOCK,
     MPIR_EPOCH_LOCK_ALL
 } MPIR_Epoch;
 
-/* The memory that a window's ranks on one node share: their guards, and what they allocated. */
+/* The memory that a window's ranks on one node share: their locks, and what they allocated. */
 typedef struct MPIR_Segment {
     enum { MPIR_SEGMENT_PRIVATE, MPIR_SEGMENT_OWNED, MPIR_SEGMENT_MAPPED } kind;
     void *memory;
@@ -75,6 +81,9 @@ struct MPIR_Win {
     int flavor;
     MPIR_Target *targets; /* by rank */
     MPIR_Segment segment;
+    /* In the segment. A member's row has its claim to each member's lock, and then its server's. */
+    MPIR_Claim *claims;
+    size_t claims_a_row;
 
     MPIR_Epoch epoch;
     int lock_count;     /* how many targets MPI_Win_lock holds */
@@ -87,6 +96,7 @@ struct MPIR_Win {
     size_t transfer_bytes;      /* the memory that transfers under way hold */
     uint64_t surveyed_accesses;
     unsigned polls;
+    bool always_polls;       /* it has a server, or a flush has met a dead rank */
     MPID_Exposure *exposure; /* or NULL */
     void *keys;              /* of all the targets */
 
@@ -106,13 +116,63 @@ static inline MPIR_Target *MPIR_Win_self(const MPIR_Win *win)
 
 static inline bool MPIR_Win_permits(const MPIR_Win *win, const MPIR_Target *target)
 {
-    return target->permit != MPIR_PERMIT_NONE || win->epoch == MPIR_EPOCH_FENCE;
+    return target->permit != MPIR_PERMIT_NONE || win->epoch == MPIR_EPOCH_FENCE ||
+           (win->epoch == MPIR_EPOCH_AFTER_FENCE && !win->is_posted);
+}
+
+static inline void MPIR_Target_forget_served(MPIR_Target *target)
+{
+    if (!target->is_unconfirmed && target->pending.count == 0)
+        target->changing_low = target->changing_high = 0;
+}
+
+/* Every access returns its result through this, even one to MPI_PROC_NULL. */
+static inline int MPIR_Win_accessed(MPIR_Win *win, int error)
+{
+    if (UNLIKELY(win->epoch == MPIR_EPOCH_AFTER_FENCE) && !win->is_posted && !error)
+        win->epoch = MPIR_EPOCH_FENCE;
+    return error;
+}
+
+/* The error that says that the rank is dead, or MPI_SUCCESS. */
+static inline int MPIR_Win_death_of(const MPIR_Win *win, int rank)
+{
+    return rank == win->rank ? MPI_SUCCESS : MPID_Peer_death(win->comm->device.peers[rank]);
 }
 
 /* For steps that must all be taken, even after one has failed. */
 static inline int MPIR_First_error(int earlier, int later)
 {
     return earlier ? earlier : later;
+}
+
+/* ---- guard.c: all these ranks are on this node ---- */
+
+static inline MPIR_Claim *MPIR_Win_claims_of(const MPIR_Win *win, int rank)
+{
+    return win->claims + (size_t)win->targets[rank].member * win->claims_a_row;
+}
+
+static inline MPIR_Claim *MPIR_Win_claim(const MPIR_Win *win, int locker, int rank)
+{
+    return MPIR_Win_claims_of(win, locker) + win->targets[rank].member;
+}
+
+/* That which the rank's server makes for the lockers of other nodes. */
+static inline MPIR_Claim *MPIR_Win_server_claim(const MPIR_Win *win, int rank, bool is_exclusive)
+{
+    return MPIR_Win_claims_of(win, rank) + win->claims_a_row - 1 - is_exclusive;
+}
+
+/* For a locker that will never release the rank's lock, whether or not it has got it. */
+void MPIR_Win_give_up_claim(const MPIR_Win *win, int locker, int rank);
+bool MPIR_Win_admits_despite_dead(const MPIR_Win *win, int rank, MPIR_Ticket ticket);
+
+/* Whether the ticket's turn at the rank's lock has come. */
+static inline bool MPIR_Win_admits(const MPIR_Win *win, int rank, MPIR_Ticket ticket)
+{
+    return LIKELY(MPIR_Guard_admits(win->targets[rank].guard, ticket)) ||
+           MPIR_Win_admits_despite_dead(win, rank, ticket);
 }
 
 /* ---- segment.c ---- */
@@ -151,6 +211,8 @@ typedef enum MPIR_Completion { MPIR_AT_ORIGIN, MPIR_AT_TARGET } MPIR_Completion;
 /* Wait until this process's accesses have completed, and return their first error. */
 int MPIR_Win_settle(MPIR_Win *win, int rank, MPIR_Completion where);
 int MPIR_Win_settle_all(MPIR_Win *win, MPIR_Completion where);
+/* The round trips to these ranks overlap, as they do for all. */
+int MPIR_Win_settle_some(MPIR_Win *win, const int ranks[], int count, MPIR_Completion where);
 /* Makes progress until the counter is 0. */
 int MPIR_Win_await_zero(MPIR_Win *win, size_t *counter);
 /* The same for these transfers, whose error it returns, once. */
@@ -160,7 +222,7 @@ int MPIR_Win_await(MPIR_Win *win, MPIR_Pending *pending);
  * make progress, or to give the CPU away. */
 static inline bool MPIR_Win_must_poll(MPIR_Win *win)
 {
-    return win->server || ++win->polls % 128 == 0;
+    return win->always_polls || ++win->polls % 128 == 0;
 }
 
 static inline void MPIR_Win_poll(MPIR_Win *win)
@@ -172,9 +234,11 @@ static inline void MPIR_Win_poll(MPIR_Win *win)
 /* ---- epochs.c ---- */
 
 int MPIR_Check_assertion(int assertion);
-/* Fails if an access epoch is open. One after a fence does not count: it may as well be over. */
+/* Fails if an access epoch is open. */
 int MPIR_Win_check_no_epoch(const MPIR_Win *win);
-/* Fails if an exposure epoch is open, too. */
+/* Fails if the epoch of MPI_Win_post is. */
+int MPIR_Win_check_not_posted(const MPIR_Win *win);
+/* Fails if either is. */
 int MPIR_Win_check_idle(const MPIR_Win *win);
 
 #endif

@@ -1,0 +1,122 @@
+#include "mpi/rma/lockers.h"
+
+#include "mpi/rma/transfer.h"
+#include "util/list.h"
+
+/* It lives in the bytes of a receive that nothing matches, and that so ends only when it is
+ * cancelled or the origin dies. */
+typedef struct MPIR_Locker {
+    MPID_Link of_kind, waiting;
+    MPIR_Lockers *lockers;
+    MPIR_Ticket ticket;
+    MPIR_Transfer *grant; /* NULL once it is sent */
+} Locker;
+
+static const MPID_Data NOTHING = {0};
+
+static MPIR_Transfer *watch_of(Locker *locker)
+{
+    return CONTAINER_OF(locker, MPIR_Transfer, bytes);
+}
+
+static void hook_if_needed(MPIR_Lockers *lockers)
+{
+    const bool is_needed = !list_is_empty(&lockers->waiting);
+    if (is_needed && !lockers->is_hooked)
+        MPID_Hook_add(&lockers->hook);
+    else if (!is_needed && lockers->is_hooked)
+        MPID_Hook_remove(&lockers->hook);
+    lockers->is_hooked = is_needed;
+}
+
+static bool grant_locks(MPID_Hook *hook)
+{
+    MPIR_Lockers *lockers = CONTAINER_OF(hook, MPIR_Lockers, hook);
+    bool has_granted = false;
+    LIST_FOR_EACH (link, &lockers->waiting) {
+        Locker *locker = CONTAINER_OF(link, Locker, waiting);
+        if (!MPIR_Win_admits(lockers->win, lockers->win->rank, locker->ticket))
+            break;
+        list_remove(link);
+        MPIR_Transfer_send(locker->grant, &NOTHING, MPIR_TAG_GRANT);
+        locker->grant = NULL;
+        has_granted = true;
+    }
+    hook_if_needed(lockers);
+    return has_granted;
+}
+
+/* Whoever must wait for a locker must also wait for the oldest of its kind, so one claim serves. */
+static void claim_for_oldest(MPIR_Lockers *lockers, bool is_exclusive)
+{
+    MPID_Link *list = &lockers->by_kind[is_exclusive];
+    MPIR_Claim *claim = MPIR_Win_server_claim(lockers->win, lockers->win->rank, is_exclusive);
+    if (list_is_empty(list))
+        MPIR_Claim_end(claim);
+    else
+        MPIR_Claim_show(claim, CONTAINER_OF(list->next, Locker, of_kind)->ticket);
+}
+
+static void remove_locker(Locker *locker)
+{
+    MPIR_Lockers *lockers = locker->lockers;
+    lockers->win->targets[watch_of(locker)->rank].locker = NULL;
+    list_remove(&locker->of_kind);
+    if (locker->grant)
+        list_remove(&locker->waiting);
+    MPIR_Transfer_free(locker->grant);
+    claim_for_oldest(lockers, locker->ticket.is_exclusive);
+    MPID_Wake(&lockers->win->comm->device, MPID_ANY_SOURCE);
+    grant_locks(&lockers->hook);
+}
+
+static void end_watch(MPIR_Transfer *watch)
+{
+    MPIR_Target *origin = &watch->win->targets[watch->rank];
+    if (origin->locker == (Locker *)watch->bytes) {
+        origin->has_lost_lock = true;
+        MPIR_Guard_lose_count(MPIR_Win_self(watch->win)->guard);
+        remove_locker(origin->locker);
+    }
+    MPIR_Transfer_free(watch);
+}
+
+void MPIR_Lockers_init(MPIR_Lockers *lockers, MPIR_Win *win)
+{
+    *lockers = (MPIR_Lockers){.win = win, .hook.run = grant_locks};
+    list_init(&lockers->by_kind[false]);
+    list_init(&lockers->by_kind[true]);
+    list_init(&lockers->waiting);
+}
+
+bool MPIR_Lockers_add(MPIR_Lockers *lockers, int origin, bool is_exclusive)
+{
+    MPIR_Win *win = lockers->win;
+    MPIR_Transfer *watch = MPIR_Transfer_new(win, origin, sizeof(Locker));
+    MPIR_Transfer *grant = watch ? MPIR_Transfer_new(win, origin, 0) : NULL;
+    if (!grant) {
+        MPIR_Transfer_free(watch);
+        return false;
+    }
+    Locker *locker = win->targets[origin].locker = (Locker *)watch->bytes;
+    if (list_is_empty(&lockers->by_kind[is_exclusive]))
+        MPIR_Claim_begin(MPIR_Win_server_claim(win, win->rank, is_exclusive));
+    *locker = (Locker){.lockers = lockers,
+                       .ticket = MPIR_Guard_queue(MPIR_Win_self(win)->guard, is_exclusive),
+                       .grant = grant};
+    list_append(&lockers->by_kind[is_exclusive], &locker->of_kind);
+    list_append(&lockers->waiting, &locker->waiting);
+    claim_for_oldest(lockers, is_exclusive);
+    grant_locks(&lockers->hook);
+    watch->then = end_watch;
+    MPIR_Transfer_receive(watch, &NOTHING, MPIR_TAG_NEVER_SENT);
+    return true;
+}
+
+void MPIR_Lockers_release(MPIR_Lockers *lockers, int origin)
+{
+    Locker *locker = lockers->win->targets[origin].locker;
+    MPIR_Guard_release(MPIR_Win_self(lockers->win)->guard, locker->ticket.is_exclusive);
+    remove_locker(locker);
+    MPID_Cancel(&watch_of(locker)->device);
+}
