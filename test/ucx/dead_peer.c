@@ -14,6 +14,12 @@ static int wait_for_the_dead(const char *how)
     static char buffer[BYTES];
     if (strcmp(how, "send") == 0)
         return MPI_Send(buffer, BYTES, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
+    if (strcmp(how, "buffered") == 0) {
+        void *attached;
+        MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0);
+        const int error = MPI_Bsend(buffer, BYTES, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
+        return error ? error : MPI_Buffer_detach(&attached, &(int){0});
+    }
     if (strcmp(how, "probe") == 0)
         return MPI_Probe(1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     const int source = strcmp(how, "any") == 0 ? MPI_ANY_SOURCE : 1;

@@ -1,6 +1,6 @@
 #!/bin/bash
 # A peer's death gives an error, whether the two have met or not, and if it died before the call.
-# test: layouts=ucx timeout=180
+# test: layouts=shm,ucx timeout=180
 . "$SOURCE/test/support/check.sh"
 
 compile ucx/dead_peer.c dead_peer
@@ -14,3 +14,4 @@ for how in send receive probe; do
     done
 done
 survive any met
+survive buffered met

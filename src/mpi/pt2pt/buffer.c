@@ -16,6 +16,7 @@ struct MPIR_Buffer {
     void *memory;
     MPI_Count size;
     size_t used;
+    int error;         /* of a message that was lost after its call had returned, until a flush */
     MPID_Link entries; /* oldest first; each has a reference to the buffer */
 };
 
@@ -52,13 +53,22 @@ static void entry_free(entry *done)
     free(done);
 }
 
+static void complete_flush(MPIR_Request *flush, MPIR_Buffer *buffer)
+{
+    if (buffer) {
+        flush->device.status.error = buffer->error;
+        buffer->error = MPI_SUCCESS;
+    }
+    MPID_Request_complete(&flush->device);
+}
+
 static void complete_flushes(MPIR_Buffer *buffer)
 {
     LIST_FOR_EACH (link, &buffer->entries) {
         entry *first = CONTAINER_OF(link, entry, link);
         if (!first->flush)
             break;
-        MPID_Request_complete(&first->flush->device);
+        complete_flush(first->flush, buffer);
         entry_free(first);
     }
 }
@@ -67,6 +77,8 @@ static void on_sent(MPID_Request *send)
 {
     entry *done = CONTAINER_OF(send, entry, send);
     MPIR_Buffer *buffer = MPIR_Retain(done->buffer);
+    if (send->status.error)
+        buffer->error = send->status.error;
     entry_free(done);
     complete_flushes(buffer);
     MPIR_Release(buffer);
@@ -119,7 +131,7 @@ int MPIR_Buffer_send(const MPID_Data *data, int dest, int tag, MPIR_Comm *comm)
         return MPI_SUCCESS;
     }
     const int error = message->send.status.error;
-    on_sent(&message->send);
+    entry_free(message);
     return error;
 }
 
@@ -149,7 +161,7 @@ int MPIR_Slot_iflush(MPIR_Buffer **slot, void *owner, MPIR_Request **request)
         return MPIR_No_memory("a request");
     MPID_Request_begin(&(*request)->device);
     if (!*slot || list_is_empty(&(*slot)->entries)) {
-        MPID_Request_complete(&(*request)->device);
+        complete_flush(*request, *slot);
         return MPI_SUCCESS;
     }
     entry *marker = entry_new(*slot, 0);
@@ -168,24 +180,25 @@ int MPIR_Slot_flush(MPIR_Buffer **slot)
     return MPIR_Wait(&request, MPI_STATUS_IGNORE);
 }
 
-int MPIR_Slot_clear(MPIR_Buffer **slot)
-{
-    if (*slot)
-        TRY(MPIR_Slot_flush(slot));
-    MPIR_Release(*slot);
-    *slot = NULL;
-    return MPI_SUCCESS;
-}
-
-/* Libraries detach whatever the program has, to attach their own, so having none is no error. */
+/* Libraries detach whatever the program has, to attach their own, so having none is no error. A
+ * buffer is detached even if some of its messages were lost. */
 int MPIR_Slot_detach(MPIR_Buffer **slot, void *memory_address, MPI_Count *size)
 {
-    void *memory = *slot ? (*slot)->memory : NULL;
-    const MPI_Count attached = *slot ? (*slot)->size : 0;
-    TRY(MPIR_Slot_clear(slot));
-    *(void **)memory_address = memory;
-    *size = attached;
-    return MPI_SUCCESS;
+    *(void **)memory_address = *slot ? (*slot)->memory : NULL;
+    *size = *slot ? (*slot)->size : 0;
+    const int error = *slot ? MPIR_Slot_flush(slot) : MPI_SUCCESS;
+    MPIR_Release(*slot);
+    *slot = NULL;
+    return error;
+}
+
+/* A lost message does not stop the caller, whose freeing or finalizing other ranks take part in. */
+int MPIR_Slot_clear(MPIR_Buffer **slot)
+{
+    void *memory;
+    MPI_Count size;
+    const int error = MPIR_Slot_detach(slot, &memory, &size);
+    return MPID_Error_class(error) == MPID_ERR_PROC_ABORTED ? MPI_SUCCESS : error;
 }
 
 int MPIR_Buffer_attach(void *buffer, MPI_Count size)
