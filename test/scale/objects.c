@@ -9,7 +9,7 @@
 #define SELF MPI_COMM_SELF
 #define WORLD MPI_COMM_WORLD
 /* The margin is for caches and logarithms. */
-enum { MANY = 100000, FACTOR = 100, MARGIN = 25, TRIES = 3 };
+enum { MANY = 100000, FACTOR = 100, MARGIN = 15, TRIES = 3 };
 typedef enum Order { FORWARDS, BACKWARDS, AT_RANDOM, ORDERS } Order;
 
 static int count, order[MANY];
@@ -17,8 +17,10 @@ static int values[MANY], results[MANY], numbers[MANY];
 static MPI_Request requests[MANY], others[MANY];
 static const char *shown;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `i` is declared here, and so takes none. */
 #define IN_TURN(i) for (int i = 0; i < count; i++)
 #define IN_ORDER(i) for (int step = 0, i; step < count && (i = order[step], true); step++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static void check_results(void)
 {
@@ -109,6 +111,13 @@ static void cancelled_receives(void)
 {
     IN_TURN (i)
         MPI_Irecv(&results[i], 1, MPI_INT, 0, i, SELF, &requests[i]);
+    cancel_all();
+}
+
+static void cancelled_sends(void)
+{
+    IN_TURN (i)
+        MPI_Issend(&values[i], 1, MPI_INT, 0, i, SELF, &requests[i]);
     cancel_all();
 }
 
@@ -433,37 +442,34 @@ static void tool_handles(void)
 typedef struct Sort {
     const char *name;
     void (*run)(void);
-    int many;
+    int many, ranks;
 } Sort;
 
-#define SORT(run, many) \
-    {                   \
-#run, run, many \
-    }
 /* A window of several ranks is a mapping, of which Linux allows 65,530; and datatypes nest only so
  * deep. */
 static const Sort SORTS[] = {
-    SORT(regions, MANY),
-    SORT(accesses, MANY),
-    SORT(own_windows, MANY),
-    SORT(common_windows, MANY / 10),
-    SORT(cancelled_receives, MANY),
-    SORT(persistent_requests, MANY),
-    SORT(partitioned_requests, MANY),
-    SORT(buffered_sends, MANY),
-    SORT(probed_messages, MANY),
-    SORT(generalized_requests, MANY),
-    SORT(lists_of_requests, MANY),
-    SORT(attributes, MANY),
-    SORT(keyvals, MANY),
-    SORT(info_keys, MANY),
-    SORT(groups, MANY),
-    SORT(struct_of_many, MANY),
-    SORT(chain_of_datatypes, 30000),
-    SORT(fortran_kinds, MANY),
-    SORT(operations, MANY),
-    SORT(error_handlers_and_codes, MANY),
-    SORT(tool_handles, MANY),
+    {"regions", regions, MANY, 1},
+    {"accesses", accesses, MANY, 2},
+    {"own windows", own_windows, MANY, 1},
+    {"common windows", common_windows, MANY / 10, 2},
+    {"cancelled receives", cancelled_receives, MANY, 1},
+    {"cancelled sends", cancelled_sends, MANY, 1},
+    {"persistent requests", persistent_requests, MANY, 1},
+    {"partitioned requests", partitioned_requests, MANY, 1},
+    {"buffered sends", buffered_sends, MANY, 2},
+    {"probed messages", probed_messages, MANY, 1},
+    {"generalized requests", generalized_requests, MANY, 1},
+    {"lists of requests", lists_of_requests, MANY, 1},
+    {"attributes", attributes, MANY, 1},
+    {"keyvals", keyvals, MANY, 1},
+    {"info keys", info_keys, MANY, 1},
+    {"groups", groups, MANY, 1},
+    {"struct of many", struct_of_many, MANY, 1},
+    {"chain of datatypes", chain_of_datatypes, 30000, 1},
+    {"fortran kinds", fortran_kinds, MANY, 1},
+    {"operations", operations, MANY, 1},
+    {"error handlers and codes", error_handlers_and_codes, MANY, 1},
+    {"tool handles", tool_handles, MANY, 1},
 };
 
 static void arrange(Order kind)
@@ -477,17 +483,17 @@ static void arrange(Order kind)
     }
 }
 
-/* Of one object, on both ranks together. */
+/* Of one object, on rank 0. */
 static double nanoseconds_each(const Sort *sort, Order kind, int how_many, int rounds)
 {
     count = how_many;
     arrange(kind);
     const clock_t start = clock();
-    for (int round = 0; round < rounds; round++)
+    for (int round = 0; round < rounds && world_rank() < sort->ranks; round++)
         sort->run();
     double spent = (double)(clock() - start) * 1e9 / CLOCKS_PER_SEC;
-    MPI_Allreduce(MPI_IN_PLACE, &spent, 1, MPI_DOUBLE, MPI_SUM, WORLD);
-    return spent / 2 / rounds / count;
+    MPI_Bcast(&spent, 1, MPI_DOUBLE, 0, WORLD);
+    return spent / rounds / count;
 }
 
 static bool grows_in_step(const Sort *sort, Order kind)

@@ -164,12 +164,12 @@ static int start(MPIR_Request *request)
 {
     partitioned *whole = request->state;
     MPID_Request_begin(&request->device);
-    for (int i = 0; whole->chunks && i < whole->plan.chunk_count; i++)
-        whole->chunks[i].has_arrived = false;
     if (whole->is_sender) {
         start_sending(whole);
         return MPI_SUCCESS;
     }
+    for (int i = 0; whole->chunks && i < whole->plan.chunk_count; i++)
+        whole->chunks[i].has_arrived = false;
     request->device.status.source = whole->rank;
     request->device.status.tag = whole->rank == MPID_PROC_NULL ? MPID_ANY_TAG : whole->tag;
     if (whole->has_plan)
