@@ -1,5 +1,5 @@
-/* Rank 1 dies while rank 0 does what the argument says. Rank 0 ends the job with status 42 if it
- * gets an error that names the peer.
+/* Rank 1 dies while rank 0 does what the argument says. If rank 0 gets an error that names the peer,
+ * it says so and ends the job.
  *
  * It dies after a round trip or before any packet, never between: see UCX in docs/tuning.md. */
 #include <signal.h>
@@ -41,5 +41,6 @@ int main(int argc, char **argv)
         usleep(100000);
     CHECK_ERROR(wait_for_the_dead(argv[1]), MPI_ERR_PROC_ABORTED, "rank 1");
     CHECK_ERROR(MPI_Send(NULL, 0, MPI_BYTE, 1, 0, MPI_COMM_WORLD), MPI_ERR_PROC_ABORTED, "rank 1");
-    return MPI_Abort(MPI_COMM_WORLD, 42);
+    fputs("rank 0 has survived\n", stderr);
+    return MPI_Abort(MPI_COMM_WORLD, 1);
 }

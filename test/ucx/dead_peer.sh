@@ -6,7 +6,8 @@
 compile ucx/dead_peer.c dead_peer
 # A shell outlives the rank, so that mpiexec does not end the job first.
 survive() {
-    expect 42 '' timeout 100 "$MPIEXEC" -n 1 ./dead_peer "$@" : -n 1 sh -c "./dead_peer $*; sleep 100"
+    expect error '^rank 0 has survived$' \
+        timeout 100 "$MPIEXEC" -n 1 ./dead_peer "$@" : -n 1 sh -c "./dead_peer $*; sleep 100"
 }
 for how in send receive probe; do
     for when in met unmet early; do
