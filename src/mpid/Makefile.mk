@@ -5,6 +5,7 @@ libdevice_la_LIBADD = libutil.la -ldl
 device_sources += \
     src/include/mpid.h \
     src/include/mpid_hang.h \
+    src/include/mpid_meet.h \
     src/include/mpid_types.h \
     src/include/mpir_process.h \
     src/mpid/alloc_mem.c \
@@ -20,6 +21,7 @@ device_sources += \
     src/mpid/error.c src/mpid/error.h \
     src/mpid/failure.c \
     src/mpid/failure.h \
+    src/mpid/foreign.c \
     src/mpid/host.c \
     src/mpid/index.c \
     src/mpid/index.h \
@@ -55,6 +57,7 @@ device_sources += \
     src/mpid/settings.c \
     src/mpid/settings.def \
     src/mpid/settings.h \
+    src/mpid/site.c \
     src/mpid/sleep.c \
     src/mpid/sleep.h \
     src/mpid/stats.c \
@@ -62,6 +65,7 @@ device_sources += \
     src/mpid/wait.c
 
 include src/mpid/attr/Makefile.mk
+include src/mpid/channels/local/Makefile.mk
 include src/mpid/channels/shm/Makefile.mk
 include src/mpid/channels/ucx/Makefile.mk
 include src/mpid/hang/Makefile.mk

@@ -1,4 +1,4 @@
-/* The channel to peers that share no memory with this process: loading it, and their addresses. */
+/* The channels to peers beyond the job's shared memory: opening them, and making links. */
 #ifndef SLUICE_NETWORK_H
 #define SLUICE_NETWORK_H
 
@@ -18,17 +18,28 @@ static inline bool network_is_open(void)
     return open_channel_count > 0;
 }
 
+typedef struct channel_address {
+    const void *bytes;
+    size_t length;
+} channel_address;
+
 /* The device's side of every channel. */
 extern channel_host device_host;
 
 /* For a job whose ranks do not all share memory: opens the channel, unless it is still open, and
  * gives the launcher its address. With `needs_fence` that waits for all ranks. */
 int network_start(bool needs_fence);
-/* This process's address, for a peer of another job. Opens the channel if need be. */
-int network_address(const void **address, size_t *length);
+/* For peers of other jobs: these open a channel, unless it is open. The network's stays on loopback
+ * unless it `leaves_machine`, or the user has named a device. */
+int network_open(bool leaves_machine);
+int network_open_local(void);
+/* Whether the network channel was opened for peers on other machines. */
+bool network_reaches_far(void);
+/* This process's address for the route; empty if that channel is not open. */
+channel_address network_address_of(route way);
 /* Makes the peer's link. For a rank that has yet to start, progress makes it later. */
 int network_connect(peer *other);
-/* Closes the channel. After network_start it waits for all ranks, and calls MPID_Progress. */
+/* Closes the channels. After network_start it waits for all ranks, and calls MPID_Progress. */
 void network_end(void);
 
 #endif

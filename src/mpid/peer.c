@@ -2,7 +2,6 @@
 #include "mpid/peer.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "mpid/channel_module.h"
 #include "mpid/network.h"
@@ -10,17 +9,12 @@
 #include "pmi/pmi.h"
 #include "util/list.h"
 
-/* An address, as other jobs get it, is this and then the network channel's. */
-typedef struct address_head {
-    MPID_Name name;
-    uint64_t node;
-} address_head;
-
 peer **peer_table;
 int peer_count;
 const channel_traits peer_no_traits;
 
 static int table_capacity;
+static int first_free; /* no id below it is free for a peer of another job */
 static int pretend_nodes;
 static bool has_shm;
 
@@ -51,7 +45,7 @@ int peers_open(const char *job_name, int node_count, bool *needs_network)
         peer_table = calloc(size, sizeof(peer *));
         if (!peer_table)
             return MPID_Error(MPID_ERR_NO_MEM, "out of memory for a table of %d peers", size);
-        peer_count = table_capacity = size;
+        peer_count = table_capacity = first_free = size;
     }
     *needs_network = node_count > 1 || node_of_rank(0) != node_of_rank(size - 1);
     return MPID_SUCCESS;
@@ -65,16 +59,6 @@ MPID_Name MPID_Peer_name(int id)
 uint64_t MPID_Peer_node(int id)
 {
     return id < MPIR_Process.size ? node_of_rank(id) : peer_table[id]->node;
-}
-
-int MPID_Peer_find(MPID_Name name)
-{
-    if (name.job == device_host.self.job)
-        return name.rank >= 0 && name.rank < MPIR_Process.size ? (int)name.rank : -1;
-    for (int id = peer_count - 1; id >= MPIR_Process.size; id--)
-        if (peer_table[id]->name.job == name.job && peer_table[id]->name.rank == name.rank)
-            return id;
-    return -1;
 }
 
 static peer *peer_new(int id, MPID_Name name, uint64_t node, route way)
@@ -117,7 +101,7 @@ size_t peer_small_bound(const peer *other)
 
 int peer_connect(peer *other)
 {
-    if (other->link || other->route != ROUTE_NETWORK || other->error)
+    if (other->link || other->route == ROUTE_SELF || other->route == ROUTE_SHM || other->error)
         return other->error;
     return network_connect(other);
 }
@@ -128,57 +112,33 @@ int peer_error(const peer *other, int error_class, const char *what, const char 
     return MPID_Error(error_class, "rank %d%s %s: %s", (int)other->name.rank, job, what, why);
 }
 
-int MPID_Address(void **address, size_t *length)
+static bool grow_table(void)
 {
-    const void *own;
-    size_t own_length;
-    TRY(network_address(&own, &own_length));
-    const address_head head = {device_host.self, node_of_rank(MPIR_Process.rank)};
-    char *whole = malloc(sizeof head + own_length);
-    if (!whole)
-        return MPID_Error(MPID_ERR_NO_MEM, "out of memory for this process's address");
-    memcpy(whole, &head, sizeof head);
-    memcpy(whole + sizeof head, own, own_length);
-    *address = whole;
-    *length = sizeof head + own_length;
-    return MPID_SUCCESS;
+    peer **larger = reallocarray(peer_table, 2 * (size_t)table_capacity, sizeof(peer *));
+    if (!larger)
+        return false;
+    peer_table = larger;
+    table_capacity *= 2;
+    return true;
 }
 
-static peer *append_peer(address_head head)
+peer *peer_add(MPID_Name name, uint64_t node, route way)
 {
-    if (peer_count == table_capacity) {
-        peer **larger = realloc(peer_table, 2 * (size_t)table_capacity * sizeof(peer *));
-        if (!larger)
-            return NULL;
-        peer_table = larger;
-        table_capacity *= 2;
-    }
-    peer *other = peer_new(peer_count, head.name, head.node, ROUTE_NETWORK);
-    peer_count += other != NULL;
+    while (first_free < peer_count && peer_table[first_free])
+        first_free++;
+    if (first_free == table_capacity && !grow_table())
+        return NULL;
+    peer *other = peer_new(first_free, name, node, way);
+    peer_count += other && other->id == peer_count;
     return other;
 }
 
-int MPID_Peer_add(const void *address, size_t length, int *id)
+void peer_remove(peer *other)
 {
-    address_head head;
-    if (length <= sizeof head)
-        return MPID_Error(MPID_ERR_ARG, "a peer's address of %zu bytes is too short", length);
-    memcpy(&head, address, sizeof head);
-    const int known = MPID_Peer_find(head.name);
-    if (known >= 0 && (known < MPIR_Process.size || peer_table[known]->link)) {
-        *id = known;
-        return MPID_SUCCESS;
-    }
-    /* One that is known but has no link may have started again, with a new address. */
-    void *copy = malloc(length - sizeof head);
-    peer *other = !copy ? NULL : known >= 0 ? peer_table[known] : append_peer(head);
-    if (!other) {
-        free(copy);
-        return MPID_Error(MPID_ERR_NO_MEM, "out of memory for another peer");
-    }
+    peer_table[other->id] = NULL;
+    if (other->id < first_free)
+        first_free = other->id;
+    free(other->controls);
     free(other->address);
-    other->address_length = length - sizeof head;
-    other->address = memcpy(copy, (const char *)address + sizeof head, other->address_length);
-    *id = other->id;
-    return MPID_SUCCESS;
+    free(other);
 }

@@ -42,10 +42,12 @@ typedef struct peer {
     uint64_t node;
     void *address; /* of a peer of another job */
     size_t address_length;
-    bool is_late; /* its link is wanted, but it has not published its address yet */
+    int holds;        /* MPID_Peer_hold's */
+    bool is_unwanted; /* the last of them has been released */
+    bool is_late;     /* its link is wanted, but it has not published its address yet */
 } peer;
 
-/* By id; NULL for a rank of this job that has not been talked to. */
+/* By id; NULL for a rank of this job that has not been talked to, and for a free id. */
 extern peer **peer_table;
 extern int peer_count;
 
@@ -58,6 +60,10 @@ route peer_route(int id);
 
 /* NULL if memory has run out. */
 peer *peer_create(int id);
+
+/* The same for a peer of another job, which gets the lowest free id. */
+peer *peer_add(MPID_Name name, uint64_t node, route way);
+void peer_remove(peer *other);
 
 static inline peer *peer_get(int id)
 {

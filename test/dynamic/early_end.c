@@ -1,5 +1,6 @@
 /* Children send their results and end without disconnecting, long before the parent looks. */
 // test: ranks=1
+// test: ranks=1 env=SLUICE_CHANNELS=ucx
 #include <unistd.h>
 
 #include "support/check.h"

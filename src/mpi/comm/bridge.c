@@ -2,13 +2,15 @@
  *
  *     members <--collectives--> leader <--link--> leader <--collectives--> members
  *
- * The groups swap their members' names. If those are of several jobs they swap addresses too, and
- * wait until everybody has added everybody. A failure on any process reaches all. */
+ * The groups swap their members' names. If those are of several jobs they swap sites and then
+ * addresses too, and wait until everybody has added everybody. A failure on any process reaches
+ * all. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "generated/comm.h"
+#include "include/mpid_meet.h"
 #include "mpi/coll/coll.h"
 #include "mpi/comm/construct.h"
 #include "mpi/errhan/errhan.h"
@@ -130,12 +132,31 @@ static int add_peers(parcel addresses, int count)
     return MPI_SUCCESS;
 }
 
+/* The address that suits the other group: no network is opened for those that need none. */
+static int make_address(const bridge *b, int count, void **address, size_t *size)
+{
+    const MPID_Site own = MPID_Own_site();
+    parcel ours = {.size = b->comm->group->size * sizeof own}, theirs = {0};
+    int error = make_room(&ours);
+    if (!error)
+        error = MPIR_Coll_allgather(&own, sizeof own, ours.bytes, b->comm);
+    if (!error)
+        error = swap(b, ours, &theirs);
+    if (!error)
+        error = agree(b, theirs.size == count * sizeof own
+                             ? MPID_Address_for((MPID_Site *)theirs.bytes, count, address, size)
+                             : garbled());
+    free(ours.bytes);
+    free(theirs.bytes);
+    return error;
+}
+
 static int introduce(const bridge *b, int count)
 {
     void *address = NULL;
     size_t size = 0;
     parcel ours = {0}, theirs = {0};
-    int error = agree(b, MPID_Address(&address, &size));
+    int error = make_address(b, count, &address, &size);
     if (!error)
         error = gather_addresses(b->comm, address, (MPI_Count)size, &ours);
     if (!error)

@@ -8,4 +8,8 @@ mpi_sources += \
     src/mpi/dynamic/socket.c \
     src/mpi/dynamic/socket.h \
     src/mpi/dynamic/spawn.c
-neutral_sources += src/mpi/dynamic/port_name.c src/mpi/dynamic/port_name.h
+neutral_sources += \
+    src/mpi/dynamic/interface.c \
+    src/mpi/dynamic/interface.h \
+    src/mpi/dynamic/port_name.c \
+    src/mpi/dynamic/port_name.h

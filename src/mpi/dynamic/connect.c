@@ -13,7 +13,7 @@
 
 enum { PATIENCE_SECONDS = 600 };
 
-static int read_deadline(MPIR_Port_role role, const MPIR_Info *info, uint64_t *deadline)
+int MPIR_Port_deadline(const MPIR_Info *info, bool gives_up, uint64_t *deadline)
 {
     const char *text = MPIR_Info_value(info, "timeout");
     char *end = NULL;
@@ -21,48 +21,43 @@ static int read_deadline(MPIR_Port_role role, const MPIR_Info *info, uint64_t *d
     if (text && (end == text || *end || !(seconds >= 0 && seconds <= 1e9)))
         return MPIR_Error(MPI_ERR_INFO_VALUE, "timeout is \"%s\", but must be a number of seconds",
                           text);
-    const bool is_limited = text || role != MPIR_SERVER;
+    const bool is_limited = text || gives_up;
     *deadline = is_limited ? clock_now_ns() + (uint64_t)(seconds * 1e9) : MPIR_NEVER;
     return MPI_SUCCESS;
 }
 
-static int open_socket(MPIR_Port_role role, const char *name, const MPIR_Info *info, int *fd)
+int MPIR_Port_meet(int error, int fd, int root, MPIR_Comm *comm, MPIR_Comm **intercomm)
 {
-    uint64_t deadline;
-    TRY(read_deadline(role, info, &deadline));
-    if (role == MPIR_CLIENT)
-        return MPIR_Port_connect(name, deadline, fd);
-    const int error = MPIR_Port_accept(name, deadline, fd);
-    if (error && role == MPIR_SPAWNER && clock_now_ns() > deadline)
-        return MPIR_Error(MPI_ERR_SPAWN, "the new processes did not call MPI_Init in time");
-    return error;
-}
-
-int MPIR_Port_meet(MPIR_Port_role role, const char *name, const MPIR_Info *info, int root,
-                   MPIR_Comm *comm, MPIR_Comm **intercomm)
-{
-    MPIR_Socket_link way = MPIR_Socket_link_of(-1, MPIR_NEVER);
-    int error = comm->device.rank == root ? open_socket(role, name, info, &way.fd) : MPI_SUCCESS;
+    MPIR_Socket_link way = MPIR_Socket_link_of(fd, MPIR_NEVER);
     error = MPIR_Comm_share_error(error, root, comm);
     if (!error)
         error = MPIR_Comm_bridge(comm, root, &way.link, intercomm);
-    if (way.fd >= 0)
-        close(way.fd);
+    if (fd >= 0)
+        close(fd);
     return error;
+}
+
+static int meet_at_port(bool is_client, const char *name, const MPIR_Info *info, int root,
+                        MPIR_Comm *comm, MPIR_Comm **intercomm)
+{
+    uint64_t deadline = 0;
+    int fd = -1, error = MPI_SUCCESS;
+    if (comm->device.rank == root && !(error = MPIR_Port_deadline(info, is_client, &deadline)))
+        error = (is_client ? MPIR_Port_connect : MPIR_Port_accept)(name, deadline, &fd);
+    TRY(MPIR_Port_meet(error, fd, root, comm, intercomm));
+    return MPIR_Comm_give(intercomm, NULL);
 }
 
 int MPIR_Comm_accept(const char *name, MPIR_Info *info, int root, MPIR_Comm *comm,
                      MPIR_Comm **intercomm)
 {
-    TRY(MPIR_Port_meet(MPIR_SERVER, name, info, root, comm, intercomm));
-    return MPIR_Comm_give(intercomm, NULL);
+    return meet_at_port(false, name, info, root, comm, intercomm);
 }
 
 int MPIR_Comm_connect(const char *name, MPIR_Info *info, int root, MPIR_Comm *comm,
                       MPIR_Comm **intercomm)
 {
-    TRY(MPIR_Port_meet(MPIR_CLIENT, name, info, root, comm, intercomm));
-    return MPIR_Comm_give(intercomm, NULL);
+    return meet_at_port(true, name, info, root, comm, intercomm);
 }
 
 int MPIR_Comm_join(int fd, MPIR_Comm **intercomm)

@@ -10,8 +10,6 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
-#include <ifaddrs.h>
-#include <net/if.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,13 +19,14 @@
 
 #include "generated/dynamic.h"
 #include "mpi/dynamic/dynamic.h"
+#include "mpi/dynamic/interface.h"
 #include "mpi/dynamic/port_name.h"
 #include "mpi/dynamic/socket.h"
 #include "mpi/errhan/errhan.h"
 #include "mpi/info/info.h"
 #include "util/list.h"
 
-static const char WELCOME[8] = "sluice/1"; /* with the version of all that follows on the socket */
+static const char WELCOME[8] = "sluice/2"; /* with the version of all that follows on the socket */
 enum { LOBBY_SIZE = 32 };
 
 typedef struct caller {
@@ -77,24 +76,6 @@ static int not_open(const char *text)
 
 /* ---- Opening and closing ---- */
 
-/* The address of the first interface that is up, or else of loopback. */
-static struct in_addr outward_address(void)
-{
-    struct in_addr found = {htonl(INADDR_LOOPBACK)};
-    struct ifaddrs *all;
-    if (getifaddrs(&all) != 0)
-        return found;
-    for (const struct ifaddrs *each = all; each; each = each->ifa_next) {
-        const bool is_usable = (each->ifa_flags & (IFF_RUNNING | IFF_LOOPBACK)) == IFF_RUNNING;
-        if (is_usable && each->ifa_addr && each->ifa_addr->sa_family == AF_INET) {
-            found = ((const struct sockaddr_in *)each->ifa_addr)->sin_addr;
-            break;
-        }
-    }
-    freeifaddrs(all);
-    return found;
-}
-
 /* One node has one clock. Pretend nodes, which MPID_Peer_node would count, share it. */
 static bool job_spans_nodes(void)
 {
@@ -108,8 +89,8 @@ static int choose_address(const MPIR_Info *info, bool reaches_far, struct sockad
     if (host && inet_pton(AF_INET, host, &address->sin_addr) != 1)
         return MPIR_Error(MPI_ERR_INFO_VALUE, "ip_address is \"%s\", which is no IPv4 address",
                           host);
-    if (!host && (reaches_far || job_spans_nodes()))
-        address->sin_addr = outward_address();
+    if (!host && !interface_find_named(&address->sin_addr) && (reaches_far || job_spans_nodes()))
+        interface_find_outward(&address->sin_addr);
 
     const char *text = MPIR_Info_value(info, "ip_port");
     char *end;
@@ -172,6 +153,13 @@ int MPIR_Port_open(const MPIR_Info *info, bool reaches_far, char *text)
 int MPIR_Open_port(MPIR_Info *info, char *text)
 {
     return MPIR_Port_open(info, false, text);
+}
+
+bool MPIR_Port_is_on_loopback(const char *text)
+{
+    port_name name;
+    return port_name_read(text, &name) &&
+           ntohl(name.address.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
 }
 
 static void close_port(port *p)
@@ -254,24 +242,32 @@ static bool is_still_there(int fd, uint64_t deadline)
            memcmp(answer, WELCOME, sizeof answer) == 0;
 }
 
+int MPIR_Port_try_accept(const char *text, uint64_t deadline, int *result)
+{
+    port *p = find(text); /* each time, because another thread may close it */
+    if (!p)
+        return not_open(text);
+    TRY(admit_caller(p));
+    const int fd = hear_callers(p);
+    if (fd < 0)
+        MPIR_Socket_poll(p->listener, POLLIN);
+    else if (is_still_there(fd, deadline))
+        *result = fd;
+    else
+        close(fd);
+    return MPI_SUCCESS;
+}
+
 int MPIR_Port_accept(const char *text, uint64_t deadline, int *result)
 {
-    do {
-        port *p = find(text); /* each time, because another thread may close it */
-        if (!p)
-            return not_open(text);
-        TRY(admit_caller(p));
-        const int fd = hear_callers(p);
-        if (fd < 0) {
-            MPIR_Socket_poll(p->listener, POLLIN);
-        } else if (is_still_there(fd, deadline)) {
-            *result = fd;
-            return MPI_SUCCESS;
-        } else {
-            close(fd);
-        }
-    } while (clock_now_ns() <= deadline);
-    return MPIR_Error(MPI_ERR_PORT, "nobody connected before the timeout");
+    int fd = -1;
+    do
+        TRY(MPIR_Port_try_accept(text, deadline, &fd));
+    while (fd < 0 && clock_now_ns() <= deadline);
+    if (fd < 0)
+        return MPIR_Error(MPI_ERR_PORT, "nobody connected before the timeout");
+    *result = fd;
+    return MPI_SUCCESS;
 }
 
 /* ---- Connecting ---- */

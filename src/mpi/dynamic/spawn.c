@@ -1,18 +1,24 @@
 /* Spawning: the root opens a port, the launcher starts the new job and tells it the port's name,
- * and that job connects in its MPI_Init. */
+ * and that job connects in its MPI_Init.
+ *
+ * Only the launcher knows where the new job will run, so a lone root listens on loopback. If the
+ * new job finds itself on another machine, the two change roles: it opens a port and publishes it,
+ * and the root connects. */
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
 
 #include "generated/comm.h"
 #include "generated/dynamic.h"
+#include "include/mpid_meet.h"
 #include "mpi/coll/coll.h"
 #include "mpi/comm/construct.h"
 #include "mpi/dynamic/dynamic.h"
 #include "mpi/dynamic/port.h"
 #include "mpi/errhan/errhan.h"
 #include "mpi/info/info.h"
+#include "util/hash.h"
 
 /* The arguments of MPI_Comm_spawn_multiple that are significant at the root. */
 typedef struct order {
@@ -70,47 +76,71 @@ static MPID_Program program_of(const order *o, int i, variables *room)
                           .block = MPIR_Info_value(info, "resource_block")};
 }
 
-static bool is_this_host(const char *host)
-{
-    struct utsname system;
-    return strcmp(host, "localhost") == 0 ||
-           (uname(&system) == 0 && strcmp(host, system.nodename) == 0);
-}
-
-/* On success the port is open. */
-static int launch(const order *o, char *port)
+static int launch(const order *o, const char *port)
 {
     MPID_Program *programs = calloc(o->count, sizeof *programs + sizeof(variables));
     if (!programs)
         return MPIR_No_memory("the programs to spawn");
     variables *rooms = (variables *)(programs + o->count);
-    bool may_leave_node = false;
-    for (int i = 0; i < o->count; i++) {
+    for (int i = 0; i < o->count; i++)
         programs[i] = program_of(o, i, &rooms[i]);
-        may_leave_node |= programs[i].host && !is_this_host(programs[i].host);
-    }
-    int error = MPIR_Port_open(o->infos[0], may_leave_node, port);
-    if (!error && (error = MPID_Spawn(programs, o->count, port)))
-        MPIR_Close_port(port);
+    const int error = MPID_Spawn(programs, o->count, port);
     free(programs);
+    return error;
+}
+
+/* The service under which children that cannot reach the parent's port publish their own. */
+typedef struct service {
+    char name[32];
+} service;
+
+static service service_for(const char *parent_port)
+{
+    service result;
+    snprintf(result.name, sizeof result.name, "sluice-spawn-%016" PRIx64,
+             hash_string(HASH_START, parent_port));
+    return result;
+}
+
+static int await_children(const char *port, uint64_t deadline, int *fd)
+{
+    enum { FIRST_PAUSE_NS = 50000000, LONGEST_PAUSE_NS = 1000000000 };
+    char theirs[MPI_MAX_PORT_NAME];
+    for (uint64_t pause = FIRST_PAUSE_NS;; pause = size_min(pause * 3 / 2, LONGEST_PAUSE_NS)) {
+        for (const uint64_t end = clock_now_ns() + pause; clock_now_ns() < end;) {
+            TRY(MPIR_Port_try_accept(port, deadline, fd));
+            if (*fd >= 0)
+                return MPI_SUCCESS;
+            if (clock_now_ns() > deadline)
+                return MPIR_Error(MPI_ERR_SPAWN, "the new processes did not call MPI_Init in time");
+        }
+        TRY(MPID_Check_launcher());
+        if (MPIR_Port_is_on_loopback(port) &&
+            MPID_Lookup(service_for(port).name, theirs, sizeof theirs) == MPI_SUCCESS)
+            return MPIR_Port_connect(theirs, deadline, fd);
+    }
+}
+
+/* At the root: starts the new job, and gives a socket to its leader. */
+static int start_children(const order *o, int *fd)
+{
+    char port[MPI_MAX_PORT_NAME];
+    uint64_t deadline;
+    TRY(MPIR_Port_deadline(o->infos[0], true, &deadline));
+    TRY(MPIR_Port_open(o->infos[0], false, port));
+    int error = launch(o, port);
+    if (!error)
+        error = await_children(port, deadline, fd);
+    MPIR_Close_port(port);
     return error;
 }
 
 static int spawn(const order *o, int root, MPIR_Comm *comm, MPIR_Comm **intercomm, int codes[])
 {
-    const bool is_root = comm->device.rank == root;
-    char port[MPI_MAX_PORT_NAME] = "";
-    int total = 0, error = MPI_SUCCESS;
-    if (is_root && !(error = check_order(o, &total)))
-        error = launch(o, port);
-    const bool has_port = is_root && !error;
-
-    error = MPIR_Comm_share_error(error, root, comm);
-    if (!error)
-        error = MPIR_Port_meet(MPIR_SPAWNER, port, has_port ? o->infos[0] : NULL, root, comm,
-                               intercomm);
-    if (has_port)
-        MPIR_Close_port(port);
+    int total = 0, fd = -1, error = MPI_SUCCESS;
+    if (comm->device.rank == root && !(error = check_order(o, &total)))
+        error = start_children(o, &fd);
+    error = MPIR_Port_meet(error, fd, root, comm, intercomm);
 
     /* Either all the processes start, or none does. */
     TRY(MPIR_Coll_bcast(&total, sizeof total, root, comm));
@@ -136,12 +166,36 @@ int MPIR_Comm_spawn_multiple(int count, char **commands, char ***arguments, cons
 
 /* ---- In the spawned job ---- */
 
+static int await_parent(const char *parent_port, uint64_t deadline, int *fd)
+{
+    char port[MPI_MAX_PORT_NAME];
+    const service ours = service_for(parent_port);
+    TRY(MPIR_Port_open(NULL, true, port));
+    int error = MPID_Publish(ours.name, port);
+    if (!error) {
+        error = MPIR_Port_accept(port, deadline, fd);
+        MPID_Unpublish(ours.name);
+    }
+    MPIR_Close_port(port);
+    return error;
+}
+
+static int reach_parent(int *fd)
+{
+    char port[MPI_MAX_PORT_NAME];
+    uint64_t deadline;
+    TRY(MPID_Parent_port(port, sizeof port));
+    TRY(MPIR_Port_deadline(NULL, true, &deadline));
+    return MPIR_Port_is_on_loopback(port) && MPID_Parent_is_far()
+               ? await_parent(port, deadline, fd)
+               : MPIR_Port_connect(port, deadline, fd);
+}
+
 int MPIR_Connect_to_parent(void)
 {
-    char port[MPI_MAX_PORT_NAME] = "";
-    const int error = MPIR_Process.rank == 0 ? MPID_Parent_port(port, sizeof port) : MPI_SUCCESS;
-    TRY(MPIR_Comm_share_error(error, 0, &MPIR_world));
-    TRY(MPIR_Port_meet(MPIR_CLIENT, port, NULL, 0, &MPIR_world, &MPIR_parent));
+    int fd = -1;
+    const int error = MPIR_Process.rank == 0 ? reach_parent(&fd) : MPI_SUCCESS;
+    TRY(MPIR_Port_meet(error, fd, 0, &MPIR_world, &MPIR_parent));
     MPIR_Give(MPIR_parent);
     return MPIR_Comm_set_name(MPIR_parent, "MPI_COMM_PARENT");
 }

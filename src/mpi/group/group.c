@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "generated/group.h"
+#include "include/mpid_meet.h"
 #include "mpi/core/error.h"
 
 typedef struct MPIR_Group_member {
@@ -21,6 +22,9 @@ void MPIR_Group_set_up(void)
 static void destroy(void *object)
 {
     MPIR_Group *group = object;
+    for (int rank = 0; rank < group->size; rank++)
+        if (group->peers[rank] >= MPIR_Process.size)
+            MPID_Peer_release(group->peers[rank]);
     MPIR_Release(group->session);
     free(group->index);
 }
@@ -41,6 +45,8 @@ void MPIR_Group_add(MPIR_Group *group, int peer)
 {
     if (peer == MPIR_Process.rank)
         group->rank = group->size;
+    if (peer >= MPIR_Process.size)
+        MPID_Peer_hold(peer);
     group->peers[group->size++] = peer;
 }
 

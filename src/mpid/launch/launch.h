@@ -2,8 +2,14 @@
 #ifndef SLUICE_MPID_LAUNCH_LAUNCH_H
 #define SLUICE_MPID_LAUNCH_LAUNCH_H
 
+#include <stdbool.h>
+
 /* Has rank 0 of the first job define the blocks in SLUICE_BLOCKS, while the others wait for the
  * result. Call it after each pmi_init. Returns 0 or a code from MPID_Error. */
 int launch_define_blocks(void);
+
+/* Whether a process on another machine has spawned this one, or one with peers on other machines.
+ */
+bool launch_parent_reaches_far(void);
 
 #endif

@@ -34,6 +34,11 @@ static void add_command(wire_writer *request, const pmi_program *program)
     if (!the_link.ours) {
         wire_add(request, "arg%d=--chdir=%s", ++count, program->directory);
         add_variables(request, program->variables ? program->variables : "", &count);
+        /* env would take such a path for a variable, so nice(1) runs it, and changes nothing. */
+        if (strchr(program->command, '=')) {
+            add_text(request, "arg", ++count, "/usr/bin/nice");
+            add_text(request, "arg", ++count, "-n0");
+        }
         add_text(request, "arg", ++count, program->command);
     }
     for (char *const *argument = program->arguments; argument && *argument; argument++)

@@ -1,0 +1,399 @@
+/* The links to peers, and progress on them.
+ *
+ * Whichever of two peers needs the other first calls it, and both use that connection. If they call
+ * at the same time there are two: each writes to its own, and reads both.
+ *
+ * Only the rings of recent senders are polled. The others have asked for a wake-up on their socket,
+ * so an idle peer costs no time. */
+#include "mpid/channels/local/local.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#include "mpid/channels/local/listener.h"
+#include "util/list.h"
+
+/* A look at the sockets is a system call, of under 1% of the first time. */
+enum { LOOK_EVERY_NS = 50000, IDLE_AFTER_NS = 2000000, CALL_AGAIN_NS = 1000000 };
+
+typedef struct local_link {
+    int peer;
+    local_address address;
+    struct path *out; /* the one that we write to; NULL until there is any, and once it is lost */
+    MPID_Link paths;
+    MPID_Link trouble; /* among `unanswered` or `ending`; otherwise linked to itself */
+    int fault;         /* the errno that ends it */
+} local_link;
+
+/* A connection of a link. */
+typedef struct path {
+    connection connection;
+    local_link *link;
+    MPID_Link sibling;
+    MPID_Link activity; /* among `polled`; otherwise linked to itself */
+    bool was_used;      /* since the last search for idle ones */
+} path;
+
+static struct {
+    const channel_host *host;
+    int epoll;
+    local_link **links; /* by peer, or NULL */
+    size_t capacity;
+    MPID_Link polled;
+    MPID_Link unanswered; /* links whose call has to be repeated */
+    MPID_Link ending;     /* links whose fault the host has yet to hear of */
+    uint64_t next_look, next_idle_search, next_call;
+    bool has_failed;
+} local;
+
+static void leave_list(MPID_Link *node)
+{
+    list_remove(node);
+    list_init(node);
+}
+
+static const char *describe(int error)
+{
+    switch (error) {
+    case ECONNREFUSED:
+    case ECONNRESET:
+        return "its process has ended, or has left MPI";
+    case EPROTO:
+        return "its shared memory holds something else than packets";
+    case EFBIG:
+        return "shared memory for it is over the limit on file size (ulimit -f)";
+    default:
+        return strerror(error);
+    }
+}
+
+/* ---- Links ---- */
+
+static bool make_room_for(size_t peer)
+{
+    const size_t larger = size_max(peer + 1, 2 * local.capacity);
+    local_link **grown = reallocarray(local.links, larger, sizeof(local_link *));
+    if (!grown)
+        return false;
+    memset(grown + local.capacity, 0, (larger - local.capacity) * sizeof(local_link *));
+    local.links = grown;
+    local.capacity = larger;
+    return true;
+}
+
+/* NULL if memory has run out. */
+static local_link *link_of(int peer)
+{
+    if ((size_t)peer >= local.capacity && !make_room_for((size_t)peer))
+        return NULL;
+    local_link *link = local.links[peer];
+    if (link || !(link = calloc(1, sizeof *link)))
+        return link;
+    link->peer = peer;
+    list_init(&link->paths);
+    list_init(&link->trouble);
+    return local.links[peer] = link;
+}
+
+static void fail_link(local_link *link, int fault)
+{
+    if (link->fault)
+        return;
+    link->fault = fault;
+    list_remove(&link->trouble);
+    list_append(&local.ending, &link->trouble);
+}
+
+static void start_polling(path *way)
+{
+    way->was_used = true;
+    if (list_is_empty(&way->activity))
+        list_append(&local.polled, &way->activity);
+}
+
+/* Takes the connection over. */
+static void add_path(local_link *link, connection *made)
+{
+    path *way = malloc(sizeof *way);
+    struct epoll_event event = {.events = EPOLLIN, .data.ptr = way};
+    if (!way || epoll_ctl(local.epoll, EPOLL_CTL_ADD, made->socket, &event) != 0) {
+        fail_link(link, errno);
+        connection_close(made);
+        free(way);
+        return;
+    }
+    *way = (path){.connection = *made, .link = link};
+    list_append(&link->paths, &way->sibling);
+    list_init(&way->activity);
+    start_polling(way);
+    if (!link->out)
+        link->out = way;
+    if (!link->fault)
+        leave_list(&link->trouble);
+}
+
+static void close_paths(local_link *link)
+{
+    LIST_FOR_EACH (node, &link->paths) {
+        path *way = CONTAINER_OF(node, path, sibling);
+        /* Closing would not end the watch if a forked child has the socket too. */
+        epoll_ctl(local.epoll, EPOLL_CTL_DEL, way->connection.socket, NULL);
+        connection_close(&way->connection);
+        list_remove(&way->activity);
+        free(way);
+    }
+    list_init(&link->paths);
+    link->out = NULL;
+}
+
+static bool is_lost(const local_link *link)
+{
+    return link->fault && list_is_empty(&link->trouble);
+}
+
+/* ---- Calls ---- */
+
+/* We cannot tell whose packets we miss, so all would be in doubt. */
+static void fail_channel(int error)
+{
+    if (local.has_failed)
+        return;
+    local.has_failed = true;
+    local_has_failed(local.host->error(MPID_ERR_OTHER, "cannot answer a process of another job: %s",
+                                       strerror(error)));
+}
+
+static void on_caller(MPID_Name caller, connection *made, int error)
+{
+    const int peer = local.host->find_peer(caller);
+    local_link *link = peer < 0 ? NULL : link_of(peer);
+    if (peer >= 0 && !link)
+        fail_channel(ENOMEM);
+    if (link && error)
+        fail_link(link, error);
+    else if (link && !is_lost(link))
+        add_path(link, made);
+    else if (made)
+        connection_close(made);
+}
+
+static void answer_callers(void)
+{
+    const int error = listener_answer();
+    if (error)
+        fail_channel(error);
+}
+
+static void call(local_link *link)
+{
+    connection made;
+    const int error = connection_call(&link->address, local.host->self, &made);
+    if (!error)
+        add_path(link, &made);
+    else if (error != EAGAIN)
+        fail_link(link, error);
+    else if (list_is_empty(&link->trouble))
+        list_append(&local.unanswered, &link->trouble);
+}
+
+static int local_connect(int peer, const void *address, size_t length, void **result)
+{
+    if (length != sizeof(local_address))
+        return local.host->error(MPID_ERR_OTHER,
+                                 "a peer's address is of another version of Sluice");
+    local_link *link = link_of(peer);
+    if (!link)
+        return local.host->error(MPID_ERR_NO_MEM, "out of memory for another peer");
+    memcpy(&link->address, address, length);
+    if (!link->out)
+        answer_callers(); /* it may have called first */
+    if (!link->out && !link->fault)
+        call(link);
+    *result = link;
+    return 0;
+}
+
+/* ---- Packets ---- */
+
+static ssize_t local_send(void *opaque_link, const channel_packet *packet)
+{
+    const local_link *link = opaque_link;
+    if (!link->out)
+        return CHANNEL_FULL;
+    start_polling(link->out); /* for the answer, or for room */
+    return connection_write(&link->out->connection, packet);
+}
+
+/* Delivers at most a ring's worth, and less if `may_stop` and the host has what it waits for. */
+static bool deliver_from(path *way, bool may_stop)
+{
+    connection *both = &way->connection;
+    ring_packet packet;
+    ring_state state;
+    size_t bytes = 0;
+    while (bytes < RING_SIZE && (state = connection_peek(both, &packet)) != RING_EMPTY) {
+        if (state == RING_GARBLED) {
+            fail_link(way->link, EPROTO);
+            break;
+        }
+        const bool has_enough = local.host->deliver(way->link->peer, (uint8_t)packet.record.kind,
+                                                    packet.head, packet.data, packet.record.length);
+        ring_consume(&both->in, &packet);
+        bytes += sizeof packet.record + packet.record.length;
+        if (has_enough && may_stop)
+            break;
+    }
+    if (bytes == 0)
+        return false;
+    connection_has_read(both);
+    way->was_used = true;
+    return true;
+}
+
+/* What the peer sent before it went still arrives, even if we had yet to answer its call. */
+static void end_link(local_link *link)
+{
+    answer_callers();
+    LIST_FOR_EACH (node, &link->paths)
+        deliver_from(CONTAINER_OF(node, path, sibling), false);
+    close_paths(link);
+    leave_list(&link->trouble);
+    local.host->lost(link->peer, describe(link->fault));
+}
+
+/* ---- Progress ---- */
+
+static bool stop_polling(path *way)
+{
+    if (!connection_ask_for_wakeup(&way->connection))
+        return false;
+    leave_list(&way->activity);
+    return true;
+}
+
+static void stop_polling_idle_paths(void)
+{
+    LIST_FOR_EACH (node, &local.polled) {
+        path *way = CONTAINER_OF(node, path, activity);
+        if (!way->was_used)
+            stop_polling(way);
+        way->was_used = false;
+    }
+}
+
+/* Returns whether there may be more. */
+static bool take_events(void)
+{
+    struct epoll_event events[64];
+    const int count = epoll_wait(local.epoll, events, COUNT_OF(events), 0);
+    for (int i = 0; i < count; i++) {
+        path *way = events[i].data.ptr;
+        if (!way)
+            answer_callers();
+        else if (connection_take_wakeups(&way->connection))
+            start_polling(way);
+        else
+            fail_link(way->link, ECONNRESET);
+    }
+    return count == COUNT_OF(events);
+}
+
+static void look_at_sockets(uint64_t now)
+{
+    local.next_look = take_events() ? now : now + LOOK_EVERY_NS;
+    if (now >= local.next_call) {
+        local.next_call = now + CALL_AGAIN_NS;
+        LIST_FOR_EACH (node, &local.unanswered)
+            call(CONTAINER_OF(node, local_link, trouble));
+    }
+    if (now >= local.next_idle_search) {
+        local.next_idle_search = now + IDLE_AFTER_NS;
+        stop_polling_idle_paths();
+    }
+}
+
+static bool local_poll(void)
+{
+    const uint64_t now = clock_now_ns();
+    if (now >= local.next_look)
+        look_at_sockets(now);
+    bool has_moved = !list_is_empty(&local.ending);
+    LIST_FOR_EACH (node, &local.polled)
+        has_moved |= deliver_from(CONTAINER_OF(node, path, activity), true);
+    while (!list_is_empty(&local.ending))
+        end_link(CONTAINER_OF(local.ending.next, local_link, trouble));
+    return has_moved;
+}
+
+/* A call that has to be repeated waits for the sleeper's timeout. */
+static bool local_arm(int *descriptor)
+{
+    *descriptor = local.epoll;
+    local.next_look = 0;
+    LIST_FOR_EACH (node, &local.polled)
+        if (!stop_polling(CONTAINER_OF(node, path, activity)))
+            return false;
+    return list_is_empty(&local.ending);
+}
+
+/* ---- Start and end ---- */
+
+static int local_open(const channel_host *host, const void **address, size_t *length)
+{
+    const local_address *own = NULL;
+    local.host = host;
+    list_init(&local.polled);
+    list_init(&local.unanswered);
+    list_init(&local.ending);
+    local.epoll = epoll_create1(EPOLL_CLOEXEC);
+    const int error = local.epoll < 0 ? errno : listener_open(local.epoll, on_caller, &own);
+    if (error && local.epoll >= 0)
+        close(local.epoll);
+    if (error)
+        return host->error(MPID_ERR_OTHER, "cannot listen for other jobs: %s", strerror(error));
+    *address = own;
+    *length = sizeof *own;
+    return 0;
+}
+
+/* What we have written stays in memory that the peers hold, so there is nothing to wait for. */
+static void local_close(int (*fence)(void))
+{
+    (void)fence;
+    listener_close();
+    for (size_t peer = 0; peer < local.capacity; peer++) {
+        if (local.links[peer])
+            close_paths(local.links[peer]);
+        free(local.links[peer]);
+    }
+    free(local.links);
+    local.links = NULL;
+    local.capacity = 0;
+    close(local.epoll);
+}
+
+bool local_forget_if_ended(int peer, const void *address, size_t length)
+{
+    local_link *link = (size_t)peer < local.capacity ? local.links[peer] : NULL;
+    if (!link)
+        return length == sizeof(local_address) && connection_is_refused(address);
+    if (!is_lost(link))
+        return false;
+    free(link);
+    local.links[peer] = NULL;
+    return true;
+}
+
+const channel local_channel = {
+    .name = "local",
+    .pack_piece = RING_PIECE,
+    .open = local_open,
+    .connect = local_connect,
+    .send = local_send,
+    .poll = local_poll,
+    .arm = local_arm,
+    .close = local_close,
+};

@@ -1,0 +1,64 @@
+/* A queue of packets from one process to another, in memory that both map.
+ *
+ * A position counts bytes from the ring's birth, and its place is that modulo RING_SIZE. A packet
+ * that starts near the end runs on into spare bytes, so none is ever in two parts. A writer that
+ * finds the ring empty skips to the start of the next lap, so a pair that keeps up with each other
+ * touches only a few pages.
+ *
+ * The other process can write anything anywhere in the ring. So each side keeps its own position
+ * in private memory, and the reader checks a copy of all that it goes by. */
+#ifndef SLUICE_LOCAL_RING_H
+#define SLUICE_LOCAL_RING_H
+
+#include <stdatomic.h>
+
+#include "mpid/channel.h"
+#include "util/basics.h"
+
+/* The size holds as many short messages as the default SLUICE_EAGER_CREDIT allows. Long ones go in
+ * pieces, so that both sides copy at once. */
+enum { RING_SIZE = 2 * MIB, RING_PIECE = 64 * KIB };
+
+typedef struct ring_record {
+    uint32_t length; /* of the data, which follows the head */
+    uint16_t kind, head_size;
+} ring_record;
+
+enum { RING_LARGEST_RECORD = sizeof(ring_record) + CHANNEL_HEAD_MAX + RING_PIECE };
+
+typedef struct packet_ring {
+    _Alignas(CACHE_LINE) _Atomic uint64_t written;
+    _Atomic uint64_t skipped_to;
+    _Alignas(CACHE_LINE) _Atomic uint64_t read;
+    _Alignas(CACHE_LINE) char bytes[RING_SIZE + RING_LARGEST_RECORD];
+} packet_ring;
+
+typedef struct ring_writer {
+    packet_ring *ring;
+    uint64_t position, skipped_to;
+} ring_writer;
+
+typedef struct ring_reader {
+    packet_ring *ring;
+    uint64_t position;
+} ring_reader;
+
+typedef struct ring_packet {
+    ring_record record;
+    uint64_t head[CHANNEL_HEAD_MAX / 8];
+    const void *data; /* in the ring, until ring_consume */
+} ring_packet;
+
+typedef enum { RING_EMPTY, RING_HAS_PACKET, RING_GARBLED } ring_state;
+
+/* As a channel's `send`. */
+ssize_t ring_write(ring_writer *writer, const channel_packet *packet);
+/* Whether ring_write would take any packet. */
+bool ring_has_room(const ring_writer *writer);
+
+bool ring_is_empty(const ring_reader *reader);
+/* Gives the oldest packet, which stays in the ring. */
+ring_state ring_peek(ring_reader *reader, ring_packet *packet);
+void ring_consume(ring_reader *reader, const ring_packet *packet);
+
+#endif
