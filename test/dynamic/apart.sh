@@ -1,6 +1,6 @@
 #!/bin/bash
 # Jobs that were started apart meet at a port, and the server outlives its first client.
-# test: abis=mpich,standard
+# test: abis=mpich,standard layouts=shm,ucx
 # shellcheck source=test/support/check.sh
 . "$SOURCE/test/support/check.sh"
 
