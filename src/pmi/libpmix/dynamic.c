@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "pmi/libpmix/module.h"
 
@@ -43,11 +44,49 @@ static char **split_lines(char *text)
     return lines;
 }
 
+static bool sets_variable(const char *lines, const char *variable)
+{
+    const size_t length = strcspn(variable, "=") + 1;
+    for (const char *line = lines; line; line = strchr(line, '\n')) {
+        line += *line == '\n';
+        if (strncmp(line, variable, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* PRRTE gives children on other nodes none of their parent's environment. Without these they would
+ * use every interface, or other channels than the parent. */
+static bool is_setting(const char *variable)
+{
+    return (strncmp(variable, "UCX_", 4) == 0 || strncmp(variable, "SLUICE_", 7) == 0) &&
+           !strchr(variable, '\n');
+}
+
+/* NAME=VALUE lines for the caller to free, or NULL. */
+static char *list_variables(const pmi_program *program, pmi_info preput)
+{
+    char *lines = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&lines, &size);
+    if (!stream)
+        return NULL;
+    for (char **each = environ; each && *each; each++)
+        if (is_setting(*each) && !sets_variable(program->variables, *each))
+            fprintf(stream, "%s\n", *each);
+    fprintf(stream, "%s\n" PREPUT_VARIABLE "=%s=%s", program->variables ? program->variables : "",
+            preput.key, preput.value);
+    const bool is_whole = !ferror(stream);
+    if (fclose(stream) == 0 && is_whole)
+        return lines;
+    free(lines);
+    return NULL;
+}
+
 static bool describe(const pmi_program *program, pmi_info preput, app_parts *parts, pmix_app_t *app)
 {
-    char *variables;
-    if (asprintf(&variables, "%s\n" PREPUT_VARIABLE "=%s=%s",
-                 program->variables ? program->variables : "", preput.key, preput.value) < 0)
+    char *variables = list_variables(program, preput);
+    if (!variables)
         return false;
     parts->variables = variables;
     parts->argv = list_arguments(program);
