@@ -104,6 +104,20 @@ static void try_constructors(bool is_busy)
     }
 }
 
+/* On a node most duplicates send nothing, and it is the next collective that fails. */
+static void try_leaving_out_a_duplicate(void)
+{
+    MPI_Comm comm = new_comm(true), copy;
+    MPI_Comm_dup(comm, &copy);
+    MPI_Comm_free(&copy);
+    int error = world_rank() == 0 ? MPI_Comm_dup(comm, &copy) : MPI_SUCCESS;
+    if (copy != MPI_COMM_NULL)
+        MPI_Comm_free(&copy);
+    error = error ? error : MPI_Barrier(comm);
+    CHECK_ERROR(error, MPI_ERR_NOT_SAME, "");
+    MPI_Comm_free(&comm);
+}
+
 /* Calls that send in the same pattern, so that the news reaches every rank. */
 static void try_one_among_many(int form, int count, bool is_busy)
 {
@@ -205,8 +219,10 @@ int main(int argc, char **argv)
             try_two_ranks(is_busy);
         else if (is_busy && has_arenas)
             try_constructors(true);
-        if (is_busy && has_arenas)
+        if (is_busy && has_arenas) {
             try_other_root();
+            try_leaving_out_a_duplicate();
+        }
         for (int form = 0; form < FORMS; form++) {
             try_one_among_many(form, 1, is_busy);
             if (is_busy && has_arenas)

@@ -4,6 +4,8 @@
 
 #include "mpi/group/group.h"
 
+enum { MPIR_SPARE_CONTEXTS = 16 };
+
 struct MPIR_Comm {
     MPIR_Object object;
     MPID_Comm device;
@@ -21,6 +23,10 @@ struct MPIR_Comm {
 
     MPIR_Info *hints; /* NULL while all have their defaults */
     char *name;       /* NULL if it has none */
+
+    /* Ids that its ranks have agreed on for their next duplicates. */
+    int spare_count;
+    MPI_Count spare_contexts[MPIR_SPARE_CONTEXTS];
 };
 
 /* The uses of a communicator's run of context ids. */

@@ -2,7 +2,8 @@
  *
  * Each finds the groups, has one member issue a context id and tell it to the others, and calls
  * MPIR_Comm_new. A rank that is done may send at once: the device keeps such messages.
- * Each rank hears from all others, so a dead rank or one in another call makes all of them fail. */
+ * Each rank hears from all others, so a dead rank or one in another call makes all of them fail;
+ * dup.c has the one exception. */
 #ifndef SLUICE_MPIR_COMM_CONSTRUCT_H
 #define SLUICE_MPIR_COMM_CONSTRUCT_H
 

@@ -35,6 +35,34 @@ static int new_like(MPIR_Comm *comm, uint64_t context, MPIR_Comm **result)
     return MPIR_Comm_new(context, comm->group, comm->remote_group, comm->object.errhandler, result);
 }
 
+/* No rank of such a communicator outlives another's death, so none has to hear from the others. */
+static bool shares_memory(const MPIR_Comm *comm)
+{
+    const uint64_t node = MPID_Peer_node(MPIR_Process.rank);
+    for (int rank = 0; rank < comm->device.remote_size; rank++) {
+        const int peer = comm->device.peers[rank];
+        if (peer >= MPIR_Process.size || MPID_Peer_node(peer) != node)
+            return false;
+    }
+    return !MPIR_Comm_is_inter(comm);
+}
+
+/* One sum brings the ids for several duplicates: all ranks duplicate in the same order, and take
+ * the same id from their stock. A duplicate that sends nothing still counts as a collective, so a
+ * rank that has left it out cannot match the others' next. */
+static int clone_from_stock(MPIR_Comm *comm, MPIR_Comm **clone)
+{
+    if (comm->spare_count > 0) {
+        comm->collectives[MPIR_BLOCKING]++;
+    } else {
+        for (int i = 0; i < MPIR_SPARE_CONTEXTS; i++)
+            comm->spare_contexts[i] = comm->device.rank == 0 ? (MPI_Count)MPID_Context_new() : 0;
+        TRY(MPIR_Coll_allreduce(comm->spare_contexts, MPIR_SPARE_CONTEXTS, MPI_SUM, comm));
+        comm->spare_count = MPIR_SPARE_CONTEXTS;
+    }
+    return new_like(comm, (uint64_t)comm->spare_contexts[--comm->spare_count], clone);
+}
+
 int MPIR_Comm_clone(MPIR_Comm *comm, MPIR_Comm **clone)
 {
     proposals all = propose(comm);
@@ -63,7 +91,8 @@ static int inherit(MPIR_Comm *comm, MPIR_Info *info, MPIR_Comm *clone)
 
 int MPIR_Comm_dup_with_info(MPIR_Comm *comm, MPIR_Info *info, MPIR_Comm **duplicate)
 {
-    TRY(MPIR_Comm_clone(comm, duplicate));
+    const bool has_stock = comm->spare_count > 0 || shares_memory(comm);
+    TRY((has_stock ? clone_from_stock : MPIR_Comm_clone)(comm, duplicate));
     return inherit(comm, info, *duplicate);
 }
 
