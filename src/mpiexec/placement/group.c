@@ -14,6 +14,7 @@ typedef struct deal {
     group *to;
     hwloc_obj_type_t unit; /* what is given out: cores or hardware threads */
     int *widths;           /* units for each rank; 0 for an equal part of those that are left */
+    hwloc_cpuset_t idle;   /* the vacant cores of which no thread has been dealt */
 } deal;
 
 hwloc_obj_type_t level_type(level named)
@@ -121,17 +122,10 @@ static bool give_shares(const deal *d)
 
 /* ---- Dealing ---- */
 
-/* Leaves of `offered` the cores that no rank has a thread of, if there are any. */
-static void prefer_idle_cores(const group *g, hwloc_cpuset_t offered)
+static void mark_cores_used(const deal *d, hwloc_const_cpuset_t given)
 {
-    hwloc_cpuset_t idle = bitmap_copy(offered), given = bitmap_new();
-    hwloc_bitmap_andnot(given, g->pool, g->vacant);
     for (hwloc_obj_t core = NULL; (core = machine_next(HWLOC_OBJ_CORE, given, core));)
-        hwloc_bitmap_andnot(idle, idle, core->cpuset);
-    if (!hwloc_bitmap_iszero(idle))
-        hwloc_bitmap_copy(offered, idle);
-    hwloc_bitmap_free(idle);
-    hwloc_bitmap_free(given);
+        hwloc_bitmap_andnot(d->idle, d->idle, core->cpuset);
 }
 
 /* Gives a rank `count` vacant units from `domain`, or as many as it has. Returns how many. */
@@ -140,14 +134,17 @@ static int give_units(const deal *d, rank *member, hwloc_const_cpuset_t domain, 
     const group *g = d->to;
     hwloc_cpuset_t offered = bitmap_new();
     hwloc_bitmap_and(offered, domain, g->vacant);
-    if (count == 1 && d->unit == HWLOC_OBJ_PU && !deals_threads())
-        prefer_idle_cores(g, offered);
+    const bool prefers_idle = count == 1 && d->unit == HWLOC_OBJ_PU && !deals_threads();
+    if (prefers_idle && hwloc_bitmap_intersects(offered, d->idle))
+        hwloc_bitmap_and(offered, offered, d->idle);
     int given = 0;
     for (hwloc_obj_t unit = NULL; given < count && (unit = machine_next(d->unit, offered, unit));
          given++)
         hwloc_bitmap_or(member->cpus, member->cpus, unit->cpuset);
     hwloc_bitmap_and(member->cpus, member->cpus, g->pool);
     hwloc_bitmap_andnot(g->vacant, g->vacant, member->cpus);
+    if (d->unit == HWLOC_OBJ_PU)
+        mark_cores_used(d, member->cpus);
     hwloc_bitmap_free(offered);
     return given;
 }
@@ -170,7 +167,8 @@ static void deal_units(const deal *d)
     hwloc_obj_t domain = NULL;
     for (int i = 0; i < g->size; i++) {
         int wanted = d->widths[i];
-        if (machine_count(d->unit, g->vacant) < wanted)
+        if (wanted > 1 ? machine_count(d->unit, g->vacant) < wanted
+                       : hwloc_bitmap_iszero(g->vacant))
             hwloc_bitmap_copy(g->vacant, g->pool);
         if (i % per_turn == 0)
             domain = next_domain(g, domain);
@@ -251,7 +249,7 @@ bool group_bind(group *g)
     if (g->size == 0 || policy->bind_to == LEVEL_NODE)
         return false;
     deal d = {g, deals_threads() ? HWLOC_OBJ_PU : HWLOC_OBJ_CORE,
-              allocate((size_t)g->size, sizeof(int))};
+              allocate((size_t)g->size, sizeof(int)), bitmap_copy(g->vacant)};
     for (int i = 0; i < g->size; i++)
         d.widths[i] = width_of(g, g->ranks[i]->app);
     bool is_bound = g->has_room && give_own_cpus(&d);
@@ -264,5 +262,6 @@ bool group_bind(group *g)
     for (int i = 0; i < g->size && policy->bind_to != LEVEL_DEFAULT; i++)
         fit_to_level(&d, g->ranks[i]);
     free(d.widths);
+    hwloc_bitmap_free(d.idle);
     return is_bound;
 }
