@@ -1,13 +1,12 @@
 /* Chooses a datatype by size, or as Fortran's SELECTED_INT_KIND and SELECTED_REAL_KIND would. */
 #include <float.h>
 #include <limits.h>
-#include <search.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "generated/datatype.h"
 #include "mpi/core/error.h"
 #include "mpi/datatype/recipe.h"
+#include "util/hash.h"
 
 /* Half precision is found by its size alone: gfortran selects no such kind. */
 enum { NEVER = INT_MIN };
@@ -50,23 +49,27 @@ int MPIR_Type_match_size(int typeclass, int size, MPIR_Datatype **datatype)
 
 /* The same question always gets the same datatype, which is never freed. */
 typedef struct Answer {
-    int question[3]; /* the class, the precision and the range */
+    struct Answer *next;
+    int typeclass, precision, range;
     MPIR_Datatype *type;
 } Answer;
 
-static void *answers; /* a tree of tsearch */
-
-static int by_question(const void *a, const void *b)
+/* The widest kind has 33 digits and a range of 4931, so the lists stay short. This is no tree of
+ * tsearch, whose nodes valgrind would report as possibly lost. */
+static Answer **list_for(int precision, int range)
 {
-    const Answer *one = a, *other = b;
-    return memcmp(one->question, other->question, sizeof one->question);
+    static Answer *lists[16384];
+    const uint64_t digest = hash_number(hash_number(HASH_START, precision), range);
+    return &lists[digest % COUNT_OF(lists)];
 }
 
 static const Answer *find_answer(int typeclass, int precision, int range)
 {
-    const Answer wanted = {.question = {typeclass, precision, range}};
-    Answer *const *node = tfind(&wanted, &answers, by_question);
-    return node ? *node : NULL;
+    const Answer *answer = *list_for(precision, range);
+    while (answer && (answer->typeclass != typeclass || answer->precision != precision ||
+                      answer->range != range))
+        answer = answer->next;
+    return answer;
 }
 
 static MPIR_Datatype *narrowest_with(int typeclass, int precision, int range)
@@ -90,13 +93,13 @@ static int add_answer(int typeclass, int precision, int range, const MPIR_Call *
     MPIR_Datatype *type;
     TRY(MPIR_Datatype_alias(kind, call, &type));
     Answer *answer = malloc(sizeof *answer);
-    if (answer)
-        *answer = (Answer){{typeclass, precision, range}, type};
-    if (!answer || !tsearch(answer, &answers, by_question)) {
-        free(answer);
+    if (!answer) {
         MPIR_Release(type);
         return MPIR_No_memory("a datatype");
     }
+    Answer **list = list_for(precision, range);
+    *answer = (Answer){*list, typeclass, precision, range, type};
+    *list = answer;
     return MPI_SUCCESS;
 }
 

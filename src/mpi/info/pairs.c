@@ -1,20 +1,22 @@
 #include "mpi/info/pairs.h"
 
-#include <search.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/list.h"
+#include "util/hash.h"
 
-static int compare_keys(const void *a, const void *b)
+static MPIR_Pair **bucket_of(const MPIR_Pairs *pairs, const char *key)
 {
-    return strcmp(a, b);
+    return &pairs->buckets[hash_string(HASH_START, key) & (pairs->capacity - 1)];
 }
 
 MPIR_Pair *MPIR_Pairs_find(const MPIR_Pairs *pairs, const char *key)
 {
-    char *const *node = tfind(key, &pairs->keys, compare_keys);
-    return node ? CONTAINER_OF(*node, MPIR_Pair, key) : NULL;
+    MPIR_Pair *pair = pairs->count > 0 ? *bucket_of(pairs, key) : NULL;
+    while (pair && strcmp(pair->key, key) != 0)
+        pair = pair->next_in_bucket;
+    return pair;
 }
 
 /* tallies[i] counts the slots just before slot i, as many as the lowest set bit of i says. */
@@ -39,6 +41,9 @@ MPIR_Pair *MPIR_Pairs_nth(const MPIR_Pairs *pairs, int n)
 
 static void put_last(MPIR_Pairs *pairs, MPIR_Pair *pair)
 {
+    MPIR_Pair **bucket = bucket_of(pairs, pair->key);
+    pair->next_in_bucket = *bucket;
+    *bucket = pair;
     pair->slot = pairs->slots_used++;
     pairs->slots[pair->slot] = pair;
     tally(pairs, pair->slot, 1);
@@ -47,13 +52,14 @@ static void put_last(MPIR_Pairs *pairs, MPIR_Pair *pair)
 /* Moves the pairs, without the gaps, to slots of which at least half stay free. */
 static bool make_room(MPIR_Pairs *pairs)
 {
-    MPIR_Pairs moved = {.keys = pairs->keys, .capacity = 8};
+    MPIR_Pairs moved = {.capacity = 8};
     while (moved.capacity < 2 * (size_t)pairs->count)
         moved.capacity *= 2;
-    moved.slots = calloc(moved.capacity, sizeof(MPIR_Pair *) + sizeof *moved.tallies);
+    moved.slots = calloc(moved.capacity, 2 * sizeof(MPIR_Pair *) + sizeof *moved.tallies);
     if (!moved.slots)
         return false;
-    moved.tallies = (int *)(moved.slots + moved.capacity);
+    moved.buckets = moved.slots + moved.capacity;
+    moved.tallies = (int *)(moved.buckets + moved.capacity);
     for (size_t slot = 0; slot < pairs->slots_used; slot++)
         if (pairs->slots[slot])
             put_last(&moved, pairs->slots[slot]);
@@ -68,31 +74,34 @@ MPIR_Pair *MPIR_Pairs_append(MPIR_Pairs *pairs, const char *key)
         return NULL;
     const size_t size = strlen(key) + 1;
     MPIR_Pair *pair = calloc(1, sizeof *pair + size);
-    if (!pair || !tsearch(memcpy(pair->key, key, size), &pairs->keys, compare_keys)) {
-        free(pair);
-        return NULL;
+    if (pair) {
+        memcpy(pair->key, key, size);
+        put_last(pairs, pair);
     }
-    put_last(pairs, pair);
     return pair;
 }
 
-static void free_pair_of(void *key)
+static void free_pair(MPIR_Pair *pair)
 {
-    MPIR_Pair *pair = CONTAINER_OF(key, MPIR_Pair, key);
     free(pair->value);
     free(pair);
 }
 
 void MPIR_Pairs_delete(MPIR_Pairs *pairs, MPIR_Pair *pair)
 {
-    tdelete(pair->key, &pairs->keys, compare_keys);
+    MPIR_Pair **place = bucket_of(pairs, pair->key);
+    while (*place != pair)
+        place = &(*place)->next_in_bucket;
+    *place = pair->next_in_bucket;
     pairs->slots[pair->slot] = NULL;
     tally(pairs, pair->slot, -1);
-    free_pair_of(pair->key);
+    free_pair(pair);
 }
 
 void MPIR_Pairs_free(MPIR_Pairs *pairs)
 {
-    tdestroy(pairs->keys, free_pair_of);
+    for (size_t slot = 0; slot < pairs->slots_used; slot++)
+        if (pairs->slots[slot])
+            free_pair(pairs->slots[slot]);
     free((void *)pairs->slots);
 }

@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 typedef struct MPIR_Pair {
+    struct MPIR_Pair *next_in_bucket;
     char *value; /* from malloc; it is freed with the pair */
     size_t slot;
     char key[];
@@ -14,9 +15,10 @@ typedef struct MPIR_Pair {
 /* All zeros is an empty one. */
 typedef struct MPIR_Pairs {
     int count;
-    void *keys;        /* a tree of tsearch */
-    MPIR_Pair **slots; /* in order, with NULL where one was deleted */
-    int *tallies;      /* a Fenwick tree that counts the slots which are not NULL */
+    /* The three arrays have the same capacity, and are one allocation. */
+    MPIR_Pair **slots;   /* in order, with NULL where one was deleted */
+    MPIR_Pair **buckets; /* by the hash of the key */
+    int *tallies;        /* a Fenwick tree that counts the slots which are not NULL */
     size_t slots_used, capacity;
 } MPIR_Pairs;
 
