@@ -72,7 +72,9 @@ static int unlock(MPIR_Win *win, int rank)
     target->permit = MPIR_PERMIT_NONE;
     if (permit == MPIR_PERMIT_NONE)
         return MPI_SUCCESS;
-    const int death = MPIR_Win_death_of(win, rank);
+    /* Mapped memory has taken the accesses in any case, so it is not worth a look at the clock. */
+    const bool looks = !target->is_mapped || MPID_Any_peer_has_failed();
+    const int death = looks ? MPIR_Win_death_of(win, rank) : MPI_SUCCESS;
     if (permit == MPIR_PERMIT_UNCHECKED)
         return death;
     if (!target->guard)
