@@ -39,7 +39,7 @@ bool MPID_Error_text(int code, char *text, size_t size);
  * again after it has ended. */
 int MPID_Init(void);
 /* The last of the nested calls waits until the sends under way have left this process. A network
- * channel stays open until the process exits, and there waits for the job's other ranks. */
+ * channel stays open until the process exits, and may there wait for the job's other ranks. */
 int MPID_Finalize(void);
 /* In place of that last call, when all ranks know that all of them make it: closes the channel. */
 int MPID_Finalize_job(void);

@@ -37,11 +37,12 @@ OUT_OF_LINE int failure_of_rank(const MPID_Comm *comm, int rank)
 {
     if (rank != MPID_ANY_SOURCE)
         return error_of(comm->peers[rank]);
-    /* A process of another job may just have ended, and then the others can still send. */
+    /* One that has finalized, or is of another job, may just have ended: others can still send. */
     int error = MPID_SUCCESS, lost = 0;
     for (rank = 0; rank < comm->remote_size; rank++) {
         const int id = comm->peers[rank];
-        if (error_of(id) && id < MPIR_Process.size)
+        if (error_of(id) && id < MPIR_Process.size &&
+            (failure_of_device || !peer_table[id]->has_left))
             return error_of(id);
         error = error_of(id) ? error_of(id) : error;
         lost += error_of(id) != MPID_SUCCESS;

@@ -57,6 +57,9 @@ OUT_OF_LINE static bool dispatch(peer *from, uint8_t kind, const void *head, con
     case PACKET_CREDIT:
         from->credit += *word;
         return false;
+    case PACKET_PRESENCE:
+        from->has_left = *word == 0;
+        return false;
     default:
         failure_note(from, peer_error(from, MPID_ERR_INTERN, "sent a packet of an unknown kind",
                                       "does it run another version of Sluice?"));

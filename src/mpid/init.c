@@ -24,6 +24,7 @@
 MPIR_Process_info MPIR_Process;
 
 static int users;
+static bool fences_at_exit, has_ended_with_job;
 
 static int launcher_error(int status)
 {
@@ -51,6 +52,37 @@ static void describe_process(const pmi_job *job)
     };
 }
 
+/* A process may end in any way once it has finalized, and its peers on the network, which then lose
+ * their links to it, must not take that for a failure. */
+static void announce_presence(bool is_present)
+{
+    const uint64_t word = is_present;
+    for (int id = 0; network_channel && id < MPIR_Process.size; id++) {
+        peer *other = peer_table[id];
+        if (other && other->route == ROUTE_NETWORK && !other->error && !other->is_late &&
+            (other->link || !(is_present || other->has_left)))
+            outbox_control(other, PACKET_PRESENCE, &word, sizeof word);
+    }
+}
+
+/* A PMIx server takes a rank that leaves out of any fence that is under way on its node. So the
+ * fence of a new start must not begin while a neighbour has yet to leave after the last. */
+static int wait_for_neighbours_to_leave(const pmi_job *job)
+{
+    enum { PAUSE_US = 1000 };
+    for (int i = 0; i < job->local_size; i++) {
+        peer *other = peer_get(job->local_ranks[i]);
+        if (!other)
+            return MPID_Error(MPID_ERR_NO_MEM, "out of memory for another peer");
+        if (other->route != ROUTE_SHM)
+            continue;
+        TRY(peer_connect(other));
+        for (; shm_phase_of(other->link) == SHM_ENDING; usleep(PAUSE_US))
+            TRY(launcher_error(pmi_check_launcher()));
+    }
+    return MPID_SUCCESS;
+}
+
 static int join(const pmi_job *job)
 {
     bool needs_network;
@@ -69,6 +101,10 @@ static int join(const pmi_job *job)
     shm_set_phase(SHM_RUNNING);
     stall_start();
     ending_watch();
+    fences_at_exit = job->excuses_ended_ranks;
+    announce_presence(true);
+    if (needs_network && has_ended_with_job && !job->shows_values_at_once)
+        TRY(wait_for_neighbours_to_leave(job));
     if (needs_network)
         TRY(network_start(!job->shows_values_at_once));
     return settings.progress_thread ? progress_thread_start() : MPID_SUCCESS;
@@ -123,14 +159,19 @@ static void close_channel_at_exit(int status, void *unused)
 {
     (void)unused;
     const pmi_job *job;
-    if (status != 0 || getpid() != channel_owner || users > 0 || !network_is_open() ||
-        pmi_init(&job) != PMI_OK)
+    const bool is_owner = getpid() == channel_owner;
+    channel_owner = 0; /* a later exit handler may start and finalize again */
+    if (status != 0 || !is_owner || users > 0 || !network_is_open())
         return;
     fflush(NULL);
     MPID_Lock();
-    network_end();
+    if (fences_at_exit && pmi_init(&job) == PMI_OK) {
+        network_end();
+        pmi_finalize();
+    } else {
+        network_end_alone();
+    }
     MPID_Unlock();
-    pmi_finalize();
 }
 
 /* Peers may send for our next start at any time, so the address and the links have to last. */
@@ -158,13 +199,17 @@ int MPID_Finalize(void)
         ;
     if (job_is_ending)
         network_end();
+    announce_presence(false);
+    while (progress_poll())
+        ;
     keep_channel_until_exit();
-    shm_set_phase(SHM_ENDED);
+    has_ended_with_job = job_is_ending;
     stats_report();
     match_trim();
     message_trim();
     alloc_mem_trim();
     const int launcher = launcher_error(pmi_finalize());
+    shm_set_phase(SHM_ENDED);
     return error != MPID_SUCCESS ? error : launcher;
 }
 

@@ -214,6 +214,12 @@ void network_end(void)
     address_key[0] = '\0';
 }
 
+void network_end_alone(void)
+{
+    address_key[0] = '\0';
+    network_end();
+}
+
 int MPID_Network_describe(char *text, size_t size)
 {
     if (channel_choice.network[0] == '\0') {

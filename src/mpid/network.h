@@ -41,5 +41,7 @@ channel_address network_address_of(route way);
 int network_connect(peer *other);
 /* Closes the channels. After network_start it waits for all ranks, and calls MPID_Progress. */
 void network_end(void);
+/* The same, but waits only until the peers have what was sent to them. */
+void network_end_alone(void);
 
 #endif

@@ -40,6 +40,7 @@ enum {
     PACKET_CREDIT,    /* uint64_t: bytes */
     PACKET_CANCEL,    /* uint64_t: sender */
     PACKET_CANCELLED, /* uint64_t: sender */
+    PACKET_PRESENCE,  /* uint64_t: 0 as its sender finalizes, 1 as it starts again */
 };
 
 /* What an unmatched message costs its receiver besides its bytes. */

@@ -45,6 +45,7 @@ typedef struct peer {
     int holds;        /* MPID_Peer_hold's */
     bool is_unwanted; /* the last of them has been released */
     bool is_late;     /* its link is wanted, but it has not published its address yet */
+    bool has_left;    /* it has finalized with its link open, and may end without failing */
 } peer;
 
 /* By id; NULL for a rank of this job that has not been talked to, and for a free id. */

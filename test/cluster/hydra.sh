@@ -1,6 +1,6 @@
 #!/bin/bash
 # Two nodes under Hydra, directly and through mpiexec.
-# test: timeout=120 slow
+# test: timeout=240 slow
 . "$SOURCE/test/cluster/nodes.sh"
 need_program mpiexec.hydra
 . "$SOURCE/test/pmi/probe.sh"
@@ -25,3 +25,7 @@ expect 0 '^6 together' "${hydra[@]}" -n 3 ./dynamic 3
 compile init/local_sessions.c local_sessions
 expect 0 '' "${hydra[@]}" -n 3 ./local_sessions restarts
 expect 0 '' "${hydra[@]}" -n 3 ./local_sessions world
+
+ends_legally "$some_ways" "${hydra[@]}" -n 2
+ends_legally "$all_ways" "${hydra[@]}" -n 4
+expect error '' "${hydra[@]}" -n 2 ./ending again crash

@@ -21,6 +21,10 @@ for node in 1 2; do
     ip -n n$node link set lo up
     ip -n n$node link set eth0 up
 done
+# UCX passes over a device whose carrier the kernel has yet to announce.
+for node in n1 n2; do
+    until ip -n $node link show eth0 | grep -q 'state UP'; do sleep 0.02; done
+done
 mkdir tmp
 export TMPDIR=$PWD/tmp UCX_NET_DEVICES=eth0
 
@@ -68,3 +72,15 @@ END
     done
     expect 5 '' "$@" -hosts n2 sh -c 'sleep 0.2; exit 5'
 }
+
+# ends_legally WAYS COMMAND...: the command starts ranks, and none is killed for how another ends.
+# WAYS are those of ending.c, as MODEL:WAY.
+ends_legally() {
+    [ -e ending ] || compile cluster/ending.c ending
+    for how in $1; do
+        expect 0 '^result of' "${@:2}" ./ending "${how%:*}" "${how#*:}"
+        ! grep -qE 'UCX|ERROR|error' output || fail "${*:2} with $how complained: $(cat output)"
+    done
+}
+export some_ways='world:early_handler again:_exit'
+export all_ways="$some_ways world:handler world:destructor world:exec again:early_handler wildcard:exec"

@@ -31,3 +31,9 @@ ran_on_two_nodes '0 1 1 1' 4 "${mpiexec[@]}" -f hostfile -n 1 ./traffic : -n 3 .
 compile cluster/dynamic.c dynamic
 expect 0 '' "${prterun[@]}" -n 4 ./dynamic
 expect 0 '^4 together' "${mpiexec[@]}" -f hostfile -n 1 ./dynamic 3
+
+ends_legally "$some_ways" "${prterun[@]}" -n 2
+ends_legally "$all_ways" "${prterun[@]}" -n 4
+for library in "$prrte" "$libpmix6"; do
+    ends_legally again:_exit "${prterun[@]}" -n 4 env "LD_LIBRARY_PATH=$library/lib"
+done

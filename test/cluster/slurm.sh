@@ -1,6 +1,6 @@
 #!/bin/bash
 # Two nodes under Slurm with both its plugins, directly and through mpiexec.
-# test: timeout=120 slow
+# test: timeout=240 slow
 . "$SOURCE/test/cluster/nodes.sh"
 need_program slurmctld
 need_program munged
@@ -62,3 +62,8 @@ for plugin in pmi2 pmix; do
     expect 0 '' srun --mpi=$plugin -N 2 -n 4 ./dynamic
 done
 SLURM_OVERLAP=1 expect 0 '^4 together' salloc -Q -N 2 -n 4 "$MPIEXEC" -n 2 ./dynamic 2
+
+for plugin in pmi2 pmix; do
+    ends_legally "$some_ways" srun --mpi=$plugin -K -N 1 -n 2
+    ends_legally "$all_ways" srun --mpi=$plugin -K -N 2 -n 4
+done
