@@ -58,7 +58,6 @@ static void leave_list(MPID_Link *node)
 static const char *describe(int error)
 {
     switch (error) {
-    case ECONNREFUSED:
     case ECONNRESET:
         return "its process has ended, or has left MPI";
     case EPROTO:
@@ -154,6 +153,14 @@ static bool is_lost(const local_link *link)
     return link->fault && list_is_empty(&link->trouble);
 }
 
+static void local_sever(void *opaque_link)
+{
+    local_link *link = opaque_link;
+    fail_link(link, ECANCELED);
+    close_paths(link);
+    leave_list(&link->trouble);
+}
+
 /* ---- Calls ---- */
 
 /* We cannot tell whose packets we miss, so all would be in doubt. */
@@ -194,13 +201,14 @@ static void call(local_link *link)
     if (!error)
         add_path(link, &made);
     else if (error != EAGAIN)
-        fail_link(link, error);
+        fail_link(link, error == ECONNREFUSED ? ECONNRESET : error);
     else if (list_is_empty(&link->trouble))
         list_append(&local.unanswered, &link->trouble);
 }
 
 static int local_connect(int peer, const void *address, size_t length, void **result)
 {
+    static const channel_traits traits = {.sever = local_sever};
     if (length != sizeof(local_address))
         return local.host->error(MPID_ERR_OTHER,
                                  "a peer's address is of another version of Sluice");
@@ -212,6 +220,7 @@ static int local_connect(int peer, const void *address, size_t length, void **re
         answer_callers(); /* it may have called first */
     if (!link->out && !link->fault)
         call(link);
+    local.host->set_traits(peer, &traits);
     *result = link;
     return 0;
 }
@@ -261,7 +270,8 @@ static void end_link(local_link *link)
         deliver_from(CONTAINER_OF(node, path, sibling), false);
     close_paths(link);
     leave_list(&link->trouble);
-    local.host->lost(link->peer, describe(link->fault));
+    const bool is_peers_fault = link->fault == ECONNRESET || link->fault == EPROTO;
+    (is_peers_fault ? local.host->lost : local.host->broken)(link->peer, describe(link->fault));
 }
 
 /* ---- Progress ---- */
