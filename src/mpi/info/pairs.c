@@ -52,19 +52,21 @@ static void put_last(MPIR_Pairs *pairs, MPIR_Pair *pair)
 /* Moves the pairs, without the gaps, to slots of which at least half stay free. */
 static bool make_room(MPIR_Pairs *pairs)
 {
-    MPIR_Pairs moved = {.capacity = 8};
-    while (moved.capacity < 2 * (size_t)pairs->count)
-        moved.capacity *= 2;
-    moved.slots = calloc(moved.capacity, 2 * sizeof(MPIR_Pair *) + sizeof *moved.tallies);
-    if (!moved.slots)
+    size_t capacity = 8;
+    while (capacity < 2 * (size_t)pairs->count)
+        capacity *= 2;
+    MPIR_Pair **slots = calloc(capacity, 2 * sizeof(MPIR_Pair *) + sizeof *pairs->tallies);
+    if (!slots)
         return false;
-    moved.buckets = moved.slots + moved.capacity;
-    moved.tallies = (int *)(moved.buckets + moved.capacity);
-    for (size_t slot = 0; slot < pairs->slots_used; slot++)
-        if (pairs->slots[slot])
-            put_last(&moved, pairs->slots[slot]);
-    free((void *)pairs->slots);
-    *pairs = moved;
+    const MPIR_Pairs old = *pairs;
+    *pairs = (MPIR_Pairs){.slots = slots,
+                          .buckets = slots + capacity,
+                          .tallies = (int *)(slots + 2 * capacity),
+                          .capacity = capacity};
+    for (size_t slot = 0; slot < old.slots_used; slot++)
+        if (old.slots[slot])
+            put_last(pairs, old.slots[slot]);
+    free((void *)old.slots);
     return true;
 }
 
