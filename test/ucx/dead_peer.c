@@ -1,5 +1,5 @@
-/* Rank 1 dies while rank 0 does what the argument says. If rank 0 gets an error that names the peer,
- * it says so and ends the job.
+/* Rank 1 dies while rank 0 does what the argument says. If rank 0 gets an error that names the
+ * peer, it says so and ends the job.
  *
  * It dies after a round trip or before any packet, never between: see UCX in docs/tuning.md. */
 #include <signal.h>
