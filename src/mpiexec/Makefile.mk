@@ -3,25 +3,26 @@ src_mpiexec_mpiexec_CPPFLAGS = $(AM_CPPFLAGS) $(HWLOC_CFLAGS) \
     -DLIBDIR_FROM_BINDIR=\"$$(realpath -ms --relative-to='$(bindir)' '$(libdir)')\"
 src_mpiexec_mpiexec_LDADD = libutil.la $(HWLOC_LIBS)
 src_mpiexec_mpiexec_SOURCES = \
-    src/mpiexec/common.c src/mpiexec/common.h \
-    src/mpiexec/job.c src/mpiexec/job.h \
     src/mpiexec/main.c \
-    src/mpiexec/plan.c src/mpiexec/plan.h \
-    src/mpiexec/visible.c src/mpiexec/visible.h \
+    src/mpiexec/common/common.c src/mpiexec/common/common.h \
+    src/mpiexec/common/visible.c src/mpiexec/common/visible.h \
     src/mpiexec/dropin/dropin.c src/mpiexec/dropin/dropin.h \
     src/mpiexec/dropin/linkage.c src/mpiexec/dropin/linkage.h \
+    src/mpiexec/failure/ending.c src/mpiexec/failure/ending.h \
+    src/mpiexec/failure/verdict.c src/mpiexec/failure/verdict.h \
     src/mpiexec/handover/handover.c src/mpiexec/handover/handover.h \
     src/mpiexec/handover/hydra.c \
     src/mpiexec/handover/launchers.h \
-    src/mpiexec/handover/layout.c src/mpiexec/handover/layout.h \
     src/mpiexec/handover/prterun.c \
     src/mpiexec/handover/srun.c \
     src/mpiexec/handover/words.c src/mpiexec/handover/words.h \
-    src/mpiexec/hang/boards.c src/mpiexec/hang/boards.h \
     src/mpiexec/hang/causes.c src/mpiexec/hang/causes.h \
     src/mpiexec/hang/report.c src/mpiexec/hang/report.h \
     src/mpiexec/hang/source.c src/mpiexec/hang/source.h \
     src/mpiexec/hang/watch.c src/mpiexec/hang/watch.h \
+    src/mpiexec/job/boards.c src/mpiexec/job/boards.h \
+    src/mpiexec/job/connection.h \
+    src/mpiexec/job/job.c src/mpiexec/job/job.h \
     src/mpiexec/options/allocation.c src/mpiexec/options/allocation.h \
     src/mpiexec/options/config_file.c src/mpiexec/options/config_file.h \
     src/mpiexec/options/cpu_list.c src/mpiexec/options/cpu_list.h \
@@ -41,6 +42,12 @@ src_mpiexec_mpiexec_SOURCES = \
     src/mpiexec/placement/listed.c src/mpiexec/placement/listed.h \
     src/mpiexec/placement/placement.c src/mpiexec/placement/placement.h \
     src/mpiexec/placement/report.c \
+    src/mpiexec/plan/create.c src/mpiexec/plan/create.h \
+    src/mpiexec/plan/layout.c src/mpiexec/plan/layout.h \
+    src/mpiexec/plan/plan.c src/mpiexec/plan/plan.h \
+    src/mpiexec/processes/signals.c src/mpiexec/processes/signals.h \
+    src/mpiexec/processes/status.c src/mpiexec/processes/status.h \
+    src/mpiexec/processes/tree.c src/mpiexec/processes/tree.h \
     src/mpiexec/resources/blocks.c src/mpiexec/resources/blocks.h \
     src/mpiexec/resources/devices.c src/mpiexec/resources/devices.h \
     src/mpiexec/resources/drivers.c src/mpiexec/resources/drivers.h \
@@ -49,25 +56,21 @@ src_mpiexec_mpiexec_SOURCES = \
     src/mpiexec/resources/share.c src/mpiexec/resources/share.h \
     src/mpiexec/resources/visibility.c src/mpiexec/resources/visibility.h \
     src/mpiexec/run/aftermath.c src/mpiexec/run/aftermath.h \
-    src/mpiexec/run/destination.c src/mpiexec/run/destination.h \
     src/mpiexec/run/environment.c src/mpiexec/run/environment.h \
-    src/mpiexec/run/input.c src/mpiexec/run/input.h \
-    src/mpiexec/run/loop.c src/mpiexec/run/loop.h \
-    src/mpiexec/run/output.c src/mpiexec/run/output.h \
-    src/mpiexec/run/pattern.c src/mpiexec/run/pattern.h \
     src/mpiexec/run/process.c src/mpiexec/run/process.h \
     src/mpiexec/run/session.c src/mpiexec/run/session.h \
-    src/mpiexec/run/signals.c src/mpiexec/run/signals.h \
-    src/mpiexec/run/sink.c src/mpiexec/run/sink.h \
-    src/mpiexec/run/status.c src/mpiexec/run/status.h \
-    src/mpiexec/run/tree.c src/mpiexec/run/tree.h \
-    src/mpiexec/run/verdict.c src/mpiexec/run/verdict.h \
     src/mpiexec/server/blocks.c \
     src/mpiexec/server/door.c \
     src/mpiexec/server/request.h \
     src/mpiexec/server/server.c src/mpiexec/server/server.h \
     src/mpiexec/server/singleton.c src/mpiexec/server/singleton.h \
-    src/mpiexec/server/spawn.c
+    src/mpiexec/server/spawn.c \
+    src/mpiexec/streams/destination.c src/mpiexec/streams/destination.h \
+    src/mpiexec/streams/input.c src/mpiexec/streams/input.h \
+    src/mpiexec/streams/loop.c src/mpiexec/streams/loop.h \
+    src/mpiexec/streams/output.c src/mpiexec/streams/output.h \
+    src/mpiexec/streams/pattern.c src/mpiexec/streams/pattern.h \
+    src/mpiexec/streams/sink.c src/mpiexec/streams/sink.h
 
 # It has LIBDIR_FROM_BINDIR. Named directly, the object would lose automake's own rule.
 dropin_object = src/mpiexec/dropin/mpiexec-dropin.o

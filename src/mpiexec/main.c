@@ -1,20 +1,29 @@
 /* mpiexec runs a job on this node, with no daemon, name lookup or file.
  *
- *     options/     reads the command line, host files and config files
- *     handover/    gives a job that needs other nodes to srun, prterun or Hydra
+ * Its folders include each other in this order only, which maint/lint checks:
+ *
+ *     common/      errors, memory and lists of strings
+ *     options/     reads the command line, its files, and the batch system's allocation
  *     dropin/      puts Sluice under a program that was built for MPICH
- *     job.c        the jobs and their ranks, which all that follows works on
- *     placement/   keeps the resource blocks, and chooses each rank's CPUs and devices
- *     run/         starts the ranks, carries their output, and sees them end
+ *     resources/   the machine, its devices, and the resource blocks
+ *     job/         the jobs and their ranks, which all that follows works on
+ *     placement/   chooses each rank's CPUs, memory and devices
+ *     plan/        settles the sizes and the hosts, and makes jobs
+ *     handover/    gives a job that needs other nodes to srun, prterun or Hydra
+ *     streams/     the loop, and the ranks' input and output
+ *     processes/   finds and signals the processes below the ranks
  *     hang/        proves deadlocks, and reports what the ranks wait for
- *     server/      answers them over the PMI-1 wire
+ *     failure/     ends the session, and chooses the failure to blame
+ *     server/      answers the ranks over the PMI-1 wire
+ *     run/         starts the ranks, and sees them end
  */
 #include <stdlib.h>
 
 #include "mpiexec/handover/handover.h"
 #include "mpiexec/options/options.h"
 #include "mpiexec/placement/placement.h"
-#include "mpiexec/plan.h"
+#include "mpiexec/plan/create.h"
+#include "mpiexec/plan/plan.h"
 #include "mpiexec/resources/given_blocks.h"
 #include "mpiexec/run/session.h"
 #include "mpiexec/server/singleton.h"

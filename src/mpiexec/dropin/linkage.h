@@ -2,7 +2,7 @@
 #ifndef SLUICE_MPIEXEC_LINKAGE_H
 #define SLUICE_MPIEXEC_LINKAGE_H
 
-#include "mpiexec/common.h"
+#include "mpiexec/common/common.h"
 
 typedef struct linkage {
     strings needed;        /* sonames, without those that the libraries need in turn */

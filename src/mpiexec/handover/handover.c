@@ -8,9 +8,9 @@
 
 #include "mpiexec/dropin/dropin.h"
 #include "mpiexec/handover/launchers.h"
-#include "mpiexec/handover/layout.h"
 #include "mpiexec/handover/words.h"
 #include "mpiexec/options/allocation.h"
+#include "mpiexec/plan/layout.h"
 #include "pmi/executable.h"
 
 /* In order of preference outside a Slurm allocation. */

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "mpiexec/handover/launchers.h"
-#include "mpiexec/handover/layout.h"
 #include "mpiexec/handover/words.h"
+#include "mpiexec/plan/layout.h"
 #include "util/text.h"
 
 static const placement_policy *const policy = &options.placement;

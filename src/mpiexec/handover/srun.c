@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "mpiexec/handover/launchers.h"
-#include "mpiexec/handover/layout.h"
 #include "mpiexec/handover/words.h"
+#include "mpiexec/plan/layout.h"
 
 static const placement_policy *const policy = &options.placement;
 static const stream_options *const streams = &options.streams;

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "mpiexec/job.h"
+#include "mpiexec/job/job.h"
 #include "pmi/hang_board.h"
 
 typedef struct answer {

@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "mpiexec/hang/boards.h"
 #include "mpiexec/hang/causes.h"
 #include "mpiexec/hang/source.h"
-#include "mpiexec/run/output.h"
-#include "mpiexec/run/status.h"
-#include "mpiexec/server/server.h"
+#include "mpiexec/job/boards.h"
+#include "mpiexec/job/connection.h"
+#include "mpiexec/processes/status.h"
+#include "mpiexec/streams/output.h"
 
 #define END_TEXT(array) ((array)[sizeof(array) - 1] = '\0')
 
@@ -67,7 +67,7 @@ static const char *silence_of(const rank *member)
         return "has finalized";
     if (member->state == RANK_OUTSIDE)
         return "has not initialized MPI";
-    if (server_is_in_fence(member))
+    if (member->connection && member->connection->in_fence)
         return "waits for the other ranks to initialize or finalize MPI";
     hang_board *board = board_of(member);
     return board && board->pid ? "is not waiting in MPI" : "cannot be asked";

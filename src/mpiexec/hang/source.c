@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "mpiexec/common.h"
-#include "mpiexec/run/loop.h"
+#include "mpiexec/common/common.h"
+#include "mpiexec/streams/loop.h"
 
 enum { PATIENCE_MS = 20000 /* for each run */ };
 

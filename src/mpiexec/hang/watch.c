@@ -1,12 +1,11 @@
 /* The proof is in pmi/hang_board.h. It is tried only while there is no spawned job. */
 #include "mpiexec/hang/watch.h"
 
-#include "mpiexec/hang/boards.h"
 #include "mpiexec/hang/report.h"
+#include "mpiexec/job/boards.h"
 #include "mpiexec/options/options.h"
-#include "mpiexec/run/loop.h"
-#include "mpiexec/run/output.h"
-#include "mpiexec/run/session.h"
+#include "mpiexec/streams/loop.h"
+#include "mpiexec/streams/output.h"
 
 enum {
     LOOK_MS = 200,
@@ -73,8 +72,6 @@ static void announce_deadlock(void)
     report_print("deadlock: every rank waits in MPI or has exited, and nothing can wake any");
     if (options.keep_deadlock)
         output_say("mpiexec: the job is kept for a debugger; interrupt mpiexec to end it\n");
-    else
-        session_fail(EXIT_DEADLOCK, "ended the job for its deadlock (--keep-deadlock would not)");
 }
 
 static void ask(watch_stage next_stage)
@@ -126,14 +123,15 @@ static void collect(void)
     stop_asking();
 }
 
-void hang_watch(void)
+bool hang_watch(void)
 {
-    if (session_is_ending() || !loop_is_past(next_look))
-        return;
+    if (!loop_is_past(next_look))
+        return false;
     if (stage == COLLECTING)
         collect();
     else if (!jobs->next)
         prove(jobs);
     next_look = loop_now() + (stage == WATCHING ? LOOK_MS : ANSWER_LOOK_MS);
     (void)loop_is_past(next_look); /* so that the turn ends by then */
+    return has_found_deadlock && !options.keep_deadlock;
 }

@@ -4,8 +4,9 @@
 
 #include <stdbool.h>
 
-/* Takes the next step, and has the loop wait for the one after. Fails the session on a deadlock. */
-void hang_watch(void);
+/* Takes the next step, and has the loop wait for the one after. Returns whether the job is to be
+ * ended for a deadlock, which it has reported. */
+bool hang_watch(void);
 
 /* Starts a report, which hang_watch prints when the ranks have answered or had their time. */
 void hang_request_report(void);

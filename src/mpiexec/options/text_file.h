@@ -2,7 +2,7 @@
 #ifndef SLUICE_MPIEXEC_TEXT_FILE_H
 #define SLUICE_MPIEXEC_TEXT_FILE_H
 
-#include "mpiexec/common.h"
+#include "mpiexec/common/common.h"
 
 #define BLANKS " \t"
 

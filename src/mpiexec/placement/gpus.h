@@ -2,7 +2,7 @@
 #ifndef SLUICE_MPIEXEC_GPUS_H
 #define SLUICE_MPIEXEC_GPUS_H
 
-#include "mpiexec/job.h"
+#include "mpiexec/job/job.h"
 
 /* Gives each rank the next GPUs of its block, or of those that no block or rank has; or refuses. */
 int gpus_deal(job *placed);

@@ -2,7 +2,7 @@
 #ifndef SLUICE_MPIEXEC_GROUP_H
 #define SLUICE_MPIEXEC_GROUP_H
 
-#include "mpiexec/job.h"
+#include "mpiexec/job/job.h"
 #include "mpiexec/options/policy.h"
 
 typedef struct group {

@@ -2,7 +2,7 @@
 #ifndef SLUICE_MPIEXEC_LISTED_H
 #define SLUICE_MPIEXEC_LISTED_H
 
-#include "mpiexec/job.h"
+#include "mpiexec/job/job.h"
 
 /* Keeps the whole session to --cpu-set, if it is given. */
 void listed_narrow_machine(void);

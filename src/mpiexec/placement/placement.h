@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "mpiexec/job.h"
+#include "mpiexec/job/job.h"
 
 /* Sets each rank's block, CPUs and devices, and the job's count of CPUs. */
 int placement_choose(job *placed);

@@ -3,7 +3,7 @@
 #ifndef SLUICE_MPIEXEC_DRIVERS_H
 #define SLUICE_MPIEXEC_DRIVERS_H
 
-#include "mpiexec/common.h"
+#include "mpiexec/common/common.h"
 
 typedef struct pci_address {
     unsigned domain, bus, device, function;

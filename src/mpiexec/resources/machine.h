@@ -5,7 +5,7 @@
 
 #include <hwloc.h>
 
-#include "mpiexec/common.h"
+#include "mpiexec/common/common.h"
 
 hwloc_topology_t machine_topology(void);
 /* The same with PCI and OS devices. The first call ends the life of all earlier objects. */

@@ -3,10 +3,10 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "mpiexec/run/destination.h"
-#include "mpiexec/run/output.h"
-#include "mpiexec/run/signals.h"
-#include "mpiexec/run/tree.h"
+#include "mpiexec/processes/signals.h"
+#include "mpiexec/processes/tree.h"
+#include "mpiexec/streams/destination.h"
+#include "mpiexec/streams/output.h"
 
 enum {
     LINGER_MS = 200, /* for what ranks left running in the background */

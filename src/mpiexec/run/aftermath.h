@@ -3,7 +3,7 @@
 #ifndef SLUICE_MPIEXEC_AFTERMATH_H
 #define SLUICE_MPIEXEC_AFTERMATH_H
 
-#include "mpiexec/run/loop.h"
+#include "mpiexec/streams/loop.h"
 
 /* One turn of the loop, with all else that the caller waits for. */
 typedef void turn_function(void);

@@ -2,7 +2,7 @@
 #ifndef SLUICE_MPIEXEC_ENVIRONMENT_H
 #define SLUICE_MPIEXEC_ENVIRONMENT_H
 
-#include "mpiexec/job.h"
+#include "mpiexec/job/job.h"
 
 /* Ours, then the program's, its devices' and the rank's, of which the last for a name counts. The
  * array points into `made`, and the caller frees both. */

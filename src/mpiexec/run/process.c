@@ -13,9 +13,9 @@
 
 #include "mpiexec/placement/placement.h"
 #include "mpiexec/run/environment.h"
-#include "mpiexec/run/input.h"
-#include "mpiexec/run/output.h"
 #include "mpiexec/server/server.h"
+#include "mpiexec/streams/input.h"
+#include "mpiexec/streams/output.h"
 
 enum { MAX_CPUS = 8192, FIRST_WIRE_NUMBER = 40 };
 
@@ -134,7 +134,7 @@ static int execute(rank *starting, launch *plan)
     return status;
 }
 
-int process_start(rank *starting)
+static int process_start(rank *starting)
 {
     int wire[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, wire) != 0)
@@ -163,5 +163,28 @@ int process_start(rank *starting)
         close(plan.out);
     if (plan.err >= 0 && plan.err != plan.out)
         close(plan.err);
+    return status;
+}
+
+static void signal_job(const job *target, int number)
+{
+    for (int i = 0; i < target->size; i++)
+        if (target->ranks[i].pid > 0)
+            kill(target->ranks[i].pid, number);
+}
+
+int job_start(job *created)
+{
+    int status = PMI_OK;
+    while (status == PMI_OK && created->running < created->size) {
+        status = process_start(&created->ranks[created->running]);
+        created->running += status == PMI_OK;
+    }
+    if (status != PMI_OK) {
+        created->abandoned = true;
+        signal_job(created, SIGKILL);
+        for (int i = created->running; i < created->size; i++)
+            rank_leave_block(&created->ranks[i]);
+    }
     return status;
 }

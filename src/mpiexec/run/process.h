@@ -5,12 +5,12 @@
 
 #include <signal.h>
 
-#include "mpiexec/job.h"
+#include "mpiexec/job/job.h"
 
 /* Blocks `handled` for us. Ranks get the signal mask and the limits that we were given. */
 void process_setup(const sigset_t *handled);
 
-/* Returns once the rank's program has been executed, or has failed to be. */
-int process_start(rank *starting);
+/* Returns once every rank's program has been executed, or one has failed to be. */
+int job_start(job *created);
 
 #endif

@@ -1,7 +1,6 @@
 #include "mpiexec/run/session.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,33 +8,29 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "mpiexec/hang/boards.h"
+#include "mpiexec/failure/ending.h"
 #include "mpiexec/hang/watch.h"
+#include "mpiexec/job/boards.h"
 #include "mpiexec/options/options.h"
+#include "mpiexec/processes/signals.h"
+#include "mpiexec/processes/status.h"
+#include "mpiexec/processes/tree.h"
 #include "mpiexec/run/aftermath.h"
-#include "mpiexec/run/destination.h"
-#include "mpiexec/run/input.h"
-#include "mpiexec/run/output.h"
 #include "mpiexec/run/process.h"
-#include "mpiexec/run/signals.h"
-#include "mpiexec/run/status.h"
-#include "mpiexec/run/tree.h"
 #include "mpiexec/server/server.h"
 #include "mpiexec/server/singleton.h"
+#include "mpiexec/streams/destination.h"
+#include "mpiexec/streams/input.h"
+#include "mpiexec/streams/output.h"
 #include "util/cgroup.h"
 
 enum {
-    GRACE_MS = 500,            /* from SIGTERM to SIGKILL */
-    SIGNALLED_GRACE_MS = 5000, /* for ranks that are handling the user's own signal */
     ECHO_MS = 200, /* a signal that comes again so soon went to both us and our process group */
-    MESSAGE_SIZE = 2048,
 };
 
 static struct {
-    bool ending, timed_out, has_killed;
+    bool timed_out, has_killed;
     milliseconds started;
-    milliseconds kill_at; /* 0 until the session is ending */
-    int signal;           /* the first that asked us to end, or 0 */
     milliseconds signalled_at;
     sigset_t passed_on;
 } session;
@@ -43,44 +38,6 @@ static struct {
 static int signals;
 
 /* ---- Failures ---- */
-
-static void end_ranks(void)
-{
-    if (session.ending)
-        return;
-    session.ending = true;
-    session.kill_at = loop_now() + (session.signal ? SIGNALLED_GRACE_MS : GRACE_MS);
-    if (!session.signal)
-        signals_end(SIGTERM, verdict_suspects);
-}
-
-void session_fail(int status, const char *format, ...)
-{
-    char message[MESSAGE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    verdict_note(status, message);
-    end_ranks();
-}
-
-void session_blame(const rank *failed, failure_kind kind, int status, const char *format, ...)
-{
-    char message[MESSAGE_SIZE];
-    const size_t title = (size_t)snprintf(message, sizeof message, "%s ", rank_title(failed));
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message + title, sizeof message - title, format, arguments);
-    va_end(arguments);
-    verdict_blame(failed, kind, status, message);
-    end_ranks();
-}
-
-bool session_is_ending(void)
-{
-    return session.ending;
-}
 
 /* Past a cgroup's limit no allocation fails: the kernel kills a process. */
 static const char *memory_remark(void)
@@ -117,9 +74,9 @@ static void judge(const rank *gone, int how, bool is_wrapper)
     const int status = WIFEXITED(how) ? WEXITSTATUS(how) : 0;
     if (crash > 0 && crash < NSIG && (how != 0 || gone->state == RANK_JOINED)) {
         blame_signal(gone, crash, number == crash && WCOREDUMP(how));
-    } else if (number != 0 && number == session.signal) {
+    } else if (number != 0 && number == ending.signal) {
         note_end(gone, how);
-        end_ranks();
+        ending_begin();
     } else if (number == SIGKILL && is_wrapper && session.has_killed) {
         session_blame(gone, FAILED_BY_EXIT, EXIT_FAILURE,
                       "ran a program that ended without calling MPI_Finalize");
@@ -139,7 +96,7 @@ static void judge(const rank *gone, int how, bool is_wrapper)
  * may be writing a checkpoint. */
 static bool hand_down(rank *wrapped, int how)
 {
-    if (!session.signal && !(WIFSIGNALED(how) && sigismember(&session.passed_on, WTERMSIG(how))))
+    if (!ending.signal && !(WIFSIGNALED(how) && sigismember(&session.passed_on, WTERMSIG(how))))
         return false;
     const pid_t heir = tree_top_of(board_member(wrapped));
     if (heir == 0)
@@ -172,18 +129,18 @@ static void reap(void)
 /* The ranks decide what a first request to end means, since they may have state to save. */
 static void ask_to_end(int number, bool is_from_keyboard)
 {
-    if (session.signal && loop_now() < session.signalled_at + ECHO_MS)
+    if (ending.signal && loop_now() < session.signalled_at + ECHO_MS)
         return;
     if (jobs_running_ranks() == 0) { /* only what the ranks have left behind keeps us here */
         tree_kill();
         _exit(EXIT_SIGNAL + number);
     }
-    if (session.signal) {
+    if (ending.signal) {
         session_fail(EXIT_SIGNAL + number, "killed the ranks on a second signal");
-        session.kill_at = loop_now();
+        ending.kill_at = loop_now();
         return;
     }
-    session.signal = number;
+    ending.signal = number;
     session.signalled_at = loop_now();
     signals_pass_on(number, is_from_keyboard);
 }
@@ -244,7 +201,7 @@ static void check_output(void)
 
 static bool has_timed_out(void)
 {
-    if (options.timeout_s == 0 || session.ending || session.timed_out ||
+    if (options.timeout_s == 0 || ending.has_begun || session.timed_out ||
         !loop_is_past(session.started + 1000 * (milliseconds)options.timeout_s))
         return false;
     char *message = text_of("the job timed out after %d s", options.timeout_s);
@@ -258,10 +215,11 @@ static void check_clocks(void)
 {
     if (has_timed_out())
         hang_request_report();
-    hang_watch();
+    if (!ending.has_begun && hang_watch())
+        session_fail(EXIT_DEADLOCK, "ended the job for its deadlock (--keep-deadlock would not)");
     if (session.timed_out && !hang_report_is_pending())
-        end_ranks();
-    if (session.ending && !session.has_killed && loop_is_past(session.kill_at)) {
+        ending_begin();
+    if (ending.has_begun && !session.has_killed && loop_is_past(ending.kill_at)) {
         session.has_killed = true;
         signals_end(SIGKILL, NULL);
     }
@@ -293,15 +251,15 @@ static bool is_cut_short(void)
 {
     check_output();
     has_timed_out();
-    return session.ending || session.timed_out || session.signal;
+    return ending.has_begun || session.timed_out || ending.signal;
 }
 
 static void see_the_rest_out(void)
 {
     aftermath_wait(turn, is_cut_short);
     if (is_cut_short()) {
-        end_ranks();
-        aftermath_clear(turn, session.signal ? session.signal : SIGTERM, session.kill_at);
+        ending_begin();
+        aftermath_clear(turn, ending.signal ? ending.signal : SIGTERM, ending.kill_at);
     }
     aftermath_drain(turn);
     check_output();
@@ -310,7 +268,7 @@ static void see_the_rest_out(void)
         session_fail(EXIT_FAILURE, "cannot write the job's output%s%s: %s",
                      failed->path ? " to " : "", failed->path ? failed->path : "",
                      strerror(failed->sink.error));
-    if (!session.ending)
+    if (!ending.has_begun)
         aftermath_keep_carrying();
 }
 
@@ -319,6 +277,7 @@ int session_run(job *first)
     set_up_signals();
     destinations_setup();
     input_setup(first);
+    server_set_starter(job_start);
     server_open_door();
     if (!singleton_adopt(first) && job_start(first) != PMI_OK)
         session_fail(EXIT_CANNOT_RUN, "%s", refusal());

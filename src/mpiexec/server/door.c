@@ -4,11 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "mpiexec/hang/boards.h"
-#include "mpiexec/run/loop.h"
-#include "mpiexec/run/status.h"
+#include "mpiexec/job/boards.h"
+#include "mpiexec/processes/status.h"
 #include "mpiexec/server/request.h"
 #include "mpiexec/server/server.h"
+#include "mpiexec/streams/loop.h"
 #include "pmi/wire/door.h"
 
 static int door = -1;

@@ -2,20 +2,7 @@
 #ifndef SLUICE_MPIEXEC_REQUEST_H
 #define SLUICE_MPIEXEC_REQUEST_H
 
-#include "mpiexec/job.h"
-#include "pmi/wire/message.h"
-
-typedef struct connection {
-    int fd;
-    wire_reader reader;
-    bool ours; /* the client is Sluice's */
-    bool by_door;
-    struct connection *covered; /* PMI_FD's, while this one that came by the door stands for it */
-    bool in_fence;
-    program_list spawning; /* the parts so far of a spawn request */
-    lease **leases;        /* from its allocation requests */
-    size_t lease_count;
-} connection;
+#include "mpiexec/job/connection.h"
 
 typedef struct request {
     rank *from;

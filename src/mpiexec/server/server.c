@@ -7,10 +7,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "mpiexec/hang/boards.h"
-#include "mpiexec/run/loop.h"
-#include "mpiexec/run/session.h"
+#include "mpiexec/failure/ending.h"
+#include "mpiexec/job/boards.h"
 #include "mpiexec/server/request.h"
+#include "mpiexec/streams/loop.h"
 
 static pmi_store services;
 
@@ -240,11 +240,6 @@ static int serve_barrier(request *asked)
     asked->from->connection->in_fence = true;
     server_check_absent(own);
     return PMI_OK;
-}
-
-bool server_is_in_fence(const rank *client)
-{
-    return client->connection && client->connection->in_fence;
 }
 
 /* Our own client is in a fence as it exits, and then need not wait for ranks that have gone. */

@@ -2,7 +2,12 @@
 #ifndef SLUICE_MPIEXEC_SERVER_H
 #define SLUICE_MPIEXEC_SERVER_H
 
-#include "mpiexec/job.h"
+#include "mpiexec/job/job.h"
+
+/* How a spawned job is started. Starting a rank needs the server, so this is its one call upwards.
+ */
+typedef int job_starter(job *created);
+void server_set_starter(job_starter *starter);
 
 /* The way in for ranks that have lost their socket. */
 void server_open_door(void);
@@ -17,7 +22,6 @@ void server_watch(void);
 /* Serves what the rank said last, and gives up what it held. */
 void server_disconnect(rank *client);
 
-bool server_is_in_fence(const rank *client);
 /* Fails the session if ranks of the job would wait for ever for one that has exited, and
  * ends a fence that waits for nobody else. */
 void server_check_absent(job *own);

@@ -6,10 +6,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "mpiexec/run/loop.h"
-#include "mpiexec/run/session.h"
+#include "mpiexec/failure/ending.h"
 #include "mpiexec/server/request.h"
 #include "mpiexec/server/server.h"
+#include "mpiexec/streams/loop.h"
 #include "pmi/own_server.h"
 #include "util/text.h"
 

@@ -3,7 +3,7 @@
 #ifndef SLUICE_MPIEXEC_SINGLETON_H
 #define SLUICE_MPIEXEC_SINGLETON_H
 
-#include "mpiexec/job.h"
+#include "mpiexec/job/job.h"
 
 /* Whether such a process has started us. Call it before opening any file. */
 bool singleton_detect(void);

@@ -3,9 +3,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "mpiexec/failure/ending.h"
 #include "mpiexec/options/options.h"
-#include "mpiexec/run/session.h"
+#include "mpiexec/plan/create.h"
 #include "mpiexec/server/request.h"
+#include "mpiexec/server/server.h"
+
+static job_starter *start_job;
+
+void server_set_starter(job_starter *starter)
+{
+    start_job = starter;
+}
 
 static char *numbered_field(const request *asked, const char *prefix, int number)
 {
@@ -104,5 +113,5 @@ int serve_spawn(request *asked)
     if (status != PMI_OK)
         return status;
     preput(asked, child);
-    return job_start(child);
+    return start_job(child);
 }

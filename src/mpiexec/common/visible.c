@@ -1,4 +1,4 @@
-#include "mpiexec/visible.h"
+#include "mpiexec/common/visible.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "mpiexec/run/loop.h"
+#include "mpiexec/streams/loop.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -6,7 +6,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "mpiexec/common.h"
+#include "mpiexec/common/common.h"
 
 typedef struct watcher {
     void (*ready)(void *context);

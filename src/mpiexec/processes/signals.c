@@ -1,11 +1,11 @@
-#include "mpiexec/run/signals.h"
+#include "mpiexec/processes/signals.h"
 
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "mpiexec/run/status.h"
-#include "mpiexec/run/tree.h"
+#include "mpiexec/processes/status.h"
+#include "mpiexec/processes/tree.h"
 
 void signals_pass_on(int number, bool is_from_keyboard)
 {

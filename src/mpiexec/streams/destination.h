@@ -4,9 +4,9 @@
 
 #include <sys/types.h>
 
-#include "mpiexec/run/loop.h"
-#include "mpiexec/run/pattern.h"
-#include "mpiexec/run/sink.h"
+#include "mpiexec/streams/loop.h"
+#include "mpiexec/streams/pattern.h"
+#include "mpiexec/streams/sink.h"
 
 typedef struct destination {
     struct destination *next;

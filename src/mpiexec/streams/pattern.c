@@ -1,10 +1,10 @@
-#include "mpiexec/run/pattern.h"
+#include "mpiexec/streams/pattern.h"
 
 #include <stdio.h>
 #include <sys/utsname.h>
 #include <time.h>
 
-#include "mpiexec/common.h"
+#include "mpiexec/common/common.h"
 
 static void print_time(FILE *out, bool as_date)
 {

@@ -1,4 +1,4 @@
-#include "mpiexec/handover/layout.h"
+#include "mpiexec/plan/layout.h"
 
 #include <limits.h>
 #include <stdlib.h>

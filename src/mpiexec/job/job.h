@@ -51,9 +51,8 @@ typedef struct job {
 /* The newest first. */
 extern job *jobs;
 
-/* Takes the programs over, finds their files, and places their ranks. */
-int job_create(program_list *programs, job **created);
-int job_start(job *created);
+/* For one that is not among `jobs`. */
+void job_free(job *unwanted);
 /* Frees the spawned jobs of which no rank runs. */
 void jobs_sweep(void);
 
@@ -63,6 +62,7 @@ rank *jobs_find_rank(pid_t pid);
  * them. */
 hwloc_cpuset_t jobs_busy_cpus(void);
 
+void rank_leave_block(rank *member);
 void rank_ended(rank *gone);
 /* Such as "rank 3 (./solve)". Valid until the next call. */
 const char *rank_title(const rank *named);

@@ -1,12 +1,12 @@
-#include "mpiexec/run/verdict.h"
+#include "mpiexec/failure/verdict.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "mpiexec/hang/boards.h"
 #include "mpiexec/hang/report.h"
-#include "mpiexec/run/output.h"
-#include "mpiexec/run/status.h"
+#include "mpiexec/job/boards.h"
+#include "mpiexec/processes/status.h"
+#include "mpiexec/streams/output.h"
 
 typedef struct failure {
     int status; /* 0 if there is none */

@@ -1,4 +1,4 @@
-#include "mpiexec/run/destination.h"
+#include "mpiexec/streams/destination.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "mpiexec/common.h"
+#include "mpiexec/common/common.h"
 
 destination *standard_out, *standard_err;
 

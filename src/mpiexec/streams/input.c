@@ -1,6 +1,6 @@
 /* We read as fast as the fastest rank does, and keep what the others have yet to take: a rank that
  * reads late, or never, may be waiting for one that reads now. */
-#include "mpiexec/run/input.h"
+#include "mpiexec/streams/input.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "mpiexec/options/options.h"
-#include "mpiexec/run/loop.h"
+#include "mpiexec/streams/loop.h"
 
 enum { PIECE_SIZE = 64 * KIB };
 

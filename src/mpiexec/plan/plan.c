@@ -1,10 +1,10 @@
-#include "mpiexec/plan.h"
+#include "mpiexec/plan/plan.h"
 
-#include "mpiexec/handover/layout.h"
 #include "mpiexec/options/allocation.h"
 #include "mpiexec/options/options.h"
 #include "mpiexec/placement/group.h"
 #include "mpiexec/placement/listed.h"
+#include "mpiexec/plan/layout.h"
 
 static program_list *const programs = &options.programs;
 static const placement_policy *const policy = &options.placement;

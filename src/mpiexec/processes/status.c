@@ -1,4 +1,4 @@
-#include "mpiexec/run/status.h"
+#include "mpiexec/processes/status.h"
 
 #include <glob.h>
 #include <stdint.h>

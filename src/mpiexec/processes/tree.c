@@ -1,4 +1,4 @@
-#include "mpiexec/run/tree.h"
+#include "mpiexec/processes/tree.h"
 
 #include <glob.h>
 #include <signal.h>
@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "mpiexec/hang/boards.h"
-#include "mpiexec/run/status.h"
+#include "mpiexec/job/boards.h"
+#include "mpiexec/processes/status.h"
 
 enum { PATH_SIZE = 64 };
 

@@ -3,7 +3,7 @@
 #ifndef SLUICE_MPIEXEC_TREE_H
 #define SLUICE_MPIEXEC_TREE_H
 
-#include "mpiexec/job.h"
+#include "mpiexec/job/job.h"
 
 typedef struct process {
     pid_t pid;

@@ -2,7 +2,7 @@
 #ifndef SLUICE_MPIEXEC_OUTPUT_H
 #define SLUICE_MPIEXEC_OUTPUT_H
 
-#include "mpiexec/job.h"
+#include "mpiexec/job/job.h"
 
 /* Makes the descriptors that a rank is to write to, which the caller closes. They may be the same,
  * and are -1 if they were not made. */

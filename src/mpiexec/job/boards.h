@@ -2,7 +2,7 @@
 #ifndef SLUICE_MPIEXEC_BOARDS_H
 #define SLUICE_MPIEXEC_BOARDS_H
 
-#include "mpiexec/job.h"
+#include "mpiexec/job/job.h"
 #include "pmi/hang_board.h"
 
 /* The memfd of the job's boards, made on first use; or -1, and then its hangs go unexplained. */

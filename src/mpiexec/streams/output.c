@@ -3,7 +3,7 @@
  * Whole lines are passed on at once. An unfinished one, such as a prompt, is passed on when it has
  * waited a moment or has grown long. Its rank then has the floor: we hold the lines of the others
  * until it ends its own, and they break in if that takes too long or they have too many. */
-#include "mpiexec/run/output.h"
+#include "mpiexec/streams/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 #include "mpiexec/options/options.h"
-#include "mpiexec/run/destination.h"
+#include "mpiexec/streams/destination.h"
 
 enum {
     PIECE_SIZE = 64 * KIB, /* is read at a time */

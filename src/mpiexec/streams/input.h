@@ -2,7 +2,7 @@
 #ifndef SLUICE_MPIEXEC_INPUT_H
 #define SLUICE_MPIEXEC_INPUT_H
 
-#include "mpiexec/job.h"
+#include "mpiexec/job/job.h"
 
 /* Dies if the job has no such rank as --stdin names. */
 void input_setup(const job *first);

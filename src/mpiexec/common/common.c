@@ -1,4 +1,4 @@
-#include "mpiexec/common.h"
+#include "mpiexec/common/common.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "mpiexec/visible.h"
+#include "mpiexec/common/visible.h"
 #include "util/limit.h"
 
 static char refusal_text[1024];

@@ -1,5 +1,5 @@
 /* The boards' words are sequentially consistent, so the steps of the proof keep their order. */
-#include "mpiexec/hang/boards.h"
+#include "mpiexec/job/boards.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

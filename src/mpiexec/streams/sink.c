@@ -1,4 +1,4 @@
-#include "mpiexec/run/sink.h"
+#include "mpiexec/streams/sink.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "mpiexec/common.h"
-#include "mpiexec/run/loop.h"
+#include "mpiexec/common/common.h"
+#include "mpiexec/streams/loop.h"
 
 enum { CONGESTED = 256 * 1024 };
 

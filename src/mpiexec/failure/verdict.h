@@ -5,7 +5,7 @@
 #ifndef SLUICE_MPIEXEC_VERDICT_H
 #define SLUICE_MPIEXEC_VERDICT_H
 
-#include "mpiexec/job.h"
+#include "mpiexec/job/job.h"
 
 /* How a rank failed, from the most to the least likely to be the cause of the others. */
 typedef enum failure_kind { FAILED_BY_SIGNAL, FAILED_BY_EXIT, FAILED_BY_ABORT } failure_kind;

@@ -3,7 +3,7 @@
 #ifndef SLUICE_MPIEXEC_SIGNALS_H
 #define SLUICE_MPIEXEC_SIGNALS_H
 
-#include "mpiexec/job.h"
+#include "mpiexec/job/job.h"
 
 /* A user's request to end. One from the keyboard has reached our process group already. */
 void signals_pass_on(int number, bool is_from_keyboard);
