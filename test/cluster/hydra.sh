@@ -10,6 +10,13 @@ mpiexec=("$MPIEXEC" --launcher hydra --launcher-exec "$remote")
 # With more ranks than slots, the mapping repeats.
 expect 0 'rank=4/5 node=0/2 local=3' "${hydra[@]}" -n 5 ./probe describe values memory names unsupported
 runs_as_asked "${mpiexec[@]}"
+# An allocation, and a list of hosts that is too long for an argument.
+printf 'n2\nn1\nn2\n' >nodefile
+PBS_NODEFILE=nodefile expect 0 '' "${mpiexec[@]}" hostname
+[ "$(sort output | paste -s -d ' ')" = 'n1 n2 n2' ] || fail "under PBS: $(cat output)"
+printf 'n2\nn1\n%.0s' {1..2000} >long
+expect 0 '' "${mpiexec[@]}" -f long -n 3 hostname
+[ "$(sort output | paste -s -d ' ')" = 'n1 n2 n2' ] || fail "with a long list: $(cat output)"
 
 compile cluster/traffic.c traffic
 ran_on_two_nodes '0 0 0 0' -1 "${hydra[@]}" -n 4 ./traffic

@@ -22,6 +22,9 @@ done
 expect 0 'children ran' "${prterun[@]}" -n 1 ./probe spawn
 expect 7 'giving up' "${prterun[@]}" -n 4 ./probe abort
 runs_as_asked "${mpiexec[@]}"
+printf 'rank 0=n2 slot=0\r\nrank 1=n1 slot=0\r\n' >ranks
+# shellcheck disable=SC2016 # for the ranks' shell
+expect 0 '^0 n2$' "${mpiexec[@]}" --rankfile ranks sh -c 'echo $PMIX_RANK $(hostname); sleep 0.2'
 
 compile cluster/traffic.c traffic
 ran_on_two_nodes '0 0 0 0' 4 "${prterun[@]}" -x SLUICE_STATS -n 4 ./traffic

@@ -56,6 +56,8 @@ ran_on_two_nodes '-1 -1 -1 -1' 4 srun --mpi=pmi2 -N 2 -n 4 ./traffic
 ran_on_two_nodes '0 0 0 0' 4 srun --mpi=pmix -N 2 -n 4 ./traffic
 # In an allocation of several nodes, mpiexec needs no option.
 ran_on_two_nodes '0 1 1 1' 4 salloc -Q -N 2 -n 4 "$MPIEXEC" -n 1 ./traffic : -n 3 ./traffic
+# One node, which is not the one that salloc leaves us on.
+expect 0 '^n2$' salloc -Q -N 1 -w n2 "$MPIEXEC" hostname
 
 compile cluster/dynamic.c dynamic
 for plugin in pmi2 pmix; do
