@@ -153,6 +153,14 @@ static bool is_quiet(void *unused)
 
 static pid_t channel_owner; /* a forked child has no part in it */
 
+/* An exit handler that a destructor registers runs after all destructors, the channel's too. */
+static bool destructors_have_run;
+
+__attribute__((destructor)) static void note_destructors(void)
+{
+    destructors_have_run = true;
+}
+
 /* The wait for the other ranks may end with this one being killed, so its output goes first. A
  * process that has failed does not wait: the others may be waiting for it. */
 static void close_channel_at_exit(int status, void *unused)
@@ -161,7 +169,7 @@ static void close_channel_at_exit(int status, void *unused)
     const pmi_job *job;
     const bool is_owner = getpid() == channel_owner;
     channel_owner = 0; /* a later exit handler may start and finalize again */
-    if (status != 0 || !is_owner || users > 0 || !network_is_open())
+    if (status != 0 || !is_owner || users > 0 || !network_is_open() || destructors_have_run)
         return;
     fflush(NULL);
     MPID_Lock();

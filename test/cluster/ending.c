@@ -86,7 +86,8 @@ static void finish(void)
     }
 }
 
-/* As that of a global object in a C++ library, it runs after all exit handlers. */
+/* It runs after all exit handlers. Scripts build this whole file as a library, and then it runs
+ * when that of a global object in a C++ library would. */
 __attribute__((destructor)) static void finish_last(void)
 {
     if (is(way, "destructor"))

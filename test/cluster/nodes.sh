@@ -76,11 +76,15 @@ END
 # ends_legally WAYS COMMAND...: the command starts ranks, and none is killed for how another ends.
 # WAYS are those of ending.c, as MODEL:WAY.
 ends_legally() {
-    [ -e ending ] || compile cluster/ending.c ending
+    if [ ! -e ending ]; then
+        compile cluster/ending.c libending.so -shared -fPIC
+        # shellcheck disable=SC2086 # several flags, or none
+        "$MPICC" "$PWD/libending.so" -o ending ${TEST_LDFLAGS-}
+    fi
     for how in $1; do
         expect 0 '^result of' "${@:2}" ./ending "${how%:*}" "${how#*:}"
         ! grep -qE 'UCX|ERROR|error' output || fail "${*:2} with $how complained: $(cat output)"
     done
 }
 export some_ways='world:early_handler again:_exit'
-export all_ways="$some_ways world:handler world:destructor world:exec again:early_handler wildcard:exec"
+export all_ways="$some_ways world:handler world:destructor world:exec again:early_handler again:destructor wildcard:exec"
