@@ -64,6 +64,12 @@ for plugin in pmi2 pmix; do
     expect 0 '' srun --mpi=$plugin -N 2 -n 4 ./dynamic
 done
 SLURM_OVERLAP=1 expect 0 '^4 together' salloc -Q -N 2 -n 4 "$MPIEXEC" -n 2 ./dynamic 2
+# A lone manager's worker on the other node, with and without a named device.
+compile dynamic/family.c family
+for devices in UCX_NET_DEVICES=eth0 --unset=UCX_NET_DEVICES; do
+    SLURM_OVERLAP=1 expect 0 'together: n1 n2$' \
+        env $devices salloc -Q -N 2 -n 4 srun --mpi=pmi2 -N 1 -n 1 -w n1 ./family 1@n2
+done
 
 for plugin in pmi2 pmix; do
     ends_legally "$some_ways" srun --mpi=$plugin -K -N 1 -n 2
