@@ -71,6 +71,9 @@ int main(void)
     MPI_File_write_all(file, (int[4]){0}, gives ? 4 : 0, MPI_INT, MPI_STATUS_IGNORE);
     CHECK_EQ(flushes_in_close(file), world_rank() == 0);
 
+    forced_cause = EOPNOTSUPP;
+    CHECK_EQ(flushes_in_close(written(open_data(NULL))), 1);
+
     file = written(open_data(NULL));
     forced_cause = world_rank() == world_size() - 1 ? ENOSPC : 0;
     CHECK_ERROR(MPI_File_close(&file), MPI_ERR_NO_SPACE, "cannot flush \"data\"");

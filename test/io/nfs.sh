@@ -42,3 +42,7 @@ preload=$PWD/unknown.so
 on /mnt/4/{a,b} clients
 on /mnt/4/{a,b} random 20
 expect error 'several clients needs locks' on /mnt/nolock/{a,b} clients
+
+# One client of 9p, as in a virtual machine that shares a folder with its host.
+mkdir /host/9p
+timeout 200 "$MPIEXEC" -n 2 -wdir /host/9p "$PWD/random" 10

@@ -1,5 +1,5 @@
 /* On an unknown file system that refuses locks, what needs them fails and the rest works.
- * unknown.sh runs it, with an argument if the ranks are on two nodes. */
+ * unknown.sh runs it, with an argument if opening for writing needs them too. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
@@ -47,5 +47,10 @@ int main(int argc, char **argv)
     CHECK_EQ(MPI_File_read(file, numbers, 2, MPI_INT, MPI_STATUS_IGNORE), MPI_SUCCESS);
     CHECK(numbers[0] == 10 * argc && numbers[1] == 10 * argc + 1);
     MPI_File_close(&file);
+
+    CHECK_EQ(MPI_File_open(MPI_COMM_WORLD, "/dev/null", amode, MPI_INFO_NULL, &file), MPI_SUCCESS);
+    CHECK_EQ(MPI_File_set_atomicity(file, 1), MPI_SUCCESS);
+    CHECK_EQ(MPI_File_write(file, &own, 1, MPI_INT, MPI_STATUS_IGNORE), MPI_SUCCESS);
+    CHECK_EQ(MPI_File_close(&file), MPI_SUCCESS);
     MPI_Finalize();
 }

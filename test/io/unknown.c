@@ -1,5 +1,6 @@
 /* Linked in or preloaded: makes every file system look like one that the library has never heard
- * of. */
+ * of, or like the one whose number is in FILE_SYSTEM. */
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 int fstatfs(int descriptor, struct statfs *facts)
 {
     const long result = syscall(SYS_fstatfs, descriptor, facts);
-    facts->f_type = 0x12345;
+    const char *type = getenv("FILE_SYSTEM");
+    facts->f_type = type ? strtol(type, NULL, 0) : 0x12345;
     return (int)result;
 }

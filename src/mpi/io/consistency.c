@@ -12,7 +12,8 @@
 
 /* ---- Whether one rank's lock keeps the others out ---- */
 
-/* A byte beyond any data, and another one for each handle. */
+/* Rank 0 locks a byte, and the others check that they see the lock. The byte lies beyond any data,
+ * and differs from handle to handle. */
 static struct flock trial_lock(const MPIR_File *file, short type)
 {
     const uint32_t distance = (uint32_t)hash_number(HASH_START, file->comm->device.context);
@@ -48,10 +49,10 @@ static int see_trial_lock(const MPIR_File *file, const char *purpose)
 }
 
 /* Collective. With options such as NFS's nolock, every lock is granted and means nothing elsewhere.
- */
+ * A device, such as /dev/null, is another one on each node. */
 static int require_locks(MPIR_File *file, const char *purpose)
 {
-    if (file->storage.needs_locks || file->amode & MPI_MODE_RDONLY ||
+    if (file->storage.needs_locks || !file->storage.is_regular || file->amode & MPI_MODE_RDONLY ||
         MPIR_Comm_members(file->comm) == 1)
         return MPI_SUCCESS;
     const bool holds = file_rank(file) == 0;
@@ -76,8 +77,9 @@ static MPI_Count cache_of(const MPIR_File *file, const struct statx *facts)
     return (MPI_Count)hash_number(hash_number(HASH_START, node), device);
 }
 
-/* An NFS 3 client misses that a name was given to a new file, if the server's clock has not moved
- * since the directory's last change. NFS numbers a file alike on all clients, which shows that. */
+/* Collective. An NFS 3 client misses that a name was given to a new file, if the server's clock has
+ * not moved since the directory's last change. NFS numbers a file alike on all clients, which shows
+ * that. */
 static int check_same_file(MPIR_File *file, const struct statx *facts)
 {
     const bool is_nfs = file->storage.is_direct && !file->storage.is_guarded;
@@ -95,14 +97,16 @@ int MPIR_File_agree_on_way(MPIR_File *file, const struct statx *facts)
 {
     Storage *storage = &file->storage;
     const MPI_Count cache = cache_of(file, facts);
-    enum { DIRECT, GUARDS, KEEPS_PAGES, CACHE, NOT_CACHE, TERMS };
-    MPI_Count largest[TERMS] = {storage->is_direct, storage->is_guarded,
-                                storage->is_guarded && !storage->is_direct, cache, ~cache};
+    /* The largest complement is that of the smallest number. */
+    enum { DIRECT, GUARDED, WIDENS, CACHE, CACHE_COMPLEMENT, TERMS };
+    MPI_Count largest[TERMS] = {storage->is_direct, storage->is_guarded, storage->widens_writes,
+                                cache, ~cache};
     TRY(MPIR_Coll_allreduce(largest, TERMS, MPI_MAX, file->comm));
     if (largest[DIRECT])
         TRY(check_same_file(file, facts));
-    storage->is_guarded = largest[GUARDS];
-    if (!largest[KEEPS_PAGES] || largest[CACHE] == ~largest[NOT_CACHE])
+    storage->is_guarded = largest[GUARDED];
+    const bool has_one_cache = largest[CACHE] == ~largest[CACHE_COMPLEMENT];
+    if (has_one_cache || !largest[WIDENS])
         return MPI_SUCCESS;
     return require_locks(file, "without the hint sluice_coherent, writing from several clients");
 }

@@ -41,7 +41,7 @@ static bool is_coherent(uint32_t type)
     }
 }
 
-/* Most others take O_DIRECT only for whole blocks. */
+/* Most other file systems take O_DIRECT only for whole blocks. */
 static bool is_direct_at_any_offset(uint32_t type)
 {
     return type == NFS_SUPER_MAGIC || type == FUSE_SUPER_MAGIC || type == V9FS_MAGIC;
@@ -53,9 +53,12 @@ int MPIR_Storage_bypass_cache(int descriptor)
 }
 
 /* NFS has no cache but the kernel's. Going past that takes one exchange with the server where a
- * guard takes four, and is right also where locks are refused. */
+ * guard takes four, and is right also where locks are refused. FUSE and 9p need the guard as well,
+ * since their servers may have caches of their own. BeeGFS caches, but writes back exactly the
+ * bytes that were written; by default its locks reach no other client. */
 void MPIR_Storage_choose_way(Storage *storage)
 {
+    enum { BEEGFS_MAGIC = 0x19830326 };
     struct statfs facts;
     const uint32_t type = fstatfs(storage->descriptor, &facts) == 0 ? (uint32_t)facts.f_type : 0;
     if (is_coherent(type))
@@ -63,6 +66,7 @@ void MPIR_Storage_choose_way(Storage *storage)
     storage->is_direct =
         is_direct_at_any_offset(type) && MPIR_Storage_bypass_cache(storage->descriptor) == 0;
     storage->is_guarded = type != NFS_SUPER_MAGIC || !storage->is_direct;
+    storage->widens_writes = !storage->is_direct && type != BEEGFS_MAGIC;
     /* Reading ahead would fill the cache with bytes that are not locked. */
     posix_fadvise(storage->descriptor, 0, 0, POSIX_FADV_RANDOM);
 }
@@ -84,10 +88,11 @@ int MPIR_Storage_truncate(const Storage *storage, MPI_Offset size)
     return TEMP_FAILURE_RETRY(ftruncate(storage->descriptor, size)) == 0 ? 0 : errno;
 }
 
-/* EINVAL means a device, such as /dev/null, that has nothing to flush. */
+/* A device such as /dev/null has nothing to flush, and some file systems have no way to. */
 int MPIR_Storage_flush(const Storage *storage)
 {
-    return TEMP_FAILURE_RETRY(fsync(storage->descriptor)) == 0 || errno == EINVAL ? 0 : errno;
+    const int cause = TEMP_FAILURE_RETRY(fsync(storage->descriptor)) == 0 ? 0 : errno;
+    return cause == EINVAL || cause == EOPNOTSUPP ? 0 : cause;
 }
 
 /* ---- Reading and writing ---- */
@@ -167,7 +172,7 @@ int MPIR_Storage_enter(const Storage *storage, Direction direction, File_range r
     TRY(set_lock(storage, direction == READ ? F_RDLCK : F_WRLCK, range));
     if (!storage->is_guarded)
         return 0;
-    /* Of a range, the system would keep the large pages that reach beyond it. */
+    /* Drops the whole file's cache: dropping a range would keep large pages that overlap it. */
     posix_fadvise(storage->descriptor, 0, 0, POSIX_FADV_DONTNEED);
     return MPIR_Storage_stat(storage, &(struct statx){0});
 }

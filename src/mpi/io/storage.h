@@ -20,7 +20,8 @@ typedef enum Direction { READ, WRITE } Direction;
 typedef struct Storage {
     int descriptor;
     bool is_regular, is_direct, is_guarded;
-    bool needs_locks; /* otherwise it goes on where they are refused */
+    bool widens_writes; /* its cache may write back bytes around those that were written */
+    bool needs_locks;   /* if not, a lock that the file system refuses is no error */
 } Storage;
 
 /* ---- storage.c ---- */
