@@ -1,4 +1,4 @@
-/* For dead_rank.sh. A job of one rank joins another in many communicators, and dies. */
+/* For dead_rank.sh. One rank joins the others in many communicators, and dies. */
 #include <signal.h>
 
 #include "coll/by_name.h"
@@ -162,8 +162,9 @@ static void try_all(Comms *c)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    const bool is_victim = strcmp(argv[1], "victim") == 0;
-    MPI_Comm inter = meet(MPI_COMM_WORLD, "port", is_victim), merged;
+    Sides sides = take_sides(argv[1]);
+    const bool is_victim = sides.is_victim;
+    MPI_Comm inter = sides.inter, merged;
     MPI_Intercomm_merge(inter, is_victim, &merged);
     MPI_Comm_set_errhandler(merged, MPI_ERRORS_RETURN);
     Comms comms[PLACES];
@@ -172,7 +173,7 @@ int main(int argc, char **argv)
     /* No link may still be opening when the victim dies: see UCX in docs/tuning.md. */
     CHECK_EQ(run(ALLTOALLV, BLOCKING, 1, 0, merged), MPI_SUCCESS);
     CHECK_EQ(MPI_Barrier(merged), MPI_SUCCESS);
-    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Barrier(sides.own);
     if (is_victim) {
         MPI_Recv(NULL, 0, MPI_INT, 0, 0, inter, MPI_STATUS_IGNORE);
         raise(SIGKILL);
@@ -182,6 +183,5 @@ int main(int argc, char **argv)
     for (int place = 0; place < PLACES; place++)
         try_all(&comms[place]);
     MPI_Comm_free(&merged);
-    MPI_Comm_free(&inter);
-    return MPI_Finalize();
+    return end_survivors(&sides);
 }

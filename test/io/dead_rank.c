@@ -1,5 +1,5 @@
-/* A job of one rank shares a file with another job, and dies before a collective call or in the
- * midst of one. Every other rank must get an error from that call, and from all later ones. */
+/* One rank shares a file with others, and dies before a collective call or in the midst of one.
+ * Every other rank must get an error from that call, and from all later ones. */
 #include <signal.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -16,7 +16,7 @@ static void die(int number)
     raise(SIGKILL);
 }
 
-#define CHECK_FAILS(call) CHECK((call) != MPI_SUCCESS)
+#define CHECK_FAILS(call) CHECK_ERROR(call, MPI_ERR_PROC_ABORTED, "")
 
 static int transfer(MPI_File file, int way)
 {
@@ -63,15 +63,16 @@ static MPI_File open_interleaved(MPI_Comm all)
     return file;
 }
 
-/* The arguments are "victim" or "survivor", and a trial's number. That chooses the kind of
+/* The arguments are a role for take_sides, and a trial's number. That chooses the kind of
  * transfer, whether the victim is the first rank or the last, and for how long it takes part. */
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    const bool is_victim = strcmp(argv[1], "victim") == 0;
+    Sides sides = take_sides(argv[1]);
+    const bool is_victim = sides.is_victim;
     const int trial = (int)strtol(argv[2], NULL, 10);
     const bool is_victim_first = trial % 3 == 1;
-    MPI_Comm inter = meet(MPI_COMM_WORLD, "port", is_victim), all;
+    MPI_Comm inter = sides.inter, all;
     MPI_Intercomm_merge(inter, is_victim != is_victim_first, &all);
     MPI_Comm_set_errhandler(inter, MPI_ERRORS_RETURN);
     MPI_Comm_set_errhandler(all, MPI_ERRORS_RETURN);
@@ -98,9 +99,8 @@ int main(int argc, char **argv)
     /* This needs only the first rank. */
     const int error = MPI_File_write_shared(file, values, 1, MPI_INT, MPI_STATUS_IGNORE);
     CHECK(error == MPI_SUCCESS || is_victim_first);
-    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Barrier(sides.own);
     CHECK_FAILS(MPI_File_close(&file));
     MPI_Comm_free(&all);
-    MPI_Comm_free(&inter);
-    MPI_Finalize();
+    return end_survivors(&sides);
 }

@@ -10,3 +10,7 @@ for trial in 0 1 2 3 4; do
     expect 0 '' "$MPIEXEC" -n 3 ./dead_rank survivor $trial
     if wait $!; then fail "the victim has not died"; fi
 done
+
+# A shell outlives the victim, so that mpiexec does not end its job.
+expect error '^all have survived$' timeout 100 "$MPIEXEC" -n 4 \
+    sh -c "./dead_rank both 0; [ \$? = 137 ] && sleep 100"

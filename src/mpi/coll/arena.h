@@ -260,8 +260,8 @@ static inline void arena_track_common(Arena *arena, uint32_t piece)
     arena->free_from[arena_place(arena, piece)] = position_of(arena->turn, piece + 1);
 }
 
-/* A writer whose pieces go unread may use any of the common slots, for as long as the turn lasts.
- */
+/* After a mismatch this member does not know which common slots the other call's writer has used.
+ * So it treats all of them as taken until every member has finished the turn. */
 static inline void arena_yield_common(Arena *arena)
 {
     for (int place = 0; place < ARENA_DEPTH; place++)

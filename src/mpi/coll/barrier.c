@@ -41,9 +41,10 @@ static void tell_all(Plan *plan, const Team *team)
     plan_wait(plan);
 }
 
-/* The messages are empty, and their stamps carry any error. A job's ranks die together, so each job
- * can agree by itself, and of two that is enough. Among more, the leaders tell each other twice:
- * if one dies now and only some notice in the first round, the rest hear of it in the second. */
+/* The messages are empty, and their stamps carry any error. It assumes that a job dies as a whole.
+ * So each job first agrees by itself, and if there are only two, the one that survives is done.
+ * Otherwise the jobs' leaders tell each other twice: if one dies now and only some notice in the
+ * first round, the rest hear of it in the second. */
 void plan_consensus(Plan *plan, const Nodes *jobs)
 {
     barrier_by_dissemination(plan, &jobs->own);

@@ -4,7 +4,7 @@
  * data comes from the other group, and `root` is MPI_ROOT, MPI_PROC_NULL or a remote rank.
  * They match only those of the same MPIR_current_call. If another job dies, one on an
  * intracommunicator fails on all surviving ranks or on none, so a caller may stop at the first
- * error. */
+ * error. If a rank of this job dies, that holds only where every rank depends on every other. */
 #ifndef SLUICE_MPIR_COLL_H
 #define SLUICE_MPIR_COLL_H
 

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "mpi/coll/coll.h"
+#include "mpi/errhan/errhan.h"
 
 enum {
     /* The blocking call that first tries for an arena; it tries again at twice the count. The world
@@ -46,13 +47,20 @@ typedef struct Offer {
     int is_made, is_crowded;
 } Offer;
 
+/* Unlike a broadcast, this fails on all members if one is dead, so they stop at the same step. */
+static int combine_bytes(Plan *plan, const Team *node, void *bytes, size_t count, MPI_Op op)
+{
+    plan_allreduce(plan, node,
+                   &(Reduction){bytes, bytes, (MPI_Count)count, byte_type(), MPIR_FIND(OP, op)});
+    return plan_run_now(plan);
+}
+
 /* Gives all of the node's members an arena, or none of them. */
 static int agree_on_arena(Plan *plan, const Team *node, int limit, Arena **agreed)
 {
     Arena *arena = node->rank == LEADER ? arena_make(node, limit) : NULL;
-    Offer offer = {arena ? arena->key : 0, arena != NULL, MPIR_Process.crowded};
-    plan_bcast(plan, node, bytes_at(&offer, 0, sizeof offer), LEADER);
-    int error = plan_run_now(plan);
+    Offer offer = arena ? (Offer){arena->key, true, MPIR_Process.crowded} : (Offer){0};
+    int error = combine_bytes(plan, node, &offer, sizeof offer, MPI_BOR);
     if (error || !offer.is_made) {
         arena_leave(arena);
         return error;
@@ -63,9 +71,7 @@ static int agree_on_arena(Plan *plan, const Team *node, int limit, Arena **agree
         arena->is_crowded = offer.is_crowded;
 
     unsigned char all_joined = arena != NULL;
-    plan_allreduce(plan, node,
-                   &(Reduction){&all_joined, &all_joined, 1, byte_type(), MPIR_FIND(OP, MPI_BAND)});
-    error = plan_run_now(plan);
+    error = combine_bytes(plan, node, &all_joined, sizeof all_joined, MPI_BAND);
     if (!error && all_joined)
         *agreed = arena;
     else
@@ -87,7 +93,8 @@ static int try_for_arena(const Plan *plan, int limit, Arena **arena)
     talks.schedule.verdict = verdict_expecting(stamp_of(MPIR_CALL_INTERNAL, STAMP_SOUND, 0));
     const int error = agree_on_arena(&talks, node, limit, arena);
     schedule_release(&talks.schedule);
-    return error;
+    /* After a death the collective still runs, by messages: other nodes wait for it. */
+    return error && MPIR_Class_of(error) != MPI_ERR_PROC_ABORTED ? error : MPI_SUCCESS;
 }
 
 static int choose_arena(Plan *plan, Coll_state *state)

@@ -1,13 +1,13 @@
 /* The contexts in which collectives send their messages.
  *
  * Each collective has a context of its own, so its receives can take any tag, and the tag is free
- * to carry the sender's stamp. The context is the communicator's plus a multiple of
+ * to carry the sender's stamp. The context is the communicator's plus CONTEXT_FACTOR times
  *
  *     | serial: 56 | place of the communicator in its run: 2 | form: 2 | use: 2 |
  *
  * The factor is odd, so one communicator's never repeat. Those of two communicators are equal only
- * by the same chance as the ids of two jobs. All lie at MPIR_CONTEXT_LOCAL in a run, where the
- * program has no messages. */
+ * by the same chance as the ids of two jobs. A run is the MPID_CONTEXT_RUN ids that a communicator
+ * gets. All these contexts lie at MPIR_CONTEXT_LOCAL in one, where the program has no messages. */
 #ifndef SLUICE_COLL_CONTEXT_H
 #define SLUICE_COLL_CONTEXT_H
 

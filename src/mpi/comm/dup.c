@@ -8,8 +8,8 @@
 #include "mpi/comm/construct.h"
 #include "mpi/request/request.h"
 
-/* Rank 0 of each group proposes a context id, and sums in which the others have 0 spread it: one
- * over this rank's group, and on an intercommunicator one over the other group. */
+/* Rank 0 of each group proposes a context id. An allreduce to which the others add 0 spreads it,
+ * since a broadcast would not notice a dead rank. An intercommunicator takes one for each group. */
 typedef struct proposals {
     int count;
     MPIR_Comm *comms[2];
@@ -35,8 +35,9 @@ static int new_like(MPIR_Comm *comm, uint64_t context, MPIR_Comm **result)
     return MPIR_Comm_new(context, comm->group, comm->remote_group, comm->object.errhandler, result);
 }
 
-/* No rank of such a communicator outlives another's death, so none has to hear from the others. */
-static bool shares_memory(const MPIR_Comm *comm)
+/* Only there is a stock of ids used. A duplicate from it cannot notice a dead rank, but the
+ * launcher normally ends the job then. */
+static bool is_within_node_and_job(const MPIR_Comm *comm)
 {
     const uint64_t node = MPID_Peer_node(MPIR_Process.rank);
     for (int rank = 0; rank < comm->device.remote_size; rank++) {
@@ -91,8 +92,8 @@ static int inherit(MPIR_Comm *comm, MPIR_Info *info, MPIR_Comm *clone)
 
 int MPIR_Comm_dup_with_info(MPIR_Comm *comm, MPIR_Info *info, MPIR_Comm **duplicate)
 {
-    const bool has_stock = comm->spare_count > 0 || shares_memory(comm);
-    TRY((has_stock ? clone_from_stock : MPIR_Comm_clone)(comm, duplicate));
+    const bool uses_stock = comm->spare_count > 0 || is_within_node_and_job(comm);
+    TRY(uses_stock ? clone_from_stock(comm, duplicate) : MPIR_Comm_clone(comm, duplicate));
     return inherit(comm, info, *duplicate);
 }
 

@@ -60,8 +60,8 @@ static int check_running(void)
     return stage == FINALIZED ? MPIR_Not_running() : MPI_SUCCESS;
 }
 
-/* Gives the communicator on which they have met. It is not MPI_COMM_WORLD, so that no collective of
- * the program's can match, or have put the ranks out of step. */
+/* A barrier on a new communicator of the world's ranks, which it returns. On MPI_COMM_WORLD the
+ * program's own mismatched collectives could disturb it. */
 static int await_all_ranks(MPIR_Comm **all)
 {
     const uint64_t context = MPIR_world.device.context + MPIR_CONTEXT_CONSTRUCTION;

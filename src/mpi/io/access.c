@@ -63,23 +63,23 @@ static int find_memory(const File_call *call, Conversion *conversion, MPID_Data 
     return MPI_SUCCESS;
 }
 
-/* Collective. The last rank learns the sum, and advances the shared pointer for all. If it cannot,
- * the others still wait to hear from it. */
+/* Collective. The last rank learns the sum, and advances the shared pointer for all. A scan fails
+ * only above a dead rank, so every rank goes on to hear from the last. */
 static int take_in_rank_order(MPIR_File *file, MPI_Offset bytes, MPI_Offset *position)
 {
     const int last = MPIR_Comm_members(file->comm) - 1;
     MPI_Offset up_to_here, start = -1;
     TRY(MPIR_File_drain(file));
-    TRY(MPIR_Scan(&bytes, &up_to_here, 1, MPIR_FIND(DATATYPE, MPI_OFFSET), MPIR_FIND(OP, MPI_SUM),
-                  file->comm, &(MPIR_Form){.kind = MPIR_BLOCKING}));
-    const int error = file_rank(file) == last
-                          ? MPIR_Shared_pointer_advance(&file->shared, up_to_here, &start)
-                          : MPI_SUCCESS;
+    int error = MPIR_Scan(&bytes, &up_to_here, 1, MPIR_FIND(DATATYPE, MPI_OFFSET),
+                          MPIR_FIND(OP, MPI_SUM), file->comm, &(MPIR_Form){.kind = MPIR_BLOCKING});
+    if (!error && file_rank(file) == last)
+        error = MPIR_Shared_pointer_advance(&file->shared, up_to_here, &start);
     const int heard = MPIR_Coll_bcast(&start, sizeof start, last, file->comm);
     if (error || heard)
         return error ? error : heard;
     if (start < 0)
-        return MPIR_Error(MPI_ERR_IO, "the file's rank %d could not move the shared pointer", last);
+        return MPIR_Error(MPI_ERR_PROC_ABORTED,
+                          "a process that is needed to move the shared pointer is lost");
     *position = start + up_to_here - bytes;
     return MPI_SUCCESS;
 }
