@@ -39,7 +39,8 @@ static void name_limit(int error_class, char text[TEXT_SIZE])
         limit_name(EMFILE, text, TEXT_SIZE);
 }
 
-/* The last code of a class stands for no message, and serves once the others are used up. */
+/* Whether it is its class's last code. That one has no text, since every message gets it once the
+ * others are used up. */
 static bool is_spent(int code)
 {
     return code > MPID_LAST_LONG_CODE - CLASS_COUNT;

@@ -192,7 +192,8 @@ int MPIR_Slot_detach(MPIR_Buffer **slot, void *memory_address, MPI_Count *size)
     return error;
 }
 
-/* A lost message does not stop the caller, whose freeing or finalizing other ranks take part in. */
+/* For MPI_Comm_free, MPI_Finalize and the like. A message that a dead receiver has lost is no error
+ * here: the call must go on, since other ranks wait for it. */
 int MPIR_Slot_clear(MPIR_Buffer **slot)
 {
     void *memory;

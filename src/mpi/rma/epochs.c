@@ -92,7 +92,7 @@ static int ranks_of(MPIR_Group *group, MPIR_Win *win, int **result)
     return error;
 }
 
-/* A byte is good news, and an empty message says that the sender's call has failed. */
+/* A signal has one byte, or none to say that the sender's call has failed. */
 static int send_signal(MPIR_Win *win, int rank, MPIR_Window_tag tag, bool is_good,
                        MPIR_Pending *pending)
 {

@@ -80,6 +80,16 @@ int MPIR_Win_settle_all(MPIR_Win *win, MPIR_Completion where)
     return MPIR_Win_settle_some(win, NULL, win->server ? win->size : 0, where);
 }
 
+/* With a server every call comes here, and so polls often enough for progress to find a death. */
+OUT_OF_LINE int MPIR_Win_poll_target(MPIR_Win *win, int rank)
+{
+    MPID_Progress();
+    const int death =
+        win->server ? MPIR_Win_known_death_of(win, rank) : MPIR_Win_death_of(win, rank);
+    win->always_polls |= death != MPI_SUCCESS;
+    return death;
+}
+
 static OUT_OF_LINE int flush_and_poll(MPIR_Win *win, int rank, MPIR_Completion where)
 {
     if (rank == MPI_PROC_NULL)
@@ -87,10 +97,7 @@ static OUT_OF_LINE int flush_and_poll(MPIR_Win *win, int rank, MPIR_Completion w
     if (win->targets[rank].permit < MPIR_PERMIT_UNCHECKED)
         return MPIR_Error(MPI_ERR_RMA_SYNC, "rank %d is not locked", rank);
     TRY(MPIR_Win_settle(win, rank, where));
-    MPID_Progress();
-    const int death = MPIR_Win_death_of(win, rank);
-    win->always_polls |= death != MPI_SUCCESS;
-    return death;
+    return MPIR_Win_poll_target(win, rank);
 }
 
 /* The short way is for windows without a server. It learns of a death at the next poll. */

@@ -88,7 +88,8 @@ static inline void MPIR_Guard_release(MPIR_Guard *guard, bool is_exclusive)
  *
  * Each store releases the locker's accesses so far, and each load acquires them. */
 
-/* One of the first two values, or | exclusive lockers before it: 30 | 1 | is exclusive: 1 |. */
+/* NONE; QUEUEING while the locker draws its ticket; and then SHARED or EXCLUSIVE in the low two
+ * bits, under the number of exclusive lockers that came before it. */
 typedef _Atomic uint32_t MPIR_Claim;
 enum { MPIR_CLAIM_NONE, MPIR_CLAIM_QUEUEING, MPIR_CLAIM_SHARED, MPIR_CLAIM_EXCLUSIVE };
 

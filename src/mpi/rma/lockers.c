@@ -3,8 +3,8 @@
 #include "mpi/rma/transfer.h"
 #include "util/list.h"
 
-/* It lives in the bytes of a receive that nothing matches, and that so ends only when it is
- * cancelled or the origin dies. */
+/* To learn of the origin's death, the server posts a receive from it that no message matches: its
+ * "watch", which fails at a death and is cancelled at an unlock. The locker is stored in it. */
 typedef struct MPIR_Locker {
     MPID_Link of_kind, waiting;
     MPIR_Lockers *lockers;
@@ -70,6 +70,7 @@ static void remove_locker(Locker *locker)
     grant_locks(&lockers->hook);
 }
 
+/* A watch that still belongs to the origin's locker was not cancelled, so the origin has died. */
 static void end_watch(MPIR_Transfer *watch)
 {
     MPIR_Target *origin = &watch->win->targets[watch->rank];

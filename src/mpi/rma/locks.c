@@ -13,7 +13,7 @@ typedef struct Turn {
 static bool is_decided(void *argument)
 {
     Turn *turn = argument;
-    turn->error = MPID_Any_peer_has_failed() ? MPIR_Win_death_of(turn->win, turn->rank) : 0;
+    turn->error = MPIR_Win_known_death_of(turn->win, turn->rank);
     return turn->error || MPIR_Win_admits(turn->win, turn->rank, turn->ticket);
 }
 
@@ -35,7 +35,7 @@ static OUT_OF_LINE int await_turn(MPIR_Win *win, int rank, MPIR_Ticket ticket)
 
 static int acquire(MPIR_Win *win, int rank, bool is_exclusive)
 {
-    TRY(MPIR_Win_death_of(win, rank));
+    TRY(MPIR_Win_known_death_of(win, rank));
     MPIR_Guard *guard = win->targets[rank].guard;
     if (!guard) {
         TRY(MPIR_Send_lock(win, rank, is_exclusive));
@@ -63,8 +63,8 @@ static int lock(MPIR_Win *win, int rank, int lock_type, int assertion)
     return error;
 }
 
-/* The accesses have completed. The caller then settles any packet at the origin: it must leave
- * before this process does, or the lock stays taken meanwhile. */
+/* Call it once the accesses have completed. For a target on another node it sends a packet, which
+ * the caller must wait to see off: the lock would stay taken until this process next polls. */
 static int unlock(MPIR_Win *win, int rank)
 {
     MPIR_Target *target = &win->targets[rank];
@@ -72,9 +72,7 @@ static int unlock(MPIR_Win *win, int rank)
     target->permit = MPIR_PERMIT_NONE;
     if (permit == MPIR_PERMIT_NONE)
         return MPI_SUCCESS;
-    /* Mapped memory has taken the accesses in any case, so it is not worth a look at the clock. */
-    const bool looks = !target->is_mapped || MPID_Any_peer_has_failed();
-    const int death = looks ? MPIR_Win_death_of(win, rank) : MPI_SUCCESS;
+    const int death = MPIR_Win_known_death_of(win, rank);
     if (permit == MPIR_PERMIT_UNCHECKED)
         return death;
     if (!target->guard)
@@ -119,14 +117,15 @@ int MPIR_Win_unlock(int rank, MPIR_Win *win)
     if (win->epoch != MPIR_EPOCH_LOCK || win->targets[rank].permit == MPIR_PERMIT_NONE)
         return MPIR_Error(MPI_ERR_RMA_SYNC, "rank %d was not locked by MPI_Win_lock", rank);
     const MPIR_Target *target = &win->targets[rank];
-    /* Releasing a lock orders loads and stores well enough. */
+    /* Accesses to mapped memory are over, and releasing the lock orders them. */
     const bool is_settled = target->is_mapped && target->permit >= MPIR_PERMIT_SHARED;
     int error = is_settled ? MPI_SUCCESS : MPIR_Win_settle(win, rank, MPIR_AT_TARGET);
     error = MPIR_First_error(error, unlock(win, rank));
     if (!target->guard)
         error = MPIR_First_error(error, MPIR_Win_settle(win, rank, MPIR_AT_ORIGIN));
     count_locks(win, -1);
-    MPIR_Win_poll(win);
+    if (MPIR_Win_must_poll(win))
+        error = MPIR_First_error(error, MPIR_Win_poll_target(win, rank));
     return error;
 }
 

@@ -118,7 +118,8 @@ static int ask(MPIR_Transfer *packet, MPIR_Transfer *answer, const MPID_Data *da
         MPIR_Transfer_free(answer);
         return no_memory();
     }
-    /* Any answer proves the earlier packets served, but only a flush tells of their refusal. */
+    /* The answer will show that the earlier packets were served, which saves a flush. A dynamic
+     * window still needs one, since only its reply says whether any of them was refused. */
     if (packet->win->flavor != MPI_WIN_FLAVOR_DYNAMIC)
         packet->win->targets[packet->rank].is_unconfirmed = false;
     MPIR_Transfer_receive(answer, data, tag);

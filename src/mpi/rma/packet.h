@@ -19,12 +19,12 @@
 typedef enum MPIR_Window_tag {
     MPIR_TAG_PACKET,
     MPIR_TAG_REPLY,
-    MPIR_TAG_BULK,     /* the data of MPIR_PACKET_BULK_PUT */
-    MPIR_TAG_RECEIPT,  /* for that data */
-    MPIR_TAG_GRANT,    /* of a lock */
-    MPIR_TAG_POST,     /* from MPI_Win_post to MPI_Win_start */
-    MPIR_TAG_COMPLETE, /* from MPI_Win_complete to MPI_Win_wait */
-    MPIR_TAG_NEVER_SENT
+    MPIR_TAG_BULK,      /* the data of MPIR_PACKET_BULK_PUT */
+    MPIR_TAG_RECEIPT,   /* for that data */
+    MPIR_TAG_GRANT,     /* of a lock */
+    MPIR_TAG_POST,      /* from MPI_Win_post to MPI_Win_start */
+    MPIR_TAG_COMPLETE,  /* from MPI_Win_complete to MPI_Win_wait */
+    MPIR_TAG_NEVER_SENT /* for a receive that only a death ends; see lockers.c */
 } MPIR_Window_tag;
 
 typedef enum MPIR_Packet_kind {

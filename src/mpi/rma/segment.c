@@ -47,7 +47,7 @@ static size_t add_bytes(size_t a, size_t b)
     return b < too_much - a ? a + b : too_much;
 }
 
-/* Each rank writes only its own row, which so shares no cache line with another. */
+/* Each rank writes to its own row, so the rows are padded to share no cache line. */
 static size_t claims_a_row(int members)
 {
     return size_round_up((size_t)members + 2, MPIR_GUARD_SPACING / sizeof(MPIR_Claim));

@@ -193,12 +193,19 @@ static bool serve_access(MPIR_Win *win, int origin, MPIR_Packet *packet)
 
 /* ---- Taking packets ---- */
 
+/* Once a dead origin's lock has passed on, its late packets would disturb the next holder. Any
+ * neighbour may give up the lock of one on this node, and then only the guard tells of it. */
+static bool is_from_dead_locker(const MPIR_Win *win, int origin)
+{
+    return win->targets[origin].has_lost_lock ||
+           (MPIR_Guard_has_lost_count(MPIR_Win_self(win)->guard) && MPIR_Win_death_of(win, origin));
+}
+
 static bool serve(Server *server)
 {
     MPIR_Packet *packet = (MPIR_Packet *)server->inbox;
     const int origin = server->receive.status.source;
-    /* What a dead origin has left behind must not disturb the lock's next holder. */
-    if (server->win->targets[origin].has_lost_lock)
+    if (is_from_dead_locker(server->win, origin))
         return true;
     switch (packet->kind) {
     case MPIR_PACKET_FLUSH:

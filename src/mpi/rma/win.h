@@ -50,7 +50,7 @@ typedef struct MPIR_Target {
 
     /* What this process's server knows of it, as an origin. */
     struct MPIR_Locker *locker; /* or NULL */
-    bool has_lost_lock;         /* by dying */
+    bool has_lost_lock;         /* it died while it held this rank's lock, or waited for it */
     bool was_refused;
     uint64_t refused_serial;
 } MPIR_Target;
@@ -81,7 +81,8 @@ struct MPIR_Win {
     int flavor;
     MPIR_Target *targets; /* by rank */
     MPIR_Segment segment;
-    /* In the segment. A member's row has its claim to each member's lock, and then its server's. */
+    /* A table in the segment (guard.h), with a row for each rank on this node: its claims to the
+     * locks of those ranks, and last the two that its server makes to its own lock. */
     MPIR_Claim *claims;
     size_t claims_a_row;
 
@@ -96,7 +97,7 @@ struct MPIR_Win {
     size_t transfer_bytes;      /* the memory that transfers under way hold */
     uint64_t surveyed_accesses;
     unsigned polls;
-    bool always_polls;       /* it has a server, or a flush has met a dead rank */
+    bool always_polls;       /* it has a server, or a call has met a dead rank */
     MPID_Exposure *exposure; /* or NULL */
     void *keys;              /* of all the targets */
 
@@ -120,13 +121,15 @@ static inline bool MPIR_Win_permits(const MPIR_Win *win, const MPIR_Target *targ
            (win->epoch == MPIR_EPOCH_AFTER_FENCE && !win->is_posted);
 }
 
+/* Empties the range that messages may change, if the target has served them all. */
 static inline void MPIR_Target_forget_served(MPIR_Target *target)
 {
     if (!target->is_unconfirmed && target->pending.count == 0)
         target->changing_low = target->changing_high = 0;
 }
 
-/* Every access returns its result through this, even one to MPI_PROC_NULL. */
+/* The first access after a fence opens the fence's epoch, even one to MPI_PROC_NULL. So every
+ * access returns its result through this. */
 static inline int MPIR_Win_accessed(MPIR_Win *win, int error)
 {
     if (UNLIKELY(win->epoch == MPIR_EPOCH_AFTER_FENCE) && !win->is_posted && !error)
@@ -138,6 +141,12 @@ static inline int MPIR_Win_accessed(MPIR_Win *win, int error)
 static inline int MPIR_Win_death_of(const MPIR_Win *win, int rank)
 {
     return rank == win->rank ? MPI_SUCCESS : MPID_Peer_death(win->comm->device.peers[rank]);
+}
+
+/* The same, but only once progress has found a death. Looking for one reads the clock. */
+static inline int MPIR_Win_known_death_of(const MPIR_Win *win, int rank)
+{
+    return UNLIKELY(MPID_Any_peer_has_failed()) ? MPIR_Win_death_of(win, rank) : MPI_SUCCESS;
 }
 
 /* For steps that must all be taken, even after one has failed. */
@@ -158,7 +167,7 @@ static inline MPIR_Claim *MPIR_Win_claim(const MPIR_Win *win, int locker, int ra
     return MPIR_Win_claims_of(win, locker) + win->targets[rank].member;
 }
 
-/* That which the rank's server makes for the lockers of other nodes. */
+/* The claim that the rank's server makes on behalf of lockers on other nodes. */
 static inline MPIR_Claim *MPIR_Win_server_claim(const MPIR_Win *win, int rank, bool is_exclusive)
 {
     return MPIR_Win_claims_of(win, rank) + win->claims_a_row - 1 - is_exclusive;
@@ -230,6 +239,9 @@ static inline void MPIR_Win_poll(MPIR_Win *win)
     if (MPIR_Win_must_poll(win))
         MPID_Progress();
 }
+
+/* What such a call on one rank does when it must poll. Fails if that rank has died. */
+int MPIR_Win_poll_target(MPIR_Win *win, int rank);
 
 /* ---- epochs.c ---- */
 

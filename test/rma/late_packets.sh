@@ -1,0 +1,9 @@
+#!/bin/bash
+# What a dead rank has sent does not change a window after its lock has passed to another rank.
+# test: timeout=90
+. "$SOURCE/test/support/check.sh"
+
+compile rma/late_packets.c late_packets
+# A shell outlives the victim, so that mpiexec does not end the job.
+expect error '^nothing came late$' timeout 50 "$MPIEXEC" -n 3 \
+    sh -c './late_packets; [ $? = 137 ] && sleep 50'
