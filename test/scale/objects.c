@@ -1,5 +1,5 @@
-/* Each sort of object costs about as much among 100,000 as among 1,000, whether they are made, used
- * and freed forwards, backwards or at random. A search through all would cost 100 times as much.
+/* Each sort of object costs about as much among 100,000 as among 1,000. They are used and freed
+ * in a random order, in which a search from either end would cost 100 times as much.
  * With an argument it prints the CPU time of the sorts whose names contain that. */
 // test: ranks=2 abis=mpich layouts=shm slow timeout=600
 #include <time.h>
@@ -10,7 +10,6 @@
 #define WORLD MPI_COMM_WORLD
 /* The margin is for caches and logarithms. */
 enum { MANY = 100000, FACTOR = 100, MARGIN = 15, TRIES = 3 };
-typedef enum Order { FORWARDS, BACKWARDS, AT_RANDOM, ORDERS } Order;
 
 static int count, order[MANY];
 static int values[MANY], results[MANY], numbers[MANY];
@@ -472,22 +471,21 @@ static const Sort SORTS[] = {
     {"tool handles", tool_handles, MANY, 1},
 };
 
-static void arrange(Order kind)
+static void shuffle(void)
 {
     uint64_t seed = 1;
     IN_TURN (i) {
-        order[i] = kind == BACKWARDS ? count - 1 - i : i;
-        const int other = kind == AT_RANDOM ? random_below(&seed, i + 1) : i, moved = order[other];
-        order[other] = order[i];
-        order[i] = moved;
+        const int other = random_below(&seed, i + 1);
+        order[i] = order[other];
+        order[other] = i;
     }
 }
 
 /* Of one object, on rank 0. */
-static double nanoseconds_each(const Sort *sort, Order kind, int how_many, int rounds)
+static double nanoseconds_each(const Sort *sort, int how_many, int rounds)
 {
     count = how_many;
-    arrange(kind);
+    shuffle();
     const clock_t start = clock();
     for (int round = 0; round < rounds && world_rank() < sort->ranks; round++)
         sort->run();
@@ -496,15 +494,16 @@ static double nanoseconds_each(const Sort *sort, Order kind, int how_many, int r
     return spent / rounds / count;
 }
 
-static bool grows_in_step(const Sort *sort, Order kind)
+static bool grows_in_step(const Sort *sort)
 {
-    static const char *const orders[] = {"forwards", "backwards", "at random"};
-    const double few = nanoseconds_each(sort, kind, sort->many / FACTOR, 5);
-    const double many = nanoseconds_each(sort, kind, sort->many, 1);
+    /* The first round also pays for what the previous sort left, such as a heap to tidy up. */
+    nanoseconds_each(sort, sort->many / FACTOR, 1);
+    const double few = nanoseconds_each(sort, sort->many / FACTOR, 5);
+    const double many = nanoseconds_each(sort, sort->many, 1);
     const bool is_in_step = many < MARGIN * few;
     if (world_rank() == 0 && (shown || !is_in_step))
-        printf("%-25s %-10s %8.0f ns each among %d, %8.0f among %d\n", sort->name, orders[kind],
-               few, sort->many / FACTOR, many, sort->many);
+        printf("%-25s %8.0f ns each among %d, %8.0f among %d\n", sort->name, few,
+               sort->many / FACTOR, many, sort->many);
     fflush(stdout);
     return is_in_step || shown;
 }
@@ -516,8 +515,8 @@ int main(int argc, char **argv)
     for (int i = 0; i < MANY; i++)
         values[i] = i;
     for (const Sort *sort = SORTS; sort < SORTS + COUNT_OF(SORTS); sort++)
-        for (Order kind = 0; kind < ORDERS && (!shown || strstr(sort->name, shown)); kind++)
-            for (int tries = 1; !grows_in_step(sort, kind); tries++)
+        if (!shown || strstr(sort->name, shown))
+            for (int tries = 1; !grows_in_step(sort); tries++)
                 CHECK(tries < TRIES);
     return MPI_Finalize();
 }
