@@ -11,6 +11,13 @@ static MPIR_Target *target_of(const MPIR_Access *access)
     return &access->win->targets[access->rank];
 }
 
+/* Once the target has served every message, none of them will change its bytes any more. */
+static void forget_served_changes(MPIR_Target *target)
+{
+    if (!target->is_unconfirmed && target->pending.count == 0)
+        target->changing_low = target->changing_high = 0;
+}
+
 /* ---- Checks ---- */
 
 /* Finds the access's offset, and the lowest and highest that it touches. False if they overflow. */
@@ -50,7 +57,8 @@ int MPIR_Access_locate(const MPIR_Address *to, MPIR_Request *request, MPIR_Acces
     *access = (MPIR_Access){.win = win, .rank = to->rank, .request = request};
     if (UNLIKELY(to->rank == MPI_PROC_NULL))
         return MPI_SUCCESS;
-    const MPIR_Target *target = target_of(access);
+    MPIR_Target *target = target_of(access);
+    forget_served_changes(target);
     if (UNLIKELY(!MPIR_Win_permits(win, target)))
         return MPIR_Error(MPI_ERR_RMA_SYNC,
                           "no epoch gives access to rank %d: fence, start or lock first", to->rank);
@@ -132,8 +140,7 @@ static bool suits_remote(const MPIR_Access *access, const MPID_Data *local)
  * complete at the origin. So an access follows the messages that may change its bytes. */
 static bool must_follow_messages(const MPIR_Access *access)
 {
-    MPIR_Target *target = target_of(access);
-    MPIR_Target_forget_served(target);
+    const MPIR_Target *target = target_of(access);
     return access->low < target->changing_high && target->changing_low < access->high;
 }
 

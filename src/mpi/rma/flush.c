@@ -27,7 +27,7 @@ static void order_memory(void)
 }
 
 /* Starts the round trips that `await_target` waits for. */
-static int ask_target(MPIR_Win *win, int rank, MPIR_Completion where)
+static inline int ask_target(MPIR_Win *win, int rank, MPIR_Completion where)
 {
     MPIR_Target *target = &win->targets[rank];
     if (target->remote_uses != target->remote_uses_flushed)
@@ -47,13 +47,11 @@ static int flush_remote(MPIR_Target *target)
     return error;
 }
 
-static int await_target(MPIR_Win *win, int rank)
+static inline int await_target(MPIR_Win *win, int rank)
 {
     MPIR_Target *target = &win->targets[rank];
     const int remote_error = flush_remote(target);
-    const int error = MPIR_Win_await(win, &target->pending);
-    MPIR_Target_forget_served(target);
-    return MPIR_First_error(remote_error, error);
+    return MPIR_First_error(remote_error, MPIR_Win_await(win, &target->pending));
 }
 
 /* `ranks` is NULL for the first `count`. */
@@ -69,19 +67,33 @@ int MPIR_Win_settle_some(MPIR_Win *win, const int ranks[], int count, MPIR_Compl
     return error;
 }
 
+static bool is_settled(const MPIR_Target *target, MPIR_Completion where)
+{
+    return target->remote_uses == target->remote_uses_flushed && target->pending.count == 0 &&
+           !target->pending.error && (where == MPIR_AT_ORIGIN || !target->is_unconfirmed);
+}
+
 int MPIR_Win_settle(MPIR_Win *win, int rank, MPIR_Completion where)
 {
-    return MPIR_Win_settle_some(win, &rank, 1, where);
+    if (!is_settled(&win->targets[rank], where))
+        return MPIR_Win_settle_some(win, &rank, 1, where);
+    if (where == MPIR_AT_TARGET)
+        order_memory();
+    return MPI_SUCCESS;
 }
 
 /* Without a server every target is mapped, and so every access is over already. */
 int MPIR_Win_settle_all(MPIR_Win *win, MPIR_Completion where)
 {
-    return MPIR_Win_settle_some(win, NULL, win->server ? win->size : 0, where);
+    if (win->server)
+        return MPIR_Win_settle_some(win, NULL, win->size, where);
+    if (where == MPIR_AT_TARGET)
+        order_memory();
+    return MPI_SUCCESS;
 }
 
 /* With a server every call comes here, and so polls often enough for progress to find a death. */
-OUT_OF_LINE int MPIR_Win_poll_target(MPIR_Win *win, int rank)
+int MPIR_Win_poll_target(MPIR_Win *win, int rank)
 {
     MPID_Progress();
     const int death =

@@ -33,7 +33,7 @@ static OUT_OF_LINE int await_turn(MPIR_Win *win, int rank, MPIR_Ticket ticket)
     return error;
 }
 
-static int acquire(MPIR_Win *win, int rank, bool is_exclusive)
+static inline int acquire(MPIR_Win *win, int rank, bool is_exclusive)
 {
     TRY(MPIR_Win_known_death_of(win, rank));
     MPIR_Guard *guard = win->targets[rank].guard;
@@ -48,7 +48,7 @@ static int acquire(MPIR_Win *win, int rank, bool is_exclusive)
     return LIKELY(MPIR_Guard_admits(guard, ticket)) ? MPI_SUCCESS : await_turn(win, rank, ticket);
 }
 
-static int lock(MPIR_Win *win, int rank, int lock_type, int assertion)
+static inline int lock(MPIR_Win *win, int rank, int lock_type, int assertion)
 {
     MPIR_Target *target = &win->targets[rank];
     if (assertion & MPI_MODE_NOCHECK) {
@@ -65,7 +65,7 @@ static int lock(MPIR_Win *win, int rank, int lock_type, int assertion)
 
 /* Call it once the accesses have completed. For a target on another node it sends a packet, which
  * the caller must wait to see off: the lock would stay taken until this process next polls. */
-static int unlock(MPIR_Win *win, int rank)
+static inline int unlock(MPIR_Win *win, int rank)
 {
     MPIR_Target *target = &win->targets[rank];
     const MPIR_Permit permit = target->permit;

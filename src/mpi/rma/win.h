@@ -121,13 +121,6 @@ static inline bool MPIR_Win_permits(const MPIR_Win *win, const MPIR_Target *targ
            (win->epoch == MPIR_EPOCH_AFTER_FENCE && !win->is_posted);
 }
 
-/* Empties the range that messages may change, if the target has served them all. */
-static inline void MPIR_Target_forget_served(MPIR_Target *target)
-{
-    if (!target->is_unconfirmed && target->pending.count == 0)
-        target->changing_low = target->changing_high = 0;
-}
-
 /* The first access after a fence opens the fence's epoch, even one to MPI_PROC_NULL. So every
  * access returns its result through this. */
 static inline int MPIR_Win_accessed(MPIR_Win *win, int error)
