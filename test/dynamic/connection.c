@@ -84,6 +84,57 @@ static void packets_keep_their_order(void)
     connection_close(&answered);
 }
 
+static size_t bytes_touched(const packet_ring *ring)
+{
+    static unsigned char resident[sizeof *ring / (4 * KIB) + 2];
+    const size_t page = (size_t)getpagesize(), pages = sizeof *ring / page;
+    size_t count = 0;
+    CHECK_EQ(mincore((void *)((uintptr_t)ring / page * page), pages * page, resident), 0);
+    for (size_t i = 0; i < pages; i++)
+        count += resident[i] & 1;
+    return count * page;
+}
+
+/* The ring is never empty, and more than its size passes through it. */
+static void memory_follows_the_backlog(void)
+{
+    enum { BACKLOG = 10 };
+    connection caller = call_and_answer();
+    for (uint64_t number = 0; caller.out.position < 2 * (uint64_t)RING_SIZE; number++) {
+        CHECK(write_numbered(&caller, number));
+        if (number >= BACKLOG)
+            read_numbered(&answered, number - BACKLOG);
+    }
+    CHECK(bytes_touched(caller.out.ring) <= RING_SIZE / 4);
+    connection_close(&caller);
+    connection_close(&answered);
+}
+
+/* No unread packet is overwritten, and the rest of a long message leaves room for others. */
+static void a_full_ring_goes_round(void)
+{
+    connection caller = call_and_answer();
+    const channel_packet bulk = {.awaited = true, .data = bytes, .length = RING_PIECE};
+    uint64_t written = 0, read = 0;
+    while (caller.out.position < 3 * (uint64_t)RING_SIZE)
+        if (write_numbered(&caller, written))
+            written++;
+        else
+            read_numbered(&answered, read++);
+    while (read < written)
+        read_numbered(&answered, read++);
+
+    while (connection_write(&caller, &bulk) != CHANNEL_FULL)
+        continue;
+    CHECK(connection_ask_for_wakeup(&caller));
+    const uint64_t after_bulk = caller.out.position;
+    while (write_numbered(&caller, written))
+        written++;
+    CHECK(caller.out.position - after_bulk > 3 * (uint64_t)RING_SIZE / 4);
+    connection_close(&caller);
+    connection_close(&answered);
+}
+
 static void wakeups_come_when_asked_for(void)
 {
     connection caller = call_and_answer();
@@ -110,10 +161,13 @@ static void garbage_stays_in_bounds(void)
     packet_ring *ring = aligned_alloc(CACHE_LINE, sizeof *ring);
     uint64_t seed = 2;
     int counts[3] = {0};
-    for (size_t i = 0; i < sizeof ring->bytes; i += sizeof(ring_record)) {
+    char *const first = (char *)ring->chunks;
+    for (int i = 0; i < RING_CHUNKS; i++)
+        ring->chunk_of_lap[i] = (uint8_t)(i + i / 8);
+    for (size_t i = 0; i < sizeof ring->chunks; i += sizeof(ring_record)) {
         const ring_record record = {random_next(&seed) >> (32 + random_below(&seed, 32)), 0,
                                     4 * random_below(&seed, 20)};
-        memcpy(ring->bytes + i, &record, sizeof record);
+        memcpy(first + i, &record, sizeof record);
     }
     for (int i = 0; i < 100000; i++) {
         ring_reader reader = {ring, random_next(&seed) >> random_below(&seed, 64) & ~UINT64_C(7)};
@@ -123,8 +177,8 @@ static void garbage_stays_in_bounds(void)
         const ring_state state = ring_peek(&reader, &packet);
         counts[state]++;
         const char *data = state == RING_HAS_PACKET ? packet.data : NULL;
-        CHECK(!data || (data > ring->bytes && packet.record.head_size <= CHANNEL_HEAD_MAX &&
-                        data + packet.record.length <= ring->bytes + sizeof ring->bytes));
+        CHECK(!data || (data > first && packet.record.head_size <= CHANNEL_HEAD_MAX &&
+                        data + packet.record.length <= first + sizeof ring->chunks));
     }
     CHECK(counts[RING_HAS_PACKET] > 1000 && counts[RING_GARBLED] > 1000);
     free(ring);
@@ -202,6 +256,8 @@ int main(void)
 {
     CHECK_EQ(listener_open(epoll_create1(0), on_caller, &address), 0);
     packets_keep_their_order();
+    memory_follows_the_backlog();
+    a_full_ring_goes_round();
     wakeups_come_when_asked_for();
     garbage_stays_in_bounds();
     both_sides_need_the_secret();

@@ -8,7 +8,7 @@
 #include "support/pattern.h"
 #include "support/signal_file.h"
 
-enum { LONGEST = 7000000 };
+enum { LONGEST = 7000000, OVER_A_RING = 24 << 20 };
 
 static MPI_Comm other;
 static int partner;
@@ -77,8 +77,54 @@ static void short_sends_need_no_help(void)
     signal_give(file_of("received"));
 }
 
-/* More than the ring holds, to a receiver that comes late. */
-static void sender_waits_for_room(void)
+/* Nearly all that the default credit allows arrives, though the sender tests no request. */
+static void nonblocking_sends_need_no_help(int count, int length)
+{
+    char sent[32], received[32];
+    snprintf(sent, sizeof sent, "sent %d", length);
+    snprintf(received, sizeof received, "received %d", length);
+    if (is_child) {
+        MPI_Request *requests = allocate(count * sizeof *requests);
+        for (size_t i = 0; i < (size_t)count; i++) {
+            pattern_fill(out + i * length, length, i);
+            MPI_Isend(out + i * length, length, MPI_BYTE, partner, 0, other, &requests[i]);
+        }
+        signal_give(file_of(sent));
+        signal_await(file_of(received));
+        MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
+        free(requests);
+        return;
+    }
+    signal_await(file_of(sent));
+    for (int i = 0; i < count; i++) {
+        MPI_Recv(in, length, MPI_BYTE, partner, 0, other, MPI_STATUS_IGNORE);
+        pattern_check(in, length, i);
+    }
+    signal_give(file_of(received));
+}
+
+/* The long message has been matched, and fills its part of the ring when the short ones start. */
+static void short_sends_overtake_a_long_one(void)
+{
+    char *buffer = allocate(OVER_A_RING);
+    MPI_Request request;
+    if (is_child) {
+        pattern_fill(buffer, OVER_A_RING, 1);
+        MPI_Isend(buffer, OVER_A_RING, MPI_BYTE, partner, 1, other, &request);
+        MPI_Recv(NULL, 0, MPI_BYTE, partner, 2, other, MPI_STATUS_IGNORE);
+    } else {
+        MPI_Probe(partner, 1, other, MPI_STATUS_IGNORE);
+        MPI_Irecv(buffer, OVER_A_RING, MPI_BYTE, partner, 1, other, &request);
+        MPI_Send(NULL, 0, MPI_BYTE, partner, 2, other);
+    }
+    nonblocking_sends_need_no_help(600, 8000);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    pattern_check(buffer, OVER_A_RING, 1);
+    free(buffer);
+}
+
+/* Messages of several pieces, to a receiver that comes late. */
+static void receiver_comes_late(void)
 {
     enum { MESSAGES = 60, LENGTH = 100001 };
     MPI_Request requests[MESSAGES];
@@ -148,11 +194,16 @@ int main(int argc, char **argv)
                        &other, MPI_ERRCODES_IGNORE);
     out = allocate(LONGEST);
     in = allocate(LONGEST);
+    /* Either can be the first use of a link. */
+    if (partner == 0)
+        nonblocking_sends_need_no_help(850, 8192);
     both_call_at_once();
     all_lengths_both_ways();
     scattered();
     short_sends_need_no_help();
-    sender_waits_for_room();
+    nonblocking_sends_need_no_help(50, 100000);
+    short_sends_overtake_a_long_one();
+    receiver_comes_late();
     window_of_both_jobs();
     last_words_outlive_their_sender();
     CHECK(!dlopen("libucs.so.0", RTLD_NOW | RTLD_NOLOAD));

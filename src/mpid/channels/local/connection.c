@@ -84,6 +84,7 @@ static int map_memory(int memfd, int socket, int side, connection *made)
     shared_pair *memory = mmap(NULL, sizeof *memory, PROT_READ | PROT_WRITE, MAP_SHARED, memfd, 0);
     if (memory == MAP_FAILED)
         return errno;
+    madvise(memory, sizeof *memory, MADV_DONTDUMP); /* a core dump would fill in every page */
     *made = (connection){.socket = socket,
                          .memory = memory,
                          .side = side,

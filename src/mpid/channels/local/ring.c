@@ -6,41 +6,65 @@
 
 /* A writer does not skip to the next lap before this place. */
 enum { FIRST_PAGES = 16 * KIB };
+/* Credit does not limit the rest of a message that has been matched. That gets only a part of the
+ * ring, so it touches few pages and leaves room for later messages. */
+enum { MOST_UNREAD = RING_SIZE - RING_LAP, MOST_UNREAD_FOR_AWAITED = 2 * MIB };
 
 static size_t size_of(ring_record record)
 {
     return sizeof record + record.head_size + size_round_up(record.length, 8);
 }
 
-static uint64_t bytes_unread(const ring_writer *writer)
+static uint64_t first_unread(const ring_writer *writer)
 {
     const uint64_t read = atomic_load(&writer->ring->read);
-    return writer->position - (read > writer->skipped_to ? read : writer->skipped_to);
+    return read > writer->skipped_to ? read : writer->skipped_to;
 }
 
 bool ring_has_room(const ring_writer *writer)
 {
-    return bytes_unread(writer) <= RING_SIZE - RING_LARGEST_RECORD;
+    return writer->position - first_unread(writer) <= writer->most_unread;
 }
 
 static void skip_to_next_lap(ring_writer *writer)
 {
-    writer->position += RING_SIZE - writer->position % RING_SIZE;
+    writer->position += RING_LAP - writer->position % RING_LAP;
     writer->skipped_to = writer->position;
     /* The next store of `written` releases it. */
     atomic_store_explicit(&writer->ring->skipped_to, writer->position, memory_order_relaxed);
 }
 
+/* MOST_UNREAD sees to it that a chunk is free. */
+static void begin_lap(ring_writer *writer, uint64_t oldest_lap)
+{
+    writer->lap = writer->position / RING_LAP;
+    uint64_t in_use = 0;
+    for (uint64_t lap = oldest_lap; lap < writer->lap; lap++)
+        in_use |= UINT64_C(1) << writer->chunk_of_lap[lap % RING_CHUNKS];
+    const uint8_t chunk = (uint8_t)__builtin_ctzll(~in_use);
+    const size_t slot = writer->lap % RING_CHUNKS;
+    writer->chunk_of_lap[slot] = chunk;
+    /* The next store of `written` releases it. */
+    atomic_store_explicit(&writer->ring->chunk_of_lap[slot], chunk, memory_order_relaxed);
+}
+
 ssize_t ring_write(ring_writer *writer, const channel_packet *packet)
 {
-    if (!ring_has_room(writer))
+    uint64_t oldest = first_unread(writer);
+    writer->most_unread = packet->awaited ? MOST_UNREAD_FOR_AWAITED : MOST_UNREAD;
+    if (writer->position - oldest > writer->most_unread)
         return CHANNEL_FULL;
-    if (writer->position % RING_SIZE >= FIRST_PAGES && bytes_unread(writer) == 0)
+    if (oldest == writer->position && writer->position % RING_LAP >= FIRST_PAGES) {
         skip_to_next_lap(writer);
+        oldest = writer->position;
+    }
+    if (writer->position / RING_LAP != writer->lap)
+        begin_lap(writer, oldest / RING_LAP);
 
     const ring_record record = {size_min(packet->length, RING_PIECE), packet->kind,
                                 packet->head_size};
-    char *place = writer->ring->bytes + writer->position % RING_SIZE;
+    const uint8_t chunk = writer->chunk_of_lap[writer->lap % RING_CHUNKS];
+    char *place = writer->ring->chunks[chunk] + writer->position % RING_LAP;
     memcpy(place, &record, sizeof record);
     if (record.head_size > 0)
         memcpy(place + sizeof record, packet->head, record.head_size);
@@ -66,10 +90,14 @@ ring_state ring_peek(ring_reader *reader, ring_packet *packet)
         atomic_load_explicit(&reader->ring->skipped_to, memory_order_relaxed);
     if (skipped_to > reader->position)
         reader->position = skipped_to;
-    if (reader->position % 8 != 0)
+    /* Acquired with `written` too. */
+    const uint8_t chunk =
+        atomic_load_explicit(&reader->ring->chunk_of_lap[reader->position / RING_LAP % RING_CHUNKS],
+                             memory_order_relaxed);
+    if (reader->position % 8 != 0 || chunk >= RING_CHUNKS)
         return RING_GARBLED;
 
-    const char *place = reader->ring->bytes + reader->position % RING_SIZE;
+    const char *place = reader->ring->chunks[chunk] + reader->position % RING_LAP;
     const ring_record record = *(const volatile ring_record *)place; /* read only once */
     const uint64_t unread = written - reader->position;
     if (record.length > RING_PIECE || record.head_size > CHANNEL_HEAD_MAX ||

@@ -1,9 +1,10 @@
 /* A queue of packets from one process to another, in memory that both map.
  *
- * A position counts bytes from the ring's birth, and its place is that modulo RING_SIZE. A packet
- * that starts near the end runs on into spare bytes, so none is ever in two parts. A writer that
- * finds the ring empty skips to the start of the next lap, so a pair that keeps up with each other
- * touches only a few pages.
+ * A position counts bytes from the ring's birth, and every RING_LAP of them are a lap. The writer
+ * puts each lap in the lowest chunk of memory that holds nothing unread, and skips to the next lap
+ * when it finds the ring empty. So the pages that are touched are about as many as the longest
+ * backlog needs. A packet that starts near a chunk's end runs on into spare bytes, so none is ever
+ * in two parts.
  *
  * The other process can write anything anywhere in the ring. So each side keeps its own position
  * in private memory, and the reader checks a copy of all that it goes by. */
@@ -15,9 +16,10 @@
 #include "mpid/channel.h"
 #include "util/basics.h"
 
-/* The size holds as many short messages as the default SLUICE_EAGER_CREDIT allows. Long ones go in
- * pieces, so that both sides copy at once. */
-enum { RING_SIZE = 2 * MIB, RING_PIECE = 64 * KIB };
+/* The size is twice the default SLUICE_EAGER_CREDIT, so no message that has credit waits for room.
+ * Long ones go in pieces, so that both sides copy at once. */
+enum { RING_LAP = 512 * KIB, RING_CHUNKS = 32, RING_SIZE = RING_CHUNKS * RING_LAP };
+enum { RING_PIECE = 64 * KIB };
 
 typedef struct ring_record {
     uint32_t length; /* of the data, which follows the head */
@@ -30,12 +32,16 @@ typedef struct packet_ring {
     _Alignas(CACHE_LINE) _Atomic uint64_t written;
     _Atomic uint64_t skipped_to;
     _Alignas(CACHE_LINE) _Atomic uint64_t read;
-    _Alignas(CACHE_LINE) char bytes[RING_SIZE + RING_LARGEST_RECORD];
+    _Alignas(CACHE_LINE) _Atomic uint8_t chunk_of_lap[RING_CHUNKS]; /* by lap % RING_CHUNKS */
+    _Alignas(CACHE_LINE) char chunks[RING_CHUNKS][RING_LAP + RING_LARGEST_RECORD];
 } packet_ring;
 
 typedef struct ring_writer {
     packet_ring *ring;
     uint64_t position, skipped_to;
+    uint64_t lap;                      /* the last that has a chunk */
+    uint8_t chunk_of_lap[RING_CHUNKS]; /* a copy that we can trust */
+    uint64_t most_unread;              /* for the packet that it was last given to go in */
 } ring_writer;
 
 typedef struct ring_reader {
@@ -53,7 +59,7 @@ typedef enum { RING_EMPTY, RING_HAS_PACKET, RING_GARBLED } ring_state;
 
 /* As a channel's `send`. */
 ssize_t ring_write(ring_writer *writer, const channel_packet *packet);
-/* Whether ring_write would take any packet. */
+/* Whether ring_write would take the packet that it has just refused. */
 bool ring_has_room(const ring_writer *writer);
 
 bool ring_is_empty(const ring_reader *reader);
