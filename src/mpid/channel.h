@@ -36,7 +36,8 @@ typedef struct channel_traits {
     size_t pack_piece; /* if less than the channel's */
     /* RDMA. Sends the head and offers all the data, borrowed, for the receiver to read; or returns
      * false, as for memory that cannot be registered. There the packet is delivered with a length
-     * of 0 and the offer as its data, which lives until it is taken or declined, or until `close`.
+     * of 0 and the offer as its data, which lives until it is taken or declined, its link fails, or
+     * `close`.
      */
     bool (*offer)(void *link, const channel_packet *packet);
     /* Borrows `lender`, reads the data and then calls the host's `taken`; or returns false. */

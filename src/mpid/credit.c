@@ -7,17 +7,16 @@
 #include "mpid/receive.h"
 #include "mpid/request.h"
 
-/* How long this rank must have been idle before a grant. If every other rank sleeps, nothing else
- * can end the wait. Otherwise it may end by itself, so the time is longer, and is multiplied by the
- * number of grants so far: memory then grows only with the square root of the time. */
+/* How long this rank must have been idle before a grant. If all other ranks sleep, nothing else can
+ * end its wait; of those on other nodes that is not known. A rank that only tests may be busy in
+ * between, so its time is multiplied by the number of the grant: its memory then grows only with
+ * the square root of the time. */
 enum {
     ALL_ASLEEP_NS = 1000000,
-    NODE_ASLEEP_NS = 5000000,
-    OTHERS_AWAKE_NS = 50000000,
-    POLLING_NS = 250000000,
+    NODE_ASLEEP_NS = 10000000,
+    OTHERS_AWAKE_NS = 150000000,
+    POLLING_NS = 250000000
 };
-/* Of a longer time between two tests, the rest is taken for the program's own work. */
-enum { LONGEST_POLL_NS = 100000 };
 enum { LEAST_GRANT = MIB };
 
 /* A starved message's data, which a receive of our own fetches. */
@@ -30,8 +29,14 @@ typedef struct buffered {
 
 MPID_Link starved_messages = LIST_EMPTY_AT(starved_messages);
 
-static size_t granted;    /* and not yet taken back, from all senders */
-static uint64_t idle_for; /* since the last grant, or since the program last made room */
+static size_t granted;     /* and not yet taken back, from all senders */
+static uint64_t idle_for;  /* since the last grant, or since the program last made room */
+static uint64_t last_poll; /* in that time; or 0 */
+
+static void restart_clock(void)
+{
+    idle_for = last_poll = 0;
+}
 
 static size_t grant_size(void)
 {
@@ -52,14 +57,14 @@ OUT_OF_LINE void credit_give_back(peer *from)
     from->owed = 0;
     from->granted -= taken_back;
     granted -= taken_back;
-    idle_for = 0;
+    restart_clock();
     send_credit(from, owed - taken_back);
 }
 
 void credit_note_starved(MPID_Message *message)
 {
     if (!credit_is_wanted())
-        idle_for = 0;
+        restart_clock();
     message->state = MESSAGE_STARVED;
     list_append(&starved_messages, &message->starved);
 }
@@ -100,7 +105,7 @@ static void hand_over(MPID_Request *fetch)
         request_complete(receive);
     }
     granted -= charge_for(fetch->data.bytes);
-    idle_for = 0;
+    restart_clock();
     free(copy);
 }
 
@@ -122,12 +127,12 @@ static MPID_Message *oldest_starved(void)
     return CONTAINER_OF(starved_messages.next, MPID_Message, starved);
 }
 
-/* What the messages that are here leave of the grant goes to the sender that has waited longest. */
+/* Buffers the starved messages. The rest of the grant is credit for the sender of the oldest. */
 static bool grant(void)
 {
     peer *first = peer_table[oldest_starved()->peer];
     size_t spent = 0;
-    idle_for = 0;
+    restart_clock();
     while (credit_is_wanted() && spent < grant_size()) {
         const size_t charge = charge_for(oldest_starved()->offer.length);
         if (!buffer(oldest_starved()))
@@ -147,22 +152,16 @@ static bool grant_after(uint64_t more_idle_ns, uint64_t patience_ns)
     return idle_for >= patience_ns && grant();
 }
 
-static uint64_t growing(uint64_t patience_ns)
-{
-    return patience_ns * (1 + granted / grant_size());
-}
-
 OUT_OF_LINE bool credit_note_waiting(uint64_t idle_ns)
 {
     if (!shm_others_rest())
-        return grant_after(idle_ns, growing(OTHERS_AWAKE_NS));
-    return grant_after(idle_ns, network_is_open() ? growing(NODE_ASLEEP_NS) : ALL_ASLEEP_NS);
+        return grant_after(idle_ns, OTHERS_AWAKE_NS);
+    return grant_after(idle_ns, network_is_open() ? NODE_ASLEEP_NS : ALL_ASLEEP_NS);
 }
 
 OUT_OF_LINE bool credit_note_polling(void)
 {
-    static uint64_t last_poll;
-    const uint64_t now = clock_now_ns(), since = size_min(now - last_poll, LONGEST_POLL_NS);
+    const uint64_t now = clock_now_ns(), since = last_poll > 0 ? now - last_poll : 0;
     last_poll = now;
-    return grant_after(since, growing(POLLING_NS));
+    return grant_after(since, POLLING_NS * (1 + granted / grant_size()));
 }

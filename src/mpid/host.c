@@ -139,6 +139,9 @@ static void lost(int id, const char *why)
 
 static void broken(int id, const char *why)
 {
+    /* Only over a link can the channel tell the peer. */
+    if (peer_get(id))
+        peer_connect(peer_table[id]);
     give_up(id, MPID_ERR_OTHER, "is cut off by a fault in this process", why);
 }
 

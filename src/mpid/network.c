@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "include/mpid.h"
 #include "mpid/channel_module.h"
@@ -146,6 +147,20 @@ static void set_late(peer *other, bool is_late)
         MPID_Hook_add(&hook);
     if (!is_late && --late_count == 0)
         MPID_Hook_remove(&hook);
+}
+
+/* Under our own mpiexec the ranks do not wait for each other's addresses at the start. */
+void network_await_late(peer *other)
+{
+    enum { PAUSE_US = 1000, MOST_PAUSES = 2000 };
+    static int pauses; /* for all peers together, so that one which never starts costs little */
+    while (other->is_late && !other->error && pauses < MOST_PAUSES) {
+        pauses++;
+        usleep(PAUSE_US);
+        const int error = network_connect(other);
+        if (error)
+            failure_note(other, error);
+    }
 }
 
 /* ---- Links ---- */

@@ -39,6 +39,8 @@ bool network_reaches_far(void);
 channel_address network_address_of(route way);
 /* Makes the peer's link. For a rank that has yet to start, progress makes it later. */
 int network_connect(peer *other);
+/* Gives a peer that has yet to start a little time to, and makes the link if it does. */
+void network_await_late(peer *other);
 /* Closes the channels. After network_start it waits for all ranks, and calls MPID_Progress. */
 void network_end(void);
 /* The same, but waits only until the peers have what was sent to them. */

@@ -72,9 +72,13 @@ static void send_and_linger(MPID_Request *request)
     if (request->done)
         return;
     peer *to = peer_table[request->peer];
-    if (to->route == ROUTE_SHM && request->data.bytes <= CHANNEL_SMALL_DATA &&
-        !list_is_empty(&to->sends))
+    const bool is_stuck = request->data.bytes <= CHANNEL_SMALL_DATA && !list_is_empty(&to->sends);
+    if (is_stuck && to->route == ROUTE_SHM) {
         outbox_spill(to);
+    } else if (is_stuck && to->is_late) {
+        network_await_late(to);
+        outbox_flush(to);
+    }
     if (!request->done)
         progress_linger(request);
 }

@@ -95,7 +95,7 @@ static void *readable_offer(peer *from, const packet_offer *offer)
     const int error = peer_connect(from);
     if (error)
         failure_note(from, error);
-    return from->traits->take ? (void *)(uintptr_t)offer->address : NULL;
+    return from->traits->take && !from->error ? (void *)(uintptr_t)offer->address : NULL;
 }
 
 /* Starts reading all that follows the prefix, if the buffer allows that. */
@@ -167,6 +167,7 @@ OUT_OF_LINE static void keep(peer *from, const packet_offer *offer, const void *
 {
     MPID_Message *message = message_new(from, offer);
     if (UNLIKELY(!message)) {
+        peer_connect(from); /* only over a link can it be told */
         failure_note(from, peer_error(from, MPID_ERR_NO_MEM, "sent a message that is lost",
                                       "out of memory for messages that have no receive yet"));
         return;

@@ -73,10 +73,11 @@ static bool block(const waiter *wait, bool has_network, int own_descriptor)
     MPID_Lock_resume(depth);
     progress_discount(clock_now_ns() - start);
     watcher_is_asleep = false;
+    /* A channel counts on a poll after `arm`, and the wait may be over without another. */
+    bool has_work = count > 0 && progress_move_packets();
     for (int i = 0; i < count; i++)
-        if (descriptors[1 + i].revents)
-            return true;
-    return false;
+        has_work |= descriptors[1 + i].revents != 0;
+    return has_work;
 }
 
 static bool watch(waiter *wait)

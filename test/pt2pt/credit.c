@@ -68,7 +68,7 @@ static void grows_behind_a_probing_loop(void)
             MPI_Send(out[i], LENGTH, MPI_BYTE, last, 1, WORLD);
         MPI_Send(NULL, 0, MPI_BYTE, last, 2, WORLD);
     } else if (rank == last) {
-        for (int found = 0; !found;)
+        for (int found = 0; !found; usleep(20000))
             MPI_Iprobe(0, 2, WORLD, &found, MPI_STATUS_IGNORE);
         MPI_Recv(NULL, 0, MPI_BYTE, 0, 2, WORLD, MPI_STATUS_IGNORE);
         /* Buffered messages are truncated as any others are. */

@@ -2,13 +2,14 @@
  * requests: the first to a peer, more than any ring or socket holds, and those behind larger ones.
  * The ranks signal through files. */
 // test: ranks=2,4 abis=mpich
+// test: ranks=7 abis=mpich layouts=shm
 // test: ranks=3 abis=mpich layouts=shm env=SLUICE_RING_SIZE=1k,SLUICE_LANE_SIZE=4k
 #include "support/pattern.h"
 #include "support/signal_file.h"
 
-enum { MOST_MESSAGES = 12000, BYTES_A_PEER = 3 << 20, LARGER = 40000, HUGE = 48 << 20 };
+enum { MOST_MESSAGES = 12000, BYTES_A_PEER = 3 << 20, LARGER = 30000, HUGE = 48 << 20 };
 
-static MPI_Request requests[3 * MOST_MESSAGES];
+static MPI_Request requests[6 * MOST_MESSAGES];
 static char *buffer;
 
 static const char *name(const char *event, int round, int rank)
@@ -71,6 +72,22 @@ static void burst(int count, int length)
     }
 }
 
+/* The sender never stays away for long, but it only ever starts sends, here on a new link. */
+static void keep_starting_sends(void)
+{
+    const int last = world_size() - 1;
+    int count = 0;
+    if (world_rank() == 1) {
+        for (; count < MOST_MESSAGES && access("heard", F_OK) != 0; count++, usleep(200))
+            MPI_Isend(NULL, 0, MPI_BYTE, last, 0, MPI_COMM_WORLD, &requests[count]);
+        CHECK(count < MOST_MESSAGES);
+        MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
+        MPI_Send(NULL, 0, MPI_BYTE, last, 1, MPI_COMM_WORLD);
+    }
+    for (MPI_Status status = {0}; world_rank() == last && status.MPI_TAG == 0; signal_give("heard"))
+        MPI_Recv(NULL, 0, MPI_BYTE, 1, MPI_ANY_TAG, MPI_COMM_WORLD, &status);
+}
+
 /* The long message has been matched, and so is under way when the small one starts. */
 static void overtake_a_long_transfer(void)
 {
@@ -98,9 +115,8 @@ int main(void)
 {
     MPI_Init(NULL, NULL);
     buffer = allocate(HUGE);
-    signal_give(name("started", 0, world_rank()));
-    for (int rank = 0; rank < world_size(); rank++)
-        signal_await(name("started", 0, rank));
+    if (world_size() > 2)
+        keep_starting_sends();
     burst(1, 8);
     burst(21, 8);
     burst(16, 1000);

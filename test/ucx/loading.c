@@ -19,6 +19,13 @@ static int count_variables(void)
     return count;
 }
 
+/* The library takes the crashes that nobody handles, to say where they were. */
+static bool is_in_sluice(void (*handler)(int))
+{
+    Dl_info place;
+    return dladdr((void *)handler, &place) && strstr(place.dli_fname, "libmpi");
+}
+
 int main(int argc, char **argv)
 {
     struct sigaction before[SIGSYS + 1], after;
@@ -40,7 +47,8 @@ int main(int argc, char **argv)
     CHECK_EQ(count_variables(), variables);
     for (int number = 1; number <= SIGSYS; number++) {
         sigaction(number, NULL, &after);
-        if (after.sa_handler != before[number].sa_handler)
+        const bool is_ours = before[number].sa_handler == SIG_DFL && is_in_sluice(after.sa_handler);
+        if (after.sa_handler != before[number].sa_handler && !is_ours)
             FAIL("the handler of signal %d has changed", number);
     }
     return MPI_Finalize();

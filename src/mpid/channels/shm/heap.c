@@ -57,7 +57,7 @@ static int order_of(size_t size)
     return 64 - __builtin_clzll(size - 1);
 }
 
-static int take_space(size_t size, uint64_t *start)
+int heap_take_space(size_t size, uint64_t *start)
 {
     const int order = order_of(size);
     extent *found = free_extents[order];
@@ -92,7 +92,7 @@ int MPID_Shared_alloc(size_t bytes, void **memory, uint64_t *key)
     const size_t size = whole_pages(bytes);
     uint64_t start = 0;
     TRY(reserve_memory(bytes, size));
-    int error = take_space(size, &start);
+    int error = heap_take_space(size, &start);
     if (error == MPID_SUCCESS && (error = segment_map(start, size, memory)) != MPID_SUCCESS)
         return_space(start, size);
     if (error == MPID_SUCCESS)

@@ -143,6 +143,8 @@ int segment_resting(void);
 /* Makes the file at least that long. */
 int segment_grow(uint64_t size);
 int segment_map(uint64_t offset, size_t size, void **memory);
+/* Offsets in the file, which count against no limit on memory. */
+int heap_take_space(size_t size, uint64_t *start);
 /* Wakes the rank if it sleeps. */
 void mailbox_wake(shm_mailbox *mailbox);
 /* Gives the link a lane that nobody has, or else one whose receiver has emptied it. */

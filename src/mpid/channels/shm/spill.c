@@ -7,17 +7,23 @@
  * A ring always has one blank line left, which takes the marker. While the spill is open the sender
  * writes nothing more to the ring, so packets keep their order. The sender appends, and the
  * receiver closes the spill when it has caught up, each by a compare-and-swap on the last packet's
- * stamp, which here is the link to the next. Whoever loses knows what the other has done. */
+ * stamp, which here says where the next one is. Whoever loses knows what the other has done. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "include/mpid.h"
 #include "mpid/channels/shm/segment.h"
 
-/* The area holds twice what one peer's default credit allows. Its chunks go to one link each, and
- * take up memory only once they have been used. */
-enum { AREA_SIZE = 16 * MIB, CHUNK_LINES = 256, CHUNKS = AREA_SIZE / CACHE_LINE / CHUNK_LINES };
-/* Any other link is a line of the area, plus 1. */
+/* For each of up to 16 peers, the area has twice what the default credit allows. Its chunks go to
+ * one link each. They take up memory once they are used, and only the first keep it afterwards. */
+enum { CHUNK_LINES = 256, CHUNK_SIZE = CHUNK_LINES * CACHE_LINE };
+enum {
+    CHUNKS_A_PEER = 16 * MIB / CHUNK_SIZE,
+    MOST_PEERS = 16,
+    MOST_CHUNKS = MOST_PEERS * CHUNKS_A_PEER
+};
+/* Any other stamp is the next packet's line in the area, plus 1. */
 enum { OPEN = 0, CLOSED = INT32_MAX };
 enum { NO_CHUNK = 0 };
 
@@ -30,9 +36,24 @@ static shm_line *area;
 static uint64_t area_key;
 
 /* Chunks are numbered from 1, and are chained from `free_chunks` or from a link's `spill.chunk`. */
-static uint16_t next_chunk[CHUNKS + 1], free_chunks, chunks_ever_used;
-static shm_link *spilling[CHUNKS];
+static uint16_t next_chunk[MOST_CHUNKS + 1], free_chunks, chunks_ever_used;
+static shm_link *spilling[MAX_LOCAL_RANKS];
 static int spilling_count;
+
+static size_t chunk_count(void)
+{
+    return size_min((size_t)segment.count - 1, MOST_PEERS) * CHUNKS_A_PEER;
+}
+
+static int map_area(uint64_t key, shm_line **mapped)
+{
+    void *memory;
+    TRY(segment_map(key, chunk_count() * CHUNK_SIZE, &memory));
+    /* A core dump would touch, and so allocate, all of it. */
+    madvise(memory, chunk_count() * CHUNK_SIZE, MADV_DONTDUMP);
+    *mapped = memory;
+    return MPID_SUCCESS;
+}
 
 /* ---- The sender ---- */
 
@@ -46,6 +67,8 @@ bool spill_has_closed(shm_link *link)
         link->spill.chunk = next_chunk[chunk];
         next_chunk[chunk] = free_chunks;
         free_chunks = chunk;
+        if (chunk > CHUNKS_A_PEER)
+            madvise(&area[(size_t)(chunk - 1) * CHUNK_LINES], CHUNK_SIZE, MADV_REMOVE);
     }
     link->spill.last = NULL;
     link->spill.room = 0;
@@ -59,7 +82,7 @@ static bool take_chunk(shm_link *link)
     for (int i = spilling_count - 1; i >= 0 && free_chunks == NO_CHUNK; i--)
         if (spilling[i] != link)
             spill_has_closed(spilling[i]);
-    if (free_chunks == NO_CHUNK && chunks_ever_used == CHUNKS)
+    if (free_chunks == NO_CHUNK && chunks_ever_used == chunk_count())
         return false;
     const uint16_t chunk = free_chunks != NO_CHUNK ? free_chunks : ++chunks_ever_used;
     free_chunks = next_chunk[chunk];
@@ -72,8 +95,8 @@ static bool take_chunk(shm_link *link)
 static bool has_area(void)
 {
     static bool has_tried;
-    if (!has_tried && MPID_Shared_alloc(AREA_SIZE, (void **)&area, &area_key) != MPID_SUCCESS)
-        area = NULL;
+    if (!has_tried && heap_take_space(chunk_count() * CHUNK_SIZE, &area_key) == MPID_SUCCESS)
+        map_area(area_key, &area);
     has_tried = true;
     return area != NULL;
 }
@@ -99,7 +122,7 @@ static bool chain(shm_link *link, shm_line *added)
 
 ssize_t shm_send_or_spill(shm_link *link, const channel_packet *packet)
 {
-    const size_t capacity = CHUNK_LINES * CACHE_LINE - PREAMBLE - packet->head_size;
+    const size_t capacity = CHUNK_SIZE - PREAMBLE - packet->head_size;
     const size_t length = size_min(packet->length, capacity);
     const uint32_t lines = lines_for(packet->head_size + length);
     for (;;) {
@@ -132,7 +155,7 @@ static void blank(const shm_link *link, uint32_t position)
                           memory_order_relaxed);
 }
 
-/* Returns OPEN if it has closed the spill, and otherwise the link that the sender has just set. */
+/* Returns OPEN if it has closed the spill, and otherwise the stamp that the sender has just set. */
 static uint32_t try_to_close(shm_link *link, shm_line *last, uint32_t marker_position)
 {
     uint32_t next = OPEN;
@@ -146,9 +169,8 @@ static uint32_t try_to_close(shm_link *link, shm_line *last, uint32_t marker_pos
 OUT_OF_LINE bool spill_take(shm_link *link, const shm_line *marker, uint32_t *position)
 {
     const marker_body *start = (const marker_body *)marker->body;
-    const int error = link->peer_spill_area ? MPID_SUCCESS
-                                            : segment_map(start->area_key, AREA_SIZE,
-                                                          (void **)&link->peer_spill_area);
+    const int error =
+        link->peer_spill_area ? MPID_SUCCESS : map_area(start->area_key, &link->peer_spill_area);
     if (error) {
         blank(link, *position);
         shm_fail(link->peer, error);

@@ -2,15 +2,16 @@
  *
  * UCX moves nothing unless it is called. A small message may be left with it because its bundle is
  * not full, its socket is, or its link is still being set up. A call of the device that leaves one
- * behind therefore lends the worker to the courier, and the next call takes it back. If none comes
- * within a tick, the courier makes progress. Calls that leave nothing behind take no lock. */
+ * behind therefore lends the worker to the courier, and the next call takes it back. If a tick
+ * passes without a poll, the courier makes progress. Calls that leave nothing behind take no lock.
+ */
 #include <pthread.h>
 
 #include "mpid/channels/ucx/ucx.h"
 #include "util/thread.h"
 
-/* Ticks grow longer while they find nothing to do. Waking the thread costs a system call, so it
- * goes on ticking for a while after the last loan. */
+/* Ticks grow longer while they find nothing to do, and at last stop. Only then does a loan have to
+ * wake the thread, which costs a system call. */
 enum { SHORTEST_TICK_NS = 1000000, LONGEST_TICK_NS = 8000000, IDLE_TICKS_BEFORE_PARKING = 8 };
 /* Whatever arrives meanwhile has to be copied and held for the device. */
 enum { MOST_HELD_BYTES = 16 * MIB, ROUNDS_A_TICK = 256 };
@@ -19,13 +20,14 @@ enum { MOST_HELD_BYTES = 16 * MIB, ROUNDS_A_TICK = 256 };
  * `is_lent`, and so may read it without the mutex. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t called = PTHREAD_COND_INITIALIZER;
-static bool is_lent, is_parked, is_working, must_stop;
-static uint64_t loans;
+static bool is_lent, is_dozing, is_working, must_stop;
+static uint64_t loans, polls_before_loan;
 
 /* The device's side alone uses these. */
 static pthread_t thread;
 static enum { UNTRIED, RUNNING, UNAVAILABLE } state;
 static int depth;
+static uint64_t polls;
 static bool is_standing_by;
 
 static bool has_work(void)
@@ -59,14 +61,15 @@ static void *run(void *unused)
 {
     pthread_mutex_lock(&mutex);
     for (uint64_t tick_ns = SHORTEST_TICK_NS, idle_ticks = 0; !must_stop;) {
-        is_parked = idle_ticks >= IDLE_TICKS_BEFORE_PARKING;
-        const uint64_t loans_before = loans;
-        if (is_parked)
+        const uint64_t loans_before = loans, polls_before = polls_before_loan;
+        is_dozing = tick_ns > SHORTEST_TICK_NS;
+        if (idle_ticks >= IDLE_TICKS_BEFORE_PARKING)
             pthread_cond_wait(&called, &mutex);
         else
             nap(tick_ns);
-        const bool is_new = loans != loans_before, is_due = !is_new && is_lent && has_work();
-        const bool is_lively = is_new || (is_due && work());
+        const bool is_new = loans != loans_before;
+        const bool is_due = is_lent && polls_before_loan == polls_before && has_work();
+        const bool is_lively = (is_due && work()) || is_new;
         tick_ns = is_lively ? SHORTEST_TICK_NS : size_min(2 * tick_ns, LONGEST_TICK_NS);
         idle_ticks = is_new || is_due ? 0 : idle_ticks + 1;
     }
@@ -84,7 +87,7 @@ bool ucx_courier_is_caller(void)
 bool ucx_courier_is_ready(void)
 {
     if (state == UNTRIED && ucx.stage == UCX_OPEN) {
-        must_stop = is_parked = false;
+        must_stop = is_dozing = false;
         state = thread_start(&thread, run) == 0 ? RUNNING : UNAVAILABLE;
     }
     return state == RUNNING;
@@ -95,8 +98,9 @@ static void set_lent(bool lent)
     pthread_mutex_lock(&mutex);
     is_lent = lent;
     loans += lent;
-    const bool must_wake = lent && is_parked;
-    is_parked &= !must_wake;
+    polls_before_loan = polls;
+    const bool must_wake = lent && is_dozing;
+    is_dozing &= !must_wake;
     pthread_mutex_unlock(&mutex);
     if (must_wake)
         pthread_cond_signal(&called);
@@ -117,6 +121,11 @@ void ucx_leave(const int *unused)
     if (UNLIKELY(has_work()) && !is_standing_by && ucx_courier_is_ready())
         set_lent(true);
     is_standing_by = false;
+}
+
+void ucx_courier_note_poll(void)
+{
+    polls++;
 }
 
 void ucx_courier_stand_by(void)

@@ -124,8 +124,11 @@ void ucx_offer_decline(void *opaque_offer)
     free(offer);
 }
 
-void ucx_offers_decline_all(void)
+void ucx_offers_decline_all(const ucx_link *from)
 {
-    LIST_FOR_EACH (link, &untaken_offers)
-        ucx_offer_decline(CONTAINER_OF(link, fetch, untaken));
+    LIST_FOR_EACH (link, &untaken_offers) {
+        fetch *offer = CONTAINER_OF(link, fetch, untaken);
+        if (!from || offer->operation.link == from)
+            ucx_offer_decline(offer);
+    }
 }

@@ -98,19 +98,22 @@ static void say_farewell(const ucx_link *link)
     await(ucp_ep_flush_nbx(link->endpoint, &plain), deadline);
 }
 
+/* An endpoint that cannot be forced gets its loans back from the peer, which declines its offers.
+ */
 static void report_fault(ucx_link *link)
 {
     const char *cause = ucs_status_string(link->fault);
-    link->is_lost = true;
-    if (link->peer_has_left) {
-        ucx.host->lost(link->peer, "it has closed the link after a fault of its own");
-    } else if (means_peer_is_gone(link->fault)) {
-        ucx.host->lost(link->peer, cause);
-    } else {
+    const bool is_own = !link->peer_has_left && !means_peer_is_gone(link->fault);
+    if (is_own)
         ucx.host->broken(link->peer, cause);
-        if (link->endpoint)
-            say_farewell(link);
-    }
+    else
+        ucx.host->lost(link->peer, link->peer_has_left
+                                       ? "it has closed the link after a fault of its own"
+                                       : cause);
+    link->is_lost = true;
+    if (is_own && link->endpoint)
+        say_farewell(link);
+    ucx_offers_decline_all(link);
     close_endpoint(link);
 }
 
@@ -187,7 +190,7 @@ int ucx_link_connect(int peer, const void *address, size_t length, void **link)
     ucx_link *made = ucx_link_of(peer);
     if (!made)
         return UCX_ERROR(UCS_ERR_NO_MEMORY, "connect");
-    ucs_status_t status = ucx.stage == UCX_CLOSING || made->fault != UCS_OK
+    ucs_status_t status = ucx.stage == UCX_CLOSING || made->is_lost
                               ? UCS_ERR_CANCELED
                               : make_endpoint(made, bytes + 1, is_worth_watching(peer, bytes[0]));
     if (status == UCS_ERR_UNREACHABLE && may_have_only_shared_memory())

@@ -156,7 +156,9 @@ bool ucx_pin_is_stale(ucx_pin *pin)
     return unmapping_has_touched(pin->start, pin->end, &pin->checked_to);
 }
 
-/* The first look at the log keeps the probe off memory that the program watches itself. */
+/* The log is read again after the probe, for an event that was on its way. It is read before it as
+ * well, since new memory there may belong to another userfaultfd, whose page the probe would fill.
+ */
 bool ucx_pin_is_current(ucx_pin *pin, uintptr_t address)
 {
     return pin->handle && address >= pin->watched_from && !ucx_pin_is_stale(pin) &&

@@ -150,6 +150,7 @@ bool ucx_operations_end(void);
 #define UCX_ENTER() const int entered_ __attribute__((cleanup(ucx_leave), unused)) = ucx_enter()
 int ucx_enter(void);
 void ucx_leave(const int *unused);
+void ucx_courier_note_poll(void);
 /* The caller is going to watch the worker's descriptor, so the courier must not take its events. */
 void ucx_courier_stand_by(void);
 /* Starts the thread if need be, and returns whether there is one. */
@@ -206,7 +207,8 @@ void ucx_fetch_awaited(ucx_link *link, const ucx_header *header, void *descripto
 void *ucx_offer_new(ucx_link *link, void *descriptor, size_t length);
 bool ucx_offer_take(void *offer, void *to, void *memory_handle, void *lender);
 void ucx_offer_decline(void *offer);
-void ucx_offers_decline_all(void);
+/* Those of a link that the device knows to have failed, or with NULL all. */
+void ucx_offers_decline_all(const ucx_link *from);
 
 /* ---- region.c ---- */
 

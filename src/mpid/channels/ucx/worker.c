@@ -65,6 +65,7 @@ static int ucx_open(const channel_host *host, const void **address, size_t *leng
 static bool ucx_poll(void)
 {
     UCX_ENTER();
+    ucx_courier_note_poll();
     ucx_burst_end();
     bool has_moved = ucp_worker_progress(ucx.worker) > 0;
     has_moved |= ucx_receive_held();
@@ -100,7 +101,7 @@ static void ucx_close(int (*fence)(void))
     ucx_links_flush();
     fence();
     ucx.stage = UCX_CLOSING;
-    ucx_offers_decline_all();
+    ucx_offers_decline_all(NULL);
     ucx_keys_destroy();
     ucx_links_disconnect();
     fence();
