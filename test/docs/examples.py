@@ -23,6 +23,7 @@ COMMAND = re.compile(r"(\$ )?(\w+=('.*?'|\S+) )*(\S*/)?(mpi\w+|sluice-info|cc|ex
 ELSEWHERE = {
     r"autoreconf|\./configure|make( -j| install|$)": "test/install/tarball.sh",
     r"maint/(check|lint|sanitize)|\.ci/run|test/run": ".ci/run",
+    r"test/guest/": "test/guest/verbs.sh",
     r"make bench|bench/run": "test/bench/driver.py",
     r"salloc": "test/cluster/slurm.sh",
     r"mpiexec .* python ": "test/dropin/python.sh",
