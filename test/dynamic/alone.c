@@ -2,6 +2,7 @@
  * argument names. */
 #include <errno.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/wait.h>
 
@@ -70,6 +71,24 @@ static void spawn_unnoticed(void)
     CHECK_EQ(poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, 0), 1);
 }
 
+static void *await_spawn(void *unused)
+{
+    signal_await("spawned");
+    return unused;
+}
+
+/* One thread runs during the spawn and one starts after it, which a sanitizer must allow. */
+static void spawn_among_threads(MPI_Comm *children)
+{
+    pthread_t threads[2];
+    CHECK_EQ(pthread_create(&threads[0], NULL, await_spawn, NULL), 0);
+    CHECK_EQ(spawn(program, children), MPI_SUCCESS);
+    CHECK_EQ(pthread_create(&threads[1], NULL, await_spawn, NULL), 0);
+    signal_give("spawned");
+    for (int i = 0; i < COUNT_OF(threads); i++)
+        pthread_join(threads[i], NULL);
+}
+
 static void end_badly(MPI_Comm children)
 {
     int number;
@@ -105,7 +124,10 @@ static void be_parent(void)
         MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
         CHECK_ERROR(spawn("false", &children), MPI_ERR_SPAWN, "have failed");
     }
-    CHECK_EQ(spawn(program, &children), MPI_SUCCESS);
+    if (is("plain"))
+        spawn_among_threads(&children);
+    else
+        CHECK_EQ(spawn(program, &children), MPI_SUCCESS);
     MPI_Barrier(children);
     if (!is("plain") && !is("second_try"))
         end_badly(children);
