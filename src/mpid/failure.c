@@ -33,16 +33,57 @@ static int error_of(int id)
     return peer_table[id] && peer_table[id]->error ? peer_table[id]->error : failure_of_device;
 }
 
+/* A channel learns of a peer's death only through a link. */
+static void link_to(peer *other)
+{
+    const int error = other ? peer_connect(other) : MPID_SUCCESS;
+    if (error != MPID_SUCCESS)
+        failure_note(other, error);
+}
+
+/* A receive from any source of another job can go on while one is left, so one link will do. */
+OUT_OF_LINE void failure_watch(const MPID_Comm *comm, int source)
+{
+    if (source >= 0)
+        link_to(peer_get(comm->peers[source]));
+    if (source != MPID_ANY_SOURCE)
+        return;
+    for (int rank = 0; rank < comm->remote_size && comm->peers[rank] >= MPIR_Process.size; rank++) {
+        link_to(peer_table[comm->peers[rank]]);
+        if (!error_of(comm->peers[rank]))
+            return;
+    }
+}
+
+/* We do not know which peers are of those jobs, so each one's end is taken for a failure. */
+void failure_note_spawned_jobs(void)
+{
+    for (int id = MPIR_Process.size; id < peer_count; id++) {
+        peer *other = peer_table[id];
+        if (other && !other->is_unwanted) {
+            other->may_be_killed = true;
+            link_to(other);
+            failure_is_pending = true;
+        }
+    }
+}
+
+/* One that has finalized, or is of another job, may just have ended: others can still send. */
+static bool may_have_ended_well(int id)
+{
+    if (id >= MPIR_Process.size)
+        return !peer_table[id]->may_be_killed;
+    return !failure_of_device && peer_table[id]->has_left;
+}
+
 OUT_OF_LINE int failure_of_rank(const MPID_Comm *comm, int rank)
 {
     if (rank != MPID_ANY_SOURCE)
         return error_of(comm->peers[rank]);
-    /* One that has finalized, or is of another job, may just have ended: others can still send. */
     int error = MPID_SUCCESS, lost = 0;
     for (rank = 0; rank < comm->remote_size; rank++) {
         const int id = comm->peers[rank];
-        if (error_of(id) && id < MPIR_Process.size &&
-            (failure_of_device || !peer_table[id]->has_left))
+        if (error_of(id) && !may_have_ended_well(id))
             return error_of(id);
         error = error_of(id) ? error_of(id) : error;
         lost += error_of(id) != MPID_SUCCESS;
@@ -68,6 +109,8 @@ static void fail_posted_receives(void)
 {
     LIST_FOR_EACH (link, &posted_receives) {
         MPID_Request *request = request_of(link);
+        if (request->rank == MPID_ANY_SOURCE)
+            failure_watch(request->comm, MPID_ANY_SOURCE);
         const int error = failure_of_rank(request->comm, request->rank);
         if (error) {
             match_remove_receive(request);

@@ -14,6 +14,11 @@ extern int failure_of_device;
 void failure_note(peer *other, int error);
 void failure_note_all(int error);
 void failure_settle(void);
+/* The launcher is ending the jobs that this process has spawned, because one of them has failed. */
+void failure_note_spawned_jobs(void);
+
+/* Sees to it that a channel reports the death that would make a receive from `source` fail. */
+void failure_watch(const MPID_Comm *comm, int source);
 
 /* The error of that rank's peer or, for MPID_ANY_SOURCE, of any rank's; otherwise MPID_SUCCESS. */
 int failure_of_rank(const MPID_Comm *comm, int rank);

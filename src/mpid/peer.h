@@ -42,10 +42,11 @@ typedef struct peer {
     uint64_t node;
     void *address; /* of a peer of another job */
     size_t address_length;
-    int holds;        /* MPID_Peer_hold's */
-    bool is_unwanted; /* the last of them has been released */
-    bool is_late;     /* its link is wanted, but it has not published its address yet */
-    bool has_left;    /* it has finalized with its link open, and may end without failing */
+    int holds;          /* MPID_Peer_hold's */
+    bool is_unwanted;   /* the last of them has been released */
+    bool is_late;       /* its link is wanted, but it has not published its address yet */
+    bool has_left;      /* it has finalized with its link open, and may end without failing */
+    bool may_be_killed; /* it is of another job, yet its end counts as a failure */
 } peer;
 
 /* By id; NULL for a rank of this job that has not been talked to, and for a free id. */

@@ -30,15 +30,6 @@ inline bool MPID_Send_now(const MPID_Data *data, int dest, int tag, const MPID_C
     return true;
 }
 
-/* Only through a link does the network channel learn of a peer's death. */
-OUT_OF_LINE static void watch_source(const MPID_Comm *comm, int source)
-{
-    peer *from = source >= 0 ? peer_get(comm->peers[source]) : NULL;
-    const int error = from ? peer_connect(from) : MPID_SUCCESS;
-    if (error != MPID_SUCCESS)
-        failure_note(from, error);
-}
-
 OUT_OF_LINE static void route_send(MPID_Request *request)
 {
     if (request->rank == MPID_PROC_NULL) {
@@ -91,7 +82,7 @@ __attribute__((flatten)) OUT_OF_LINE static void route_any_receive(MPID_Request 
         return;
     }
     if (network_is_open())
-        watch_source(request->comm, request->rank);
+        failure_watch(request->comm, request->rank);
     receive_start(request);
 }
 
@@ -200,7 +191,7 @@ bool MPID_Probe(int source, int tag, MPID_Comm *comm, MPID_Status *status, MPID_
     MPID_Message *message = match_find_message(&pattern);
     if (!message) {
         if (network_is_open())
-            watch_source(comm, source);
+            failure_watch(comm, source);
         const int error = failure_has_happened ? failure_of_rank(comm, source) : MPID_SUCCESS;
         if (error != MPID_SUCCESS)
             *status = (MPID_Status){source, tag, .error = error};

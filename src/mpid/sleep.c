@@ -3,12 +3,12 @@
 #include <poll.h>
 
 #include "mpid/failure.h"
+#include "mpid/launch/launch.h"
 #include "mpid/network.h"
 #include "mpid/outbox.h"
 #include "mpid/progress.h"
 #include "mpid/pull.h"
 #include "mpid/request.h"
-#include "pmi/pmi.h"
 #include "util/futex.h"
 
 /* A peer's store that was under way when we announced our sleep lands within the first; should it
@@ -93,8 +93,7 @@ static bool watch(waiter *wait)
         return true;
     }
     wait->timeout_ns = size_min(2 * wait->timeout_ns, LONGEST_TIMEOUT_NS);
-    if (pmi_check_launcher() != PMI_OK)
-        failure_note_all(MPID_Error(MPID_ERR_PROC_ABORTED, "%s", pmi_error_text()));
+    launch_note_if_gone();
     return false;
 }
 

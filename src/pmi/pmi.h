@@ -21,6 +21,7 @@ enum {
     PMI_ERR_NOT_FOUND = -46,
     PMI_ERR_NOT_SUPPORTED = -47,
     PMI_ERR_NOT_AVAILABLE = -64, /* progress has stopped */
+    PMI_ERR_JOB_ABORTED = -182,
 };
 
 /* Why this thread's last call failed, as a sentence for the user. */
@@ -68,7 +69,8 @@ struct hang_board *pmi_hang_board(void);
 /* The process from which all the job's ranks on this node descend, through any wrappers. */
 int pmi_launcher_pid(void);
 
-/* Fails once the launcher is gone. Never blocks. */
+/* Fails once the launcher is gone: with PMI_ERR_JOB_ABORTED if this process had started it, to
+ * spawn, and then only until the next spawn. Never blocks. */
 int pmi_check_launcher(void);
 
 /* Has the launcher end the job with `status`, and exits. Works without pmi_init. */

@@ -21,8 +21,8 @@
 static pmi_store values, services;
 
 static struct {
-    pid_t owner;            /* the process that started it, and not a forked child; or 0 */
-    atomic_bool is_running; /* as far as we have seen; releases the_link to `check` */
+    pid_t owner;             /* the process that started it, and not a forked child; or 0 */
+    atomic_bool was_started; /* releases the_link to `check` */
     bool has_left, exits_with_failure;
 } server;
 
@@ -76,15 +76,16 @@ static int get(int rank, const char *key, void **value, size_t *length)
 
 static bool has_server(void)
 {
-    return server.is_running && link_check() == PMI_OK;
+    return server.was_started && link_check() == PMI_OK;
 }
 
-/* Its end is reported once. After that the process is alone again, and may spawn anew. */
+/* After its end the process is alone again, and may spawn anew. */
 static int check(void)
 {
-    if (has_server() || !atomic_exchange(&server.is_running, false))
+    if (!server.was_started || has_server())
         return PMI_OK;
-    return pmi_fail(PMI_ERR_UNREACH, "the spawned processes have failed, and mpiexec has ended");
+    return pmi_fail(PMI_ERR_JOB_ABORTED,
+                    "the spawned processes have failed, and mpiexec has ended");
 }
 
 static int leave(void)
@@ -143,7 +144,7 @@ static int start_server(void)
     } else {
         take_ownership(fd);
     }
-    server.is_running = true;
+    server.was_started = true;
     store_for_each(&services, pass_name_on, &status);
     return status;
 }

@@ -35,6 +35,14 @@ static void be_child(MPI_Comm parent)
     CHECK(strcmp(port, "bird") == 0);
     if (world_rank() == 0 && is("unnoticed"))
         MPI_Publish_name("late", MPI_INFO_NULL, "owl");
+    if (is("survives")) {
+        MPI_Comm all;
+        MPI_Intercomm_merge(parent, true, &all);
+        signal_await("merged");
+        if (world_rank() == 0)
+            MPI_Abort(MPI_COMM_WORLD, 9);
+        pause();
+    }
     MPI_Barrier(parent);
     if (is("child_aborts"))
         MPI_Abort(MPI_COMM_WORLD, 9);
@@ -89,6 +97,21 @@ static void spawn_among_threads(MPI_Comm *children)
         pthread_join(threads[i], NULL);
 }
 
+/* The receive could also be from this process, and only mpiexec's end tells that it is in vain. */
+static void survive_children(void)
+{
+    MPI_Comm children, all;
+    spawn(program, &children);
+    MPI_Intercomm_merge(children, false, &all);
+    MPI_Comm_set_errhandler(all, MPI_ERRORS_RETURN);
+    signal_give("merged");
+    CHECK_ERROR(MPI_Recv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 0, all, MPI_STATUS_IGNORE),
+                MPI_ERR_PROC_ABORTED, "is lost");
+    MPI_Comm_free(&all);
+    MPI_Comm_free(&children);
+    way = (char *)"second_try";
+}
+
 static void end_badly(MPI_Comm children)
 {
     int number;
@@ -124,6 +147,8 @@ static void be_parent(void)
         MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
         CHECK_ERROR(spawn("false", &children), MPI_ERR_SPAWN, "have failed");
     }
+    if (is("survives"))
+        survive_children();
     if (is("plain"))
         spawn_among_threads(&children);
     else

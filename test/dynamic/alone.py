@@ -42,6 +42,7 @@ DONE = "child 0 is done", "child 1 is done"
 cpus = int(run("unnoticed", 0, *DONE).split("a universe of ")[1].split()[0])
 assert 1 <= cpus <= len(os.sched_getaffinity(0)), cpus
 run("second_try", 0, "false) exited with status 1", *DONE)
+run("survives", 0, *DONE)
 run("plain", 0, "a universe of 7", *DONE, MPIEXEC_UNIVERSE_SIZE="7", PATH="/nowhere",
     SLURM_JOB_ID="1", SLURM_JOB_NUM_NODES="2", SLURM_JOB_NODELIST="n[1-2]")
 

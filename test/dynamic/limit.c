@@ -13,9 +13,9 @@ int main(int argc, char **argv)
     MPI_Comm_get_parent(&other);
     const bool parent_sends = strcmp(argv[1], "send") == 0;
     if (other != MPI_COMM_NULL) {
-        signal_await("limited");
         if (!parent_sends)
             MPI_Send(NULL, 0, MPI_INT, 0, 0, other);
+        signal_give("ready");
         signal_await("failed");
         return MPI_Finalize();
     }
@@ -24,7 +24,7 @@ int main(int argc, char **argv)
     MPI_Comm_set_errhandler(other, MPI_ERRORS_RETURN);
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    signal_give("limited");
+    signal_await("ready");
 
     struct rlimit given;
     getrlimit(RLIMIT_NOFILE, &given);

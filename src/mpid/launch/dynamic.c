@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "include/mpid_meet.h"
+#include "mpid/failure.h"
 #include "mpid/launch/launch.h"
 #include "mpid/network.h"
 #include "pmi/pmi.h"
@@ -13,6 +14,28 @@
  * machines or else '-', and then the port. */
 #define PARENT_KEY "sluice.parent"
 enum { MACHINE_DIGITS = 16 };
+
+/* ---- The launcher's end ---- */
+
+static bool has_noted_spawned_jobs; /* since the last spawn */
+
+/* A process that started its own mpiexec goes on without it, and loses only what it has spawned. */
+void launch_note_if_gone(void)
+{
+    const int status = pmi_check_launcher();
+    if (status == PMI_ERR_JOB_ABORTED && !has_noted_spawned_jobs) {
+        has_noted_spawned_jobs = true;
+        failure_note_spawned_jobs();
+    } else if (status != PMI_OK && status != PMI_ERR_JOB_ABORTED) {
+        failure_note_all(MPID_Error(MPID_ERR_PROC_ABORTED, "%s", pmi_error_text()));
+    }
+}
+
+int MPID_Check_launcher(void)
+{
+    return pmi_check_launcher() == PMI_OK ? MPID_SUCCESS
+                                          : MPID_Error(MPID_ERR_SPAWN, "%s", pmi_error_text());
+}
 
 /* ---- Spawning ---- */
 
@@ -50,18 +73,14 @@ int MPID_Spawn(const MPID_Program *programs, int count, const char *port)
         described[i] = (pmi_program){each->command, each->arguments, each->size, each->directory,
                                      each->path,    each->variables, each->host, each->block};
     }
+    launch_note_if_gone(); /* before a new mpiexec takes its place */
     int depth = MPID_Lock_suspend();
     int error = spawn_in_blocks(described, count, parent);
     MPID_Lock_resume(depth);
+    has_noted_spawned_jobs = false;
     free(described);
     free(parent);
     return error;
-}
-
-int MPID_Check_launcher(void)
-{
-    return pmi_check_launcher() == PMI_OK ? MPID_SUCCESS
-                                          : MPID_Error(MPID_ERR_SPAWN, "%s", pmi_error_text());
 }
 
 /* ---- In a spawned job ---- */

@@ -8,8 +8,10 @@
  * result. Call it after each pmi_init. Returns 0 or a code from MPID_Error. */
 int launch_define_blocks(void);
 
-/* Whether a process on another machine has spawned this one, or one with peers on other machines.
- */
+/* If the launcher is gone, makes the operations fail that can then never end. */
+void launch_note_if_gone(void);
+
+/* Whether the process that spawned this one is on another machine, or has peers on one. */
 bool launch_parent_reaches_far(void);
 
 #endif
