@@ -64,6 +64,10 @@ class Crashes(unittest.TestCase):
         self.check(job, 42, "exited with status 42")
         self.assertIn("handled\n", job.stdout)
 
+    def test_the_programs_own_handler_may_call_the_one_before_it(self):
+        job = run("sh", "-c", "./crashing chained; echo status $?")
+        self.assertIn("status 136\n", job.stdout)
+
     def test_a_core_is_dumped_as_it_is_without_mpi(self):
         plain = run("sh", "-c", "kill -SEGV $$", cores="$(ulimit -H -c)")
         ours = run("./crashing", "store", cores="$(ulimit -H -c)")

@@ -20,6 +20,14 @@ static void own_handler(int number)
     _exit(write(STDOUT_FILENO, "handled\n", 8) == 8 ? 42 : 1);
 }
 
+static void (*earlier_handler)(int);
+
+/* It passes on only the number, as one that knows only signal() does. */
+static void chaining_handler(int number)
+{
+    ((void (*)(int, void *, void *))(void (*)(void))earlier_handler)(number, NULL, NULL);
+}
+
 __attribute__((noinline)) static void fail_by(const char *way)
 {
     if (strcmp(way, "store") == 0 || strcmp(way, "handled") == 0)
@@ -32,6 +40,10 @@ __attribute__((noinline)) static void fail_by(const char *way)
         MPI_Send(way, 1, MPI_CHAR, 99, 0, MPI_COMM_WORLD); /* error */
     if (strcmp(way, "overflow") == 0)
         recurse(&(char){0});
+    if (strcmp(way, "chained") == 0) {
+        earlier_handler = signal(SIGFPE, chaining_handler);
+        raise(SIGFPE);
+    }
     if (strcmp(way, "kill") == 0)
         raise(SIGKILL);
     if (strcmp(way, "mpi_abort") == 0)

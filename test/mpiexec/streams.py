@@ -134,6 +134,32 @@ class Output(unittest.TestCase):
             Path("over").touch()
             self.assertEqual(job.stdout.read(), b"late\n")
 
+    def test_a_background_process_is_not_waited_for_though_it_has_a_pipe(self):
+        wait = "until [ -e piped ]; do sleep 0.01; done; echo late"
+        for options, script in [([], f"exec > >(cat); ({wait}) &"),
+                                ([], f"({wait}) | cat | cat &"),
+                                ([], f"(echo | ({wait}); true) &"),
+                                (["--stdin", "all"], f"({wait}) <&0 &")]:
+            with start(*options, "-n", "2", "bash", "-c", script) as job:
+                self.assertEqual(job.wait(), 0)
+                Path("piped").touch()
+                self.assertEqual(job.stdout.read(), b"late\n" * 2)
+            Path("piped").unlink()
+
+    def test_a_background_process_keeps_open_only_what_it_has(self):
+        script = "(until [ -e ended ]; do sleep 0.01; done; echo late >&2) >/dev/null & echo hi"
+        with start("sh", "-c", script, stderr=PIPE) as job:
+            self.assertEqual(job.stdout.read(), b"hi\n")
+            Path("ended").touch()
+            self.assertEqual(job.stderr.read(), b"late\n")
+
+    def test_a_chain_of_filters_is_waited_for(self):
+        script = ("mkfifo named; (sleep 0.3; cat) <named | (cat >kept; sleep 0.3; cat kept) & "
+                  "echo last >named")
+        with open("chained", "w") as log:
+            subprocess.run([MPIEXEC, "sh", "-c", script], stdout=log, check=True)
+        self.assertEqual(Path("chained").read_text(), "last\n")
+
     def test_errors_are_apart_or_else_in_order(self):
         script = ["sh", "-c", "echo 1; echo 2 >&2; echo 3"]
         job = run(*script)
@@ -223,6 +249,14 @@ class Signals(unittest.TestCase):
                 read_until(job.stdout.fileno(), b"ready\nready\n")
                 job.send_signal(signal.Signals["SIG" + name])
                 self.assertEqual((job.stdout.read(), job.wait()), (b"got it\n" * 2, 0))
+
+    def test_one_ends_a_rank_that_is_stopped(self):
+        with start("sh", "-c", "echo $$; kill -STOP $$; sleep 60", stderr=PIPE) as job:
+            state = Path(f"/proc/{int(job.stdout.readline())}/status")
+            while "T (stopped)" not in state.read_text():
+                subprocess.run(["sleep", "0.01"])
+            job.terminate()
+            self.assertEqual(job.wait(), 143)
 
     def test_a_second_one_kills_ranks_that_ignore_the_first(self):
         with start("sh", "-c", "trap '' TERM; echo ready; sleep 60", stderr=PIPE) as job:

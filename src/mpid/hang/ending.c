@@ -44,7 +44,7 @@ static void append_frames(char *text, size_t size, const hang_account *place)
     }
 }
 
-/* A program that calls MPI_Abort knows where it does. */
+/* Only a fatal error gets a place: a call of MPI_Abort is the program's own doing. */
 void ending_note_abort(char *message, size_t size)
 {
     hang_ending *ending = begin_ending(0);
@@ -106,9 +106,13 @@ static void on_crash(int number, siginfo_t *details, void *context)
         find_place_in_copy(ending, __builtin_return_address(0));
     else if (getpid() == owner)
         sleep(SEARCH_PATIENCE_S + 1); /* the thread that failed first ends the process */
-    /* A fault comes again as we return, in the place where it came first. */
-    signal(number, SIG_DFL);
-    if (details->si_code <= 0)
+    /* A fault comes again as we return, in the place where it came first; a signal that was sent
+     * does not. There are no details if the program has put us back with signal(), or calls us from
+     * a handler of its own. */
+    struct sigaction was;
+    sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, &was);
+    const bool has_details = (was.sa_flags & SA_SIGINFO) && was.sa_sigaction == on_crash;
+    if (!has_details || details->si_code <= 0)
         raise(number);
 }
 

@@ -15,7 +15,8 @@ typedef struct failure {
     hang_ending ending; /* all zeroes unless the rank has told of it */
 } failure;
 
-/* By numbers, since a job that has ended is freed. */
+/* A rank that was already dying when the first failure was seen, and so may be its real cause. It
+ * is kept by its numbers, since a job that has ended is freed. */
 typedef struct suspect {
     int job, rank;
 } suspect;
@@ -67,6 +68,7 @@ bool verdict_suspects(const rank *member)
 
 /* ---- Judging ---- */
 
+/* A rank that saw another die failed after it. Otherwise the times decide, where both have one. */
 static bool precedes(const failure *one, const failure *other)
 {
     if (one->ending.saw_death != other->ending.saw_death)

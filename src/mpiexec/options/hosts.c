@@ -255,8 +255,8 @@ void hosts_select(host_list *chosen, host_list *known, origin where)
 
 static bool is_own_address(const char *address)
 {
-    struct ifaddrs *interfaces;
-    if (getifaddrs(&interfaces) != 0)
+    static struct ifaddrs *interfaces; /* kept, since a host file may have 100,000 addresses */
+    if (!interfaces && getifaddrs(&interfaces) != 0)
         return false;
     bool found = false;
     for (const struct ifaddrs *each = interfaces; each && !found; each = each->ifa_next) {
@@ -266,7 +266,6 @@ static bool is_own_address(const char *address)
                             NI_NUMERICHOST) == 0 &&
                 strcasecmp(text, address) == 0;
     }
-    freeifaddrs(interfaces);
     return found;
 }
 

@@ -39,7 +39,11 @@ void programs_free(program_list *programs)
 
 bool variable_is_launchers(const char *variable)
 {
-    static const char *const prefixes[] = {"PMI_", "PMIX_NAMESPACE=", "PMIX_RANK=", "MPI_LOCAL",
+    static const char *const prefixes[] = {"PMI_",
+                                           "PMIX_NAMESPACE=",
+                                           "PMIX_RANK=",
+                                           "MPI_LOCALRANKID=",
+                                           "MPI_LOCALNRANKS=",
                                            "OMPI_COMM_WORLD_"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (text_starts_with(variable, prefixes[i]))

@@ -7,13 +7,21 @@
 #include "mpiexec/processes/status.h"
 #include "mpiexec/processes/tree.h"
 
+/* A stopped process acts on no signal but SIGKILL until it is continued. */
+static void send_and_continue(pid_t pid, int number)
+{
+    kill(pid, number);
+    if (status_is_stopped(pid))
+        kill(pid, SIGCONT);
+}
+
 void signals_pass_on(int number, bool is_from_keyboard)
 {
     process_list all = tree_list();
     for (const process *each = all.items; each < all.items + all.count; each++)
         if ((!each->is_filter || status_expects_signal(each->pid, number)) &&
             !(is_from_keyboard && getpgid(each->pid) == getpgrp()))
-            kill(each->pid, number);
+            send_and_continue(each->pid, number);
     free(all.items);
 }
 

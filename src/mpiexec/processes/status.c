@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { PATH_SIZE = 64, NEARLY_ALL_SIGNALS = 24 };
@@ -62,10 +63,20 @@ bool status_is_dying(pid_t pid)
     return (flags & PF_SIGNALED) || ((flags & PF_EXITING) && !(is_zombie && threads > 1));
 }
 
-const char *status_activity(pid_t pid)
+static int state_of(pid_t pid)
 {
     const char *state = status_field(pid, "State:\t");
-    switch (state ? state[0] : '?') {
+    return state ? state[0] : '?';
+}
+
+bool status_is_stopped(pid_t pid)
+{
+    return state_of(pid) == 'T';
+}
+
+const char *status_activity(pid_t pid)
+{
+    switch (state_of(pid)) {
     case 'R':
         return "running";
     case 'S':
@@ -108,4 +119,36 @@ bool status_expects_signal(pid_t pid, int signal)
     return (mask_of(pid, "SigCgt:") & bit) ||
            ((blocked & bit) && __builtin_popcountll(blocked) < NEARLY_ALL_SIGNALS) ||
            has_thread_in_sigwait(pid);
+}
+
+/* ---- Pipes ---- */
+
+static ino_t pipe_at(const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISFIFO(file.st_mode) ? file.st_ino : 0;
+}
+
+ino_t status_input_pipe(pid_t pid)
+{
+    char path[PATH_SIZE];
+    snprintf(path, sizeof path, "/proc/%d/fd/0", pid);
+    return pipe_at(path);
+}
+
+/* The permissions of a descriptor's link show how it was opened. */
+bool status_writes_to(pid_t pid, ino_t pipe)
+{
+    char pattern[PATH_SIZE];
+    snprintf(pattern, sizeof pattern, "/proc/%d/fd/*", pid);
+    glob_t links;
+    if (glob(pattern, GLOB_NOSORT, NULL, &links) != 0)
+        return false;
+    bool found = false;
+    struct stat link;
+    for (size_t i = 0; i < links.gl_pathc && !found; i++)
+        found = lstat(links.gl_pathv[i], &link) == 0 && (link.st_mode & S_IWUSR) &&
+                pipe_at(links.gl_pathv[i]) == pipe;
+    globfree(&links);
+    return found;
 }

@@ -5,12 +5,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "mpiexec/job/boards.h"
 #include "mpiexec/processes/status.h"
+#include "mpiexec/streams/input.h"
 
 enum { PATH_SIZE = 64 };
 
@@ -58,21 +58,13 @@ static bool is_inherited(pid_t pid)
 
 /* ---- Listing ---- */
 
-/* The inode of the pipe that is its standard input, or 0. */
-static ino_t input_pipe_of(pid_t pid)
+/* Adds `head` and its descendants. Those of a filter are filters too, except for an MPI program. */
+static void add_family(process_list *list, process head, ino_t parents_input)
 {
-    char path[PATH_SIZE];
-    struct stat file;
-    snprintf(path, sizeof path, "/proc/%d/fd/0", pid);
-    return stat(path, &file) == 0 && S_ISFIFO(file.st_mode) ? file.st_ino : 0;
-}
-
-static void add_family(process_list *list, process head, ino_t given_input)
-{
-    const ino_t input = input_pipe_of(head.pid);
+    const ino_t input = status_input_pipe(head.pid);
     if (head.rank && (head.pid == head.rank->pid || head.pid == board_member(head.rank)))
         head.is_filter = false;
-    else if (input != 0 && input != given_input)
+    else if (input != 0 && input != parents_input && !input_is_copy(input))
         head.is_filter = true;
     add(list, head);
     process_list children = children_of(head.pid);
@@ -83,7 +75,7 @@ static void add_family(process_list *list, process head, ino_t given_input)
 
 static void add_orphans(process_list *list)
 {
-    const ino_t input = input_pipe_of(getpid());
+    const ino_t input = status_input_pipe(getpid());
     process_list children = children_of(getpid());
     for (const process *each = children.items; each < children.items + children.count; each++)
         if (!is_inherited(each->pid) && !jobs_find_rank(each->pid))
@@ -105,6 +97,26 @@ process_list tree_list(void)
     if (sees_all)
         add_orphans(&list);
     return list;
+}
+
+static bool has_writer(const process_list *all, ino_t pipe)
+{
+    for (size_t i = 0; i < all->count; i++)
+        if (status_writes_to(all->items[i].pid, pipe))
+            return true;
+    return false;
+}
+
+/* A filter that is not our child has a parent that still runs, and is part of that one's work. */
+bool tree_has_finishing_filter(void)
+{
+    process_list all = tree_list();
+    bool found = false;
+    for (const process *each = all.items; each < all.items + all.count && !found; each++)
+        found = each->is_filter && status_parent(each->pid) == getpid() &&
+                !has_writer(&all, status_input_pipe(each->pid));
+    free(all.items);
+    return found;
 }
 
 pid_t tree_top_of(pid_t pid)

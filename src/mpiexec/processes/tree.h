@@ -21,6 +21,9 @@ typedef struct process_list {
 void tree_setup(void);
 /* Each comes before its own descendants, which follow it at once. The caller frees the items. */
 process_list tree_list(void);
+/* Whether a rank has left a filter behind whose pipe nobody writes any more, so that it will end.
+ */
+bool tree_has_finishing_filter(void);
 /* Our child from which `pid` descends, or which it is; otherwise 0. */
 pid_t tree_top_of(pid_t pid);
 /* Returns when none is left. */

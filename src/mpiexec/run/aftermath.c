@@ -9,9 +9,9 @@
 #include "mpiexec/streams/output.h"
 
 enum {
-    LINGER_MS = 200, /* for what ranks left running in the background */
+    LOOK_MS = 50,   /* between looks at the processes, since only the end of a child wakes us */
+    IDLE_LOOKS = 4, /* that find no filter to wait for, before we leave the rest running */
     FILTER_GRACE_MS = 2000,
-    LOOK_MS = 50, /* only the end of a child wakes us */
 };
 
 static void turn_briefly(turn_function *turn)
@@ -22,10 +22,12 @@ static void turn_briefly(turn_function *turn)
 
 void aftermath_wait(turn_function *turn, bool (*gives_up)(void))
 {
-    milliseconds next_look = loop_now() + LINGER_MS;
+    milliseconds next_look = loop_now() + LOOK_MS;
+    int idle_looks = 0;
     for (output_watch(); output_has_writers() && !gives_up(); output_watch()) {
         if (loop_is_past(next_look)) {
-            if (!signals_is_any_filter_left())
+            idle_looks = tree_has_finishing_filter() ? 0 : idle_looks + 1;
+            if (idle_looks == IDLE_LOOKS)
                 break;
             next_look = loop_now() + LOOK_MS;
         }
@@ -66,7 +68,9 @@ void aftermath_keep_carrying(void)
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     close(STDIN_FILENO);
-    for (output_watch(); !output_is_drained() && !destinations_failed(); output_watch())
+    for (output_watch(); !output_is_drained() && !destinations_failed(); output_watch()) {
+        destinations_close_idle();
         loop_turn();
+    }
     _exit(0);
 }

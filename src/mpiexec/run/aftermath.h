@@ -8,10 +8,11 @@
 /* One turn of the loop, with all else that the caller waits for. */
 typedef void turn_function(void);
 
-/* After a success: filters are waited for until `gives_up` says so, and the rest left running. */
+/* After a success: waits for the filters whose input has ended, unless `gives_up` says otherwise.
+ * Other processes are left running. */
 void aftermath_wait(turn_function *turn, bool (*gives_up)(void));
-/* Otherwise: those who handle `signal` have until `deadline`, filters a little longer, and then
- * none is left. */
+/* After a failure: kills them all. Those that handle `signal` first have until `deadline`, and
+ * filters a little longer. */
 void aftermath_clear(turn_function *turn, int signal, milliseconds deadline);
 /* Passes on what has been written so far. */
 void aftermath_drain(turn_function *turn);

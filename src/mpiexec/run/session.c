@@ -67,7 +67,8 @@ static void blame_signal(const rank *gone, int number, bool dumped_core)
                   number == SIGKILL ? memory_remark() : "");
 }
 
-/* A wrapper's status may hide a crash, and so may our own kill. */
+/* `how` is from waitpid. A crash that the library has noted on the rank's board comes first, since
+ * a wrapper's status or our own SIGKILL may hide it. */
 static void judge(const rank *gone, int how, bool is_wrapper)
 {
     const int crash = board_ending(gone).signal, number = WIFSIGNALED(how) ? WTERMSIG(how) : 0;
@@ -92,14 +93,14 @@ static void judge(const rank *gone, int how, bool is_wrapper)
     }
 }
 
-/* A wrapper that gives way to a user's signal leaves its place to the MPI program behind it, which
- * may be writing a checkpoint. */
+/* When a user's signal ends a wrapper, the MPI program behind it may still be writing a checkpoint.
+ * That process then counts as the rank. Returns whether there is one. */
 static bool hand_down(rank *wrapped, int how)
 {
     if (!ending.signal && !(WIFSIGNALED(how) && sigismember(&session.passed_on, WTERMSIG(how))))
         return false;
     const pid_t heir = tree_top_of(board_member(wrapped));
-    if (heir == 0)
+    if (heir == 0 || jobs_find_rank(heir)) /* a number from another PID namespace may be anyone's */
         return false;
     if (how != 0)
         note_end(wrapped, how);

@@ -1,4 +1,5 @@
-/* The door for ranks whose wrappers have closed PMI_FD. pmi/wire/door.h has their side. */
+/* A socket on which we listen for ranks whose wrappers have closed PMI_FD. pmi/wire/door.h has
+ * their side. */
 #include <errno.h>
 #include <sys/socket.h>
 #include <sys/stat.h>

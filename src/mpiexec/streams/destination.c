@@ -88,6 +88,14 @@ bool destinations_are_empty(void)
     return true;
 }
 
+void destinations_close_idle(void)
+{
+    if (standard_out->writers == 0 && sink_is_empty(&standard_out->sink))
+        close(STDOUT_FILENO);
+    if (standard_err->writers == 0 && sink_is_empty(&standard_err->sink))
+        close(STDERR_FILENO);
+}
+
 const destination *destinations_failed(void)
 {
     for (const destination *each = all; each; each = each->next)

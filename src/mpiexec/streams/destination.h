@@ -32,6 +32,9 @@ int destination_open(const char *pattern, pattern_values values, destination **o
 bool destinations_flush(void);
 void destinations_watch(void);
 bool destinations_are_empty(void);
+/* Closes our standard output or error once no rank's stream leads there, so that its reader sees
+ * the end. */
+void destinations_close_idle(void);
 /* Our standard output or a file, if writing to it has failed; otherwise NULL. */
 const destination *destinations_failed(void);
 

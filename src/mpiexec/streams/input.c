@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "mpiexec/options/options.h"
@@ -15,6 +16,7 @@ enum { PIECE_SIZE = 64 * KIB };
 
 typedef struct reader {
     int fd; /* -1 once closed */
+    ino_t pipe;
     size_t taken;
 } reader;
 
@@ -45,10 +47,20 @@ int input_open_copy(const rank *member, int *fd)
     if (pipe2(ends, O_CLOEXEC) != 0)
         return refuse_errno("make a pipe for a rank's input");
     fcntl(ends[1], F_SETFL, O_NONBLOCK);
+    struct stat file = {0};
+    fstat(ends[1], &file);
     readers = grow(readers, reader_count, sizeof *readers);
-    readers[reader_count++].fd = ends[1];
+    readers[reader_count++] = (reader){.fd = ends[1], .pipe = file.st_ino};
     *fd = ends[0];
     return PMI_OK;
+}
+
+bool input_is_copy(ino_t pipe)
+{
+    for (size_t i = 0; i < reader_count; i++)
+        if (readers[i].pipe == pipe)
+            return true;
+    return false;
 }
 
 static void close_reader(reader *done)
