@@ -35,6 +35,7 @@ src_mpiexec_mpiexec_SOURCES = \
     src/mpiexec/options/streams.c src/mpiexec/options/streams.h \
     src/mpiexec/options/table.c src/mpiexec/options/table.h \
     src/mpiexec/options/text_file.c src/mpiexec/options/text_file.h \
+    src/mpiexec/options/this_host.c src/mpiexec/options/this_host.h \
     src/mpiexec/options/use.c src/mpiexec/options/use.h \
     src/mpiexec/placement/cut.c src/mpiexec/placement/cut.h \
     src/mpiexec/placement/gpus.c src/mpiexec/placement/gpus.h \
@@ -58,6 +59,7 @@ src_mpiexec_mpiexec_SOURCES = \
     src/mpiexec/run/aftermath.c src/mpiexec/run/aftermath.h \
     src/mpiexec/run/environment.c src/mpiexec/run/environment.h \
     src/mpiexec/run/process.c src/mpiexec/run/process.h \
+    src/mpiexec/run/reaping.c src/mpiexec/run/reaping.h \
     src/mpiexec/run/session.c src/mpiexec/run/session.h \
     src/mpiexec/server/blocks.c \
     src/mpiexec/server/door.c \

@@ -34,6 +34,10 @@ goes() {
     SLURM_TASKS_PER_NODE=many refused "SLURM_TASKS_PER_NODE: 'many'"
 )
 
+goes 'mpiexec.hydra -hosts a:1,b:1 -n 2 ' --launcher hydra -hosts a,a,b,b -ppn 1
+goes 'prterun .* --host a:2,b:2 -n 4 ' -hosts a,a,a,b,b,b -map-by ppr:2:node
+goes 'mpiexec.hydra -hosts a:1,b:1,a:1,b:1 -n 4 ' --launcher hydra -hosts a,a,b,b -map-by node
+
 printf 'a\nb\na\nb\nb\n' >nodes
 for variable in PBS_NODEFILE=nodes LSB_DJOB_HOSTFILE=nodes 'LSB_MCPU_HOSTS=a 2 b 3 ' 'LSB_HOSTS=a a b b b'; do
     (

@@ -2,6 +2,7 @@
 # test: timeout=120 unsanitized
 import os
 import shutil
+import signal
 import subprocess
 import unittest
 from pathlib import Path
@@ -65,8 +66,9 @@ class Crashes(unittest.TestCase):
         self.assertIn("handled\n", job.stdout)
 
     def test_the_programs_own_handler_may_call_the_one_before_it(self):
-        job = run("sh", "-c", "./crashing chained; echo status $?")
-        self.assertIn("status 136\n", job.stdout)
+        job = subprocess.run(["sh", "-c", "ulimit -c 0; exec ./crashing chained"],
+                             capture_output=True)
+        self.assertEqual(job.returncode, -signal.SIGFPE)
 
     def test_a_core_is_dumped_as_it_is_without_mpi(self):
         plain = run("sh", "-c", "kill -SEGV $$", cores="$(ulimit -H -c)")

@@ -20,8 +20,11 @@ placed $cpus '0|1|2' -bind-to hwthread -n 3 a
 placed $cpus '0|2' -map-by core -bind-to hwthread -n 2 a
 placed $cpus '0-7|8-15|0-7' -bind-to socket -n 3 a
 placed $cpus '0-3|4-7' --bind-to numa -n 2 a
-placed $cpus '0-1|8-9|2-3' -map-by package -n 3 a
-placed $cpus '0-1|2-3|8-9' -map-by ppr:2:package -n 3 a
+placed $cpus '0-3|8-15|4-7' -map-by package -n 3 a
+placed $cpus '0-1|8-9|2-3' -map-by package -bind-to core:report -n 3 a
+OMP_NUM_THREADS=1 placed $cpus '0-1|8-9|2-3' -map-by package -n 3 a
+placed $cpus '0-3|4-7|8-15' -map-by ppr:2:package -n 3 a
+placed $cpus '0|8|1|9|2-3|10-11|4-5|12-13|6-7|14-15' -map-by package -n 10 a
 placed $cpus '0-5|6-11' -map-by slot:PE=3:oversubscribe -n 2 a
 placed $cpus '0-3|4-7' -bind-to core:2 -n 2 a
 placed $cpus '0-7|8-15' -genv OMP_NUM_THREADS 4 -n 2 a
@@ -34,7 +37,7 @@ OMP_NUM_THREADS=4 placed $cpus '0-1' -bind-to core a
 placed $cpus '0-1|2-7|8-15' -env OMP_NUM_THREADS 1 a : -env OMP_NUM_THREADS 3 b : c
 placed $cpus '0-1|4-5' -map-by core:2 -bind-to core -n 2 a
 placed $cpus '0-7|8-15|0-7' -bind-to core:4 -n 3 a
-placed $cpus '0-1|2-3|8-9|10-11' -map-by ppr:2:package a
+placed $cpus '0-3|4-7|8-11|12-15' -map-by ppr:2:package a
 placed $cpus '0-3|4-7|8-11|12-15' -map-by ppr:1:numa:PE=2 a
 placed $cpus '0|1|2' -map-by ppr:2:core -n 3 a
 refused '-bind-to holds for the whole job' -bind-to core true : -bind-to none

@@ -6,7 +6,7 @@
 #include "mpiexec/streams/loop.h"
 
 typedef struct ending_state {
-    bool has_begun;
+    bool has_begun, has_killed;
     milliseconds kill_at; /* 0 until it has begun */
     int signal;           /* the first that asked us to end, or 0 */
 } ending_state;

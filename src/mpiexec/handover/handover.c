@@ -10,6 +10,7 @@
 #include "mpiexec/handover/launchers.h"
 #include "mpiexec/handover/words.h"
 #include "mpiexec/options/allocation.h"
+#include "mpiexec/options/this_host.h"
 #include "mpiexec/plan/layout.h"
 #include "pmi/executable.h"
 

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "mpiexec/options/this_host.h"
 #include "util/text.h"
 
 /* NULL if it is empty, too. */

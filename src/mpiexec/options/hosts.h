@@ -32,9 +32,8 @@ void hosts_free(host_list *hosts);
 /* A host whose slots are not given has one. */
 int hosts_slots(const host_list *hosts);
 
-/* Judged by the name alone, since a lookup can hang. */
-bool host_is_local(const char *name);
-size_t hosts_count_local(const host_list *hosts);
+/* `family` is AF_INET or AF_INET6. */
+bool host_is_address(int family, const char *text);
 const char *host_without_user(const char *name);
 
 #endif

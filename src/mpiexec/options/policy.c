@@ -70,8 +70,9 @@ static bool take_flag(placement_policy *policy, const char *word)
         policy->counts_threads = is(word, "hwtcpus");
     else if (is(word, "ordered") && policy->listed != LISTING_RANK_FILE)
         policy->listed = LISTING_ORDERED;
-    else /* Open MPI's ways to ask for what we always do */
-        return is(word, "if-supported") || is(word, "span") || is(word, "inherit");
+    else /* Open MPI's ways to ask for chatter, or for what we always do */
+        return is(word, "report") || is(word, "if-supported") || is(word, "span") ||
+               is(word, "inherit");
     return true;
 }
 

@@ -73,7 +73,7 @@ static void set_files(stream_options *streams, const char *text, const char *out
     free(name);
 }
 
-void streams_parse_file(stream_options *streams, const char *text, origin where)
+static void parse_file(stream_options *streams, const char *text, origin where)
 {
     set_files(streams, text, ".%j.%r.out", ".%j.%r.err", where);
 }
@@ -97,7 +97,7 @@ static void parse_directive(stream_options *streams, char *directive, bool *tags
     if (value && is_any(directive, "dir", "directory"))
         streams_parse_folder(streams, value, where);
     else if (value && is_any(directive, "file", "filename"))
-        streams_parse_file(streams, value, where);
+        parse_file(streams, value, where);
     else if (!value && is_any(directive, "tag", "rank"))
         *tags = true;
     else if (!value && is_any(directive, "time", "timestamp"))

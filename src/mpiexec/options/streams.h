@@ -19,8 +19,7 @@ typedef struct stream_options {
 /* Each dies of bad input. */
 void streams_parse_input(stream_options *streams, const char *text, origin where);
 void streams_parse_pattern(char **pattern, const char *text, origin where);
-/* Open MPI's NAME[:nocopy], for the files NAME.JOB.RANK.out or the folders NAME/JOB/rank.RANK. */
-void streams_parse_file(stream_options *streams, const char *text, origin where);
+/* Open MPI's NAME[:nocopy], for the folders NAME/JOB/rank.RANK. */
 void streams_parse_folder(stream_options *streams, const char *text, origin where);
 /* Open MPI's --output, such as "tag,timestamp,dir=logs:nocopy". Returns whether it has "tag". */
 bool streams_parse_output(stream_options *streams, const char *text, origin where);

@@ -221,6 +221,48 @@ static void number_along_machine(const group *g)
     free(sorted);
 }
 
+/* The ranks that were dealt into `domain` cut its CPUs into equal shares. Returns how many. */
+static int share_domain(const group *g, hwloc_const_cpuset_t domain)
+{
+    rank **inside = allocate((size_t)g->size, sizeof(rank *));
+    int count = 0;
+    for (int i = 0; i < g->size; i++)
+        if (hwloc_bitmap_isincluded(g->ranks[i]->cpus, domain))
+            inside[count++] = g->ranks[i];
+    hwloc_cpuset_t *shares = cut_shares(domain, count);
+    for (int i = 0; i < count; i++) {
+        hwloc_bitmap_free(inside[i]->cpus);
+        inside[i]->cpus = shares[i];
+    }
+    free(shares);
+    free(inside);
+    return count;
+}
+
+/* -map-by package alone says where a rank goes, and not that one core is enough for it. */
+static bool shares_domains(const group *g)
+{
+    bool has_threads = false;
+    for (int i = 0; i < g->size && !has_threads; i++)
+        has_threads = group_threads_of(g->ranks[i]->app) > 0;
+    return maps_inside_node() && policy->map_by > LEVEL_CORE && policy->bind_to == LEVEL_DEFAULT &&
+           policy->width == 0 && !g->owns_pool && !has_threads;
+}
+
+static void deal_and_share_domains(const deal *d)
+{
+    hwloc_cpuset_t left = bitmap_copy(d->to->vacant), domain = bitmap_new();
+    deal_units(d);
+    const hwloc_obj_type_t type = level_type(policy->map_by);
+    for (hwloc_obj_t each = NULL; (each = machine_next(type, left, each));) {
+        hwloc_bitmap_and(domain, each->cpuset, left);
+        if (share_domain(d->to, domain) > 0) /* NUMA nodes may have CPUs in common */
+            hwloc_bitmap_andnot(left, left, domain);
+    }
+    hwloc_bitmap_free(left);
+    hwloc_bitmap_free(domain);
+}
+
 /* ---- Choosing the way ---- */
 
 /* Whole cores come before second threads. */
@@ -240,7 +282,10 @@ static bool give_own_cpus(deal *d)
         if (needs_cores || !fits_in(d, HWLOC_OBJ_PU))
             return false;
     }
-    deal_units(d);
+    if (shares_domains(d->to))
+        deal_and_share_domains(d);
+    else
+        deal_units(d);
     return true;
 }
 

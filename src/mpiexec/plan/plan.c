@@ -2,6 +2,7 @@
 
 #include "mpiexec/options/allocation.h"
 #include "mpiexec/options/options.h"
+#include "mpiexec/options/this_host.h"
 #include "mpiexec/placement/group.h"
 #include "mpiexec/placement/listed.h"
 #include "mpiexec/plan/layout.h"
@@ -33,6 +34,15 @@ static nodes find_nodes(const host_list *allocated)
 static int product(int a, int b)
 {
     return (int)size_min((size_t)a * (size_t)b, MAX_RANKS + 1);
+}
+
+/* Options that count nodes count a host once, though a file such as PBS's has it once a slot. */
+static void merge_repeated_hosts(void)
+{
+    if (options.ranks_per_node == 0 && policy->per_turn == 0 && policy->map_by != LEVEL_NODE)
+        return;
+    for (size_t i = 0; i < programs->count; i++)
+        hosts_merge(&programs->items[i].hosts);
 }
 
 /* ---- Sizes ---- */
@@ -122,6 +132,7 @@ void plan_settle(void)
     if (first_hosts->count == 0 && !options.ignores_allocation && !options_say_local() &&
         allocation_of_slurm().nodes == 0)
         allocation_add_hosts(&allocated);
+    merge_repeated_hosts();
     const nodes given = find_nodes(&allocated);
     if (given.has_this_one)
         listed_narrow_machine();

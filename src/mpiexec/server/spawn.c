@@ -5,6 +5,7 @@
 
 #include "mpiexec/failure/ending.h"
 #include "mpiexec/options/options.h"
+#include "mpiexec/options/this_host.h"
 #include "mpiexec/plan/create.h"
 #include "mpiexec/server/request.h"
 #include "mpiexec/server/server.h"
