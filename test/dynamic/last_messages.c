@@ -26,13 +26,16 @@ int main(int argc, char **argv)
         MPI_Recv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 0, other, MPI_STATUS_IGNORE);
     signal_give("parent is away");
     usleep(500000);
-    int next[CHILDREN] = {0};
-    for (int i = 0, number; i < CHILDREN * MESSAGES; i++) {
-        const int source = strcmp(argv[1], "any") == 0 ? MPI_ANY_SOURCE : (i + 1) % CHILDREN;
-        MPI_Status status;
-        MPI_Recv(&number, 1, MPI_INT, source, 1, other, &status);
-        CHECK_EQ(number, next[status.MPI_SOURCE]++);
+    MPI_Request requests[CHILDREN * MESSAGES];
+    MPI_Status statuses[CHILDREN * MESSAGES];
+    int numbers[CHILDREN * MESSAGES], next[CHILDREN] = {0};
+    for (int i = 0; i < CHILDREN * MESSAGES; i++) {
+        const int source = strcmp(argv[1], "any") == 0 ? MPI_ANY_SOURCE : i % CHILDREN;
+        MPI_Irecv(&numbers[i], 1, MPI_INT, source, 1, other, &requests[i]);
     }
+    MPI_Waitall(CHILDREN * MESSAGES, requests, statuses);
+    for (int i = 0; i < CHILDREN * MESSAGES; i++)
+        CHECK_EQ(numbers[i], next[statuses[i].MPI_SOURCE]++);
     MPI_Comm_free(&other);
     return MPI_Finalize();
 }

@@ -1,4 +1,5 @@
 /* Keeping UCX from printing about what is no fault. */
+#include <errno.h>
 #include <string.h>
 #include <ucs/debug/log_def.h>
 
@@ -13,8 +14,10 @@ static ucs_log_func_rc_t filter(const char *file, unsigned line, const char *fun
 {
     (void)file, (void)line, (void)component, (void)message, (void)arguments;
     const bool is_complaint = level == UCS_LOG_LEVEL_ERROR || level == UCS_LOG_LEVEL_WARN;
+    /* The peer may have ended well. An operation that needs it reports the loss. */
+    const bool is_refusal = errno == ECONNREFUSED && strcmp(function, "ucs_socket_connect") == 0;
     const bool is_needless =
-        is_quiet || (fork_is_safe && strcmp(function, "uct_ib_fork_warn") == 0);
+        is_quiet || is_refusal || (fork_is_safe && strcmp(function, "uct_ib_fork_warn") == 0);
     return is_complaint && is_needless ? UCS_LOG_FUNC_RC_STOP : UCS_LOG_FUNC_RC_CONTINUE;
 }
 
