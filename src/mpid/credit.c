@@ -61,6 +61,12 @@ OUT_OF_LINE void credit_give_back(peer *from)
     send_credit(from, owed - taken_back);
 }
 
+void credit_revoke(peer *from)
+{
+    granted -= from->granted;
+    from->granted = 0;
+}
+
 void credit_note_starved(MPID_Message *message)
 {
     if (!credit_is_wanted())

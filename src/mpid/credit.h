@@ -13,6 +13,8 @@
 #include "util/list.h"
 
 void credit_give_back(peer *from);
+/* Takes back what a peer that has failed was granted, which would delay all later grants. */
+void credit_revoke(peer *from);
 
 /* A message that cost its sender that much takes up no memory any more. */
 static inline void credit_owe(peer *from, size_t charge)

@@ -1,5 +1,6 @@
 #include "mpid/failure.h"
 
+#include "mpid/credit.h"
 #include "mpid/outbox.h"
 #include "mpid/pull.h"
 #include "mpid/receive.h"
@@ -129,6 +130,7 @@ OUT_OF_LINE void failure_settle(void)
             fail_transfers(&other->sends);
             fail_transfers(&other->pushes);
             outbox_clear(other);
+            credit_revoke(other);
             if (other->traits->sever)
                 other->traits->sever(other->link);
             other->filling = NULL;
