@@ -155,7 +155,7 @@ static void spawn(void)
          .arguments = second,
          .size = 2,
          .directory = "/",
-         .variables = "A=1\nB=x=y"},
+         .variables = "--chdir=/is/no/option\nA=1\nB=x=y"},
     };
     pmi_info preput = {"greeting", AWKWARD};
     if (job->rank == 0) {

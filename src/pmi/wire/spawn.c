@@ -33,6 +33,7 @@ static void add_command(wire_writer *request, const pmi_program *program)
     add_text(request, "execname", -1, the_link.ours ? program->command : "/usr/bin/env");
     if (!the_link.ours) {
         wire_add(request, "arg%d=--chdir=%s", ++count, program->directory);
+        add_text(request, "arg", ++count, "--"); /* nothing of the user's is an option */
         add_variables(request, program->variables ? program->variables : "", &count);
         /* env would take such a path for a variable, so nice(1) runs it, and changes nothing. */
         if (strchr(program->command, '=')) {
