@@ -72,6 +72,7 @@ static bool may_forget(const peer *other)
            local_forget_if_ended(other->id, other->address, other->address_length);
 }
 
+/* A message that awaits its receive names its sender by id, so that must not be given away. */
 static void hold_senders_of_unmatched(int change)
 {
     LIST_FOR_EACH (link, &early_messages)

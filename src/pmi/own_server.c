@@ -29,7 +29,7 @@ typedef struct launch {
     posix_spawnattr_t attributes;
 } launch;
 
-/* The program of mpiexec's first job only holds our place, and is never run. */
+/* mpiexec takes this process for the one rank of its first job, so it never runs that program. */
 static int run_mpiexec(void *argument)
 {
     const launch *plan = argument;

@@ -1,6 +1,8 @@
 /* A process that exits in order says "finalize" itself. For the other ways there is the keeper, a
- * shell that holds the server's socket too, and reads our state from a second one until that
- * closes. A fork would do, but would copy the program's memory. */
+ * shell that holds the server's socket too. On a second socket we send it a line whenever we leave,
+ * rejoin or finalize. That socket closes when this process ends or execs, and if the last line was
+ * "left", the keeper says "finalize" for us. A fork would do, but would copy the program's memory.
+ */
 #include "pmi/wire/keeper.h"
 
 #include <dirent.h>
@@ -16,14 +18,15 @@
 #include "pmi/wire/link.h"
 #include "util/text.h"
 
-/* It goes to the background, so that the program finds no child that it did not start. */
+/* Its input is our lines, and its output is the server's socket, where it also awaits the answer.
+ * It goes to the background, so that the program finds no child that it did not start. */
 static char script[] = "exec 3<&0; { while read -r line <&3; do state=$line; done; "
                        "[ \"$state\" = left ] && echo cmd=finalize && read -r line <&1; } &";
 
 static int keeper = -1;
 static pid_t leaver; /* 0 while joined; a forked child has no part in it */
 
-/* The program may close a pipe, and wait for its reader to see the end. */
+/* If the keeper held a pipe of the program, the reader would not see the program close it. */
 static void add_closing_the_rest(posix_spawn_file_actions_t *actions)
 {
     DIR *list = opendir("/proc/self/fd");

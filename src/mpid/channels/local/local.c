@@ -16,7 +16,7 @@
 #include "mpid/channels/local/listener.h"
 #include "util/list.h"
 
-/* A look at the sockets is a system call, of under 1% of the first time. */
+/* A look at the sockets is a system call, which takes under 1% of LOOK_EVERY_NS. */
 enum { LOOK_EVERY_NS = 50000, IDLE_AFTER_NS = 2000000, CALL_AGAIN_NS = 1000000 };
 
 typedef struct local_link {
@@ -148,6 +148,7 @@ static void close_paths(local_link *link)
     link->out = NULL;
 }
 
+/* Whether it has a fault, and the host knows. */
 static bool is_lost(const local_link *link)
 {
     return link->fault && list_is_empty(&link->trouble);
