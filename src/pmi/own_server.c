@@ -51,7 +51,8 @@ static int run_detached(launch *plan)
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &given); /* no handler may run on our memory there */
     int how = 0;
-    const pid_t pid = unwatched_clone(run_mpiexec, stack + sizeof stack, CLONE_VM | CLONE_VFORK, plan);
+    const pid_t pid =
+        unwatched_clone(run_mpiexec, stack + sizeof stack, CLONE_VM | CLONE_VFORK, plan);
     const int error = pid < 0 || waitpid(pid, &how, __WALL) < 0 ? errno : WEXITSTATUS(how);
     pthread_sigmask(SIG_SETMASK, &given, NULL);
     return error;
