@@ -60,7 +60,10 @@ for path in "$memory" "${memory%/fd/*}"/{mem,environ} "/proc/$job/mem"; do
     expect 1 'Permission denied' "${stranger[@]}" head -c 1 "$path"
 done
 expect error 'Permission denied' "${stranger[@]}" ls "/proc/$job/fd/"
-! grep -q ' [@/]' /proc/net/unix || fail "the job has a socket with a name: $(cat /proc/net/unix)"
+# Its one socket with a name is mpiexec's, for ranks whose wrappers have closed their descriptor.
+socket=$(awk '$8 != "" && NR > 1 { print substr($8, 2) }' /proc/net/unix)
+[ "$(wc -l <<<"$socket")" = 1 ] || fail "the job has more named sockets: $socket"
+expect 0 '^hung up on$' "${stranger[@]}" ./fetch_memory "${socket%%@*}" asked
 [ "$(cat /proc/net/{tcp,udp} | wc -l)" = 2 ] || fail "the job is on the network"
 let_job_finish
 

@@ -11,11 +11,11 @@ in_guest() {
     "$SOURCE/test/guest/run" --prefix "$PREFIX" "${options[@]}" -v "$@"
 }
 options=("$@")
-in_guest --layouts ucx --ranks 4 --skip ucx/pretend_card.sh ucx/ memory/ &
+in_guest --layouts ucx --ranks 4 --skip ucx/pretend_card.sh ucx/ memory/ rma/{atomics,errors}.c &
 channel=$!
 status=0
-in_guest --layouts ucx --ranks 3 pt2pt/{cancel,matching,modes,packed_once,partitioned,sleep}.c \
-    pt2pt/{small_sends,stress}.c rma/{absent_target,epochs,order,random,threads}.c || status=1
+in_guest --layouts ucx --ranks 3 pt2pt/{cancel,errors,matching,modes,packed_once,partitioned}.c \
+    pt2pt/{sleep,small_sends,stress}.c rma/{absent_target,epochs,order,random,threads}.c || status=1
 wait $channel || status=1
 in_guest --layouts mixed --ranks 3 memory/ coll/{errors,progress,random,same_bits}.c || status=1
 exit $status

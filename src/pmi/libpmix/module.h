@@ -52,7 +52,7 @@ typedef struct libpmix_call {
     pmix_value_t answer;
     char *name;
     pmi_unit *units;
-    pmix_query_t query;
+    pmix_query_t queries[1];
     size_t info_count;
     pmix_info_t info[];
 } libpmix_call;
