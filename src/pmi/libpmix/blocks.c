@@ -88,10 +88,9 @@ int libpmix_query_block(const char *name, pmi_unit units[PMI_MAX_UNITS], size_t 
         return libpmix_out_of_memory();
     pmix_status_t started = PMIX_ERR_NOMEM;
     if (libpmix_call_add(made, PMI_RESOURCE_BLOCK_NAME, name, PMIX_STRING) &&
-        libpmix_call_add(made, PMIX_QUERY_REFRESH_CACHE, &(bool){true}, PMIX_BOOL)) {
-        made->queries[0] = (pmix_query_t){keys, made->info, made->info_count};
-        started = PMIx_Query_info_nb(made->queries, 1, libpmix_call_answered, made);
-    }
+        libpmix_call_add(made, PMIX_QUERY_REFRESH_CACHE, &(bool){true}, PMIX_BOOL))
+        started =
+            PMIx_Query_info_nb(libpmix_call_query(made, keys), 1, libpmix_call_answered, made);
     char what[PMI_MAX_BLOCK_NAME + 32];
     snprintf(what, sizeof what, "query resource block '%s'", name);
     pmix_value_t answer;

@@ -28,6 +28,12 @@ static void call_free(libpmix_call *ended)
     free(ended);
 }
 
+pmix_query_t *libpmix_call_query(libpmix_call *call, char **keys)
+{
+    call->query = (pmix_query_t){keys, call->info, call->info_count};
+    return &call->query;
+}
+
 bool libpmix_call_add(libpmix_call *to, const char *key, const void *value, pmix_data_type_t type)
 {
     return PMIx_Info_load(&to->info[to->info_count++], key, value, type) == PMIX_SUCCESS;

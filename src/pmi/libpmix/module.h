@@ -52,7 +52,7 @@ typedef struct libpmix_call {
     pmix_value_t answer;
     char *name;
     pmi_unit *units;
-    pmix_query_t queries[1];
+    pmix_query_t query;
     size_t info_count;
     pmix_info_t info[];
 } libpmix_call;
@@ -60,6 +60,8 @@ typedef struct libpmix_call {
 /* NULL if memory has run out. */
 libpmix_call *libpmix_call_new(size_t max_info, const char *wanted_key);
 bool libpmix_call_add(libpmix_call *to, const char *key, const void *value, pmix_data_type_t type);
+/* Makes the call a query for those keys, qualified by all that has been added. */
+pmix_query_t *libpmix_call_query(libpmix_call *call, char **keys);
 /* The callback for a call that has results. */
 void libpmix_call_answered(pmix_status_t status, pmix_info_t *results, size_t count, void *call,
                            pmix_release_cbfunc_t release, void *data);
