@@ -42,17 +42,18 @@ static void link_to(peer *other)
         failure_note(other, error);
 }
 
-/* A receive from any source of another job can go on while one is left, so one link will do. */
+/* A receive from any source of another job fails once all are lost. The links are all made now,
+ * since those ranks will end together, and UCX copes badly with one that ends while we connect. */
 OUT_OF_LINE void failure_watch(const MPID_Comm *comm, int source)
 {
+    static uint64_t watched_context;
     if (source >= 0)
         link_to(peer_get(comm->peers[source]));
-    if (source != MPID_ANY_SOURCE)
+    if (source != MPID_ANY_SOURCE || comm->context == watched_context)
         return;
     for (int rank = 0; rank < comm->remote_size && comm->peers[rank] >= MPIR_Process.size; rank++) {
         link_to(peer_table[comm->peers[rank]]);
-        if (!error_of(comm->peers[rank]))
-            return;
+        watched_context = comm->context;
     }
 }
 
@@ -110,8 +111,6 @@ static void fail_posted_receives(void)
 {
     LIST_FOR_EACH (link, &posted_receives) {
         MPID_Request *request = request_of(link);
-        if (request->rank == MPID_ANY_SOURCE)
-            failure_watch(request->comm, MPID_ANY_SOURCE);
         const int error = failure_of_rank(request->comm, request->rank);
         if (error) {
             match_remove_receive(request);
