@@ -136,19 +136,31 @@ ino_t status_input_pipe(pid_t pid)
     return pipe_at(path);
 }
 
-/* The permissions of a descriptor's link show how it was opened. */
-bool status_writes_to(pid_t pid, ino_t pipe)
+/* The permissions of a descriptor's link show how it was opened. A `pipe` of 0 stands for any. */
+static bool has_pipe(pid_t pid, const char *descriptors, mode_t permission, ino_t pipe)
 {
     char pattern[PATH_SIZE];
-    snprintf(pattern, sizeof pattern, "/proc/%d/fd/*", pid);
+    snprintf(pattern, sizeof pattern, "/proc/%d/fd/%s", pid, descriptors);
     glob_t links;
     if (glob(pattern, GLOB_NOSORT, NULL, &links) != 0)
         return false;
     bool found = false;
     struct stat link;
-    for (size_t i = 0; i < links.gl_pathc && !found; i++)
-        found = lstat(links.gl_pathv[i], &link) == 0 && (link.st_mode & S_IWUSR) &&
-                pipe_at(links.gl_pathv[i]) == pipe;
+    for (size_t i = 0; i < links.gl_pathc && !found; i++) {
+        const ino_t open = pipe_at(links.gl_pathv[i]);
+        found = open != 0 && (open == pipe || pipe == 0) && lstat(links.gl_pathv[i], &link) == 0 &&
+                (link.st_mode & permission);
+    }
     globfree(&links);
     return found;
+}
+
+bool status_writes_to(pid_t pid, ino_t pipe)
+{
+    return has_pipe(pid, "*", S_IWUSR, pipe);
+}
+
+bool status_may_become_filter(pid_t pid)
+{
+    return state_of(pid) == 'R' && has_pipe(pid, "[1-9]*", S_IRUSR, 0);
 }

@@ -21,5 +21,8 @@ bool status_expects_signal(pid_t pid, int signal);
 ino_t status_input_pipe(pid_t pid);
 /* Whether it has the pipe with that inode open for writing. */
 bool status_writes_to(pid_t pid, ino_t pipe);
+/* Whether it is runnable and can read a pipe that is not its input, like a filter that a shell has
+ * just forked, and that has not had the CPU yet. */
+bool status_may_become_filter(pid_t pid);
 
 #endif

@@ -79,7 +79,8 @@ static void add_orphans(process_list *list)
     process_list children = children_of(getpid());
     for (const process *each = children.items; each < children.items + children.count; each++)
         if (!is_inherited(each->pid) && !jobs_find_rank(each->pid))
-            add_family(list, *each, input);
+            add_family(list, (process){each->pid, NULL, status_may_become_filter(each->pid)},
+                       input);
     free(children.items);
 }
 
