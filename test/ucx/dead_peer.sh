@@ -17,7 +17,7 @@ if [ -n "${GUEST_IMAGE-}" ]; then
 fi
 for how in send receive probe; do
     for when in "${moments[@]}"; do
-        survive $how $when
+        survive $how "$when"
     done
 done
 survive any met

@@ -204,9 +204,9 @@ ucs_status_t ucx_receive(void *id, const void *header, size_t header_size, void 
 bool ucx_receive_held(void)
 {
     const bool has_any = held_bytes > 0;
-    while (!list_is_empty(&held)) {
-        held_message *first = CONTAINER_OF(held.next, held_message, link);
-        list_remove(&first->link);
+    LIST_FOR_EACH (link, &held) {
+        held_message *first = CONTAINER_OF(link, held_message, link);
+        list_remove(link);
         held_bytes -= size_to_hold(&first->message);
         accept_message(&first->message);
         free(first);
