@@ -31,6 +31,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src
 AM_CFLAGS = $(SLUICE_CFLAGS) -pthread -fno-semantic-interposition
 
 include src/util/Makefile.mk
+include src/machine/Makefile.mk
 include src/pmi/Makefile.mk
 include src/mpid/Makefile.mk
 include src/mpiexec/Makefile.mk

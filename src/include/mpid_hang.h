@@ -1,9 +1,9 @@
 /* The part of the device's interface that serves the reports of hangs. When a wait lasts, the
- * device may have to prove it hopeless, and to say what it is for. The rules of mpid.h apply. */
+ * device may have to prove it hopeless, and to say what it is for. */
 #ifndef SLUICE_MPID_HANG_H
 #define SLUICE_MPID_HANG_H
 
-#include "mpid.h"
+#include "mpid_core.h"
 
 /* What a wait may need of a communicator's rank. */
 typedef enum MPID_Need {

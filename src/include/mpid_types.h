@@ -61,6 +61,7 @@ typedef struct MPID_Comm {
     const int *peers; /* by rank in that group */
     MPID_Attr *attributes;
     MPID_Qos qos;
+    int endpoint;                  /* see mpid_endpoint.h */
     struct MPID_Comm_state *state; /* the device's own; NULL until it is first needed */
 } MPID_Comm;
 
@@ -91,6 +92,7 @@ typedef struct MPID_Request MPID_Request;
 struct MPID_Request {
     MPID_Status status; /* valid once done */
     bool done;
+    uint8_t endpoint; /* set when it is started or prepared */
 
     /* The rest is the device's own, and is here only so that callers can hold a request. */
     bool is_persistent;

@@ -4,8 +4,14 @@ libdevice_la_LIBADD = libutil.la -ldl
 
 device_sources += \
     src/include/mpid.h \
+    src/include/mpid_attr.h \
+    src/include/mpid_core.h \
+    src/include/mpid_endpoint.h \
     src/include/mpid_hang.h \
-    src/include/mpid_meet.h \
+    src/include/mpid_launch.h \
+    src/include/mpid_remote.h \
+    src/include/mpid_shared.h \
+    src/include/mpid_tool.h \
     src/include/mpid_types.h \
     src/include/mpir_process.h \
     src/mpid/alloc_mem.c \
@@ -70,6 +76,6 @@ include src/mpid/channels/shm/Makefile.mk
 include src/mpid/channels/ucx/Makefile.mk
 include src/mpid/hang/Makefile.mk
 include src/mpid/launch/Makefile.mk
-include src/mpid/layout/Makefile.mk
+include src/mpid/buffer/Makefile.mk
 include src/mpid/memory/Makefile.mk
 include src/mpid/library.mk

@@ -1,8 +1,8 @@
 /* A channel moves packets to a peer, reliably and in order. It knows nothing of MPI.
  *
  * A packet is a kind, a short head and any number of data bytes. The device calls a channel from
- * one thread at a time, and may call `send` and `connect` from inside any of its own functions that
- * `poll` calls. An int result is 0 or a code from the host's `error`. */
+ * one thread at a time (but see channel_workers), and may call `send` and `connect` from inside any
+ * of its own functions that `poll` calls. An int result is 0 or a code from the host's `error`. */
 #ifndef SLUICE_CHANNEL_H
 #define SLUICE_CHANNEL_H
 
@@ -81,6 +81,8 @@ typedef struct channel_host {
     void *(*lender_of)(const void *head);
     int job_size, node_size; /* in ranks; peers from `job_size` on are of other jobs */
     size_t register_limit;   /* the most that a channel may pin for the program's buffers */
+    /* As `lost`, for a peer that lives, but has said that it closes the link. */
+    void (*closed)(int peer, const char *why);
 } channel_host;
 
 /* For a channel that gains by knowing buffers in advance. */
@@ -105,6 +107,23 @@ typedef struct channel_access {
      * The device asks again after each `poll` until they are. */
     bool (*flush)(void *remote, int *error);
 } channel_access;
+
+/* For a channel that threads can use in parallel. It has a worker for each of the device's
+ * endpoints that needs one, with an address and links of its own. A worker talks only to the peers'
+ * workers of the same endpoint. The device makes one call at a time on a worker and its links,
+ * offers and remotes; calls on different workers may overlap. No call overlaps `open`, `close`,
+ * `pack_key` or those of channel_memory, and a memory handle serves all workers. Each call of the
+ * host must come from within a call on the worker that it concerns. */
+typedef struct channel_workers {
+    /* As in `channel`. The first `open` starts the channel, and its `close` ends all workers. */
+    int (*open)(const channel_host *host, const void **address, size_t *length, void **worker);
+    int (*connect)(void *worker, int peer, const void *address, size_t length, void **link);
+    bool (*poll)(void *worker);
+    bool (*arm)(void *worker, int *descriptor);
+    /* Comes before `close`, for each worker in turn: sees its packets off. From then on the host
+     * is called only from `poll`, except that `close` may give loans back. */
+    void (*drain)(void *worker);
+} channel_workers;
 
 /* A module, sluice/NAME.so, exports one of these as `sluice_channel_1`. */
 typedef struct channel {
@@ -138,6 +157,8 @@ typedef struct channel {
     bool (*flush)(void *link);
     /* Writes a line for people about the open channel: versions, devices. */
     void (*describe)(char *text, size_t size);
+    /* In place of `open`, `connect`, `poll` and `arm`, which are then NULL. */
+    const channel_workers *workers;
 } channel;
 
 #endif

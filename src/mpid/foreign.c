@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "include/mpid_meet.h"
+#include "include/mpid.h"
 #include "mpid/channel_module.h"
 #include "mpid/channels/local/local.h"
 #include "mpid/match.h"

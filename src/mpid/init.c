@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "machine/handoff.h"
 #include "mpid/alloc_mem.h"
 #include "mpid/hang/ending.h"
 #include "mpid/hang/stall.h"
@@ -19,7 +20,6 @@
 #include "mpid/settings.h"
 #include "pmi/pmi.h"
 #include "util/cgroup.h"
-#include "util/handoff.h"
 
 MPIR_Process_info MPIR_Process;
 

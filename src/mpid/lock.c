@@ -76,3 +76,62 @@ bool lock_is_wanted(void)
 {
     return atomic_load_explicit(&contenders, memory_order_relaxed) > 0;
 }
+
+/* ---- The device has one endpoint ---- */
+
+void MPID_Endpoint_lock(int endpoint)
+{
+    (void)endpoint;
+    MPID_Lock_always();
+}
+void MPID_Endpoint_unlock(void)
+{
+    MPID_Unlock_always();
+}
+int MPID_Endpoint_held(void)
+{
+    return 0;
+}
+void MPID_Request_notify_parallel(MPID_Request *request, void (*on_done)(MPID_Request *))
+{
+    MPID_Request_notify(request, on_done);
+}
+void MPID_Hook_add_parallel(MPID_Hook *hook, const MPID_Comm *comm)
+{
+    (void)comm;
+    MPID_Hook_add(hook);
+}
+void MPID_Request_begin_on(MPID_Request *request, const MPID_Comm *comm)
+{
+    (void)comm;
+    MPID_Request_begin(request);
+}
+void MPID_Endpoints_enable(void)
+{
+}
+int MPID_Context_endpoint(uint64_t context)
+{
+    (void)context;
+    return 0;
+}
+int MPID_Endpoint_open(int endpoint, const MPID_Comm *comm, bool *lacks_addresses)
+{
+    (void)endpoint, (void)comm;
+    *lacks_addresses = false;
+    return MPID_SUCCESS;
+}
+void MPID_Endpoint_address(int endpoint, const void **address, size_t *length)
+{
+    (void)endpoint;
+    *address = "";
+    *length = 0;
+}
+int MPID_Endpoint_add_address(int endpoint, int peer, const void *address, size_t length)
+{
+    (void)endpoint, (void)peer, (void)address, (void)length;
+    return MPID_SUCCESS;
+}
+void MPID_Comm_move(MPID_Comm *comm, int endpoint)
+{
+    comm->endpoint = endpoint;
+}

@@ -1,6 +1,7 @@
 /* Receiving. A matched request counts the bytes that are `missing`, whichever way they come. */
 #include "mpid/receive.h"
 
+#include "machine/copy.h"
 #include "mpid/alloc_mem.h"
 #include "mpid/credit.h"
 #include "mpid/failure.h"
@@ -8,7 +9,6 @@
 #include "mpid/pull.h"
 #include "mpid/request.h"
 #include "mpid/self.h"
-#include "util/copy.h"
 #include "util/valgrind.h"
 
 /* What a core can count on of the last level of cache. */

@@ -45,6 +45,7 @@ void MPID_Request_begin(MPID_Request *request)
     request_begin(request);
     request->stage = STAGE_NONE;
     request->comm = NULL;
+    request->endpoint = 0;
 }
 
 void MPID_Request_complete(MPID_Request *request)

@@ -38,6 +38,7 @@ static inline void request_prepare(MPID_Request *request, int kind, const MPID_D
 {
     request->kind = kind;
     request->flags = 0;
+    request->endpoint = 0;
     request->comm = comm;
     request->data = *data;
     request->envelope = envelope;

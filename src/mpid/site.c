@@ -4,7 +4,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "include/mpid_meet.h"
+#include "include/mpid.h"
 #include "mpid/channel_module.h"
 #include "util/hash.h"
 

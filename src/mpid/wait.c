@@ -3,7 +3,7 @@
  * With more ranks awake than CPUs there is no spinning, since the awaited rank may need this CPU.
  * And when yields take long, they have gone to somebody who keeps the CPU for a whole time slice;
  * a sleeper gets it back sooner, so then there is no yielding for a while. */
-#include "include/mpid_hang.h"
+#include "include/mpid.h"
 #include "mpid/credit.h"
 #include "mpid/failure.h"
 #include "mpid/hang/stall.h"

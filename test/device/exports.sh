@@ -10,8 +10,6 @@ grep -qx MPID_Memory_register exported || fail "MPID_Memory_register is missing"
 
 {
     echo '#include <mpid.h>'
-    echo '#include <mpid_hang.h>'
-    echo '#include <mpid_meet.h>'
     echo 'const void *all[] = {'
     sed 's/.*/\&&,/' exported
     echo '};'

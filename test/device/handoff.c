@@ -1,10 +1,10 @@
 /* Copies to and from another core: every way, length and alignment moves the same bytes, and no
  * others. */
-// test: abis=mpich sources=util/handoff.c,util/copy.c
-#include "util/handoff.h"
+// test: abis=mpich sources=machine/handoff.c,machine/copy.c
+#include "machine/handoff.h"
 
 #include "../support/check.h"
-#include "util/copy.h"
+#include "machine/copy.h"
 
 enum { ROUNDS = 3000, SHORT = 9000, LONG = 70000, LONGEST = 600000, MARGIN = 130 };
 

@@ -20,9 +20,9 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 
+#include "machine/handoff.h"
 #include "mpi/coll/stamp.h"
 #include "mpi/coll/team.h"
-#include "util/handoff.h"
 
 enum {
     ARENA_DEPTH = 8,

@@ -6,8 +6,8 @@
  */
 #include "mpi/coll/exchange.h"
 
+#include "machine/copy.h"
 #include "mpi/coll/tree.h"
-#include "util/copy.h"
 
 /* Partial results of this size stay in the first-level cache. */
 enum { REDUCTION_CHUNK_BYTES = 4 * KIB, PACKING_BATCH_BYTES = 8 * KIB };

@@ -1,6 +1,6 @@
 #include "mpi/coll/explain.h"
 
-#include "include/mpid_hang.h"
+#include "include/mpid.h"
 #include "mpi/coll/coll.h"
 #include "mpi/coll/collective.h"
 #include "mpi/core/search.h"

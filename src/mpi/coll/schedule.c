@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "include/mpid_hang.h"
+#include "include/mpid.h"
 #include "mpi/coll/explain.h"
 #include "mpi/comm/comm.h"
 

@@ -5,10 +5,10 @@
 
 #include <sched.h>
 
-#include "include/mpid_hang.h"
+#include "include/mpid.h"
+#include "machine/copy.h"
 #include "mpi/coll/explain.h"
 #include "mpi/coll/tree.h"
-#include "util/copy.h"
 
 static bool all_have_posted(void *argument)
 {

@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "generated/comm.h"
-#include "include/mpid_meet.h"
+#include "include/mpid.h"
 #include "mpi/coll/coll.h"
 #include "mpi/comm/construct.h"
 #include "mpi/errhan/errhan.h"

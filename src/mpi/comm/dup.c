@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "generated/comm.h"
-#include "include/mpid_hang.h"
+#include "include/mpid.h"
 #include "mpi/attr/attr.h"
 #include "mpi/coll/coll.h"
 #include "mpi/comm/construct.h"

@@ -2,7 +2,7 @@
 #ifndef SLUICE_MPIR_EXPLAIN_H
 #define SLUICE_MPIR_EXPLAIN_H
 
-#include "include/mpid_hang.h"
+#include "include/mpid.h"
 
 extern const MPID_Explainer MPIR_explainer;
 

@@ -11,7 +11,7 @@
 
 #include "generated/comm.h"
 #include "generated/dynamic.h"
-#include "include/mpid_meet.h"
+#include "include/mpid.h"
 #include "mpi/coll/coll.h"
 #include "mpi/comm/construct.h"
 #include "mpi/dynamic/dynamic.h"

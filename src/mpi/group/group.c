@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "generated/group.h"
-#include "include/mpid_meet.h"
+#include "include/mpid.h"
 #include "mpi/core/error.h"
 
 typedef struct MPIR_Group_member {

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "generated/pt2pt.h"
-#include "include/mpid_hang.h"
+#include "include/mpid.h"
 #include "mpi/core/registration.h"
 #include "mpi/pt2pt/transfer.h"
 #include "util/list.h"

@@ -1,7 +1,7 @@
 /* Probing for a message, and receiving one that a probe has claimed. */
 #include "generated/pt2pt.h"
 #include "generated/request.h"
-#include "include/mpid_hang.h"
+#include "include/mpid.h"
 #include "mpi/pt2pt/message.h"
 #include "mpi/pt2pt/transfer.h"
 

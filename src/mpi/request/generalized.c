@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "generated/request.h"
-#include "include/mpid_hang.h"
+#include "include/mpid.h"
 #include "mpi/core/error.h"
 #include "mpi/request/request.h"
 

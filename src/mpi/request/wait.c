@@ -1,6 +1,6 @@
 /* Waiting for requests, testing them, and looking at them: one, any, all or some of a list. */
 #include "generated/request.h"
-#include "include/mpid_hang.h"
+#include "include/mpid.h"
 #include "mpi/core/error.h"
 #include "mpi/request/request.h"
 

@@ -1,6 +1,6 @@
 /* Passive-target epochs. */
 #include "generated/rma.h"
-#include "include/mpid_hang.h"
+#include "include/mpid.h"
 #include "mpi/rma/packet.h"
 
 typedef struct Turn {

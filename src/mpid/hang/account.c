@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "include/mpid_hang.h"
+#include "include/mpid.h"
 #include "mpid/comm.h"
 #include "mpid/hang/caller.h"
 #include "mpid/outbox.h"

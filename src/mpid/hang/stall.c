@@ -9,7 +9,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "include/mpid_hang.h"
+#include "include/mpid.h"
 #include "mpid/channels/shm/shm.h"
 #include "mpid/credit.h"
 #include "mpid/hang/account.h"

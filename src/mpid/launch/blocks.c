@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "include/mpid.h"
-#include "include/mpid_hang.h"
 #include "mpid/launch/launch.h"
 #include "mpid/settings.h"
 #include "pmi/block_syntax.h"

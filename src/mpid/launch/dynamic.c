@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "include/mpid_meet.h"
+#include "include/mpid.h"
 #include "mpid/failure.h"
 #include "mpid/launch/launch.h"
 #include "mpid/network.h"

@@ -10,9 +10,9 @@
 #ifndef SLUICE_SHM_SEGMENT_H
 #define SLUICE_SHM_SEGMENT_H
 
+#include "machine/handoff.h"
 #include "mpid/channels/shm/shm.h"
 #include "util/basics.h"
-#include "util/handoff.h"
 
 enum { MAX_LANES = 8, WORD_COUNT = 512, MAX_LOCAL_RANKS = 4096, MAX_CPUS = 1024 };
 /* Processors fetch lines in pairs, so what is written by different ranks lies this far apart. */

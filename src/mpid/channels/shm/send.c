@@ -5,8 +5,8 @@
  * stamp before the receiver can come to it. It does so many at a time, which also takes the lines
  * back from the receiver's cache at once, instead of one miss a packet. A prefetch would not: some
  * processors ignore it for a line that they hold for reading. */
+#include "machine/copy.h"
 #include "mpid/channels/shm/segment.h"
-#include "util/copy.h"
 
 enum { LINES_BLANKED_AT_ONCE = 16, LINES_FOR_A_BURST = 64 };
 /* Longer data prefers a lane, which lets more packets be under way. */

@@ -1,4 +1,4 @@
-#include "util/copy.h"
+#include "machine/copy.h"
 
 #include "util/basics.h"
 

@@ -1,8 +1,8 @@
 /* Copies between a buffer and its packed form. */
 #include <string.h>
 
-#include "mpid/layout/layout.h"
-#include "util/copy.h"
+#include "machine/copy.h"
+#include "mpid/buffer/layout.h"
 
 /* For functions that are fast only because some of their arguments are constants. */
 #define SPECIALIZED static inline __attribute__((always_inline))

@@ -1,7 +1,7 @@
 /* Finds where a buffer's packed bytes lie in memory. */
 #include <sys/uio.h>
 
-#include "mpid/layout/layout.h"
+#include "mpid/buffer/layout.h"
 
 /* The part of a turn that holds the packed `offset`. */
 static const Part *part_at(const MPID_Layout *layout, size_t offset)

@@ -2,7 +2,7 @@
  * loops are unrolled, and a loop that carries on where its inner one stops is fused with it. */
 #include <stdlib.h>
 
-#include "mpid/layout/layout.h"
+#include "mpid/buffer/layout.h"
 
 /* A layout whose parts are still being added. Once memory has run out, adding does nothing. */
 typedef struct Draft {

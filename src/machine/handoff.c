@@ -1,9 +1,9 @@
-#include "util/handoff.h"
+#include "machine/handoff.h"
 
 #include <stdatomic.h>
 
+#include "machine/copy.h"
 #include "util/basics.h"
-#include "util/copy.h"
 
 /* Times are scaled to those of a whole trial; the wait for the first line is worth LATENCY_BYTES.
  */

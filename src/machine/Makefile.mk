@@ -1,0 +1,5 @@
+util_sources += \
+    src/machine/copy.c \
+    src/machine/copy.h \
+    src/machine/handoff.c \
+    src/machine/handoff.h

@@ -1,0 +1,5 @@
+device_sources += \
+    src/mpid/buffer/compile.c \
+    src/mpid/buffer/layout.h \
+    src/mpid/buffer/pack.c \
+    src/mpid/buffer/seek.c
