@@ -1,12 +1,10 @@
 """Writes a chapter's MPI_ and PMPI_ entry points, and the prototypes of what they call."""
 
-from . import signatures
+from . import locking, signatures
 from .arguments import convert
 from .tables import Function, Parameter, all_parameters
 
 RAISES_ERRORS = ("Comm", "Win", "File", "Session")
-HELD_KINDS = ("Comm", "Datatype", "Op")
-MOST_HELD = 4
 
 
 def _for_its_abis(function: Function, code: str) -> str:
@@ -80,37 +78,27 @@ def _call(function: Function, passed: list[str]) -> list[str]:
             line, "MPIR_current_call = outer_call;"]
 
 
-def _brackets(function: Function) -> tuple[str, str]:
-    """How a call enters the library and leaves it. One that only starts something never waits."""
-    if function.flags & {"anytime", "tool"}:
-        return "ENTER_ANYTIME();", "MPID_Unlock_always();"
-    parameters = all_parameters(function)
-    starts = function.form != "PERSISTENT" and any(p.kind.handle == "Request" for p in parameters)
-    inputs = [p for p in parameters if p.length is None and not p.writes]
-    held = [p.name for p in inputs if p.kind.handle in HELD_KINDS]
-    if starts or not held:
-        return "ENTER();", "MPID_Unlock();"
-    held += ["0"] * (MOST_HELD - len(held))
-    return f"ENTER_HOLDING({', '.join(held)});", "LEAVE_HOLDING();"
-
-
-def _checked_body(function: Function) -> list[str]:
+def _checked_body(function: Function, brackets: locking.Brackets) -> list[str]:
     parameters = all_parameters(function)
     arguments = {p.name: convert(p, function) for p in parameters}
     each = arguments.values()
-    enter, leave = _brackets(function)
     lines = ["int error;", *(line for argument in each for line in argument.variables)]
-    lines += [enter]
+    lines += brackets.enter
     for parameter in sorted(parameters, key=_checking_order):
         lines += arguments[parameter.name].checks
+    lines += brackets.after_checks
     lines += _call(function, [arguments[p.name].passed for p in function.parameters])
     lines += [line for argument in each for line in argument.after]
     lines += ["if (UNLIKELY(error != MPI_SUCCESS))", "    goto fail;"]
     lines += [line for argument in each for line in argument.on_success]
     lines += ["done:", *(line for argument in each for line in argument.clean_up)]
-    lines += [leave, "return error;"]
+    lines += [*brackets.leave, "return error;"]
     lines += ["fail:", *(line for argument in each for line in argument.on_failure)]
     return [*lines, *_raise(function), "goto done;"]
+
+
+def _is_hot(function: Function) -> bool:
+    return "hot" in function.flags and not function.is_large
 
 
 def _body(function: Function) -> list[str]:
@@ -119,16 +107,28 @@ def _body(function: Function) -> list[str]:
         return [f"return ({function.result})(intptr_t){names};"]
     if "direct" in function.flags:
         return [f"return {function.implementation}({names});"]
-    return _checked_body(function)
+    if not _is_hot(function):
+        return _checked_body(function, locking.brackets(function))
+    names = ", ".join(parameter.name for parameter in all_parameters(function))
+    return ["if (UNLIKELY(MPID_threads_enabled))", f"    return threaded_{function.symbol}({names});",
+            *_checked_body(function, locking.UNLOCKED)]
+
+
+def _threaded_twin(function: Function) -> list[str]:
+    """Has all the locking of a hot call, so that a program without threads pays one test."""
+    head = f"static {signatures.public(function, 'threaded_')}"
+    body = _checked_body(function, locking.brackets(function))
+    return [f"{head} __attribute__((flatten, noinline));", head, "{",
+            *(f"    {line}" for line in body), "}"]
 
 
 def _entry_point(function: Function) -> str:
     profiled = signatures.public(function, "P")
     body = [f"    {line}" for line in _body(function)]
     alias = f'{signatures.public(function)} __attribute__((weak, alias("P{function.symbol}")));'
-    is_hot = "hot" in function.flags and not function.is_large
-    inlined = " __attribute__((flatten))" if is_hot else ""
-    lines = [f"{profiled}{inlined};", profiled, "{", *body, "}", alias]
+    inlined = " __attribute__((flatten))" if _is_hot(function) else ""
+    lines = _threaded_twin(function) if _is_hot(function) else []
+    lines += [f"{profiled}{inlined};", profiled, "{", *body, "}", alias]
     return _for_its_abis(function, "\n".join(lines)) + "\n"
 
 

@@ -65,6 +65,7 @@ int MPIR_Request_watch_f(MPIR_Request *request, MPI_Grequest_free_function *on_s
     watched->sort.start = request->sort->start ? start_watched : NULL;
     watched->sort.query = query_watched;
     watched->sort.destroy = destroy_watched;
+    watched->sort.is_parallel = false; /* the callbacks call MPI */
     request->sort = &watched->sort;
     return MPI_SUCCESS;
 }

@@ -37,6 +37,7 @@ generator = \
     maint/generator/fortran/routines.py \
     maint/generator/headers.py \
     maint/generator/kinds.py \
+    maint/generator/locking.py \
     maint/generator/signatures.py \
     maint/generator/tables.py \
     maint/mpi.h.in

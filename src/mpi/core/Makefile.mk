@@ -10,6 +10,7 @@ mpi_sources += \
     src/mpi/core/explain.h \
     src/mpi/core/held.c \
     src/mpi/core/held.h \
+    src/mpi/core/lock.h \
     src/mpi/core/object.c \
     src/mpi/core/object.h \
     src/mpi/core/registration.c \

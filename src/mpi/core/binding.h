@@ -11,6 +11,8 @@
 #include "mpi/datatype/datatype.h"
 #include "mpi/errhan/errhan.h"
 #include "mpi/init/init.h"
+#include "mpi/request/request.h"
+#include "mpi/rma/win.h"
 
 #define FAIL_IF(condition, code)   \
     do {                           \
@@ -23,22 +25,35 @@
 /* A check that --disable-error-checking leaves out. */
 #define REQUIRE(condition, code) FAIL_IF(SLUICE_ERROR_CHECKING && !(condition), code)
 
+#define ENTER_UNLOCKED() FAIL_IF(!MPIR_Is_running(), MPIR_Not_running())
+
 #define ENTER()  \
     MPID_Lock(); \
-    FAIL_IF(!MPIR_Is_running(), MPIR_Not_running())
+    ENTER_UNLOCKED()
 
 /* The same for a call that holds objects, given MPIR_MOST_HELD handles or zeros. */
 #define ENTER_HOLDING(a, b, c, d)                                                              \
     MPIR_Held held;                                                                            \
     if (MPID_threads_enabled)                                                                  \
         MPIR_Lock_and_hold(&held, (intptr_t)(a), (intptr_t)(b), (intptr_t)(c), (intptr_t)(d)); \
-    FAIL_IF(!MPIR_Is_running(), MPIR_Not_running())
+    ENTER_UNLOCKED()
 
 #define LEAVE_HOLDING() (MPID_threads_enabled ? MPIR_Let_go_and_unlock(&held) : (void)0)
 
 #define ENTER_ANYTIME() \
     MPID_Lock_always(); \
     MPIR_Set_up()
+
+/* The lock that a call marked `+parallel` takes. request.h has that of requests. */
+static inline int MPIR_Comm_lock_of(const MPIR_Comm *comm)
+{
+    return comm->device.endpoint;
+}
+
+static inline int MPIR_Win_lock_of(const MPIR_Win *win)
+{
+    return win->comm->device.endpoint;
+}
 
 #define LOOK_UP(object, KIND, handle, name, index)        \
     FAIL_IF(((object) = MPIR_FIND(KIND, handle)) == NULL, \

@@ -39,7 +39,7 @@ MPIR_COLD int MPIR_Bad_buffer(const char *name, const void *buffer, MPI_Count co
 MPIR_COLD int MPIR_Bad_in_place(const char *name);
 
 /* Calls the error handler of `owner`, and returns the code that `call` is to return. Without an
- * owner, the one given to MPIR_Blame serves, or else the default handler. */
+ * owner, the one given to MPIR_Blame serves, or else the default handler. It takes MPID_Lock. */
 MPIR_COLD int MPIR_Raise(int code, const char *call, MPIR_Object *owner);
 /* For calls that have no communicator, window, file or session among their parameters: names the
  * object whose handler gets the error that is about to be returned. It is kept alive until then. */

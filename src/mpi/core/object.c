@@ -115,7 +115,7 @@ void MPIR_Object_renew(MPIR_Object *object)
     object->handle = (int)next_generation((uint32_t)object->handle);
 }
 
-OUT_OF_LINE void MPIR_Object_destroy(MPIR_Object *object)
+static void dispose(MPIR_Object *object)
 {
     if (object->destroy)
         object->destroy(object);
@@ -123,6 +123,17 @@ OUT_OF_LINE void MPIR_Object_destroy(MPIR_Object *object)
         withdraw_handle(object);
     MPIR_Release(object->errhandler);
     free(object);
+}
+
+OUT_OF_LINE void MPIR_Object_destroy(MPIR_Object *object)
+{
+    if (!object->destroy) {
+        dispose(object);
+        return;
+    }
+    MPID_Lock();
+    dispose(object);
+    MPID_Unlock();
 }
 
 void *MPIR_Give(void *object)

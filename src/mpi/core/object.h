@@ -66,7 +66,8 @@ typedef struct MPIR_Form {
 void *MPIR_Object_new(MPIR_Kind kind, size_t size, void (*destroy)(void *object));
 /* Gives a static object its predefined handle. It is never destroyed. */
 void MPIR_Object_predefine(void *object, MPIR_Kind kind, intptr_t handle);
-/* What MPIR_Release does with the last reference. */
+/* What MPIR_Release does with the last reference. An object with a `destroy` takes MPID_Lock for
+ * it, which may let other threads into the caller's endpoint. */
 void MPIR_Object_destroy(MPIR_Object *object);
 /* Passes one of the caller's references to the program, and returns the object. */
 void *MPIR_Give(void *object);
@@ -111,15 +112,39 @@ static inline bool MPIR_Is_predefined(const void *object)
     return (uint32_t)((const MPIR_Object *)object)->handle < MPIR_HANDLE_MARK;
 }
 
-/* Both accept NULL. MPIR_Retain returns its argument. */
+/* Threads on different endpoints share datatypes and the like. The atomic orders nothing: its
+ * callers hold some endpoint's lock, and the object is destroyed under all of them. */
+static inline int64_t MPIR_Add_references(MPIR_Object *object, int change)
+{
+    if (MPID_threads_enabled)
+        return __atomic_add_fetch(&object->references, change, __ATOMIC_RELAXED);
+    return object->references += change;
+}
+
+/* Both accept NULL, and need any endpoint's lock; for a communicator or window, its own.
+ * MPIR_Retain returns its argument. */
 static inline void *MPIR_Retain(void *object)
+{
+    if (object && !MPIR_Is_predefined(object))
+        MPIR_Add_references(object, 1);
+    return object;
+}
+
+static inline void MPIR_Release(void *object)
+{
+    if (object && !MPIR_Is_predefined(object) && MPIR_Add_references(object, -1) == 0)
+        MPIR_Object_destroy(object);
+}
+
+/* The same without an atomic, for a communicator, window or file: its endpoint's lock guards it. */
+static inline void *MPIR_Retain_guarded(void *object)
 {
     if (object && !MPIR_Is_predefined(object))
         ((MPIR_Object *)object)->references++;
     return object;
 }
 
-static inline void MPIR_Release(void *object)
+static inline void MPIR_Release_guarded(void *object)
 {
     if (object && !MPIR_Is_predefined(object) && --((MPIR_Object *)object)->references == 0)
         MPIR_Object_destroy(object);

@@ -169,6 +169,7 @@ void MPIR_Blame_handler(MPIR_Errhandler *handler, MPIR_Kind kind)
 
 int MPIR_Raise(int code, const char *call, MPIR_Object *owner)
 {
+    MPID_Lock();
     MPIR_Object *culprit = blamed;
     blamed = NULL;
     if (!owner)
@@ -179,6 +180,7 @@ int MPIR_Raise(int code, const char *call, MPIR_Object *owner)
     const bool may_change = owner->kind == MPIR_KIND_FILE;
     const int changed = handle(owner, code, call);
     MPIR_Release(culprit);
+    MPID_Unlock();
     return may_change ? changed : code;
 }
 

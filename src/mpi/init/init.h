@@ -4,12 +4,13 @@
 
 #include "mpi/core/object.h"
 
-/* How many of the world model and the sessions are open. */
-extern int MPIR_users;
+/* Whether the world model or a session is open. Calls read it without a lock, so it is written
+ * only when it changes. */
+extern bool MPIR_is_running;
 
 static inline bool MPIR_Is_running(void)
 {
-    return MPIR_users > 0;
+    return MPIR_is_running;
 }
 
 /* The error for a call before init or after finalize. */

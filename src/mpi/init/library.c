@@ -17,7 +17,8 @@
 #include "mpi/pt2pt/message.h"
 #include "mpi/request/request.h"
 
-int MPIR_users;
+bool MPIR_is_running;
+static int users; /* how many of the world model and the sessions are open */
 
 void MPIR_Set_up(void)
 {
@@ -47,6 +48,7 @@ static void lock_users(void)
 
 static int start(void)
 {
+    TRY(MPIR_Request_prepare());
     TRY(MPID_Init());
     MPIR_Attr_start();
     MPIR_Publish_last_code();
@@ -69,17 +71,18 @@ int MPIR_Add_user(int thread_level)
     if (thread_level == MPI_THREAD_MULTIPLE)
         MPID_Threads_enable();
     lock_users();
-    const int error = MPIR_users == 0 ? start() : MPI_SUCCESS;
-    if (!error)
-        MPIR_users++;
+    const int error = users == 0 ? start() : MPI_SUCCESS;
+    if (!error && users++ == 0)
+        MPIR_is_running = true;
     pthread_mutex_unlock(&users_mutex);
     return error;
 }
 
 static int remove_user_and_unlock(bool with_job)
 {
-    const int error = MPIR_users == 1 ? end(with_job) : MPI_SUCCESS;
-    MPIR_users--;
+    const int error = users == 1 ? end(with_job) : MPI_SUCCESS;
+    if (--users == 0)
+        MPIR_is_running = false;
     pthread_mutex_unlock(&users_mutex);
     return error;
 }
@@ -102,7 +105,7 @@ static bool world_spans_nodes(void)
 int MPIR_Remove_world(MPIR_Comm *all)
 {
     lock_users();
-    MPI_Count most_users = MPIR_users;
+    MPI_Count most_users = users;
     const int error =
         world_spans_nodes() ? MPIR_Coll_allreduce(&most_users, 1, MPI_MAX, all) : MPI_SUCCESS;
     MPIR_Release(all);

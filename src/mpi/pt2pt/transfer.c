@@ -61,9 +61,10 @@ static inline int start_send(const void *buf, MPI_Count count, MPIR_Datatype *da
 {
     const MPID_Data data = MPIR_Data(buf, count, datatype);
     const int rank = MPIR_Rank_to_device(dest);
-    if (mode == MPID_SEND_STANDARD && (*request = MPIR_Request_done()) &&
-        MPID_Send_now(&data, rank, tag, &comm->device))
+    if (mode == MPID_SEND_STANDARD && MPID_Send_now(&data, rank, tag, &comm->device)) {
+        *request = MPIR_always_done;
         return MPI_SUCCESS;
+    }
     return send_by_request(&data, datatype, rank, tag, comm, mode, request);
 }
 
@@ -82,8 +83,7 @@ int MPIR_Issend(const void *buf, MPI_Count count, MPIR_Datatype *datatype, int d
 int MPIR_Ibsend(const void *buf, MPI_Count count, MPIR_Datatype *datatype, int dest, int tag,
                 MPIR_Comm *comm, MPIR_Request **request)
 {
-    if (!(*request = MPIR_Request_done()))
-        return MPIR_No_memory("a request");
+    *request = MPIR_always_done;
     return MPIR_Bsend(buf, count, datatype, dest, tag, comm);
 }
 

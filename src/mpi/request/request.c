@@ -8,19 +8,25 @@
 #include "util/list.h"
 
 /* Freed requests keep their place in the table of handles, ready for the next operation. While a
- * request is not the program's it counts as a part, so that no handle finds it. */
+ * request is not the program's it counts as a part, so that no handle finds it. Each endpoint's
+ * lock guards one cache, and processors fetch lines in pairs. */
 enum { MOST_KEPT = 32768 };
-static MPIR_Request *kept;
-static int kept_count;
-static MPIR_Request *always_done;
+typedef struct request_cache {
+    _Alignas(128) MPIR_Request *first;
+    int count;
+} request_cache;
+static request_cache caches[MPID_MOST_ENDPOINTS];
+
+MPIR_Request *MPIR_always_done;
 
 __attribute__((always_inline)) inline MPIR_Request *MPIR_Request_new(const MPIR_Request_sort *sort,
                                                                      void *owner)
 {
-    MPIR_Request *request = kept;
+    request_cache *cache = &caches[MPIR_Own_endpoint()];
+    MPIR_Request *request = cache->first;
     if (LIKELY(request)) {
-        kept = request->state;
-        kept_count--;
+        cache->first = request->state;
+        cache->count--;
         request->object.kind = MPIR_KIND_REQUEST;
     } else if (!(request = MPIR_Object_new(MPIR_KIND_REQUEST, sizeof *request, NULL))) {
         return NULL;
@@ -28,9 +34,12 @@ __attribute__((always_inline)) inline MPIR_Request *MPIR_Request_new(const MPIR_
     request->sort = sort;
     request->active = !sort->start;
     request->is_bare = sort->is_plain && !sort->start;
-    request->owner = MPIR_Retain(owner);
+    request->owner = MPIR_Retain_guarded(owner);
     request->datatype = NULL;
     request->state = NULL;
+    /* MPI_Start needs the endpoint before the device has seen the request. */
+    if (sort->start)
+        request->device.endpoint = (uint8_t)((MPIR_Comm *)owner)->device.endpoint;
     return request;
 }
 
@@ -40,24 +49,18 @@ int MPIR_Request_go_on(MPIR_Request *request)
     return MPI_SUCCESS;
 }
 
-OUT_OF_LINE static MPIR_Request *make_always_done(void)
+int MPIR_Request_prepare(void)
 {
     static const MPIR_Request_sort sort = {.cancel = MPIR_Request_go_on, .is_plain = true};
-    always_done = MPIR_Request_new(&sort, NULL);
-    if (always_done) {
-        always_done->is_bare = false;
-        MPID_Request_begin(&always_done->device);
-        MPID_Request_complete(&always_done->device);
-    }
-    return always_done;
+    if (!MPIR_always_done && !(MPIR_always_done = MPIR_Request_new(&sort, NULL)))
+        return MPIR_No_memory("a request");
+    MPIR_always_done->is_bare = false;
+    MPIR_always_done->device =
+        (MPID_Request){.status = {.source = MPID_ANY_SOURCE, .tag = MPID_ANY_TAG}, .done = true};
+    return MPI_SUCCESS;
 }
 
-MPIR_Request *MPIR_Request_done(void)
-{
-    return LIKELY(always_done) ? always_done : make_always_done();
-}
-
-static void discard(MPIR_Request *request)
+OUT_OF_LINE static void discard(MPIR_Request *request)
 {
     request->object.kind = MPIR_KIND_REQUEST;
     MPIR_Release(request);
@@ -65,22 +68,23 @@ static void discard(MPIR_Request *request)
 
 static void recycle(MPIR_Request *request)
 {
-    MPIR_Release(request->owner);
+    MPIR_Release_guarded(request->owner);
+    request_cache *cache = &caches[MPIR_Own_endpoint()];
     request->active = request->is_bare = false;
-    if (UNLIKELY(kept_count == MOST_KEPT)) {
+    if (UNLIKELY(cache->count == MOST_KEPT)) {
         discard(request);
         return;
     }
     MPIR_Object_renew(&request->object);
     request->object.kind = MPIR_KIND_PART;
-    request->state = kept;
-    kept = request;
-    kept_count++;
+    request->state = cache->first;
+    cache->first = request;
+    cache->count++;
 }
 
 void MPIR_Request_destroy(MPIR_Request *request)
 {
-    if (request == always_done)
+    if (request == MPIR_always_done)
         return;
     if (request->sort->destroy)
         request->sort->destroy(request);
@@ -90,14 +94,22 @@ void MPIR_Request_destroy(MPIR_Request *request)
 
 void MPIR_Request_end(void)
 {
-    while (kept) {
-        MPIR_Request *request = kept;
-        kept = request->state;
-        discard(request);
-    }
-    kept_count = 0;
-    MPIR_Release(always_done);
-    always_done = NULL;
+    for (request_cache *cache = caches; cache < caches + COUNT_OF(caches); cache++)
+        for (; cache->count > 0; cache->count--) {
+            MPIR_Request *request = cache->first;
+            cache->first = request->state;
+            discard(request);
+        }
+    MPIR_Release(MPIR_always_done);
+    MPIR_always_done = NULL;
+}
+
+int MPIR_Requests_lock_of(int count, MPIR_Request *const requests[])
+{
+    int lock = MPIR_NO_LOCK;
+    for (int i = 0; i < count && lock != MPIR_WHOLE_LOCK; i++)
+        lock = MPIR_Lock_for_both(lock, MPIR_Request_lock_of(requests[i]));
+    return lock;
 }
 
 static void set_empty(MPI_Status *status)
@@ -157,7 +169,7 @@ int MPIR_Request_conclude(MPIR_Request **request, MPI_Status *status)
         MPIR_Status_from_device(status, &done->device.status);
         recycle(done);
         *request = NULL;
-    } else if (done == always_done) {
+    } else if (done == MPIR_always_done) {
         MPIR_Status_from_device(status, &done->device.status);
         *request = NULL;
     } else if (done->active && done->sort->is_plain && done->sort->start) {

@@ -2,6 +2,7 @@
 #ifndef SLUICE_MPIR_REQUEST_H
 #define SLUICE_MPIR_REQUEST_H
 
+#include "mpi/core/lock.h"
 #include "mpi/core/object.h"
 
 /* What one sort of request does. Any of these may be NULL. */
@@ -24,6 +25,9 @@ typedef struct MPIR_Request_sort {
     void (*explain)(const MPIR_Request *request);
     bool is_plain;      /* no `query` or `finish`, and no `destroy` unless it is persistent */
     bool must_complete; /* freeing it while it is active is an error, as for collectives */
+    /* Its callbacks need only the lock of the request's endpoint, which must be its owner's: see
+     * MPID_Request_begin_on. Every call on a request of another sort takes the whole lock. */
+    bool is_parallel;
 } MPIR_Request_sort;
 
 struct MPIR_Request {
@@ -38,12 +42,11 @@ struct MPIR_Request {
 };
 
 /* Returns a request, or NULL. It is active unless its sort is persistent; the caller starts its
- * device request (MPID_Isend, MPID_Request_begin, ...). Requests need no MPIR_Give. */
+ * device request (MPID_Isend, MPID_Request_begin, ...). Requests need no MPIR_Give. The owner of a
+ * persistent one is a communicator. */
 MPIR_Request *MPIR_Request_new(const MPIR_Request_sort *sort, void *owner);
 /* A sort's `cancel`, if cancelling is allowed but never succeeds. */
 int MPIR_Request_go_on(MPIR_Request *request);
-/* The one request that stands for every send that was over when it began, or NULL. */
-MPIR_Request *MPIR_Request_done(void);
 /* Frees one that is not under way. */
 void MPIR_Request_destroy(MPIR_Request *request);
 /* Ends a request that is done, as a wait does: fills the status unless that is ignored, and frees
@@ -52,7 +55,21 @@ void MPIR_Request_destroy(MPIR_Request *request);
 int MPIR_Request_conclude(MPIR_Request **request, MPI_Status *status);
 /* The same, but the request stays as it is. */
 int MPIR_Request_query(MPIR_Request *request, MPI_Status *status);
-/* Frees those that are kept for reuse, when MPI ends. */
+/* When MPI starts and ends: make MPIR_always_done, and free it with those kept for reuse. */
+int MPIR_Request_prepare(void);
 void MPIR_Request_end(void);
+
+/* The one request that stands for every send that was over when it began. Nothing writes to it. */
+extern MPIR_Request *MPIR_always_done;
+
+/* The lock that a call on the request needs. Asking needs none. */
+static inline int MPIR_Request_lock_of(const MPIR_Request *request)
+{
+    if (!request || request == MPIR_always_done)
+        return MPIR_NO_LOCK;
+    return request->sort->is_parallel ? request->device.endpoint : MPIR_WHOLE_LOCK;
+}
+
+int MPIR_Requests_lock_of(int count, MPIR_Request *const requests[]);
 
 #endif
