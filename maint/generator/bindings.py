@@ -133,5 +133,5 @@ def _entry_point(function: Function) -> str:
 
 
 def source(chapter: str, functions: list[Function]) -> str:
-    includes = f'#include "generated/{chapter}.h"\n#include "mpi/core/binding.h"\n'
+    includes = f'#include "generated/{chapter}.h"\n#include "mpi/binding/binding.h"\n'
     return "\n".join([includes, *map(_entry_point, functions)])

@@ -1,7 +1,9 @@
 include src/mpi/attr/Makefile.mk
+include src/mpi/binding/Makefile.mk
 include src/mpi/block/Makefile.mk
 include src/mpi/coll/Makefile.mk
 include src/mpi/comm/Makefile.mk
+include src/mpi/construct/Makefile.mk
 include src/mpi/core/Makefile.mk
 include src/mpi/datatype/Makefile.mk
 include src/mpi/dynamic/Makefile.mk

@@ -4,9 +4,6 @@
 
 #include "mpi/core/object.h"
 
-/* Takes the predefined attributes from the device, once it has started. */
-void MPIR_Attr_start(void);
-
 /* Fails unless the keyval is of that kind, and is not one of those that can only be read. */
 int MPIR_Keyval_check(MPID_Attr_kind kind, int keyval);
 bool MPIR_Keyval_is_predefined(int keyval);
@@ -21,11 +18,7 @@ int MPIR_Attr_load(const void *object, const MPID_Attr *list, int keyval, void *
                    int *flag);
 int MPIR_Attr_remove(void *object, MPID_Attr **list, int keyval);
 
-/* Run the copy callbacks for a duplicate, which has no attribute after a failure; and the delete
- * callbacks, when the program frees an object. */
-int MPIR_Attr_copy_comm(MPIR_Comm *comm, MPIR_Comm *duplicate);
-int MPIR_Attr_clear_comm(MPIR_Comm *comm);
-int MPIR_Attr_copy_type(MPIR_Datatype *type, MPIR_Datatype *duplicate);
-int MPIR_Attr_clear_type(MPIR_Datatype *type);
+/* Runs the copy callbacks for a duplicate, which has no attribute after a failure. */
+int MPIR_Attr_copy(void *object, MPID_Attr *const *list, void *duplicate, MPID_Attr **copies);
 
 #endif

@@ -2,8 +2,10 @@
 #ifndef SLUICE_COLL_COLLECTIVE_H
 #define SLUICE_COLL_COLLECTIVE_H
 
+#include <limits.h>
+
 #include "mpi/coll/plan.h"
-#include "mpi/core/binding.h"
+#include "mpi/datatype/check.h"
 
 typedef struct MPIR_Coll_state {
     MPIR_Object object;

@@ -5,6 +5,7 @@
 
 #include "generated/coll.h"
 #include "mpi/coll/collective.h"
+#include "mpi/errhan/errhan.h"
 
 #define BLOCKING (&(MPIR_Form){.kind = MPIR_BLOCKING})
 
@@ -51,6 +52,22 @@ int MPIR_Coll_iallreduce(MPI_Count values[], int count, MPI_Op op, MPIR_Comm *co
     MPIR_Form form = {.kind = MPIR_NONBLOCKING, .call = call, .request = request};
     return MPIR_Allreduce(MPI_IN_PLACE, values, count, MPIR_FIND(DATATYPE, MPI_COUNT),
                           MPIR_FIND(OP, op), comm, &form);
+}
+
+int MPIR_Comm_share_error(int error, int root, MPIR_Comm *comm)
+{
+    const bool is_culprit = error && comm->device.rank == root;
+    MPI_Count device_class = is_culprit ? MPIR_Class_to_device(MPIR_Class_of(error)) : MPID_SUCCESS;
+    TRY(MPIR_Coll_allreduce(&device_class, 1, MPI_MAX, comm));
+    if (device_class == MPID_SUCCESS)
+        return error;
+    char cause[MPI_MAX_ERROR_STRING] = "";
+    MPIR_Describe(error, cause);
+    TRY(MPIR_Coll_bcast(cause, sizeof cause, root, comm));
+    if (error)
+        return error;
+    return MPIR_Error(MPIR_Class_from_device((int)device_class),
+                      "at the communicator's rank %d, %s", root, cause);
 }
 
 int MPIR_Coll_agree(MPIR_Comm *comm, int error)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "mpi/core/registration.h"
+#include "mpi/comm/registration.h"
 #include "util/list.h"
 
 enum { CHUNK_BYTES = 2 * KIB };

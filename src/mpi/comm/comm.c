@@ -5,12 +5,9 @@
 
 #include "generated/comm.h"
 #include "generated/group.h"
-#include "mpi/attr/attr.h"
-#include "mpi/coll/coll.h"
-#include "mpi/comm/construct.h"
-#include "mpi/errhan/errhan.h"
-#include "mpi/init/session.h"
-#include "mpi/pt2pt/buffer.h"
+#include "mpi/comm/comm.h"
+#include "mpi/core/error.h"
+#include "mpi/group/session.h"
 
 MPIR_Comm MPIR_world, MPIR_self;
 MPIR_Comm *MPIR_parent;
@@ -56,34 +53,6 @@ int MPIR_Comm_new(uint64_t context, MPIR_Group *group, MPIR_Group *remote_group,
     return MPI_SUCCESS;
 }
 
-int MPIR_Comm_give(MPIR_Comm **comm, MPIR_Info *info)
-{
-    const int error = *comm && info ? MPIR_Comm_set_info(*comm, info) : MPI_SUCCESS;
-    if (error)
-        MPIR_Release(*comm);
-    else
-        MPIR_Give(*comm);
-    return error;
-}
-
-int MPIR_Comm_free(MPIR_Comm **freed)
-{
-    MPIR_Comm *comm = *freed;
-    TRY(MPIR_Take_back(comm, "comm"));
-    int error = MPIR_Attr_clear_comm(comm);
-    if (!error && comm->buffer)
-        error = MPIR_Slot_clear(&comm->buffer);
-    if (error) {
-        MPIR_Give(comm);
-        return error;
-    }
-    if (comm == MPIR_parent)
-        MPIR_parent = NULL;
-    MPIR_Release(comm);
-    *freed = NULL;
-    return MPI_SUCCESS;
-}
-
 /* ---- MPI_COMM_WORLD and MPI_COMM_SELF ---- */
 
 static int start_predefined(MPIR_Comm *comm, MPI_Comm handle, const char *name, uint64_t context,
@@ -120,7 +89,7 @@ void MPIR_Comm_end_predefined(void)
     end_predefined(&MPIR_world);
 }
 
-/* ---- For the constructors ---- */
+/* ---- Questions ---- */
 
 bool MPIR_Comm_is_first_side(const MPIR_Comm *comm)
 {
@@ -128,24 +97,6 @@ bool MPIR_Comm_is_first_side(const MPIR_Comm *comm)
     const MPID_Name theirs = MPID_Peer_name(comm->remote_group->peers[0]);
     return ours.job != theirs.job ? ours.job < theirs.job : ours.rank < theirs.rank;
 }
-
-int MPIR_Comm_share_error(int error, int root, MPIR_Comm *comm)
-{
-    const bool is_culprit = error && comm->device.rank == root;
-    MPI_Count device_class = is_culprit ? MPIR_Class_to_device(MPIR_Class_of(error)) : MPID_SUCCESS;
-    TRY(MPIR_Coll_allreduce(&device_class, 1, MPI_MAX, comm));
-    if (device_class == MPID_SUCCESS)
-        return error;
-    char cause[MPI_MAX_ERROR_STRING] = "";
-    MPIR_Describe(error, cause);
-    TRY(MPIR_Coll_bcast(cause, sizeof cause, root, comm));
-    if (error)
-        return error;
-    return MPIR_Error(MPIR_Class_from_device((int)device_class),
-                      "at the communicator's rank %d, %s", root, cause);
-}
-
-/* ---- Questions ---- */
 
 int MPIR_Comm_size(MPIR_Comm *comm, int *size)
 {

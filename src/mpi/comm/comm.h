@@ -45,14 +45,20 @@ void MPIR_Comm_end_predefined(void);
 /* What MPI_Comm_get_parent gives: NULL if the job was not spawned, or once it is freed. */
 extern MPIR_Comm *MPIR_parent;
 
-/* Collective: MPI_Comm_dup without attributes, hints or topology, and MPI_Comm_split. The caller
- * has the only reference, to release or to give to the program. */
-int MPIR_Comm_clone(MPIR_Comm *comm, MPIR_Comm **clone);
-int MPIR_Comm_partition(MPIR_Comm *comm, int64_t color, int key, MPIR_Comm **part);
+/* Makes one without any message. It takes references of its own to the groups and the handler;
+ * `remote_group` and `errhandler` may be NULL. The caller has the only reference to the result. */
+int MPIR_Comm_new(uint64_t context, MPIR_Group *group, MPIR_Group *remote_group,
+                  MPIR_Errhandler *errhandler, MPIR_Comm **comm);
 
-/* Collective: if `error` at `root` is one, returns it there and its like on every other rank.
- * It waits for all ranks, so that a dead one makes it fail on all. */
-int MPIR_Comm_share_error(int error, int root, MPIR_Comm *comm);
+/* Takes the predefined attributes from the device, once it has started. */
+void MPIR_Attr_start(void);
+
+/* Run the attributes' copy callbacks for a duplicate, and their delete callbacks. */
+int MPIR_Attr_copy_comm(MPIR_Comm *comm, MPIR_Comm *duplicate);
+int MPIR_Attr_clear_comm(MPIR_Comm *comm);
+
+/* True on one side of an intercommunicator and false on the other, for breaking ties. */
+bool MPIR_Comm_is_first_side(const MPIR_Comm *comm);
 
 static inline bool MPIR_Comm_is_inter(const MPIR_Comm *comm)
 {

@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "generated/comm.h"
-#include "mpi/comm/construct.h"
+#include "mpi/comm/comm.h"
+#include "mpi/core/error.h"
 #include "mpi/info/info.h"
 
 static const char *const assertions[] = {

@@ -4,8 +4,6 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-#include "mpi/datatype/datatype.h"
-
 #define CLASS_PAIR(error_class, device_class) {error_class, device_class},
 static const struct {
     int error_class, device_class;
@@ -115,17 +113,6 @@ int MPIR_Bad_object(int error_class, const char *name, MPI_Count index, const vo
 {
     return MPIR_Error(error_class, "%s (%#x) %s", label_of(name, index).text,
                       MPIR_HANDLE(unsigned, object), fault);
-}
-
-int MPIR_Bad_buffer(const char *name, const void *buffer, MPI_Count count,
-                    const MPIR_Datatype *datatype)
-{
-    MPI_Count bytes;
-    if (__builtin_mul_overflow(count, datatype->size, &bytes))
-        return MPIR_Error(MPI_ERR_COUNT, "%s (%p) cannot hold %lld elements of %lld bytes", name,
-                          buffer, (long long)count, (long long)datatype->size);
-    return MPIR_Error(MPI_ERR_BUFFER, "%s is NULL, but must hold %lld bytes", name,
-                      (long long)bytes);
 }
 
 int MPIR_Bad_in_place(const char *name)

@@ -34,8 +34,6 @@ MPIR_COLD int MPIR_Bad_rank(int error_class, const char *name, int rank, int siz
 MPIR_COLD int MPIR_Bad_handle(MPIR_Kind kind, const char *name, MPI_Count index, intptr_t handle);
 MPIR_COLD int MPIR_Bad_object(int error_class, const char *name, MPI_Count index,
                               const void *object, const char *fault);
-MPIR_COLD int MPIR_Bad_buffer(const char *name, const void *buffer, MPI_Count count,
-                              const MPIR_Datatype *datatype);
 MPIR_COLD int MPIR_Bad_in_place(const char *name);
 
 /* Calls the error handler of `owner`, and returns the code that `call` is to return. Without an

@@ -3,6 +3,9 @@ mpi_sources += \
     src/generated/datatype.c \
     src/mpi/core/name.h \
     src/mpi/datatype/arrays.c \
+    src/mpi/datatype/attributes.c \
+    src/mpi/datatype/check.c \
+    src/mpi/datatype/check.h \
     src/mpi/datatype/constructors.c \
     src/mpi/datatype/datatype.c \
     src/mpi/datatype/datatype.h \

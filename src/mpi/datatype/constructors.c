@@ -1,6 +1,5 @@
 /* The constructors that take a list of blocks, or a rule for one. */
 #include "generated/datatype.h"
-#include "mpi/attr/attr.h"
 #include "mpi/datatype/recipe.h"
 
 int MPIR_Type_contiguous(MPI_Count count, MPIR_Datatype *oldtype, MPIR_Datatype **newtype,

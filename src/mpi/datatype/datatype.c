@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "generated/datatype.h"
-#include "mpi/attr/attr.h"
 #include "mpi/core/error.h"
 #include "mpi/core/name.h"
 #include "mpi/datatype/recipe.h"

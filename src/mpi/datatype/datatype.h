@@ -66,6 +66,10 @@ void MPIR_Datatype_set_up(void);
 /* Returns an empty datatype with one reference, or NULL. */
 MPIR_Datatype *MPIR_Datatype_new(void);
 
+/* Run the attributes' copy callbacks for a duplicate, and their delete callbacks. */
+int MPIR_Attr_copy_type(MPIR_Datatype *type, MPIR_Datatype *duplicate);
+int MPIR_Attr_clear_type(MPIR_Datatype *type);
+
 /* For messages: its name, or "a derived datatype". */
 const char *MPIR_Datatype_describe(const MPIR_Datatype *type);
 

@@ -1,8 +1,8 @@
 /* Between bytes and the values that they hold. Each of these descends through the members. */
 #include "generated/datatype.h"
 #include "mpi/core/error.h"
+#include "mpi/core/status.h"
 #include "mpi/datatype/datatype.h"
-#include "mpi/request/status.h"
 
 typedef enum Measure { BYTES, ELEMENTS } Measure;
 

@@ -5,7 +5,7 @@
 
 #include <poll.h>
 
-#include "mpi/comm/construct.h"
+#include "mpi/construct/construct.h"
 
 /* A deadline is a time of clock_now_ns. */
 #define MPIR_NEVER UINT64_MAX

@@ -13,7 +13,7 @@
 #include "generated/dynamic.h"
 #include "include/mpid.h"
 #include "mpi/coll/coll.h"
-#include "mpi/comm/construct.h"
+#include "mpi/construct/construct.h"
 #include "mpi/dynamic/dynamic.h"
 #include "mpi/dynamic/port.h"
 #include "mpi/errhan/errhan.h"

@@ -5,8 +5,6 @@
 #include "generated/info.h"
 
 void MPIR_Info_set_up(void);
-/* Fills MPI_INFO_ENV, once the job is known. */
-int MPIR_Info_fill_environment(int thread_level);
 
 /* An empty one, of which the caller has the only reference; or NULL. */
 MPIR_Info *MPIR_Info_new(void);

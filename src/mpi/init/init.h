@@ -34,4 +34,7 @@ int MPIR_Thread_level_offered(int required);
 const char *MPIR_Thread_level_name(int level);
 int MPIR_Thread_level_named(const char *name);
 
+/* Fills MPI_INFO_ENV, once the job is known. */
+int MPIR_Info_fill_environment(int thread_level);
+
 #endif

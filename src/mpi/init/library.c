@@ -2,15 +2,14 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "mpi/attr/attr.h"
 #include "mpi/coll/coll.h"
 #include "mpi/comm/comm.h"
-#include "mpi/core/explain.h"
 #include "mpi/datatype/datatype.h"
 #include "mpi/dynamic/dynamic.h"
 #include "mpi/errhan/errhan.h"
 #include "mpi/group/group.h"
 #include "mpi/info/info.h"
+#include "mpi/init/explain.h"
 #include "mpi/init/init.h"
 #include "mpi/op/op.h"
 #include "mpi/pt2pt/buffer.h"

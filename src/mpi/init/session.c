@@ -1,6 +1,5 @@
 /* Sessions. */
-#include "mpi/init/session.h"
-
+#include "mpi/group/session.h"
 #include "generated/init.h"
 #include "mpi/errhan/errhan.h"
 #include "mpi/info/info.h"

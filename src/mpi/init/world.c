@@ -3,9 +3,8 @@
 #include <stdio.h>
 
 #include "generated/init.h"
-#include "mpi/attr/attr.h"
 #include "mpi/coll/coll.h"
-#include "mpi/comm/construct.h"
+#include "mpi/comm/comm.h"
 #include "mpi/core/error.h"
 #include "mpi/dynamic/dynamic.h"
 #include "mpi/info/info.h"

@@ -3,9 +3,9 @@
 
 #include "generated/coll.h"
 #include "mpi/coll/coll.h"
+#include "mpi/core/status.h"
 #include "mpi/io/transfer.h"
 #include "mpi/request/request.h"
-#include "mpi/request/status.h"
 
 typedef struct Access {
     File_transfer transfer;

@@ -7,6 +7,7 @@
 
 #include "generated/io.h"
 #include "mpi/coll/coll.h"
+#include "mpi/construct/construct.h"
 #include "mpi/errhan/errhan.h"
 #include "mpi/info/info.h"
 #include "mpi/io/file.h"

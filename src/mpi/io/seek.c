@@ -1,5 +1,6 @@
 /* Moving the two file pointers, and asking where they are. */
 #include "generated/io.h"
+#include "mpi/coll/coll.h"
 #include "mpi/io/file.h"
 
 /* Moves `position` as a seek does. */

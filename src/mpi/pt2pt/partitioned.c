@@ -8,7 +8,7 @@
 
 #include "generated/pt2pt.h"
 #include "include/mpid.h"
-#include "mpi/core/registration.h"
+#include "mpi/comm/registration.h"
 #include "mpi/pt2pt/transfer.h"
 #include "util/list.h"
 

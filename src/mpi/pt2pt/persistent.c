@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "generated/pt2pt.h"
-#include "mpi/core/registration.h"
+#include "mpi/comm/registration.h"
 #include "mpi/pt2pt/buffer.h"
 #include "mpi/pt2pt/transfer.h"
 

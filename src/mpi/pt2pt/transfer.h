@@ -4,9 +4,9 @@
 
 #include "mpi/comm/comm.h"
 #include "mpi/core/error.h"
+#include "mpi/core/status.h"
 #include "mpi/datatype/datatype.h"
 #include "mpi/request/request.h"
-#include "mpi/request/status.h"
 
 extern const MPIR_Request_sort MPIR_transfer;
 

@@ -5,5 +5,4 @@ mpi_sources += \
     src/mpi/request/request.c \
     src/mpi/request/request.h \
     src/mpi/request/status.c \
-    src/mpi/request/status.h \
     src/mpi/request/wait.c

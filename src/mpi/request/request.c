@@ -4,7 +4,7 @@
 #include "generated/request.h"
 #include "mpi/comm/comm.h"
 #include "mpi/core/error.h"
-#include "mpi/request/status.h"
+#include "mpi/core/status.h"
 #include "util/list.h"
 
 /* Freed requests keep their place in the table of handles, ready for the next operation. While a

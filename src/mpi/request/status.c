@@ -1,9 +1,8 @@
 /* Reading and setting the fields of a status, and its Fortran forms. */
-#include "mpi/request/status.h"
-
 #include <string.h>
 
 #include "generated/request.h"
+#include "mpi/core/status.h"
 
 int MPIR_Test_cancelled(const MPI_Status *status, int *flag)
 {

@@ -1,6 +1,7 @@
 /* The calls on single values, which programs make counters and locks of. A mapped word takes a
  * short way, on which its size is a constant; all else takes the way of any accumulate. */
 #include "generated/rma.h"
+#include "mpi/datatype/check.h"
 #include "mpi/rma/packet.h"
 
 static int check_value(const char *name, const void *buffer, const MPIR_Datatype *type)

@@ -4,7 +4,7 @@
 #include <sys/uio.h>
 
 #include "generated/rma.h"
-#include "mpi/core/registration.h"
+#include "mpi/comm/registration.h"
 #include "mpi/rma/win.h"
 
 typedef struct Region {

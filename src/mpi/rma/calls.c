@@ -1,6 +1,6 @@
 /* The calls that move data, each with its form that gives a request. */
 #include "generated/rma.h"
-#include "mpi/core/binding.h"
+#include "mpi/datatype/check.h"
 #include "mpi/request/request.h"
 #include "mpi/rma/access.h"
 #include "mpi/rma/transfer.h"

@@ -4,7 +4,8 @@
 
 #include "generated/rma.h"
 #include "mpi/coll/coll.h"
-#include "mpi/core/binding.h"
+#include "mpi/construct/construct.h"
+#include "mpi/core/narrow.h"
 #include "mpi/errhan/errhan.h"
 #include "mpi/info/info.h"
 #include "mpi/rma/packet.h"

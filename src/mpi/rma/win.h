@@ -110,6 +110,8 @@ struct MPIR_Win {
     char name[MPI_MAX_OBJECT_NAME];
 };
 
+int MPIR_Win_size(const MPIR_Win *win);
+
 static inline MPIR_Target *MPIR_Win_self(const MPIR_Win *win)
 {
     return &win->targets[win->rank];

@@ -1,5 +1,6 @@
 /* Cartesian topologies: grids whose ranks are numbered with the last dimension running fastest. */
 #include "generated/topo.h"
+#include "mpi/construct/construct.h"
 #include "mpi/topo/topology.h"
 
 /* How far apart the ranks of neighbours along a dimension are. */

@@ -6,6 +6,7 @@
 #include "generated/topo.h"
 #include "mpi/coll/blocks.h"
 #include "mpi/coll/coll.h"
+#include "mpi/construct/construct.h"
 #include "mpi/topo/topology.h"
 
 #if MPIR_ABI_IS_MPICH

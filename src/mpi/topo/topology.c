@@ -4,7 +4,8 @@
 #include <string.h>
 
 #include "generated/topo.h"
-#include "mpi/core/binding.h"
+#include "mpi/construct/construct.h"
+#include "mpi/core/error.h"
 
 int topology_attach(MPIR_Comm *comm, int kind, size_t integers)
 {

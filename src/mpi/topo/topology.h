@@ -52,4 +52,8 @@ int check_ranks(const char *name, const int ranks[], int count, int size);
 /* Checks that the array is there, and copies as many of the values as it has `room` for. */
 int copy_out(const char *name, int array[], int room, const int values[], int count);
 
+/* How many neighbours a communicator's topology gives this rank; 0 if it has none. */
+int MPIR_Comm_indegree(const MPIR_Comm *comm);
+int MPIR_Comm_outdegree(const MPIR_Comm *comm);
+
 #endif

@@ -1,5 +1,5 @@
 /* Finds objects by going through all handles, so that nothing is kept up for a report's sake. */
-#include "mpi/core/explain.h"
+#include "mpi/init/explain.h"
 
 #include <stdio.h>
 

@@ -4,7 +4,7 @@
 
 #include "generated/comm.h"
 #include "mpi/coll/coll.h"
-#include "mpi/comm/construct.h"
+#include "mpi/construct/construct.h"
 
 typedef struct ballot {
     uint64_t context;

@@ -8,8 +8,8 @@
 #include "generated/init.h"
 #include "mpi/core/error.h"
 #include "mpi/group/group.h"
+#include "mpi/group/session.h"
 #include "mpi/info/info.h"
-#include "mpi/init/session.h"
 
 #define WORLD "mpi://WORLD"
 #define SELF "mpi://SELF"

@@ -1,4 +1,4 @@
-#include "mpi/core/held.h"
+#include "mpi/binding/held.h"
 
 static _Thread_local MPIR_Held *innermost __attribute__((tls_model("initial-exec")));
 

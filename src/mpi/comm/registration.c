@@ -1,4 +1,4 @@
-#include "mpi/core/registration.h"
+#include "mpi/comm/registration.h"
 
 #include <stdlib.h>
 #include <sys/uio.h>

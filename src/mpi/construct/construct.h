@@ -10,10 +10,11 @@
 #include "mpi/comm/comm.h"
 #include "mpi/core/error.h"
 
-/* Makes one without any message. It takes references of its own to the groups and the handler;
- * `remote_group` and `errhandler` may be NULL. The caller has the only reference to the result. */
-int MPIR_Comm_new(uint64_t context, MPIR_Group *group, MPIR_Group *remote_group,
-                  MPIR_Errhandler *errhandler, MPIR_Comm **comm);
+/* Collective: MPI_Comm_dup without attributes, hints or topology, and MPI_Comm_split. The caller
+ * has the only reference, to release or to give to the program. */
+int MPIR_Comm_clone(MPIR_Comm *comm, MPIR_Comm **clone);
+int MPIR_Comm_partition(MPIR_Comm *comm, int64_t color, int key, MPIR_Comm **part);
+
 /* Ends a constructor: applies the hints in `info`, which may be NULL, and passes *comm, which may
  * be NULL too, to the program. After a failure it is released. */
 int MPIR_Comm_give(MPIR_Comm **comm, MPIR_Info *info);
@@ -23,9 +24,6 @@ int MPIR_Comm_give(MPIR_Comm **comm, MPIR_Info *info);
 int MPIR_Comm_refuse_part(MPIR_Comm *comm, int error);
 /* Fails unless all the group's members are in the communicator's own group. */
 int MPIR_Comm_check_subgroup(MPIR_Comm *comm, const MPIR_Group *group);
-
-/* True on one side of an intercommunicator and false on the other, for breaking ties. */
-bool MPIR_Comm_is_first_side(const MPIR_Comm *comm);
 
 /* How the leaders of two groups talk before there is a communicator between them. Both call
  * `exchange` at the same step, and each knows how many bytes the other sends. */

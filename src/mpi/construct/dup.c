@@ -3,9 +3,8 @@
 
 #include "generated/comm.h"
 #include "include/mpid.h"
-#include "mpi/attr/attr.h"
 #include "mpi/coll/coll.h"
-#include "mpi/comm/construct.h"
+#include "mpi/construct/construct.h"
 #include "mpi/request/request.h"
 
 /* Rank 0 of each group proposes a context id. An allreduce to which the others add 0 spreads it,

@@ -5,14 +5,16 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "mpi/binding/held.h"
 #include "mpi/comm/comm.h"
 #include "mpi/core/error.h"
-#include "mpi/core/held.h"
-#include "mpi/datatype/datatype.h"
+#include "mpi/core/narrow.h"
+#include "mpi/datatype/check.h"
 #include "mpi/errhan/errhan.h"
 #include "mpi/init/init.h"
 #include "mpi/request/request.h"
 #include "mpi/rma/win.h"
+#include "mpi/topo/topology.h"
 
 #define FAIL_IF(condition, code)   \
     do {                           \
@@ -91,19 +93,6 @@ static inline void MPIR_Scratch_free(MPIR_Scratch *scratch)
         free(scratch->heap);
 }
 
-static inline int MPIR_Narrow(MPI_Count value)
-{
-    return value == (int)value ? (int)value : MPI_UNDEFINED;
-}
-
-/* NULL is MPI_BOTTOM, and so is right with a datatype that holds addresses. */
-static inline bool MPIR_Is_buffer(const void *buffer, MPI_Count count, const MPIR_Datatype *type)
-{
-    MPI_Count bytes;
-    return !__builtin_mul_overflow(count, type->size, &bytes) &&
-           (buffer != NULL || bytes == 0 || type->true_lb != 0);
-}
-
 static inline bool MPIR_Is_intercomm_root(const MPIR_Comm *comm, int root)
 {
     return MPIR_Comm_is_inter(comm) && (root == MPI_ROOT || root == MPI_PROC_NULL);
@@ -115,10 +104,5 @@ static inline void MPIR_Blame_null_file(const MPIR_Object *file)
     if (!file && MPIR_Is_running())
         MPIR_Blame(&MPIR_null_file);
 }
-
-/* How many neighbours a communicator's topology gives this rank; 0 if it has none. */
-int MPIR_Comm_indegree(const MPIR_Comm *comm);
-int MPIR_Comm_outdegree(const MPIR_Comm *comm);
-int MPIR_Win_size(const MPIR_Win *win);
 
 #endif

@@ -54,24 +54,6 @@ static int describe(MPIR_Info *info, const void *subject)
     return MPIR_Info_set_memory_kinds(info);
 }
 
-int MPIR_Info_set_memory_kinds(MPIR_Info *info)
-{
-    return MPIR_Info_set(info, "mpi_memory_alloc_kinds", "mpi,system");
-}
-
-bool MPIR_Are_host_memory_kinds(const char *kinds)
-{
-    for (const char *kind = kinds; *kind; kind += *kind == ',') {
-        const size_t length = strcspn(kind, ":,"); /* a restrictor may follow */
-        const bool is_mpi = length == strlen("mpi") && strncmp(kind, "mpi", length) == 0;
-        const bool is_system = length == strlen("system") && strncmp(kind, "system", length) == 0;
-        if (!is_mpi && !is_system)
-            return false;
-        kind += strcspn(kind, ",");
-    }
-    return true;
-}
-
 int MPIR_Info_fill_environment(int thread_level)
 {
     MPIR_Info *info = MPIR_FIND(INFO, MPI_INFO_ENV);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "generated/comm.h"
-#include "mpi/comm/construct.h"
+#include "mpi/construct/construct.h"
 #include "mpi/errhan/errhan.h"
 #include "util/hash.h"
 

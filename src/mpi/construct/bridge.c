@@ -12,7 +12,7 @@
 #include "generated/comm.h"
 #include "include/mpid.h"
 #include "mpi/coll/coll.h"
-#include "mpi/comm/construct.h"
+#include "mpi/construct/construct.h"
 #include "mpi/errhan/errhan.h"
 #include "util/list.h"
 

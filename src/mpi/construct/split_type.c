@@ -5,9 +5,9 @@
 
 #include "generated/comm.h"
 #include "mpi/coll/coll.h"
-#include "mpi/comm/construct.h"
+#include "mpi/construct/construct.h"
+#include "mpi/group/session.h"
 #include "mpi/info/info.h"
-#include "mpi/init/session.h"
 #include "util/hash.h"
 
 #define RESOURCE_KEY "mpi_hw_resource_type"
