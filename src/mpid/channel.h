@@ -35,12 +35,9 @@ typedef struct channel_packet {
 typedef struct channel_traits {
     size_t pack_piece; /* if less than the channel's */
     /* RDMA. Sends the head and offers all the data, borrowed, for the receiver to read; or returns
-     * false, as for memory that cannot be registered. There the packet is delivered with a length
-     * of 0 and the offer as its data, which lives until it is taken or declined, its link fails, or
-     * `close`.
-     */
+     * false, as for memory that cannot be registered. It arrives through the host's `offered`. */
     bool (*offer)(void *link, const channel_packet *packet);
-    /* Borrows `lender`, reads the data and then calls the host's `taken`; or returns false. */
+    /* Borrows `lender`, reads all the data and then calls the host's `taken`; or returns false. */
     bool (*take)(void *offer, void *to, void *memory_handle, void *lender);
     void (*decline)(void *offer);
     /* The device has given the peer up. The channel tells it so, and gives all loans back. */
@@ -53,9 +50,9 @@ typedef struct channel_host {
     /* A packet has arrived. `head` is aligned to 8; it and `data` need live only for the call.
      * Returns true if the caller has what it waits for, a hint that `poll` may return now. */
     bool (*deliver)(int peer, uint8_t kind, const void *head, const void *data, size_t length);
-    /* Where the data of an awaited packet will end up, or NULL if that is not known. A channel
-     * may put the bytes there itself, ahead of its turn, and then passes that address to `deliver`.
-     */
+    /* Where the data of an awaited packet will end up, or NULL if that is not known or has no room
+     * for `length`. A channel may put that many bytes there itself, ahead of their turn, and then
+     * passes that address to `deliver`. */
     void *(*place)(int peer, uint8_t kind, const void *head, size_t length, void **memory_handle);
     /* `send` calls `borrow` if it goes on reading a packet's data after it returns, or if the
      * packet cannot arrive without later calls of `poll`. Each call is followed by one of
@@ -83,6 +80,9 @@ typedef struct channel_host {
     size_t register_limit;   /* the most that a channel may pin for the program's buffers */
     /* As `lost`, for a peer that lives, but has said that it closes the link. */
     void (*closed)(int peer, const char *why);
+    /* As `deliver`, for a packet from `offer`. `take` will write `length` bytes, whatever the head
+     * says. The offer lives until it is taken or declined, its link fails, or `close`. */
+    void (*offered)(int peer, uint8_t kind, const void *head, void *offer, size_t length);
 } channel_host;
 
 /* For a channel that gains by knowing buffers in advance. */
@@ -120,8 +120,9 @@ typedef struct channel_workers {
     int (*connect)(void *worker, int peer, const void *address, size_t length, void **link);
     bool (*poll)(void *worker);
     bool (*arm)(void *worker, int *descriptor);
-    /* Comes before `close`, for each worker in turn: sees its packets off. From then on the host
-     * is called only from `poll`, except that `close` may give loans back. */
+    /* Comes before `close`, for each worker in turn, and does not wait. From then on the host is
+     * called only from `poll`, except that `close` may give loans back. The `fence` of `close` must
+     * poll all workers. */
     void (*drain)(void *worker);
 } channel_workers;
 

@@ -9,13 +9,6 @@
 #include "mpid/send.h"
 #include "util/limit.h"
 
-static bool receive_on_readable(peer *from, const packet_offer *head, const void *channel_offer)
-{
-    packet_offer offer = *head;
-    offer.address = (uintptr_t)channel_offer;
-    return receive_on_offer(from, &offer, "", 0);
-}
-
 OUT_OF_LINE static bool dispatch(peer *from, uint8_t kind, const void *head, const void *data,
                                  size_t length)
 {
@@ -27,8 +20,6 @@ OUT_OF_LINE static bool dispatch(peer *from, uint8_t kind, const void *head, con
         return receive_on_eager(from, &eager->envelope, eager->length, data, length);
     case PACKET_OFFER:
         return receive_on_offer(from, head, data, length);
-    case PACKET_READABLE:
-        return receive_on_readable(from, head, data);
     case PACKET_MORE:
         return receive_on_more(from, data, length);
     case PACKET_DATA:
@@ -104,6 +95,21 @@ static void *place(int id, uint8_t kind, const void *head, size_t length, void *
     return request->data.layout ? NULL : (char *)request->data.base + data->offset;
 }
 
+static void offered(int id, uint8_t kind, const void *head, void *channel_offer, size_t length)
+{
+    peer *from = peer_get(id);
+    packet_offer offer = *(const packet_offer *)head;
+    offer.address = (uintptr_t)channel_offer;
+    if (!from)
+        run_out_of_memory();
+    else if (kind != PACKET_READABLE || offer.prefix > offer.length ||
+             length != offer.length - offer.prefix)
+        failure_note(from, peer_error(from, MPID_ERR_INTERN, "sent a malformed offer",
+                                      "its lengths differ"));
+    else if (!from->error)
+        receive_on_offer(from, &offer, "", 0);
+}
+
 static void *lender_of(const void *head)
 {
     return request_at(((const packet_data *)head)->receiver);
@@ -135,6 +141,11 @@ static void give_up(int id, int error_class, const char *what, const char *why)
 static void lost(int id, const char *why)
 {
     give_up(id, MPID_ERR_PROC_ABORTED, "is lost", why);
+}
+
+static void closed(int id, const char *why)
+{
+    give_up(id, MPID_ERR_OTHER, "has closed the link", why);
 }
 
 static void broken(int id, const char *why)
@@ -171,4 +182,6 @@ channel_host device_host = {
     .set_traits = set_traits,
     .taken = taken,
     .lender_of = lender_of,
+    .closed = closed,
+    .offered = offered,
 };

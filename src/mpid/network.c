@@ -26,6 +26,50 @@ static bool has_left_machine;
  * pass for that of a rank that has yet to start. */
 static char address_key[32];
 
+/* ---- A channel of workers, as one with a single worker ---- */
+
+static const channel *of_workers;
+static void *worker;
+
+static int open_worker(const channel_host *host, const void **address, size_t *length)
+{
+    return of_workers->workers->open(host, address, length, &worker);
+}
+
+static int connect_worker(int id, const void *address, size_t length, void **link)
+{
+    return of_workers->workers->connect(worker, id, address, length, link);
+}
+
+static bool poll_worker(void)
+{
+    return of_workers->workers->poll(worker);
+}
+
+static bool arm_worker(int *descriptor)
+{
+    return of_workers->workers->arm(worker, descriptor);
+}
+
+static void close_worker(int (*fence)(void))
+{
+    of_workers->workers->drain(worker);
+    of_workers->close(fence);
+}
+
+static const channel *with_one_worker(const channel *loaded)
+{
+    static channel single;
+    of_workers = loaded;
+    single = *loaded;
+    single.open = open_worker;
+    single.connect = connect_worker;
+    single.poll = poll_worker;
+    single.arm = arm_worker;
+    single.close = close_worker;
+    return &single;
+}
+
 /* ---- Opening ---- */
 
 static int open_channel(const channel *closed, route way)
@@ -76,6 +120,8 @@ int network_open(bool leaves_machine)
                           settings.channels);
     const channel *loaded;
     TRY(channel_module_load(channel_choice.network, &loaded));
+    if (loaded->workers)
+        loaded = with_one_worker(loaded);
     has_left_machine |= leaves_machine;
     device_host.loopback_only = !has_left_machine && !user_names_device();
     TRY(open_channel(loaded, ROUTE_NETWORK));

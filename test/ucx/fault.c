@@ -1,5 +1,5 @@
 /* UCX fails one of rank 0's operations, at once or when it ends. That call gives an error which
- * blames no peer, rank 1 does not wait for ever, and nothing writes to a receive that has ended.
+ * blames no peer, rank 1 hears that the link is closed, and nothing writes to an ended receive.
  * Usage: fault send|burst|receive now|later BYTES */
 #include <ucp/api/ucp.h>
 
@@ -102,7 +102,7 @@ static void hear_of_it(const char *how, char *buffer, int bytes)
     if (strcmp(how, "receive") == 0)
         MPI_Send(buffer, bytes, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
     CHECK_ERROR(MPI_Recv(buffer, bytes, MPI_BYTE, 0, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE),
-                MPI_ERR_PROC_ABORTED, "rank 0 is lost");
+                MPI_ERR_OTHER, "rank 0 has closed the link");
 }
 
 int main(int argc, char **argv)

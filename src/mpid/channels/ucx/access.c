@@ -7,11 +7,11 @@
 typedef struct remote_memory {
     MPID_Link all;
     MPID_Link busy; /* among those that have transfers; otherwise linked to itself */
-    ucx_link *link;
-    ucp_rkey_h key;             /* NULL once the channel has closed */
+    ucx_link *link; /* NULL once the channel has closed */
+    ucp_rkey_h key;
     MPID_Link waiting, started; /* transfers of several pieces */
     size_t load;                /* of the pieces and flushes under way */
-    bool needs_flush;           /* a put may be over here and not yet there */
+    bool needs_flush;           /* a put may be complete here, but not yet at the target */
 } remote_memory;
 
 typedef struct transfer {
@@ -24,27 +24,26 @@ typedef struct transfer {
     ucp_request_param_t parameters; /* with the region's handle */
 } transfer;
 
-static MPID_Link remotes = LIST_EMPTY_AT(remotes), busy_remotes = LIST_EMPTY_AT(busy_remotes);
-
 static int link_error(const ucx_link *link)
 {
     return link->fault == UCS_OK ? 0 : UCX_ERROR(link->fault, "reach the peer's memory");
 }
 
-static int open_key(void *link, const void *key, void **opened)
+static int open_key(void *opaque_link, const void *key, void **opened)
 {
-    UCX_ENTER();
+    ucx_link *link = opaque_link;
+    UCX_ENTER(link->worker);
     TRY(link_error(link));
     remote_memory *remote = calloc(1, sizeof *remote);
     if (!remote)
         return UCX_ERROR(UCS_ERR_NO_MEMORY, "use a peer's key");
     remote->link = link;
-    const ucs_status_t status = ucp_ep_rkey_unpack(remote->link->endpoint, key, &remote->key);
+    const ucs_status_t status = ucp_ep_rkey_unpack(link->ep, key, &remote->key);
     if (status != UCS_OK) {
         free(remote);
         return UCX_ERROR(status, "use a peer's key");
     }
-    list_append(&remotes, &remote->all);
+    list_append(&link->worker->remotes, &remote->all);
     list_init(&remote->busy);
     list_init(&remote->waiting);
     list_init(&remote->started);
@@ -69,27 +68,27 @@ static void end_transfers(remote_memory *remote)
     list_init(&remote->busy);
 }
 
-static void destroy_key(remote_memory *remote)
+static void detach(remote_memory *remote)
 {
+    UCX_ENTER(remote->link->worker);
     end_transfers(remote);
-    if (remote->key)
-        ucp_rkey_destroy(remote->key);
-    remote->key = NULL;
+    ucp_rkey_destroy(remote->key);
+    list_remove(&remote->all);
+    remote->link = NULL;
 }
 
 static void close_key(void *opened)
 {
-    UCX_ENTER();
     remote_memory *remote = opened;
-    destroy_key(remote);
-    list_remove(&remote->all);
+    if (remote->link)
+        detach(remote);
     free(remote);
 }
 
-void ucx_keys_destroy(void)
+void ucx_remotes_detach(ucx_worker *worker)
 {
-    LIST_FOR_EACH (link, &remotes)
-        destroy_key(CONTAINER_OF(link, remote_memory, all));
+    LIST_FOR_EACH (link, &worker->remotes)
+        detach(CONTAINER_OF(link, remote_memory, all));
 }
 
 /* ---- Pieces ---- */
@@ -129,21 +128,20 @@ static void track(remote_memory *remote, size_t length, ucs_status_ptr_t request
 
 static void start_piece(remote_memory *remote, transfer *rest)
 {
-    ucp_ep_h endpoint = remote->link->endpoint;
+    ucp_ep_h ep = remote->link->ep;
     const size_t length = size_min(rest->left, rest->piece);
     set_callback(&rest->parameters, remote, length);
     remote->needs_flush |= rest->is_put;
     track(remote, length,
-          rest->is_put ? ucp_put_nbx(endpoint, rest->here, length, rest->there, remote->key,
-                                     &rest->parameters)
-                       : ucp_get_nbx(endpoint, rest->here, length, rest->there, remote->key,
-                                     &rest->parameters));
+          rest->is_put
+              ? ucp_put_nbx(ep, rest->here, length, rest->there, remote->key, &rest->parameters)
+              : ucp_get_nbx(ep, rest->here, length, rest->there, remote->key, &rest->parameters));
     rest->here += length;
     rest->there += length;
     rest->left -= length;
 }
 
-static void go_on(remote_memory *remote)
+static void start_pieces(remote_memory *remote)
 {
     while (!list_is_empty(&remote->waiting) && remote->load < UCX_MOST_LOAD &&
            remote->link->fault == UCS_OK) {
@@ -158,15 +156,15 @@ static void go_on(remote_memory *remote)
         end_transfers(remote);
 }
 
-void ucx_access_go_on(void)
+void ucx_access_progress(ucx_worker *worker)
 {
-    LIST_FOR_EACH (link, &busy_remotes)
-        go_on(CONTAINER_OF(link, remote_memory, busy));
+    LIST_FOR_EACH (link, &worker->busy_remotes)
+        start_pieces(CONTAINER_OF(link, remote_memory, busy));
 }
 
 /* ---- Transfers ---- */
 
-/* What has no handle goes in pieces that UCX copies. Before 1.14 it would ignore one. */
+/* Unregistered data goes in pieces that UCX copies. Before 1.14, UCX would ignore a handle. */
 static void plan(const ucx_link *link, transfer *whole)
 {
     if (link->has_rdma && whole->left >= UCX_LEAST_ZERO_COPY && ucx_is_from(14))
@@ -177,7 +175,7 @@ static void plan(const ucx_link *link, transfer *whole)
 
 static int start(remote_memory *remote, transfer whole)
 {
-    UCX_ENTER();
+    UCX_ENTER(remote->link->worker);
     TRY(link_error(remote->link));
     plan(remote->link, &whole);
     if (!whole.region && whole.left <= whole.piece) {
@@ -192,8 +190,8 @@ static int start(remote_memory *remote, transfer whole)
     *kept = whole;
     list_append(&remote->waiting, &kept->link);
     if (list_is_empty(&remote->busy))
-        list_append(&busy_remotes, &remote->busy);
-    go_on(remote);
+        list_append(&remote->link->worker->busy_remotes, &remote->busy);
+    start_pieces(remote);
     return link_error(remote->link);
 }
 
@@ -210,14 +208,14 @@ static int get(void *remote, uint64_t there, void *here, size_t length)
 
 static bool flush(void *opened, int *error)
 {
-    UCX_ENTER();
     remote_memory *remote = opened;
-    go_on(remote);
+    UCX_ENTER(remote->link->worker);
+    start_pieces(remote);
     if (remote->needs_flush && list_is_empty(&remote->waiting) && remote->link->fault == UCS_OK) {
         ucp_request_param_t parameters = {0};
         set_callback(&parameters, remote, 0);
         remote->needs_flush = false;
-        track(remote, 0, ucp_ep_flush_nbx(remote->link->endpoint, &parameters));
+        track(remote, 0, ucp_ep_flush_nbx(remote->link->ep, &parameters));
     }
     if (remote->load > 0)
         return false;

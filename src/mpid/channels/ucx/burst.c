@@ -9,17 +9,13 @@
 
 enum { SENT_AT_ONCE = 16, MOST_PACKETS = 16, MOST_DATA = 256 };
 
-typedef struct bundle {
+typedef struct ucx_bundle {
     ucx_operation operation;
     size_t size;
     int count;
     void *lenders[MOST_PACKETS];
     char bytes[MOST_PACKETS * (sizeof(ucx_header) + MOST_DATA)];
 } bundle;
-
-static ucx_link *burst_link;
-static unsigned burst_length;
-static bundle *gathering;
 
 static void end_bundle(ucx_operation *operation)
 {
@@ -29,11 +25,11 @@ static void end_bundle(ucx_operation *operation)
     free(sent);
 }
 
-static void send_bundle(void)
+static void send_bundle(ucx_worker *worker)
 {
-    bundle *full = gathering;
+    bundle *full = worker->burst.bundle;
     ucx_link *link = full->operation.link;
-    gathering = NULL;
+    worker->burst.bundle = NULL;
     ucp_request_param_t parameters = ucx_operation_parameters(&full->operation, false);
     parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
     parameters.flags = UCP_AM_SEND_FLAG_EAGER;
@@ -41,48 +37,47 @@ static void send_bundle(void)
     ucx_operation_track(&full->operation,
                         link->fault != UCS_OK
                             ? UCS_STATUS_PTR(link->fault)
-                            : ucp_am_send_nbx(link->endpoint, UCX_PACKET_ID, NULL, 0, full->bytes,
+                            : ucp_am_send_nbx(link->ep, UCX_PACKET_ID, NULL, 0, full->bytes,
                                               full->size, &parameters));
 }
 
-void ucx_burst_end(void)
+void ucx_burst_end(ucx_worker *worker)
 {
-    if (gathering)
-        send_bundle();
-    burst_length = 0;
+    if (worker->burst.bundle)
+        send_bundle(worker);
+    worker->burst.length = 0;
 }
 
-static bool start_bundle(ucx_link *link)
+/* The bundle that is being filled, or a new one; NULL if none can be had. */
+static bundle *bundle_for(ucx_link *link)
 {
-    gathering = ucx_courier_is_ready() ? malloc(sizeof *gathering) : NULL;
-    if (gathering) {
-        gathering->operation = (ucx_operation){.link = link, .is_urgent = true, .end = end_bundle};
-        gathering->size = 0;
-        gathering->count = 0;
+    ucx_worker *worker = link->worker;
+    bundle *made;
+    if (!worker->burst.bundle && ucx_courier_is_ready(worker) && (made = malloc(sizeof *made))) {
+        made->operation = (ucx_operation){.link = link, .is_urgent = true, .end = end_bundle};
+        made->size = 0;
+        made->count = 0;
+        worker->burst.bundle = made;
     }
-    return gathering != NULL;
+    return worker->burst.bundle;
 }
 
 bool ucx_burst_take(ucx_link *link, const channel_packet *packet)
 {
+    ucx_worker *worker = link->worker;
     const bool is_small = !link->transport->is_card && packet->lender && !packet->memory_handle &&
                           packet->length > 0 && packet->length <= MOST_DATA;
-    if (!is_small || link != burst_link)
-        ucx_burst_end();
-    burst_link = link;
-    if (!is_small || ++burst_length <= SENT_AT_ONCE || (!gathering && !start_bundle(link)))
+    if (!is_small || link != worker->burst.link)
+        ucx_burst_end(worker);
+    worker->burst.link = link;
+    bundle *open = is_small && ++worker->burst.length > SENT_AT_ONCE ? bundle_for(link) : NULL;
+    if (!open)
         return false;
-    char *end = gathering->bytes + gathering->size;
-    gathering->size += ucx_write_packet(end, link, packet, packet->length, true);
-    gathering->lenders[gathering->count++] = packet->lender;
+    open->size += ucx_write_packet(open->bytes + open->size, link, packet, packet->length, true);
+    open->lenders[open->count++] = packet->lender;
     link->next_to_send++;
     ucx.host->borrow(packet->lender);
-    if (gathering->count == MOST_PACKETS)
-        send_bundle();
+    if (open->count == MOST_PACKETS)
+        send_bundle(worker);
     return true;
-}
-
-bool ucx_burst_is_gathering(void)
-{
-    return gathering != NULL;
 }

@@ -5,6 +5,8 @@
 
 #include "mpid/channels/ucx/ucx.h"
 
+ucx_context ucx;
+
 bool ucx_is_from(unsigned minor)
 {
     unsigned has_major, has_minor, has_release;
@@ -12,8 +14,8 @@ bool ucx_is_from(unsigned minor)
     return has_major > 1 || has_minor >= minor;
 }
 
-/* Some of UCX's settings can be made only by a variable. Gives its name if the user had not set it,
- * for `unset` to take away again once UCX has read it. */
+/* UCX reads the settings of its memory domains only from the environment. Gives the name if the
+ * user had not set it, for `unset` to take away again once UCX has read it. */
 static const char *set_unless_given(const char *name, const char *value)
 {
     return !getenv(name) && setenv(name, value, false) == 0 ? name : NULL;
@@ -23,6 +25,12 @@ static void unset(const char *name)
 {
     if (name)
         unsetenv(name);
+}
+
+static ucs_status_t modify_unless_given(ucp_config_t *config, const char *variable, const char *key,
+                                        const char *value)
+{
+    return getenv(variable) ? UCS_OK : ucp_config_modify(config, key, value);
 }
 
 /* UCX's TCP listens on every interface that it may use, and trusts whoever reaches it. If UCX_TLS
@@ -36,22 +44,34 @@ static ucs_status_t confine_to_loopback(ucp_config_t *config)
     return may_use_tcp ? ucp_config_modify(config, "NET_DEVICES", "lo") : UCS_OK;
 }
 
-/* The threshold keeps UCX from registering anything by itself, and the scheme from copying for fear
- * that registering is dear. */
+/* The threshold keeps UCX from registering anything by itself. The scheme makes the receiver read,
+ * where UCX would guess that registering costs more than a copy. UCX 1.13 drops the receiver's
+ * handle when it reads, and asserts that it can register the buffer again; so there reading is
+ * ruled out, the sender writes, and both handles are used. */
 static ucs_status_t tune_for_cards(ucp_config_t *config)
 {
     _Static_assert(UCX_LEAST_ZERO_COPY == 16 * KIB, "as in the text below");
     const ucs_status_t status = ucp_config_modify(config, "ZCOPY_THRESH", "16k");
-    if (status != UCS_OK || getenv("UCX_RNDV_SCHEME") || !ucx_is_from(14))
+    if (status != UCS_OK)
         return status;
-    return ucp_config_modify(config, "RNDV_SCHEME", "get_zcopy");
+    if (ucx_is_from(14))
+        return modify_unless_given(config, "UCX_RNDV_SCHEME", "RNDV_SCHEME", "get_zcopy");
+    return modify_unless_given(config, "UCX_RC_MAX_GET_ZCOPY", "RC_MAX_GET_ZCOPY", "0");
 }
 
-/* When a socket is full, UCX's copying protocols keep the rest of a message and call it sent. Its
- * zero-copy protocol tells the truth, and over TCP it costs no more. */
+/* When a socket is full, UCX's copying protocols buffer the rest of a message and complete the
+ * send. Its zero-copy protocol completes only when all has left, and over TCP it costs no more. */
 static ucs_status_t tune_for_tcp(ucp_config_t *config)
 {
-    return getenv("UCX_ZCOPY_THRESH") ? UCS_OK : ucp_config_modify(config, "ZCOPY_THRESH", "1");
+    return modify_unless_given(config, "UCX_ZCOPY_THRESH", "ZCOPY_THRESH", "1");
+}
+
+/* Longer TCP segments take fewer system calls; both ends of a connection must have them. */
+static ucs_status_t lengthen_segments(ucp_config_t *config)
+{
+    const char *key = ucx_is_from(17) ? "TCP_RX_SEG_SIZE" : "RX_SEG_SIZE";
+    ucx.has_long_segments = !getenv("UCX_TCP_RX_SEG_SIZE");
+    return ucx.has_long_segments ? ucp_config_modify(config, key, "192k") : UCS_OK;
 }
 
 /* To be safe from a fork, libibverbs leaves pinned pages out of the child, which then crashes on
@@ -63,12 +83,17 @@ static bool kernel_copies_pinned_pages(void)
 }
 
 /* UCX's cache of registrations is unbounded, and misses an unmapping that bypasses the C library;
- * region.c takes its place. Before 1.16 there is a second one, for cards. */
-static ucs_status_t init(ucp_config_t *config)
+ * region.c takes its place. Before 1.16 there is a second one, for cards.
+ *
+ * `mt_workers_shared` puts one spinlock around registrations and that cache, and guards nothing
+ * else (read in 1.13 and 1.22). Without a card it has nothing to guard, yet 1.22 would take it in
+ * every zero-copy send. */
+static ucs_status_t init(ucp_config_t *config, bool has_card)
 {
     const ucp_params_t parameters = {
         .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS |
-                      UCP_PARAM_FIELD_ESTIMATED_NUM_PPN,
+                      UCP_PARAM_FIELD_ESTIMATED_NUM_PPN | UCP_PARAM_FIELD_MT_WORKERS_SHARED,
+        .mt_workers_shared = has_card,
         .features = UCP_FEATURE_AM | UCP_FEATURE_RMA | UCP_FEATURE_WAKEUP,
         .estimated_num_eps = size_max((size_t)ucx.host->job_size, 1),
         .estimated_num_ppn = size_max((size_t)ucx.host->node_size, 1),
@@ -79,60 +104,37 @@ static ucs_status_t init(ucp_config_t *config)
     ucx_log_start(forks != NULL);
     ucs_status_t status = ucp_config_modify(config, "RCACHE_ENABLE", "n");
     if (status == UCS_OK)
-        status = ucp_init(&parameters, config, &ucx.context);
+        status = ucp_init(&parameters, config, &ucx.ucp);
     unset(methods);
     unset(forks);
     return status;
 }
 
-static int make_context(ucs_status_t (*tune)(ucp_config_t *))
+static int make_context(bool has_card)
 {
     ucp_config_t *config;
     ucs_status_t status = ucp_config_read(NULL, NULL, &config);
     if (status != UCS_OK)
         return UCX_ERROR(status, "read its UCX_ variables");
-    status = tune(config);
+    status = has_card ? tune_for_cards(config) : tune_for_tcp(config);
+    if (status == UCS_OK)
+        status = lengthen_segments(config);
     if (status == UCS_OK && ucx.host->loopback_only)
         status = confine_to_loopback(config);
     if (status == UCS_OK)
-        status = init(config);
+        status = init(config, has_card);
     ucp_config_release(config);
     return status == UCS_OK ? 0 : UCX_ERROR(status, "start (see UCX_TLS and UCX_NET_DEVICES)");
 }
 
-/* A variable is set only where its transport exists, or UCX would warn that it is unused.
- *
- * Longer TCP segments take fewer system calls; both ends of a connection must have them. And when
- * UCX 1.13 reads a rendezvous, it drops the receiver's handle and registers the buffer again, with
- * an assertion that this works. If reading is ruled out, the sender writes, and both are used. */
-static ucs_status_t make_worker(bool has_tcp)
+/* Only a context can tell which transports there are. Making it twice is cheap without a card. */
+int ucx_context_start(const channel_host *host)
 {
-    const ucp_worker_params_t parameters = {
-        .field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
-        .thread_mode = UCS_THREAD_MODE_SERIALIZED,
-    };
-    const char *segments = has_tcp ? set_unless_given("UCX_TCP_RX_SEG_SIZE", "192k") : NULL;
-    const char *reading =
-        ucx.has_rdma && !ucx_is_from(14) ? set_unless_given("UCX_RC_MAX_GET_ZCOPY", "0") : NULL;
-    const ucs_status_t status = ucp_worker_create(ucx.context, &parameters, &ucx.worker);
-    ucx.has_long_segments = segments != NULL;
-    unset(segments);
-    unset(reading);
-    return status;
-}
-
-/* Only a context can tell what it may use. Making it twice is cheap where there is no card. */
-int ucx_context_start(void)
-{
-    TRY(make_context(tune_for_cards));
-    const bool has_tcp = ucx_transports_survey();
-    if (!ucx.has_card) {
-        ucp_cleanup(ucx.context);
-        TRY(make_context(tune_for_tcp));
-    }
-    const ucs_status_t status = make_worker(has_tcp);
-    if (status == UCS_OK)
+    ucx = (ucx_context){.host = host, .farewell.sender = host->self};
+    TRY(make_context(true));
+    ucx_transports_survey();
+    if (ucx.has_card)
         return 0;
-    ucp_cleanup(ucx.context);
-    return UCX_ERROR(status, "make a worker");
+    ucp_cleanup(ucx.ucp);
+    return make_context(false);
 }

@@ -15,8 +15,6 @@ typedef struct fetch {
     char own_data[];   /* for one that has no place */
 } fetch;
 
-static MPID_Link untaken_offers = LIST_EMPTY_AT(untaken_offers);
-
 static fetch *make_fetch(ucx_link *link, void *descriptor, size_t length, size_t own_size,
                          void (*end)(ucx_operation *))
 {
@@ -25,7 +23,7 @@ static fetch *make_fetch(ucx_link *link, void *descriptor, size_t length, size_t
         *made = (fetch){{.link = link, .end = end}, .descriptor = descriptor, .length = length};
     } else {
         ucx_link_fail(link, UCS_ERR_NO_MEMORY);
-        ucp_am_data_release(ucx.worker, descriptor);
+        ucp_am_data_release(link->worker->ucp, descriptor);
     }
     return made;
 }
@@ -35,14 +33,15 @@ static void start(fetch *coming, const ucp_request_param_t *parameters)
     if (coming->lender)
         ucx.host->borrow(coming->lender);
     ucx_operation_track(&coming->operation,
-                        ucp_am_recv_data_nbx(ucx.worker, coming->descriptor, coming->to,
-                                             coming->length, parameters));
+                        ucp_am_recv_data_nbx(coming->operation.link->worker->ucp,
+                                             coming->descriptor, coming->to, coming->length,
+                                             parameters));
 }
 
-static bool has_come(const fetch *ended)
+static bool has_arrived(const fetch *ended)
 {
-    return !ended->operation.has_failed && !ended->operation.link->is_lost &&
-           ucx.stage != UCX_CLOSING;
+    return !ended->operation.has_failed && !ended->operation.link->is_given_up &&
+           ended->operation.link->worker->stage != UCX_CLOSING;
 }
 
 static void free_fetch(fetch *ended)
@@ -58,7 +57,7 @@ static void free_fetch(fetch *ended)
 static void end_awaited(ucx_operation *operation)
 {
     fetch *ended = CONTAINER_OF(operation, fetch, operation);
-    if (has_come(ended))
+    if (has_arrived(ended))
         ucx.host->deliver(operation->link->peer, ended->header.label.kind, ended->header.head,
                           ended->to, ended->length);
     free_fetch(ended);
@@ -86,7 +85,7 @@ void ucx_fetch_awaited(ucx_link *link, const ucx_header *header, void *descripto
 static void end_taken(ucx_operation *operation)
 {
     fetch *ended = CONTAINER_OF(operation, fetch, operation);
-    if (has_come(ended))
+    if (has_arrived(ended))
         ucx.host->taken(operation->link->peer, ended->lender, ended->length);
     free_fetch(ended);
 }
@@ -95,14 +94,14 @@ void *ucx_offer_new(ucx_link *link, void *descriptor, size_t length)
 {
     fetch *offer = make_fetch(link, descriptor, length, 0, end_taken);
     if (offer)
-        list_append(&untaken_offers, &offer->untaken);
+        list_append(&link->worker->untaken_offers, &offer->untaken);
     return offer;
 }
 
 bool ucx_offer_take(void *opaque_offer, void *to, void *memory_handle, void *lender)
 {
-    UCX_ENTER();
     fetch *offer = opaque_offer;
+    UCX_ENTER(offer->operation.link->worker);
     ucp_request_param_t parameters = ucx_operation_parameters(&offer->operation, true);
     if (offer->operation.link->fault == UCS_OK)
         offer->region = ucx_region_get(memory_handle, to, offer->length, &parameters);
@@ -117,16 +116,17 @@ bool ucx_offer_take(void *opaque_offer, void *to, void *memory_handle, void *len
 
 void ucx_offer_decline(void *opaque_offer)
 {
-    UCX_ENTER();
     fetch *offer = opaque_offer;
+    ucx_worker *worker = offer->operation.link->worker;
+    UCX_ENTER(worker);
     list_remove(&offer->untaken);
-    ucp_am_data_release(ucx.worker, offer->descriptor);
+    ucp_am_data_release(worker->ucp, offer->descriptor);
     free(offer);
 }
 
-void ucx_offers_decline_all(const ucx_link *from)
+void ucx_offers_decline_all(ucx_worker *worker, const ucx_link *from)
 {
-    LIST_FOR_EACH (link, &untaken_offers) {
+    LIST_FOR_EACH (link, &worker->untaken_offers) {
         fetch *offer = CONTAINER_OF(link, fetch, untaken);
         if (!from || offer->operation.link == from)
             ucx_offer_decline(offer);

@@ -5,67 +5,59 @@
 
 #include "mpid/channels/ucx/ucx.h"
 
-/* By peer; NULL for one that has had no packet. */
-static ucx_link **links;
-static size_t capacity;
-
-static bool make_room_for(size_t peer)
+static bool make_room_for(ucx_worker *worker, size_t peer)
 {
-    const size_t larger = size_max(peer + 1, 2 * capacity);
-    ucx_link **grown = reallocarray(links, larger, sizeof *links);
+    const size_t old = worker->link_capacity, larger = size_max(peer + 1, 2 * old);
+    ucx_link **grown = reallocarray(worker->links, larger, sizeof(ucx_link *));
     if (!grown)
         return false;
-    memset(grown + capacity, 0, (larger - capacity) * sizeof *links);
-    links = grown;
-    capacity = larger;
+    memset(grown + old, 0, (larger - old) * sizeof(ucx_link *));
+    worker->links = grown;
+    worker->link_capacity = larger;
     return true;
 }
 
-ucx_link *ucx_link_of(int peer)
+ucx_link *ucx_link_of(ucx_worker *worker, int peer)
 {
-    if ((size_t)peer >= capacity && !make_room_for((size_t)peer))
+    if ((size_t)peer >= worker->link_capacity && !make_room_for(worker, (size_t)peer))
         return NULL;
-    if (!links[peer]) {
-        links[peer] = calloc(1, sizeof **links);
-        if (!links[peer])
-            return NULL;
-        links[peer]->peer = peer;
-        list_init(&links[peer]->arrivals);
-    }
-    return links[peer];
+    ucx_link *link = worker->links[peer];
+    if (link || !(link = aligned_alloc(UCX_ALIGNMENT, sizeof *link)))
+        return link;
+    *link = (ucx_link){.worker = worker, .peer = peer};
+    list_init(&link->early_packets);
+    return worker->links[peer] = link;
 }
 
 /* ---- Waiting for UCX ---- */
 
 /* The peer may be computing for long, so this naps if there is nothing to do. */
-static void progress_or_nap(void)
+static void progress_or_nap(const ucx_worker *worker)
 {
-    struct pollfd wakeup = {.events = POLLIN};
-    if (ucp_worker_progress(ucx.worker) == 0 && ucp_worker_arm(ucx.worker) == UCS_OK &&
-        ucp_worker_get_efd(ucx.worker, &wakeup.fd) == UCS_OK)
-        poll(&wakeup, 1, 1);
+    if (ucp_worker_progress(worker->ucp) == 0 && ucp_worker_arm(worker->ucp) == UCS_OK)
+        poll(&(struct pollfd){worker->wakeup_descriptor, POLLIN, 0}, 1, 1);
 }
 
 /* Takes what a call of UCX has returned. */
-static void await(ucs_status_ptr_t request, uint64_t deadline)
+static void await(const ucx_worker *worker, ucs_status_ptr_t request, uint64_t deadline)
 {
     if (!UCS_PTR_IS_PTR(request))
         return;
     while (ucp_request_check_status(request) == UCS_INPROGRESS && clock_now_ns() < deadline)
-        progress_or_nap();
+        progress_or_nap(worker);
     ucp_request_free(request);
 }
 
-/* Ends all that is under way on it. UCX can force only an endpoint that reports faults; any other
+/* Cancels all that is in flight. UCX can force only an ep that reports faults to close; any other
  * ends with the worker. */
-static void close_endpoint(ucx_link *link)
+static void close_ep(ucx_link *link)
 {
     const ucp_request_param_t at_once = {.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS,
                                          .flags = UCP_EP_CLOSE_FLAG_FORCE};
-    ucp_ep_h endpoint = link->endpoint;
-    link->endpoint = NULL;
-    if (endpoint && link->reports_faults)
-        await(ucp_ep_close_nbx(endpoint, &at_once), UINT64_MAX);
+    ucp_ep_h ep = link->ep;
+    link->ep = NULL;
+    if (ep && link->reports_faults)
+        await(link->worker, ucp_ep_close_nbx(ep, &at_once), UINT64_MAX);
 }
 
 /* ---- Faults ---- */
@@ -75,7 +67,7 @@ void ucx_link_fail(ucx_link *link, ucs_status_t fault)
     if (link->fault != UCS_OK)
         return;
     link->fault = fault;
-    ucx.has_new_fault = true;
+    link->worker->has_new_fault = true;
 }
 
 static bool means_peer_is_gone(ucs_status_t fault)
@@ -85,73 +77,73 @@ static bool means_peer_is_gone(ucs_status_t fault)
            fault == UCS_ERR_REJECTED || fault == UCS_ERR_TIMED_OUT;
 }
 
-/* Over a card, the peer would notice a closed endpoint only after a minute, or never. */
+/* Tells the peer that we close the link, but live. Otherwise it would take us for dead, and over a
+ * card only after a minute, or never. */
 static void say_farewell(const ucx_link *link)
 {
     enum { PATIENCE_NS = 200000000 };
-    static ucx_label label;
     const ucp_request_param_t plain = {0};
     const uint64_t deadline = clock_now_ns() + PATIENCE_NS;
-    label.sender = ucx.host->self;
-    await(ucp_am_send_nbx(link->endpoint, UCX_FAREWELL_ID, &label, sizeof label, NULL, 0, &plain),
-          deadline);
-    await(ucp_ep_flush_nbx(link->endpoint, &plain), deadline);
+    ucs_status_ptr_t sending = ucp_am_send_nbx(link->ep, UCX_FAREWELL_ID, &ucx.farewell,
+                                               sizeof ucx.farewell, NULL, 0, &plain);
+    await(link->worker, sending, deadline);
+    await(link->worker, ucp_ep_flush_nbx(link->ep, &plain), deadline);
 }
 
-/* An endpoint that cannot be forced gets its loans back from the peer, which declines its offers.
- */
+/* Where the ep cannot be forced to close, our offers end when the peer declines them. */
 static void report_fault(ucx_link *link)
 {
-    const char *cause = ucs_status_string(link->fault);
-    const bool is_own = !link->peer_has_left && !means_peer_is_gone(link->fault);
-    if (is_own)
-        ucx.host->broken(link->peer, cause);
+    const bool is_gone = means_peer_is_gone(link->fault);
+    if (link->has_sent_garbage)
+        ucx.host->lost(link->peer, "it has sent a malformed message");
+    else if (link->has_said_farewell)
+        ucx.host->closed(link->peer, "it has had a fault of its own");
     else
-        ucx.host->lost(link->peer, link->peer_has_left
-                                       ? "it has closed the link after a fault of its own"
-                                       : cause);
-    link->is_lost = true;
-    if (is_own && link->endpoint)
+        (is_gone ? ucx.host->lost : ucx.host->broken)(link->peer, ucs_status_string(link->fault));
+    link->is_given_up = true;
+    if (!is_gone && !link->has_said_farewell && link->ep)
         say_farewell(link);
-    ucx_offers_decline_all(link);
-    close_endpoint(link);
+    ucx_offers_decline_all(link->worker, link);
+    close_ep(link);
 }
 
-void ucx_links_report_faults(void)
+void ucx_links_report_faults(ucx_worker *worker)
 {
-    while (ucx.has_new_fault) {
-        ucx.has_new_fault = false;
-        for (size_t peer = 0; peer < capacity && ucx.stage == UCX_OPEN; peer++)
-            if (links[peer] && links[peer]->fault != UCS_OK && !links[peer]->is_lost)
-                report_fault(links[peer]);
+    while (worker->has_new_fault) {
+        worker->has_new_fault = false;
+        for (size_t peer = 0; peer < worker->link_capacity && worker->stage == UCX_OPEN; peer++) {
+            ucx_link *link = worker->links[peer];
+            if (link && link->fault != UCS_OK && !link->is_given_up)
+                report_fault(link);
+        }
     }
 }
 
 static void sever(void *link)
 {
-    UCX_ENTER();
+    UCX_ENTER(((ucx_link *)link)->worker);
     ucx_link_fail(link, UCS_ERR_CANCELED);
 }
 
 /* ---- Connecting ---- */
 
-static void on_endpoint_fault(void *link, ucp_ep_h endpoint, ucs_status_t fault)
+static void on_ep_fault(void *link, ucp_ep_h ep, ucs_status_t fault)
 {
-    (void)endpoint;
+    (void)ep;
     ucx_link_fail(link, fault);
 }
 
-static ucs_status_t make_endpoint(ucx_link *link, const void *address, bool reports_faults)
+static ucs_status_t make_ep(ucx_link *link, const void *address, bool reports_faults)
 {
     const ucp_ep_params_t parameters = {
         .field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
                       UCP_EP_PARAM_FIELD_ERR_HANDLER,
         .address = address,
         .err_mode = reports_faults ? UCP_ERR_HANDLING_MODE_PEER : UCP_ERR_HANDLING_MODE_NONE,
-        .err_handler = {on_endpoint_fault, link},
+        .err_handler = {on_ep_fault, link},
     };
     link->reports_faults = reports_faults;
-    return ucp_ep_create(ucx.worker, &parameters, &link->endpoint);
+    return ucp_ep_create(link->worker->ucp, &parameters, &link->ep);
 }
 
 /* UCX's own shared memory cannot report a peer's death, so it serves only if nothing else may. */
@@ -161,16 +153,16 @@ static bool may_have_only_shared_memory(void)
     return transports && (transports[0] == '^' || !strstr(transports, "tcp"));
 }
 
-/* A launcher ends the job when one of its ranks dies, so among those, word of a death is not worth
- * the loss of RDMA. Both sides must choose alike. */
-static bool is_worth_watching(int peer, bool costs_peer_rdma)
+/* A launcher ends the job when one of its ranks dies, so within a job reports of faults are not
+ * worth the loss of RDMA. Both sides must choose alike. */
+static bool wants_reports(int peer, const ucx_address *address)
 {
-    return peer >= ucx.host->job_size || !(ucx.watching_costs_rdma || costs_peer_rdma);
+    return peer >= ucx.host->job_size || !(ucx.reports_cost_rdma || address->reports_cost_rdma);
 }
 
 static void choose_traits(ucx_link *link)
 {
-    link->transport = ucx_transport_of(link->endpoint, &link->has_rdma);
+    link->transport = ucx_transport_of(link->ep, &link->has_rdma);
     link->traits = (channel_traits){
         .pack_piece = link->transport->piece,
         .offer = link->has_rdma ? ucx_send_offer : NULL,
@@ -178,28 +170,31 @@ static void choose_traits(ucx_link *link)
         .decline = ucx_offer_decline,
         .sever = sever,
     };
-    ucx.may_hide_data |= !link->transport->is_card && (ucx.has_card || getenv("UCX_ZCOPY_THRESH"));
+    link->worker->may_buffer_sends |=
+        !link->transport->is_card && (ucx.has_card || getenv("UCX_ZCOPY_THRESH"));
     ucx.host->set_traits(link->peer, &link->traits);
 }
 
-int ucx_link_connect(int peer, const void *address, size_t length, void **link)
+int ucx_link_connect(void *worker, int peer, const void *bytes, size_t length, void **link)
 {
-    UCX_ENTER();
-    (void)length; /* UCX's addresses tell their own */
-    const char *bytes = address;
-    ucx_link *made = ucx_link_of(peer);
+    UCX_ENTER(worker);
+    const ucx_address *address = bytes;
+    if (length <= sizeof *address || address->length != length)
+        return ucx.host->error(MPID_ERR_OTHER,
+                               "a peer's address is cut short, or of another version of Sluice");
+    ucx_link *made = ucx_link_of(worker, peer);
     if (!made)
         return UCX_ERROR(UCS_ERR_NO_MEMORY, "connect");
-    ucs_status_t status = ucx.stage == UCX_CLOSING || made->is_lost
+    ucs_status_t status = made->worker->stage == UCX_CLOSING || made->is_given_up
                               ? UCS_ERR_CANCELED
-                              : make_endpoint(made, bytes + 1, is_worth_watching(peer, bytes[0]));
+                              : make_ep(made, address->ucp, wants_reports(peer, address));
     if (status == UCS_ERR_UNREACHABLE && may_have_only_shared_memory())
-        status = make_endpoint(made, bytes + 1, false);
-    /* UCX finds that a peer is gone now or later, as it happens; the device hears of it alike. */
+        status = make_ep(made, address->ucp, false);
+    /* UCX may find now or later that a peer is gone. Either way `poll` tells the device. */
     if (status == UCS_OK) {
         choose_traits(made);
     } else {
-        made->endpoint = NULL;
+        made->ep = NULL;
         ucx_link_fail(made, status);
     }
     *link = made;
@@ -210,58 +205,68 @@ int ucx_link_connect(int peer, const void *address, size_t length, void **link)
 
 bool ucx_link_flush(void *opaque_link)
 {
-    UCX_ENTER();
     ucx_link *link = opaque_link;
-    ucx_burst_end();
+    UCX_ENTER(link->worker);
+    ucx_burst_end(link->worker);
     if (link->flush && ucp_request_check_status(link->flush) != UCS_INPROGRESS) {
         ucp_request_free(link->flush);
         link->flush = NULL;
     }
     if (!link->flush && link->unflushed_bytes > 0 && link->fault == UCS_OK) {
-        ucs_status_ptr_t request = ucp_ep_flush_nbx(link->endpoint, &(ucp_request_param_t){0});
+        ucs_status_ptr_t request = ucp_ep_flush_nbx(link->ep, &(ucp_request_param_t){0});
         link->flush = UCS_PTR_IS_PTR(request) ? request : NULL;
         link->unflushed_bytes = 0;
     }
     return !link->flush || link->fault != UCS_OK;
 }
 
-/* Over TCP a flush needs the peer's answer, and one of another job that has disconnected may never
- * poll again. The few bytes that have followed the flush of the disconnection fit its socket, and
- * can be read there after we are gone; so for that little we wait only briefly. */
-void ucx_links_flush(void)
+/* All workers must answer meanwhile, since the peer may be flushing a link to another of them. */
+static void await_flush(ucx_link *link, uint64_t deadline)
+{
+    while (!ucx_link_flush(link) && clock_now_ns() < deadline) {
+        UCX_FOR_EACH_WORKER (other)
+            ucp_worker_progress(other->ucp);
+        progress_or_nap(link->worker);
+    }
+}
+
+/* Over TCP a flush needs the peer's answer, and a peer of another job may never poll again once it
+ * has disconnected. The few bytes that we have sent it since then fit its socket, where it can read
+ * them after we are gone. So the wait for a few bytes is brief. */
+void ucx_links_flush_all(void)
 {
     enum { FEW_BYTES = 4 * KIB, BRIEFLY_NS = 50000000 };
-    const uint64_t deadline = clock_now_ns() + BRIEFLY_NS;
-    for (size_t peer = 0; peer < capacity; peer++) {
-        ucx_link *link = links[peer];
-        if (!link)
-            continue;
-        const bool may_give_up = link->unflushed_bytes <= FEW_BYTES;
-        while (!ucx_link_flush(link) && !(may_give_up && clock_now_ns() > deadline)) {
-            progress_or_nap();
-            ucx_receive_held();
+    const uint64_t soon = clock_now_ns() + BRIEFLY_NS;
+    UCX_FOR_EACH_WORKER (worker)
+        worker->held.is_forced = true;
+    UCX_FOR_EACH_WORKER (worker) {
+        for (size_t peer = 0; peer < worker->link_capacity; peer++) {
+            ucx_link *link = worker->links[peer];
+            if (link)
+                await_flush(link, link->unflushed_bytes <= FEW_BYTES ? soon : UINT64_MAX);
         }
     }
+    UCX_FOR_EACH_WORKER (worker)
+        worker->held.is_forced = false;
 }
 
-void ucx_links_disconnect(void)
+void ucx_links_disconnect(ucx_worker *worker)
 {
-    for (size_t peer = 0; peer < capacity; peer++) {
-        if (links[peer] && links[peer]->flush)
-            ucp_request_free(links[peer]->flush);
-        if (links[peer])
-            close_endpoint(links[peer]);
+    for (size_t peer = 0; peer < worker->link_capacity; peer++) {
+        ucx_link *link = worker->links[peer];
+        if (link && link->flush)
+            ucp_request_free(link->flush);
+        if (link)
+            close_ep(link);
     }
 }
 
-void ucx_links_free(void)
+void ucx_links_free(ucx_worker *worker)
 {
-    for (size_t peer = 0; peer < capacity; peer++) {
-        if (links[peer])
-            ucx_receive_abandon(links[peer]);
-        free(links[peer]);
+    for (size_t peer = 0; peer < worker->link_capacity; peer++) {
+        if (worker->links[peer])
+            ucx_early_packets_free(worker->links[peer]);
+        free(worker->links[peer]);
     }
-    free(links);
-    links = NULL;
-    capacity = 0;
+    free(worker->links);
 }

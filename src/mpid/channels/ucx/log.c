@@ -1,4 +1,4 @@
-/* Keeping UCX from printing about what is no fault. */
+/* Dropping those of UCX's warnings and errors that tell of no fault. */
 #include <errno.h>
 #include <string.h>
 #include <ucs/debug/log_def.h>
@@ -8,8 +8,8 @@
 static _Thread_local bool is_quiet;
 static bool fork_is_safe;
 
-/* The peer may have ended well, and an operation that needs it reports the loss. If it ended while
- * we connected, UCX goes on to advise raising the system's limits. */
+/* A refused connection means that the peer has ended, perhaps normally; an operation that needs it
+ * gets an error anyway. UCX follows that message with advice to raise the system's limits. */
 static bool is_about_refusal(const char *function)
 {
     static _Thread_local bool was_refused;
@@ -24,7 +24,10 @@ static ucs_log_func_rc_t filter(const char *file, unsigned line, const char *fun
 {
     (void)file, (void)line, (void)component, (void)message, (void)arguments;
     const bool is_complaint = level == UCS_LOG_LEVEL_ERROR || level == UCS_LOG_LEVEL_WARN;
-    const bool is_needless = is_quiet || (is_complaint && is_about_refusal(function)) ||
+    /* context.c makes settings for transports before it knows which there are. */
+    const bool is_about_setting = strcmp(function, "ucp_warn_unused_uct_config") == 0;
+    const bool is_needless = is_quiet || is_about_setting ||
+                             (is_complaint && is_about_refusal(function)) ||
                              (fork_is_safe && strcmp(function, "uct_ib_fork_warn") == 0);
     return is_complaint && is_needless ? UCS_LOG_FUNC_RC_STOP : UCS_LOG_FUNC_RC_CONTINUE;
 }

@@ -1,4 +1,4 @@
-/* From the end of one of UCX's operations to the next `poll`, where the device may hear of it. */
+/* Completions of UCX's operations, queued until `poll` may tell the device of them. */
 #include "mpid/channels/ucx/ucx.h"
 
 static void finish(ucx_operation *operation, ucs_status_t status)
@@ -6,14 +6,14 @@ static void finish(ucx_operation *operation, ucs_status_t status)
     operation->has_failed = status != UCS_OK;
     if (operation->has_failed)
         ucx_link_fail(operation->link, status);
-    list_append(&ucx.finished_operations, &operation->finished);
+    list_append(&operation->link->worker->finished_operations, &operation->finished);
 }
 
 static void on_done(void *request, ucs_status_t status, void *user_data)
 {
     ucx_operation *operation = user_data;
     ucp_request_free(request);
-    ucx.urgent_operations -= operation->is_urgent;
+    operation->link->worker->urgent_operations -= operation->is_urgent;
     finish(operation, status);
 }
 
@@ -41,20 +41,21 @@ ucp_request_param_t ucx_operation_parameters(ucx_operation *operation, bool is_r
 void ucx_operation_track(ucx_operation *operation, ucs_status_ptr_t request)
 {
     if (UCS_PTR_IS_PTR(request))
-        ucx.urgent_operations += operation->is_urgent;
+        operation->link->worker->urgent_operations += operation->is_urgent;
     else
         finish(operation, UCS_PTR_STATUS(request));
 }
 
-bool ucx_operations_end(void)
+bool ucx_operations_end(ucx_worker *worker)
 {
-    const bool has_any = !list_is_empty(&ucx.finished_operations);
-    while (!list_is_empty(&ucx.finished_operations)) {
-        ucx_operation *first = CONTAINER_OF(ucx.finished_operations.next, ucx_operation, finished);
+    MPID_Link *finished = &worker->finished_operations;
+    const bool has_any = !list_is_empty(finished);
+    while (!list_is_empty(finished)) {
+        ucx_operation *first = CONTAINER_OF(finished->next, ucx_operation, finished);
         list_remove(&first->finished);
         /* The device must know of the fault when it gets its loan back. */
         if (UNLIKELY(first->has_failed))
-            ucx_links_report_faults();
+            ucx_links_report_faults(worker);
         first->end(first);
     }
     return has_any;

@@ -1,4 +1,4 @@
-/* One registration with UCX.
+/* One registration with UCX. region.c's mutex guards all of this.
  *
  * To a card a handle means pages, not addresses: once the program has unmapped the memory, the card
  * would go on moving the old pages. So a handle is used again only if the kernel would have told of
@@ -40,9 +40,10 @@ static size_t room_under_rlimit(void)
 }
 
 /* UCX gets half of the room: its own buffers grow, and it cannot do without them. */
-void ucx_pins_start(void)
+void ucx_pins_set_bound(void)
 {
-    const size_t share = room_under_rlimit() / 2, setting = ucx.host->register_limit;
+    const size_t share = room_under_rlimit() / 2 + pinned_bytes / 2,
+                 setting = ucx.host->register_limit;
     most_pinned = size_min(share, setting);
     limit_name = share < setting ? "half of what RLIMIT_MEMLOCK, ulimit -l, leaves"
                                  : "SLUICE_REGISTER_LIMIT";
@@ -79,7 +80,7 @@ static bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-static bool is_memory_alone(const mapping *shared)
+static bool is_shared_memory(const mapping *shared)
 {
     static const char *const names[] = {"/memfd:", "/dev/shm/",      "/dev/zero",
                                         "/SYSV",   "/anon_hugepage", "[anon_shmem:"};
@@ -102,7 +103,7 @@ static const char *judge_and_watch(const mapping *found, void *opaque_pin)
     ucx_pin *pin = opaque_pin;
     if (!found->is_writable || !found->is_readable)
         return "not writable, and UCX pins only memory that is";
-    if (found->is_shared && !is_memory_alone(found))
+    if (found->is_shared && !is_shared_memory(found))
         return "a mapped file, whose pages a card would make dirty";
     if (!only_we_can_change(found) || !unmapping_watch(found->start, found->end))
         pin->watched_from = UINTPTR_MAX;
@@ -134,7 +135,7 @@ ucs_status_t ucx_pin_map(ucx_pin *pin, bool writable)
     };
     ucp_mem_h handle;
     ucx_log_set_quiet(true);
-    const ucs_status_t status = ucp_mem_map(ucx.context, &parameters, &handle);
+    const ucs_status_t status = ucp_mem_map(ucx.ucp, &parameters, &handle);
     ucx_log_set_quiet(false);
     pin->handle = status == UCS_OK ? handle : NULL;
     pinned_bytes += ucx_pin_size(pin);
@@ -145,20 +146,19 @@ void ucx_pin_unmap(ucx_pin *pin)
 {
     pinned_bytes -= ucx_pin_size(pin);
     if (pin->handle)
-        ucp_mem_unmap(ucx.context, pin->handle);
+        ucp_mem_unmap(ucx.ucp, pin->handle);
     pin->handle = NULL;
 }
 
-/* ---- Using it again ---- */
+/* ---- Reuse ---- */
 
 bool ucx_pin_is_stale(ucx_pin *pin)
 {
     return unmapping_has_touched(pin->start, pin->end, &pin->checked_to);
 }
 
-/* The log is read again after the probe, for an event that was on its way. It is read before it as
- * well, since new memory there may belong to another userfaultfd, whose page the probe would fill.
- */
+/* The log of unmappings is read before the probe, which must not touch new memory that another
+ * userfaultfd may own. It is read again afterwards, for an event that was on its way. */
 bool ucx_pin_is_current(ucx_pin *pin, uintptr_t address)
 {
     return pin->handle && address >= pin->watched_from && !ucx_pin_is_stale(pin) &&

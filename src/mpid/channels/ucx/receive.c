@@ -1,8 +1,8 @@
-/* Delivering active messages as packets, in the order in which they were sent.
+/* Checking active messages, and delivering their packets in the order in which they were sent.
  *
  * Nearly all are delivered at once, out of UCX's buffer. A packet that has overtaken another waits
- * among its link's arrivals. A message is held until UCX's handler has returned if the courier has
- * received it, or if it starts a rendezvous, which the handler could not turn down later on. */
+ * among its link's early packets. A whole message is held for later if it arrives outside `poll`,
+ * or if it starts a rendezvous: UCX lets us decline that only after its callback has returned. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,85 +23,119 @@ typedef struct held_message {
     char bytes[];
 } held_message;
 
-typedef struct arrival {
-    MPID_Link order;
+typedef struct packet {
     ucx_header header;
-    const void *data; /* `own_data`, or an offer */
+    void *data; /* or the offer */
     size_t length;
-    char own_data[];
-} arrival;
+    bool is_offer;
+} packet;
 
-static MPID_Link held = LIST_EMPTY_AT(held);
-static size_t held_bytes;
-static bool has_dropped_one;
+typedef struct early_packet {
+    MPID_Link order;
+    packet packet;
+    char data[];
+} early_packet;
 
 static bool is_open(const ucx_link *link)
 {
-    return !link->is_lost && ucx.stage != UCX_CLOSING;
+    return !link->is_given_up && !link->has_sent_garbage && link->worker->stage != UCX_CLOSING;
 }
 
-static void deliver(ucx_link *link, const ucx_header *header, const void *data, size_t length)
+static void reject(ucx_link *link)
 {
+    link->has_sent_garbage = true;
+    ucx_link_fail(link, UCS_ERR_INVALID_PARAM);
+}
+
+static void deliver(ucx_link *link, const packet *next)
+{
+    const ucx_header *header = &next->header;
     link->next_to_deliver++;
-    ucx.host->deliver(link->peer, header->label.kind, header->head, data, length);
+    if (next->is_offer)
+        ucx.host->offered(link->peer, header->label.kind, header->head, next->data, next->length);
+    else
+        ucx.host->deliver(link->peer, header->label.kind, header->head, next->data, next->length);
 }
 
 /* ---- Restoring the order ---- */
 
 /* How many packets must be delivered before it. Sequence numbers wrap around. */
-static uint32_t distance(const ucx_link *link, const MPID_Link *order)
+static int32_t distance(const ucx_link *link, const packet *early)
 {
-    return CONTAINER_OF(order, arrival, order)->header.label.sequence - link->next_to_deliver;
+    return (int32_t)(early->header.label.sequence - link->next_to_deliver);
 }
 
-static void keep(ucx_link *link, const ucx_header *header, const void *data, size_t length)
+static packet *packet_at(MPID_Link *order)
 {
-    arrival *early = malloc(sizeof *early + length);
+    return &CONTAINER_OF(order, early_packet, order)->packet;
+}
+
+static void keep_early(ucx_link *link, const packet *came)
+{
+    const int32_t ahead = distance(link, came);
+    MPID_Link *before = link->early_packets.previous;
+    while (before != &link->early_packets && distance(link, packet_at(before)) > ahead)
+        before = before->previous;
+    if (ahead < 0 ||
+        (before != &link->early_packets && distance(link, packet_at(before)) == ahead)) {
+        reject(link); /* its number has been used */
+        return;
+    }
+    early_packet *early = malloc(sizeof *early + (came->is_offer ? 0 : came->length));
     if (!early) {
         ucx_link_fail(link, UCS_ERR_NO_MEMORY);
         return;
     }
-    *early = (arrival){.header = *header, .data = data, .length = length};
-    if (length > 0)
-        early->data = memcpy(early->own_data, data, length);
-    MPID_Link *later = &link->arrivals;
-    while (later->previous != &link->arrivals &&
-           distance(link, later->previous) > distance(link, &early->order))
-        later = later->previous;
-    list_append(later, &early->order);
+    early->packet = *came;
+    if (!came->is_offer && came->length > 0)
+        early->packet.data = memcpy(early->data, came->data, came->length);
+    list_append(before->next, &early->order);
 }
 
-static void accept_in_order(ucx_link *link, const ucx_header *header, const void *data,
-                            size_t length)
+static void accept_in_order(ucx_link *link, const packet *came)
 {
-    if (header->label.sequence != link->next_to_deliver) {
-        keep(link, header, data, length);
+    if (distance(link, came) != 0) {
+        keep_early(link, came);
         return;
     }
-    deliver(link, header, data, length);
-    LIST_FOR_EACH (order, &link->arrivals) {
-        arrival *first = CONTAINER_OF(order, arrival, order);
-        if (distance(link, order) > 0 || !is_open(link))
+    deliver(link, came);
+    LIST_FOR_EACH (order, &link->early_packets) {
+        if (distance(link, packet_at(order)) > 0 || !is_open(link))
             return;
         list_remove(order);
-        deliver(link, &first->header, first->data, first->length);
-        free(first);
+        deliver(link, packet_at(order));
+        free(CONTAINER_OF(order, early_packet, order));
     }
 }
 
-void ucx_receive_abandon(ucx_link *link)
+void ucx_early_packets_free(ucx_link *link)
 {
-    LIST_FOR_EACH (order, &link->arrivals)
-        free(CONTAINER_OF(order, arrival, order));
+    LIST_FOR_EACH (order, &link->early_packets)
+        free(CONTAINER_OF(order, early_packet, order));
 }
 
 /* ---- Reading messages ---- */
 
-/* Makes an aligned copy of a label and its head. Returns their size, or 0 if they are not ours. */
+/* The link of the label that starts these bytes. NULL for a stranger, and for a closed link. */
+static ucx_link *link_from(ucx_worker *worker, const char *bytes, size_t available)
+{
+    MPID_Name sender;
+    if (available < sizeof(ucx_label) || worker->stage == UCX_CLOSING)
+        return NULL;
+    memcpy(&sender, bytes + offsetof(ucx_label, sender), sizeof sender);
+    const int peer = ucx.host->find_peer(sender);
+    ucx_link *link = peer < 0 ? NULL : ucx_link_of(worker, peer);
+    if (peer >= 0 && !link)
+        ucx.host->broken(peer, ucs_status_string(UCS_ERR_NO_MEMORY));
+    return link && is_open(link) ? link : NULL;
+}
+
+/* Makes an aligned copy of a label and its head. Returns their size, or 0 if they are malformed. */
 static size_t read_header(ucx_header *header, const char *bytes, size_t available)
 {
     if (available < sizeof header->label)
         return 0;
+    *header = (ucx_header){0};
     memcpy(&header->label, bytes, sizeof header->label);
     const size_t head_size = header->label.head_size;
     if (head_size > CHANNEL_HEAD_MAX || head_size > available - sizeof header->label)
@@ -110,60 +144,59 @@ static size_t read_header(ucx_header *header, const char *bytes, size_t availabl
     return sizeof header->label + head_size;
 }
 
-/* NULL for a stranger, and for a peer whose packets are of no use any more. */
-static ucx_link *link_from(MPID_Name sender)
+/* One copied packet, or a bundle of them. Returns false if it is malformed. */
+static bool accept_copied(ucx_link *link, char *bytes, size_t left)
 {
-    const int peer = ucx.host->find_peer(sender);
-    ucx_link *link = peer < 0 ? NULL : ucx_link_of(peer);
-    if (peer >= 0 && !link)
-        ucx.host->broken(peer, ucs_status_string(UCS_ERR_NO_MEMORY));
-    return link && is_open(link) ? link : NULL;
-}
-
-/* One packet, or a bundle of them. */
-static void accept_joined(const char *bytes, size_t left)
-{
-    ucx_header header;
-    for (size_t used; (used = read_header(&header, bytes, left)) > 0;) {
-        const size_t length = header.label.bundled > 0 ? header.label.bundled : left - used;
-        ucx_link *link = link_from(header.label.sender);
-        if (length > left - used || !link)
-            return;
-        accept_in_order(link, &header, bytes + used, length);
-        bytes += used + length;
-        left -= used + length;
+    packet came;
+    came.is_offer = false;
+    while (left > 0 && is_open(link)) {
+        const size_t used = read_header(&came.header, bytes, left);
+        if (used == 0 || came.header.label.bundled > left - used)
+            return false;
+        came.data = bytes + used;
+        came.length = came.header.label.bundled > 0 ? came.header.label.bundled : left - used;
+        accept_in_order(link, &came);
+        bytes += used + came.length;
+        left -= used + came.length;
     }
+    return true;
 }
 
-static void accept_offer(ucx_link *link, const ucx_header *header, const message *offered)
+/* Returns false if it is malformed. Otherwise it has taken a rendezvous over. */
+static bool accept_with_header(ucx_link *link, const message *whole)
 {
-    const void *offer = ucx_offer_new(link, offered->data, offered->length);
-    if (offer)
-        accept_in_order(link, header, offer, 0);
-}
-
-static void accept_message(const message *came)
-{
-    if (came->header_size == 0 && !came->is_rendezvous) {
-        accept_joined(came->data, came->length);
-        return;
-    }
-    ucx_header header;
-    const bool is_ours = read_header(&header, came->header, came->header_size) > 0;
-    ucx_link *link = is_ours ? link_from(header.label.sender) : NULL;
-    if (!link) {
-        if (came->is_rendezvous)
-            ucp_am_data_release(ucx.worker, came->data);
-    } else if (came->is_rendezvous && came->id == UCX_OFFER_ID) {
-        accept_offer(link, &header, came);
-    } else if (came->is_rendezvous) {
-        ucx_fetch_awaited(link, &header, came->data, came->length);
-    } else if (came->id == UCX_FAREWELL_ID) {
-        link->peer_has_left = true;
+    packet came = {.data = whole->data, .length = whole->length};
+    if (read_header(&came.header, whole->header, whole->header_size) != whole->header_size)
+        return false;
+    if (whole->id == UCX_PACKET_ID && !whole->is_rendezvous) {
+        accept_in_order(link, &came);
+    } else if (whole->id == UCX_PACKET_ID && whole->length <= UCX_LONG_PIECE) {
+        ucx_fetch_awaited(link, &came.header, whole->data, whole->length);
+    } else if (whole->id == UCX_OFFER_ID && whole->is_rendezvous) {
+        came.is_offer = true;
+        if ((came.data = ucx_offer_new(link, whole->data, whole->length)))
+            accept_in_order(link, &came);
+    } else if (whole->id == UCX_FAREWELL_ID && !whole->is_rendezvous) {
+        link->has_said_farewell = true;
         ucx_link_fail(link, UCS_ERR_CONNECTION_RESET);
     } else {
-        accept_in_order(link, &header, came->data, came->length);
+        return false;
     }
+    return true;
+}
+
+static void accept_message(ucx_worker *worker, const message *came)
+{
+    const bool is_copied = came->header_size == 0 && !came->is_rendezvous;
+    ucx_link *link = is_copied ? link_from(worker, came->data, came->length)
+                               : link_from(worker, came->header, came->header_size);
+    if (LIKELY(link && (is_copied ? accept_copied(link, came->data, came->length)
+                                  : accept_with_header(link, came))))
+        return;
+    if (link)
+        reject(link);
+    if (came->is_rendezvous)
+        ucp_am_data_release(worker->ucp, came->data);
 }
 
 /* ---- Holding them ---- */
@@ -173,10 +206,10 @@ static size_t size_to_hold(const message *came)
     return sizeof(held_message) + came->header_size + (came->is_rendezvous ? 0 : came->length);
 }
 
-static bool hold(const message *came)
+static bool hold(ucx_worker *worker, const message *came)
 {
     held_message *copy = malloc(size_to_hold(came));
-    has_dropped_one |= !copy;
+    worker->held.has_dropped_one |= !copy;
     if (!copy)
         return false;
     copy->message = *came;
@@ -184,41 +217,38 @@ static bool hold(const message *came)
         copy->message.header = memcpy(copy->bytes, came->header, came->header_size);
     if (!came->is_rendezvous && came->length > 0)
         copy->message.data = memcpy(copy->bytes + came->header_size, came->data, came->length);
-    list_append(&held, &copy->link);
-    held_bytes += size_to_hold(came);
+    list_append(&worker->held.messages, &copy->link);
+    worker->held.bytes += size_to_hold(came);
     return true;
 }
 
-ucs_status_t ucx_receive(void *id, const void *header, size_t header_size, void *data,
+ucs_status_t ucx_receive(void *handler, const void *header, size_t header_size, void *data,
                          size_t length, const ucp_am_recv_param_t *details)
 {
+    const struct ucx_handler *called = handler;
+    ucx_worker *worker = called->worker;
     const bool is_rendezvous = details->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV;
-    const message came = {(uintptr_t)id, is_rendezvous, header, header_size, data, length};
-    if (LIKELY(!is_rendezvous && held_bytes == 0 && !ucx_courier_is_caller()))
-        accept_message(&came);
-    else if (hold(&came) && is_rendezvous)
+    const message came = {called->id, is_rendezvous, header, header_size, data, length};
+    if (LIKELY(!is_rendezvous && worker->held.bytes == 0 && !worker->held.is_forced))
+        accept_message(worker, &came);
+    else if (hold(worker, &came) && is_rendezvous)
         return UCS_INPROGRESS;
     return UCS_OK;
 }
 
-bool ucx_receive_held(void)
+bool ucx_receive_held(ucx_worker *worker)
 {
-    const bool has_any = held_bytes > 0;
-    LIST_FOR_EACH (link, &held) {
+    const bool has_any = worker->held.bytes > 0;
+    LIST_FOR_EACH (link, &worker->held.messages) {
         held_message *first = CONTAINER_OF(link, held_message, link);
         list_remove(link);
-        held_bytes -= size_to_hold(&first->message);
-        accept_message(&first->message);
+        worker->held.bytes -= size_to_hold(&first->message);
+        accept_message(worker, &first->message);
         free(first);
     }
-    /* Whose it was is not known, so nothing can be relied on. */
-    if (UNLIKELY(has_dropped_one))
+    /* We do not know which peer had sent it, so no link can be trusted. */
+    if (UNLIKELY(worker->held.has_dropped_one) && worker->stage != UCX_CLOSING)
         ucx.host->fail(UCX_ERROR(UCS_ERR_NO_MEMORY, "keep a message that has arrived"));
-    has_dropped_one = false;
+    worker->held.has_dropped_one = false;
     return has_any;
-}
-
-size_t ucx_receive_held_bytes(void)
-{
-    return held_bytes;
 }

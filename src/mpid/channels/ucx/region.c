@@ -1,13 +1,16 @@
 /* Registered memory: the regions that the device has asked for, which stay pinned until it removes
  * them, and a cache of the buffers that long transfers have used. When a limit is reached, the
- * cached region that was used least recently goes first. */
+ * cached region that was used least recently goes first.
+ *
+ * All workers share them under one mutex, so that a buffer is registered once and an idle worker
+ * keeps no room from a busy one. Of all messages, only those that use RDMA take the mutex. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "mpid/channels/ucx/ucx.h"
 #include "mpid/channels/ucx/unmapping.h"
 
-/* The cache is searched in order, for transfers that each take far longer than that. */
+/* The search is linear, but takes far less time than the transfer that needs it. */
 enum { MOST_CACHED = 1024 };
 
 struct ucx_region {
@@ -16,9 +19,12 @@ struct ucx_region {
     bool writable;
     bool is_cached;
     bool is_exposed; /* peers hold a key to this very handle */
-    unsigned users;  /* the device, and operations under way */
+    /* The device, and operations in flight. Without a card it changes outside the mutex, and then
+     * orders every use of the region before its destruction. */
+    atomic_uint users;
 };
 
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static MPID_Link cache = LIST_EMPTY_AT(cache); /* the least recently used first */
 static MPID_Link others = LIST_EMPTY_AT(others);
 static size_t cached_count, idle_bytes;
@@ -88,13 +94,15 @@ static ucx_region *find_cached(uintptr_t start, uintptr_t end)
 
 void ucx_regions_sweep(void)
 {
-    static uint64_t swept_to;
+    static _Atomic uint64_t swept_to; /* only a hint; it orders nothing */
     if (LIKELY(unmapping_count() == swept_to))
         return;
+    pthread_mutex_lock(&mutex);
     swept_to = unmapping_count();
     LIST_FOR_EACH (link, &cache)
         if (ucx_pin_is_stale(&region_at(link)->pin))
             evict(region_at(link));
+    pthread_mutex_unlock(&mutex);
 }
 
 /* ---- Registering ---- */
@@ -146,9 +154,9 @@ static int error_for(const ucx_pin *refused, refusal why)
                              : UCX_ERROR(why.status, "register the memory");
 }
 
+/* No call of the channel overlaps this one, and the courier touches no region. */
 static int add_region(void *base, size_t length, bool writable, void **memory_handle)
 {
-    UCX_ENTER();
     ucx_region *region = make_region(base, length, writable);
     if (!region)
         return UCX_ERROR(UCS_ERR_NO_MEMORY, "register the memory");
@@ -165,7 +173,6 @@ static int add_region(void *base, size_t length, bool writable, void **memory_ha
 
 static void remove_region(void *region)
 {
-    UCX_ENTER();
     ucx_region_release(region);
 }
 
@@ -188,7 +195,7 @@ static ucx_region *use(ucx_region *region, ucp_request_param_t *parameters)
 
 ucx_region *ucx_region_use(ucx_region *known, ucp_request_param_t *parameters)
 {
-    return known && known->pin.handle && !ucx.has_card ? use(known, parameters) : NULL;
+    return known && !ucx.has_card && known->pin.handle ? use(known, parameters) : NULL;
 }
 
 /* The handle cannot be replaced under its other users. */
@@ -203,8 +210,8 @@ static bool is_or_becomes_current(ucx_region *known, uintptr_t address)
     return known->pin.handle != NULL;
 }
 
-ucx_region *ucx_region_get(ucx_region *known, const void *base, size_t length,
-                           ucp_request_param_t *parameters)
+static ucx_region *find_or_register(ucx_region *known, const void *base, size_t length,
+                                    ucp_request_param_t *parameters)
 {
     const uintptr_t start = (uintptr_t)base;
     if (known && is_or_becomes_current(known, start))
@@ -225,23 +232,37 @@ ucx_region *ucx_region_get(ucx_region *known, const void *base, size_t length,
     return region;
 }
 
+ucx_region *ucx_region_get(ucx_region *known, const void *base, size_t length,
+                           ucp_request_param_t *parameters)
+{
+    if (!ucx.has_card)
+        return NULL;
+    pthread_mutex_lock(&mutex);
+    ucx_region *region = find_or_register(known, base, length, parameters);
+    pthread_mutex_unlock(&mutex);
+    return region;
+}
+
+/* Without a card nothing is cached, so only the last user needs the mutex. */
 void ucx_region_release(ucx_region *region)
 {
-    if (!region || --region->users > 0)
+    if (!region || (!ucx.has_card && --region->users > 0))
         return;
-    if (region->is_cached)
+    pthread_mutex_lock(&mutex);
+    const bool is_idle = !ucx.has_card || --region->users == 0;
+    if (is_idle && region->is_cached)
         idle_bytes += ucx_pin_size(&region->pin);
-    else
+    else if (is_idle)
         destroy(region);
+    pthread_mutex_unlock(&mutex);
 }
 
 int ucx_region_pack_key(void *memory_handle, void **key, size_t *length)
 {
-    UCX_ENTER();
     ucx_region *region = memory_handle;
     void *packed;
     size_t size;
-    const ucs_status_t status = ucp_rkey_pack(ucx.context, region->pin.handle, &packed, &size);
+    const ucs_status_t status = ucp_rkey_pack(ucx.ucp, region->pin.handle, &packed, &size);
     if (status != UCS_OK)
         return UCX_ERROR(status, "make a key to the memory");
     void *copy = malloc(size);

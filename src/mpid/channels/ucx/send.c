@@ -3,35 +3,34 @@
 #include <string.h>
 
 #include "mpid/channels/ucx/ucx.h"
-#include "util/basics.h"
 
 /* Up to here a copy costs less than giving UCX two pieces. */
-enum { JOIN_LIMIT = 512 };
-/* Over TCP, from here on sparing the receiver a copy is worth the round trips. */
-enum { LEAST_FETCHED = 512 * KIB, LONG_TCP_PIECE = 196000 };
+enum { COPY_LIMIT = 512 };
+/* Over TCP, a rendezvous saves the receiver a copy. From this length on that pays for its trips. */
+enum { LEAST_RENDEZVOUS = 512 * KIB, LONG_TCP_PIECE = 196000 };
 /* Until it is matched, each offer keeps one of the receiver's pinned buffers. */
 enum { MOST_OPEN_OFFERS = 256 };
 
-typedef enum { JOINED, SPLIT, FETCHED, OFFERED } packet_form;
+typedef enum { COPIED, ZERO_COPY, RENDEZVOUS, OFFER } packet_form;
 
 /* What must live until UCX is done with a message. */
-typedef struct departure {
+typedef struct send_operation {
     ucx_operation operation;
     void *lender;
     ucx_region *region;
     packet_form form;
     size_t load;
-    char bytes[]; /* label and head; in a joined packet the data too */
-} departure;
+    char bytes[]; /* label and head; in a copied packet the data too */
+} send_operation;
 
 static packet_form choose_form(const ucx_link *link, const channel_packet *packet)
 {
     if (!packet->lender || !packet->data_stays || packet->length == 0)
-        return JOINED;
-    /* With a card, long data that comes this way is data that could not be offered. */
-    if (packet->awaited && packet->length >= LEAST_FETCHED && !link->transport->is_card)
-        return FETCHED;
-    return packet->length <= JOIN_LIMIT && !packet->memory_handle ? JOINED : SPLIT;
+        return COPIED;
+    /* With a card, long data gets here only if it cannot be registered, so UCX has to copy it. */
+    if (packet->awaited && packet->length >= LEAST_RENDEZVOUS && !link->transport->is_card)
+        return RENDEZVOUS;
+    return packet->length <= COPY_LIMIT && !packet->memory_handle ? COPIED : ZERO_COPY;
 }
 
 /* The kernel copies a page-aligned buffer into a socket, just behind UCX's few bytes of header, at
@@ -47,101 +46,102 @@ static size_t eager_length(const ucx_link *link, const channel_packet *packet)
     return size_min(packet->length, ucx.has_long_segments ? LONG_TCP_PIECE : piece);
 }
 
-size_t ucx_write_packet(char *to, const ucx_link *link, const channel_packet *packet, size_t joined,
+size_t ucx_write_packet(char *to, const ucx_link *link, const channel_packet *packet, size_t copied,
                         bool is_bundled)
 {
     const ucx_label label = {.sender = ucx.host->self,
                              .sequence = link->next_to_send,
                              .kind = packet->kind,
                              .head_size = packet->head_size,
-                             .bundled = is_bundled ? joined : 0};
+                             .bundled = is_bundled ? copied : 0};
     memcpy(to, &label, sizeof label);
     if (packet->head_size > 0)
         memcpy(to + sizeof label, packet->head, packet->head_size);
-    if (joined > 0)
-        memcpy(to + sizeof label + packet->head_size, packet->data, joined);
-    return sizeof label + packet->head_size + joined;
+    if (copied > 0)
+        memcpy(to + sizeof label + packet->head_size, packet->data, copied);
+    return sizeof label + packet->head_size + copied;
 }
 
-static void free_departure(departure *gone)
+static void free_send(send_operation *sent)
 {
-    ucx_region_release(gone->region);
-    free(gone);
+    ucx_region_release(sent->region);
+    free(sent);
 }
 
-static void end_departure(ucx_operation *operation)
+static void end_send(ucx_operation *operation)
 {
-    departure *gone = CONTAINER_OF(operation, departure, operation);
-    void *lender = gone->lender;
-    operation->link->awaited_load -= gone->load;
-    operation->link->open_offers -= gone->form == OFFERED;
-    free_departure(gone);
+    send_operation *sent = CONTAINER_OF(operation, send_operation, operation);
+    void *lender = sent->lender;
+    operation->link->awaited_load -= sent->load;
+    operation->link->open_offers -= sent->form == OFFER;
+    free_send(sent);
     if (lender)
         ucx.host->give_back(lender);
 }
 
-static departure *make_departure(ucx_link *link, const channel_packet *packet, packet_form form,
+static send_operation *make_send(ucx_link *link, const channel_packet *packet, packet_form form,
                                  size_t length)
 {
-    const size_t joined = form == JOINED ? length : 0;
-    departure *made = malloc(sizeof *made + sizeof(ucx_label) + packet->head_size + joined);
+    const size_t copied = form == COPIED ? length : 0;
+    send_operation *made = malloc(sizeof *made + sizeof(ucx_label) + packet->head_size + copied);
     if (!made)
         return NULL;
     const bool is_urgent = !packet->awaited && packet->length <= CHANNEL_SMALL_DATA;
-    *made = (departure){.operation = {.link = link, .is_urgent = is_urgent, .end = end_departure},
-                        .lender = packet->lender,
-                        .form = form,
-                        .load = packet->awaited ? size_max(length, UCX_LEAST_LOAD) : 0};
-    ucx_write_packet(made->bytes, link, packet, joined, false);
+    *made = (send_operation){.operation = {.link = link, .is_urgent = is_urgent, .end = end_send},
+                             .lender = packet->lender,
+                             .form = form,
+                             .load = packet->awaited ? size_max(length, UCX_LEAST_LOAD) : 0};
+    ucx_write_packet(made->bytes, link, packet, copied, false);
     return made;
 }
 
-static ucs_status_ptr_t start(departure *leaving, const channel_packet *packet, size_t length,
+static ucs_status_ptr_t start(send_operation *sending, const channel_packet *packet, size_t length,
                               ucp_request_param_t *parameters)
 {
-    ucp_ep_h endpoint = leaving->operation.link->endpoint;
+    ucp_ep_h ep = sending->operation.link->ep;
     const size_t header_size = sizeof(ucx_label) + packet->head_size;
     parameters->op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
-    parameters->flags = leaving->form >= FETCHED ? UCP_AM_SEND_FLAG_RNDV : UCP_AM_SEND_FLAG_EAGER;
-    if (leaving->form == JOINED)
-        return ucp_am_send_nbx(endpoint, UCX_PACKET_ID, NULL, 0, leaving->bytes,
-                               header_size + length, parameters);
-    return ucp_am_send_nbx(endpoint, leaving->form == OFFERED ? UCX_OFFER_ID : UCX_PACKET_ID,
-                           leaving->bytes, header_size, packet->data, length, parameters);
+    parameters->flags =
+        sending->form >= RENDEZVOUS ? UCP_AM_SEND_FLAG_RNDV : UCP_AM_SEND_FLAG_EAGER;
+    if (sending->form == COPIED)
+        return ucp_am_send_nbx(ep, UCX_PACKET_ID, NULL, 0, sending->bytes, header_size + length,
+                               parameters);
+    return ucp_am_send_nbx(ep, sending->form == OFFER ? UCX_OFFER_ID : UCX_PACKET_ID,
+                           sending->bytes, header_size, packet->data, length, parameters);
 }
 
 /* Returns false if the link has failed. */
-static bool depart(departure *leaving, const channel_packet *packet, size_t length,
-                   ucp_request_param_t *parameters)
+static bool post(send_operation *sending, const channel_packet *packet, size_t length,
+                 ucp_request_param_t *parameters)
 {
-    ucx_link *link = leaving->operation.link;
-    ucs_status_ptr_t request = start(leaving, packet, length, parameters);
-    link->next_to_send += leaving->form != FETCHED;
+    ucx_link *link = sending->operation.link;
+    ucs_status_ptr_t request = start(sending, packet, length, parameters);
+    link->next_to_send += sending->form != RENDEZVOUS;
     link->unflushed_bytes += sizeof(ucx_header) + length;
     if (!UCS_PTR_IS_PTR(request)) {
-        free_departure(leaving);
+        free_send(sending);
         if (UCS_PTR_IS_ERR(request))
             ucx_link_fail(link, UCS_PTR_STATUS(request));
         return !UCS_PTR_IS_ERR(request);
     }
-    link->awaited_load += leaving->load;
-    link->open_offers += leaving->form == OFFERED;
+    link->awaited_load += sending->load;
+    link->open_offers += sending->form == OFFER;
     if (packet->lender)
         ucx.host->borrow(packet->lender);
-    ucx_operation_track(&leaving->operation, request);
+    ucx_operation_track(&sending->operation, request);
     return true;
 }
 
 static bool is_usable(const ucx_link *link)
 {
-    return link->fault == UCS_OK && ucx.stage != UCX_CLOSING;
+    return link->fault == UCS_OK && link->worker->stage != UCX_CLOSING;
 }
 
 ssize_t ucx_send(void *opaque_link, const channel_packet *packet)
 {
-    UCX_ENTER();
     ucx_link *link = opaque_link;
-    /* Credit bounds all other packets. These wait in the device, where later ones can pass them. */
+    UCX_ENTER(link->worker);
+    /* Credit does not bound awaited packets. They wait in the device, where others can overtake. */
     if (!is_usable(link) || (packet->awaited && link->awaited_load >= UCX_MOST_LOAD))
         return CHANNEL_FULL;
     if (ucx_burst_take(link, packet))
@@ -149,34 +149,34 @@ ssize_t ucx_send(void *opaque_link, const channel_packet *packet)
 
     const packet_form form = choose_form(link, packet);
     const size_t length =
-        form == FETCHED ? size_min(packet->length, UCX_LONG_PIECE) : eager_length(link, packet);
-    departure *leaving = make_departure(link, packet, form, length);
-    if (!leaving) {
+        form == RENDEZVOUS ? size_min(packet->length, UCX_LONG_PIECE) : eager_length(link, packet);
+    send_operation *sending = make_send(link, packet, form, length);
+    if (!sending) {
         ucx_link_fail(link, UCS_ERR_NO_MEMORY);
         return CHANNEL_FULL;
     }
-    ucp_request_param_t parameters = ucx_operation_parameters(&leaving->operation, false);
-    if (form != JOINED)
-        leaving->region = ucx_region_use(packet->memory_handle, &parameters);
-    return depart(leaving, packet, length, &parameters) ? (ssize_t)length : CHANNEL_FULL;
+    ucp_request_param_t parameters = ucx_operation_parameters(&sending->operation, false);
+    if (form != COPIED)
+        sending->region = ucx_region_use(packet->memory_handle, &parameters);
+    return post(sending, packet, length, &parameters) ? (ssize_t)length : CHANNEL_FULL;
 }
 
 bool ucx_send_offer(void *opaque_link, const channel_packet *packet)
 {
-    UCX_ENTER();
     ucx_link *link = opaque_link;
-    ucx_burst_end();
+    UCX_ENTER(link->worker);
+    ucx_burst_end(link->worker);
     if (!is_usable(link) || link->open_offers >= MOST_OPEN_OFFERS ||
         packet->length < UCX_LEAST_ZERO_COPY)
         return false;
-    departure *leaving = make_departure(link, packet, OFFERED, packet->length);
-    if (!leaving)
+    send_operation *sending = make_send(link, packet, OFFER, packet->length);
+    if (!sending)
         return false;
-    ucp_request_param_t parameters = ucx_operation_parameters(&leaving->operation, false);
-    leaving->region =
+    ucp_request_param_t parameters = ucx_operation_parameters(&sending->operation, false);
+    sending->region =
         ucx_region_get(packet->memory_handle, packet->data, packet->length, &parameters);
-    if (leaving->region)
-        return depart(leaving, packet, packet->length, &parameters);
-    free(leaving);
+    if (sending->region)
+        return post(sending, packet, packet->length, &parameters);
+    free(sending);
     return false;
 }

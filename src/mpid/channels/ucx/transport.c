@@ -9,11 +9,12 @@
 
 /* UCX leaves rc for dc above 256 ranks. srd is Amazon's EFA. The last row takes all others. */
 static const ucx_transport transports[] = {
-    {"rc_", 8000, .is_card = true, .has_rdma = true, .watching_costs_from = INT_MAX},
-    {"dc_", 8000, .is_card = true, .has_rdma = true, .watching_costs_from = 257},
-    {"srd", 8000, .is_card = true, .has_rdma = true, .is_silent = true, .watching_costs_from = 1},
-    {"ud_", 3900, .is_card = true, .watching_costs_from = INT_MAX},
-    {"", 65300, .watching_costs_from = INT_MAX},
+    {"rc_", 8000, .is_card = true, .has_rdma = true, .reports_cost_rdma_from = INT_MAX},
+    {"dc_", 8000, .is_card = true, .has_rdma = true, .reports_cost_rdma_from = 257},
+    {"srd", 8000, .is_card = true, .has_rdma = true, .is_silent = true,
+     .reports_cost_rdma_from = 1},
+    {"ud_", 3900, .is_card = true, .reports_cost_rdma_from = INT_MAX},
+    {"", 65300, .reports_cost_rdma_from = INT_MAX},
 };
 
 static const ucx_transport *transport_named(const char *name)
@@ -24,18 +25,18 @@ static const ucx_transport *transport_named(const char *name)
     return row;
 }
 
-/* The report on the endpoint, or with NULL on the context, for the caller to free; or NULL. */
-static char *report_on(ucp_ep_h endpoint)
+/* The report on `ep`, or with NULL on the context, for the caller to free; or NULL. */
+static char *report_on(ucp_ep_h ep)
 {
     char *report = NULL;
     size_t size;
     FILE *stream = open_memstream(&report, &size);
     if (!stream)
         return NULL;
-    if (endpoint)
-        ucp_ep_print_info(endpoint, stream);
+    if (ep)
+        ucp_ep_print_info(ep, stream);
     else
-        ucp_context_print_info(ucx.context, stream);
+        ucp_context_print_info(ucx.ucp, stream);
     fclose(stream);
     return report;
 }
@@ -57,27 +58,24 @@ char *ucx_transports_list(void)
     return report;
 }
 
-bool ucx_transports_survey(void)
+void ucx_transports_survey(void)
 {
     char *names = ucx_transports_list();
-    const bool has_tcp = names && strstr(names, " tcp/");
-    ucx.has_card = !names; /* what is right for a card is right for all */
+    ucx.has_card = !names; /* the settings for a card are safe everywhere */
     for (char *rest = names; rest;) {
         const ucx_transport *found = transport_named(strsep(&rest, " "));
         ucx.has_card |= found->is_card;
-        ucx.has_rdma |= found->has_rdma;
         ucx.has_silent_transport |= found->is_silent;
-        ucx.watching_costs_rdma |= ucx.host->job_size >= found->watching_costs_from;
+        ucx.reports_cost_rdma |= ucx.host->job_size >= found->reports_cost_rdma_from;
     }
     free(names);
-    return has_tcp;
 }
 
 /* Lines look like this: "lane[0]:  2:rc_verbs/mlx5_0:1.0 md[2]  -> md[2]/ib rma_bw#0 am wireup". */
-const ucx_transport *ucx_transport_of(ucp_ep_h endpoint, bool *has_rdma)
+const ucx_transport *ucx_transport_of(ucp_ep_h ep, bool *has_rdma)
 {
     const ucx_transport *for_messages = transport_named(ucx.has_card ? "ud_" : "tcp");
-    char *report = ucx.has_card ? report_on(endpoint) : NULL;
+    char *report = ucx.has_card ? report_on(ep) : NULL;
     *has_rdma = false;
     for (char *rest = report; rest;) {
         char *line = strsep(&rest, "\n"), name[16];

@@ -1,39 +1,46 @@
 /* The ucx channel: packets as UCX active messages.
  *
- * A packet travels in one of four forms, which send.c chooses and receive.c undoes:
+ * There is one UCX context, `ucx`, and a ucx_worker for each of the device's endpoints. Workers
+ * share only the registered memory of region.c and the thread of courier.c.
  *
- *               message header     message data
- *     joined    none               label, head, data     small, or has to be copied anyway
- *     split     label, head        the caller's data     lent by the caller
- *     fetched   label, head        UCX's rendezvous      awaited; goes straight to its place
- *     offered   label, head        UCX's rendezvous      RDMA; read once the device says where to
+ * A packet travels in one of four forms, which send.c chooses:
  *
- * A bundle is several joined packets in one message. UCX promises no order, so the label numbers
- * each peer's packets. Fetched ones have no number, so that nothing waits behind them.
+ *                  message header    message data
+ *     copied       none              label, head, data    small, or the data does not stay
+ *     zero-copy    label, head       the caller's data    borrowed until it has left
+ *     rendezvous   label, head       UCX's rendezvous     awaited; goes straight to its `place`
+ *     offer        label, head       UCX's rendezvous     RDMA; read once the device says where to
+ *
+ * A bundle is several copied packets in one message. UCX promises no order, so the label has a
+ * sequence number. A rendezvous uses none up, so that nothing waits behind it.
  *
  * UCX's callbacks may run in the courier's thread, so they only note what has happened. All calls
  * of the device's host come from `poll`, but for those that `send` and `connect` make. */
 #ifndef SLUICE_UCX_H
 #define SLUICE_UCX_H
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <ucp/api/ucp.h>
 
 #include "mpid/channel.h"
 #include "util/basics.h"
 #include "util/list.h"
 
-enum { UCX_PACKET_ID, UCX_OFFER_ID, UCX_FAREWELL_ID };
+enum { UCX_PACKET_ID, UCX_OFFER_ID, UCX_FAREWELL_ID, UCX_ID_COUNT };
 
 /* With an RDMA card, UCX is set to copy anything shorter than this. It would register longer data
  * by itself, and fail if it cannot, so that is only ever passed with a handle. */
 enum { UCX_LEAST_ZERO_COPY = 16 * KIB };
-/* A long transfer has two long pieces under way at a time, or 32 short ones, so that a small
- * message gets between. A piece's load is its length, but no less than the least. */
+/* A long transfer has two long pieces in flight, or 32 short ones, so that a small message gets
+ * between. A piece's load is its length, but at least UCX_LEAST_LOAD. */
 enum {
     UCX_LONG_PIECE = 4 * MIB,
     UCX_MOST_LOAD = 2 * UCX_LONG_PIECE,
     UCX_LEAST_LOAD = UCX_MOST_LOAD / 32
 };
+/* Keeps the data of different threads apart. Processors fetch cache lines in pairs. */
+enum { UCX_ALIGNMENT = 2 * CACHE_LINE };
 
 typedef struct ucx_label {
     MPID_Name sender;
@@ -54,57 +61,107 @@ typedef struct ucx_transport {
     bool is_card;       /* it pins the memory that it moves */
     bool has_rdma;
     bool is_silent; /* it never signals the worker's descriptor */
-    /* In a job of this many ranks UCX uses it, and gives up its RDMA if it must report faults. */
-    int watching_costs_from;
+    /* From this job size on UCX chooses it, but without RDMA if it must report dead peers. */
+    int reports_cost_rdma_from;
 } ucx_transport;
 
-/* All that is known of a peer, from the first packet in either direction. */
+/* The courier may use a worker while it holds the lease. See courier.c. */
+typedef struct ucx_lease {
+    pthread_mutex_t mutex; /* guards the next line, and during a lease the whole worker */
+    bool is_granted;       /* only the device's side writes it, and so reads it unlocked */
+    uint64_t grants, polls_at_grant;
+    uint64_t seen_grants, seen_polls; /* the courier's, from its last visit */
+    /* The device's side alone uses the rest. */
+    uint64_t polls;
+    int depth;     /* of UCX_ENTER */
+    bool is_armed; /* the device will wait on the descriptor; a courier would take its events */
+} ucx_lease;
+
+typedef struct ucx_worker {
+    _Alignas(UCX_ALIGNMENT) ucp_worker_h ucp;
+    struct ucx_worker *next;
+    enum {
+        UCX_OPEN,
+        UCX_DRAINING, /* packets still pass, but other ranks may be disconnecting already */
+        UCX_CLOSING
+    } stage;
+    struct ucx_link **links; /* by peer; NULL for one that has had no packet */
+    size_t link_capacity;
+    bool has_new_fault;
+    bool may_buffer_sends; /* UCX may complete a send while it still holds a part of the data */
+    size_t urgent_operations;
+    MPID_Link finished_operations, untaken_offers, remotes, busy_remotes;
+    struct {
+        struct ucx_link *link;
+        unsigned length;
+        struct ucx_bundle *bundle; /* being filled, or NULL */
+    } burst;
+    struct {
+        MPID_Link messages;
+        size_t bytes;
+        bool is_forced; /* UCX is called outside `poll`, where nothing may be delivered */
+        bool has_dropped_one;
+    } held;
+    ucx_lease lease;
+    struct ucx_handler {
+        struct ucx_worker *worker;
+        unsigned id;
+    } handlers[UCX_ID_COUNT];
+    int wakeup_descriptor;
+    struct ucx_address *address;
+} ucx_worker;
+
+typedef struct __attribute__((packed)) ucx_address {
+    uint32_t length; /* of all of it; UCX would read past the end of a truncated one */
+    uint8_t reports_cost_rdma;
+    char ucp[];
+} ucx_address;
+
+/* All that a worker knows of a peer, from the first packet in either direction. */
 typedef struct ucx_link {
+    _Alignas(UCX_ALIGNMENT) ucx_worker *worker;
     int peer;
-    ucp_ep_h endpoint; /* NULL until this side connects, and after a fault */
+    ucp_ep_h ep; /* NULL until this side connects, and after a fault */
     const ucx_transport *transport;
     channel_traits traits;
     bool reports_faults, has_rdma;
     ucs_status_t fault;
-    bool peer_has_left; /* the fault is its farewell */
-    bool is_lost;       /* the device has been told of the fault */
+    bool has_said_farewell, has_sent_garbage; /* the peer, which is then the cause of the fault */
+    bool is_given_up;                         /* the device has been told of the fault */
 
     uint32_t next_to_send, next_to_deliver;
-    size_t awaited_load;    /* of the awaited packets under way */
-    unsigned open_offers;   /* of ours */
-    size_t unflushed_bytes; /* sent since the latest flush began */
-    void *flush;            /* UCX's request for it, until it is seen to be over */
-    MPID_Link arrivals;     /* packets that cannot be delivered yet, in order */
+    size_t awaited_load;     /* of the awaited packets in flight */
+    unsigned open_offers;    /* of ours */
+    size_t unflushed_bytes;  /* sent since the latest flush began */
+    void *flush;             /* UCX's request for it, until it is seen to be over */
+    MPID_Link early_packets; /* that have overtaken others, by sequence number */
 } ucx_link;
 
 /* Something that UCX carries out on a link. `poll` calls `end` once it is over. */
 typedef struct ucx_operation {
     MPID_Link finished;
     ucx_link *link;
-    bool is_urgent; /* the courier sees it off */
+    bool is_urgent; /* the courier must complete it if nobody polls */
     bool has_failed;
     void (*end)(struct ucx_operation *);
 } ucx_operation;
 
-typedef struct ucx_state {
-    const channel_host *host;
-    ucp_context_h context;
-    ucp_worker_h worker;
+/* Written only by `open` and `close`. */
+typedef struct ucx_context {
+    _Alignas(UCX_ALIGNMENT) const channel_host *host;
+    ucp_context_h ucp;
+    /* The newest first. A store releases that worker to the courier. */
+    _Atomic(ucx_worker *) workers;
     /* Of any transport that UCX may use. */
-    bool has_card, has_rdma, has_silent_transport, watching_costs_rdma;
+    bool has_card, has_silent_transport, reports_cost_rdma;
     bool has_long_segments; /* 192 KiB over TCP, in place of 64 */
-    bool may_hide_data;     /* UCX may call a message sent while it still holds a part of it */
-    enum {
-        UCX_OPEN,
-        UCX_ENDING, /* packets still pass, but other ranks may be disconnecting already */
-        UCX_CLOSING
-    } stage;
-    bool has_new_fault;
-    size_t urgent_operations;
-    MPID_Link finished_operations;
-} ucx_state;
+    ucx_label farewell;     /* must outlive a send that never completes */
+} ucx_context;
 
-extern ucx_state ucx;
+extern ucx_context ucx;
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `each` is declared here. */
+#define UCX_FOR_EACH_WORKER(each) for (ucx_worker *each = ucx.workers; each; each = each->next)
 
 /* Makes an error code that ends with UCX's reason. */
 #define UCX_ERROR(status, what)                                                       \
@@ -113,8 +170,8 @@ extern ucx_state ucx;
 
 /* ---- context.c ---- */
 
-/* Makes `ucx.context` and `ucx.worker`, or neither. */
-int ucx_context_start(void);
+/* Fills in `ucx`, with no worker. */
+int ucx_context_start(const channel_host *host);
 /* Whether UCX is at least of that 1.x release. */
 bool ucx_is_from(unsigned minor);
 
@@ -129,76 +186,69 @@ void ucx_log_set_quiet(bool quiet);
 
 /* Names like " tcp/eth0", for the caller to free; or NULL. */
 char *ucx_transports_list(void);
-/* Notes in `ucx` what the context's transports have. Returns whether TCP is among them. */
-bool ucx_transports_survey(void);
-/* The transport of the endpoint's messages. `has_rdma` tells whether it can also read memory. */
-const ucx_transport *ucx_transport_of(ucp_ep_h endpoint, bool *has_rdma);
+/* Notes in `ucx` what the context's transports have. */
+void ucx_transports_survey(void);
+/* The transport of its messages. `has_rdma` tells whether it can also read memory. */
+const ucx_transport *ucx_transport_of(ucp_ep_h ep, bool *has_rdma);
 
 /* ---- operation.c ---- */
 
-/* Parameters for a call of UCX whose end is the operation's. */
+/* Parameters for the call of UCX that carries the operation out. */
 ucp_request_param_t ucx_operation_parameters(ucx_operation *operation, bool is_receive);
 /* Takes what that call has returned. Even if it is over, its `end` is left to `poll`. */
 void ucx_operation_track(ucx_operation *operation, ucs_status_ptr_t request);
 /* Returns whether any had finished. */
-bool ucx_operations_end(void);
+bool ucx_operations_end(ucx_worker *worker);
 
 /* ---- courier.c ---- */
 
-/* Every function that the device calls starts with this, and so has UCX to itself until it returns.
+/* Starts each function that the device calls on a worker. Keeps the courier off until it returns.
  */
-#define UCX_ENTER() const int entered_ __attribute__((cleanup(ucx_leave), unused)) = ucx_enter()
-int ucx_enter(void);
-void ucx_leave(const int *unused);
-void ucx_courier_note_poll(void);
-/* The caller is going to watch the worker's descriptor, so the courier must not take its events. */
-void ucx_courier_stand_by(void);
-/* Starts the thread if need be, and returns whether there is one. */
-bool ucx_courier_is_ready(void);
-bool ucx_courier_is_caller(void);
+#define UCX_ENTER(worker) \
+    ucx_worker *const entered_ __attribute__((cleanup(ucx_leave), unused)) = ucx_enter(worker)
+ucx_worker *ucx_enter(ucx_worker *worker);
+void ucx_leave(ucx_worker *const *entered);
+/* Starts the thread if need be, and returns whether it would serve this worker. */
+bool ucx_courier_is_ready(const ucx_worker *worker);
 void ucx_courier_stop(void);
 
 /* ---- link.c ---- */
 
 /* The peer's link, made if it is new. NULL if memory has run out. */
-ucx_link *ucx_link_of(int peer);
-/* An address is a byte, `watching_costs_rdma`, and then UCX's. */
-int ucx_link_connect(int peer, const void *address, size_t length, void **link);
+ucx_link *ucx_link_of(ucx_worker *worker, int peer);
+int ucx_link_connect(void *worker, int peer, const void *address, size_t length, void **link);
 bool ucx_link_flush(void *link);
 /* Notes a fault at any time. ucx_links_report_faults closes those links and tells the device. */
 void ucx_link_fail(ucx_link *link, ucs_status_t fault);
-void ucx_links_report_faults(void);
-/* The steps of closing, in order. The first two wait; the last comes after the worker's end. */
-void ucx_links_flush(void);
-void ucx_links_disconnect(void);
-void ucx_links_free(void);
+void ucx_links_report_faults(ucx_worker *worker);
+/* The steps of closing, in order. The first two wait; the last follows ucp_worker_destroy. */
+void ucx_links_flush_all(void);
+void ucx_links_disconnect(ucx_worker *worker);
+void ucx_links_free(ucx_worker *worker);
 
 /* ---- send.c ---- */
 
 ssize_t ucx_send(void *link, const channel_packet *packet);
 bool ucx_send_offer(void *link, const channel_packet *packet);
-/* Writes the label, the head and `joined` bytes of the data, and returns their size. */
-size_t ucx_write_packet(char *to, const ucx_link *link, const channel_packet *packet, size_t joined,
+/* Writes the label, the head and `copied` bytes of the data, and returns their size. */
+size_t ucx_write_packet(char *to, const ucx_link *link, const channel_packet *packet, size_t copied,
                         bool is_bundled);
 
 /* ---- burst.c ---- */
 
 /* Sees every packet. Returns whether it has taken this one, whole, into a bundle. */
 bool ucx_burst_take(ucx_link *link, const channel_packet *packet);
-/* Sends what has gathered. */
-void ucx_burst_end(void);
-bool ucx_burst_is_gathering(void);
+/* Sends the bundle, if there is one. */
+void ucx_burst_end(ucx_worker *worker);
 
 /* ---- receive.c ---- */
 
-/* UCX's handler for all messages. Its argument is their id. */
-ucs_status_t ucx_receive(void *id, const void *header, size_t header_size, void *data,
+/* UCX's callback for all messages. Its argument is a ucx_handler. */
+ucs_status_t ucx_receive(void *handler, const void *header, size_t header_size, void *data,
                          size_t length, const ucp_am_recv_param_t *details);
-/* Deals with the messages that the handler had to hold. Returns whether there were any. */
-bool ucx_receive_held(void);
-size_t ucx_receive_held_bytes(void);
-/* Drops the packets that wait, once the worker is gone. */
-void ucx_receive_abandon(ucx_link *link);
+/* Deals with the messages that the callback had to hold. Returns whether there were any. */
+bool ucx_receive_held(ucx_worker *worker);
+void ucx_early_packets_free(ucx_link *link);
 
 /* ---- fetch.c ---- */
 
@@ -208,7 +258,7 @@ void *ucx_offer_new(ucx_link *link, void *descriptor, size_t length);
 bool ucx_offer_take(void *offer, void *to, void *memory_handle, void *lender);
 void ucx_offer_decline(void *offer);
 /* Those of a link that the device knows to have failed, or with NULL all. */
-void ucx_offers_decline_all(const ucx_link *from);
+void ucx_offers_decline_all(ucx_worker *worker, const ucx_link *from);
 
 /* ---- region.c ---- */
 
@@ -224,7 +274,7 @@ ucx_region *ucx_region_get(ucx_region *known, const void *base, size_t length,
                            ucp_request_param_t *parameters);
 void ucx_region_release(ucx_region *region);
 int ucx_region_pack_key(void *region, void **key, size_t *length);
-/* Lets go of the pages that the program has unmapped. */
+/* Unpins the cached pages that the program has unmapped. */
 void ucx_regions_sweep(void);
 void ucx_regions_unmap(void);
 
@@ -233,12 +283,12 @@ void ucx_regions_unmap(void);
 typedef struct ucx_pin {
     ucp_mem_h handle; /* NULL while the memory is not registered */
     uintptr_t start, end;
-    uintptr_t watched_from; /* a change of the pages before this would go unseen */
+    uintptr_t watched_from; /* a change of the pages below this address would go unseen */
     uint64_t checked_to;    /* how many unmappings are known not to have touched it */
 } ucx_pin;
 
-/* Sets the bound on pinned memory, once UCX has pinned its own buffers. */
-void ucx_pins_start(void);
+/* Sets the bound on pinned memory, after a new worker has pinned its own buffers. */
+void ucx_pins_set_bound(void);
 /* Whether the bound leaves room for it, once that many other bytes have been unpinned. */
 bool ucx_pin_fits(const ucx_pin *pin, size_t freed_bytes);
 int ucx_pin_limit_error(const ucx_pin *pin);
@@ -259,7 +309,8 @@ bool ucx_pin_is_current(ucx_pin *pin, uintptr_t address);
 extern const channel_access ucx_access;
 
 /* Starts the next pieces of long puts and gets. */
-void ucx_access_go_on(void);
-void ucx_keys_destroy(void);
+void ucx_access_progress(ucx_worker *worker);
+/* Destroys their keys. The device closes them later. */
+void ucx_remotes_detach(ucx_worker *worker);
 
 #endif
