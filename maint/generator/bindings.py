@@ -94,7 +94,8 @@ def _checked_body(function: Function, brackets: locking.Brackets) -> list[str]:
     lines += ["done:", *(line for argument in each for line in argument.clean_up)]
     lines += [*brackets.leave, "return error;"]
     lines += ["fail:", *(line for argument in each for line in argument.on_failure)]
-    return [*lines, *_raise(function), "goto done;"]
+    around = brackets.around_raise or locking.Brackets([], [], [])
+    return [*lines, *around.enter, *_raise(function), *around.leave, "goto done;"]
 
 
 def _is_hot(function: Function) -> bool:

@@ -15,9 +15,11 @@ class Brackets:
     enter: list[str]
     after_checks: list[str]
     leave: list[str]
+    around_raise: "Brackets | None" = None
 
 
 UNLOCKED = Brackets(["ENTER_UNLOCKED();"], [], [])
+ANYTIME = Brackets(["ENTER_ANYTIME();"], [], ["MPID_Unlock_always();"])
 
 
 def _held(function: Function) -> list[Parameter]:
@@ -51,7 +53,7 @@ def _parallel(function: Function) -> Brackets:
 
 def brackets(function: Function) -> Brackets:
     if function.flags & {"anytime", "tool"}:
-        return Brackets(["ENTER_ANYTIME();"], [], ["MPID_Unlock_always();"])
+        return Brackets([], [], [], ANYTIME) if "unlocked" in function.flags else ANYTIME
     if "unlocked" in function.flags:
         return UNLOCKED
     if "parallel" in function.flags and function.form != "PERSISTENT":

@@ -12,6 +12,7 @@
 #include "mpi/datatype/check.h"
 #include "mpi/errhan/errhan.h"
 #include "mpi/init/init.h"
+#include "mpi/pt2pt/message.h"
 #include "mpi/request/request.h"
 #include "mpi/rma/win.h"
 #include "mpi/topo/topology.h"
@@ -46,7 +47,7 @@
     MPID_Lock_always(); \
     MPIR_Set_up()
 
-/* The lock that a call marked `+parallel` takes. request.h has that of requests. */
+/* The lock that a call marked `+parallel` takes. request.h and message.h have the others. */
 static inline int MPIR_Comm_lock_of(const MPIR_Comm *comm)
 {
     return comm->device.endpoint;

@@ -291,7 +291,7 @@ int MPIR_Comm_bridge_by_messages(MPIR_Comm *comm, int leader, MPID_Comm *channel
     const int error = MPIR_Comm_bridge(comm, leader, &way.link, intercomm);
     if (comm->device.rank == leader)
         close_link(&way, error);
-    return error;
+    return error ? error : MPIR_Comm_place(intercomm);
 }
 
 static int check_partner(const MPIR_Comm *peer_comm, int partner, int tag)

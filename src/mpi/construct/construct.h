@@ -1,9 +1,9 @@
 /* What the constructors of communicators share.
  *
  * Each finds the groups, has one member issue a context id and tell it to the others, and calls
- * MPIR_Comm_new. A rank that is done may send at once: the device keeps such messages.
- * Each rank hears from all others, so a dead rank or one in another call makes all of them fail;
- * dup.c has the one exception. */
+ * MPIR_Comm_new and MPIR_Comm_place. A rank that is done may send at once: the device keeps such
+ * messages. Each rank hears from all others, so a dead rank or one in another call makes all of
+ * them fail; dup.c has the one exception. */
 #ifndef SLUICE_MPIR_COMM_CONSTRUCT_H
 #define SLUICE_MPIR_COMM_CONSTRUCT_H
 
@@ -14,6 +14,24 @@
  * has the only reference, to release or to give to the program. */
 int MPIR_Comm_clone(MPIR_Comm *comm, MPIR_Comm **clone);
 int MPIR_Comm_partition(MPIR_Comm *comm, int64_t color, int key, MPIR_Comm **part);
+
+/* The same for communicators that stay on endpoint 0, since only the library uses them, under the
+ * whole lock. */
+int MPIR_Comm_clone_unplaced(MPIR_Comm *comm, MPIR_Comm **clone);
+int MPIR_Comm_partition_unplaced(MPIR_Comm *comm, int64_t color, int key, MPIR_Comm **part);
+
+/* From now on, the context ids that this process issues name endpoints other than 0. */
+void MPIR_Comm_enable_endpoints(void);
+extern bool MPIR_issues_endpoints;
+/* Collective: moves a new communicator, which may be NULL, to the endpoint that its id names. After
+ * a failure it is released, and NULL. */
+int MPIR_Comm_place(MPIR_Comm **comm);
+/* The same without a message or a release. If it would take one, the parent's endpoint serves. */
+int MPIR_Comm_place_at_once(MPIR_Comm *duplicate, int parent_endpoint);
+
+/* How far apart the ranks of both groups are. Each of them gets the same answer. */
+typedef enum MPIR_Spread { MPIR_ONE_NODE, MPIR_SEVERAL_NODES, MPIR_SEVERAL_JOBS } MPIR_Spread;
+MPIR_Spread MPIR_Comm_spread(const MPIR_Comm *comm);
 
 /* Ends a constructor: applies the hints in `info`, which may be NULL, and passes *comm, which may
  * be NULL too, to the program. After a failure it is released. */

@@ -38,13 +38,19 @@ static int new_like(MPIR_Comm *comm, uint64_t context, MPIR_Comm **result)
  * launcher normally ends the job then. */
 static bool is_within_node_and_job(const MPIR_Comm *comm)
 {
-    const uint64_t node = MPID_Peer_node(MPIR_Process.rank);
-    for (int rank = 0; rank < comm->device.remote_size; rank++) {
-        const int peer = comm->device.peers[rank];
-        if (peer >= MPIR_Process.size || MPID_Peer_node(peer) != node)
-            return false;
-    }
-    return !MPIR_Comm_is_inter(comm);
+    return !MPIR_Comm_is_inter(comm) && MPIR_Comm_spread(comm) == MPIR_ONE_NODE;
+}
+
+/* An id names the endpoint that is least used when it is issued, which a stock would defeat. So
+ * such an issuer brings just one, and the zeros after it tell the others. */
+static int refill_stock(MPIR_Comm *comm)
+{
+    const int issued = comm->device.rank != 0 ? 0 : MPIR_issues_endpoints ? 1 : MPIR_SPARE_CONTEXTS;
+    for (int i = 0; i < MPIR_SPARE_CONTEXTS; i++)
+        comm->spare_contexts[i] = i < issued ? (MPI_Count)MPID_Context_new() : 0;
+    TRY(MPIR_Coll_allreduce(comm->spare_contexts, MPIR_SPARE_CONTEXTS, MPI_SUM, comm));
+    comm->spare_count = comm->spare_contexts[1] == 0 ? 1 : MPIR_SPARE_CONTEXTS;
+    return MPI_SUCCESS;
 }
 
 /* One sum brings the ids for several duplicates: all ranks duplicate in the same order, and take
@@ -52,18 +58,15 @@ static bool is_within_node_and_job(const MPIR_Comm *comm)
  * rank that has left it out cannot match the others' next. */
 static int clone_from_stock(MPIR_Comm *comm, MPIR_Comm **clone)
 {
-    if (comm->spare_count > 0) {
+    if (comm->spare_count > 0)
         comm->collectives[MPIR_BLOCKING]++;
-    } else {
-        for (int i = 0; i < MPIR_SPARE_CONTEXTS; i++)
-            comm->spare_contexts[i] = comm->device.rank == 0 ? (MPI_Count)MPID_Context_new() : 0;
-        TRY(MPIR_Coll_allreduce(comm->spare_contexts, MPIR_SPARE_CONTEXTS, MPI_SUM, comm));
-        comm->spare_count = MPIR_SPARE_CONTEXTS;
-    }
-    return new_like(comm, (uint64_t)comm->spare_contexts[--comm->spare_count], clone);
+    else
+        TRY(refill_stock(comm));
+    TRY(new_like(comm, (uint64_t)comm->spare_contexts[--comm->spare_count], clone));
+    return MPIR_Comm_place(clone);
 }
 
-int MPIR_Comm_clone(MPIR_Comm *comm, MPIR_Comm **clone)
+int MPIR_Comm_clone_unplaced(MPIR_Comm *comm, MPIR_Comm **clone)
 {
     proposals all = propose(comm);
     int error = MPI_SUCCESS;
@@ -73,6 +76,12 @@ int MPIR_Comm_clone(MPIR_Comm *comm, MPIR_Comm **clone)
         error = error ? error : outcome;
     }
     return error ? error : new_like(comm, winner_of(&all), clone);
+}
+
+int MPIR_Comm_clone(MPIR_Comm *comm, MPIR_Comm **clone)
+{
+    TRY(MPIR_Comm_clone_unplaced(comm, clone));
+    return MPIR_Comm_place(clone);
 }
 
 /* Makes a clone the program's duplicate, or else releases it. Hints are not inherited. */
@@ -102,11 +111,12 @@ int MPIR_Comm_dup(MPIR_Comm *comm, MPIR_Comm **duplicate)
 }
 
 /* ---- The nonblocking form ----
- * The program gets the duplicate at once, and progress fills in its context id. */
+ * The program gets the duplicate at once, and progress fills in its context id and endpoint. */
 
 typedef struct pending_dup {
     MPIR_Request *request; /* the program's; NULL if the call failed after a sum began */
     MPIR_Comm *clone;      /* a reference */
+    int parent_endpoint;
     proposals all;
     int summed; /* how many of the sums are done */
     int error;
@@ -129,6 +139,8 @@ static void finish_dup(pending_dup *dup)
     if (dup->clone->local)
         dup->clone->local->device.context = context + MPIR_CONTEXT_LOCAL;
     if (dup->request) {
+        if (!dup->error)
+            dup->error = MPIR_Comm_place_at_once(dup->clone, dup->parent_endpoint);
         dup->request->device.status.error = dup->error;
         MPID_Request_complete(&dup->request->device);
     }
@@ -161,7 +173,9 @@ static int start_cloning(MPIR_Comm *comm, MPIR_Comm *clone, MPIR_Request *reques
     pending_dup *dup = malloc(sizeof *dup);
     if (!dup)
         return MPIR_No_memory("a duplicate");
-    *dup = (pending_dup){.clone = MPIR_Retain(clone), .all = propose(comm)};
+    *dup = (pending_dup){.clone = MPIR_Retain(clone),
+                         .parent_endpoint = comm->device.endpoint,
+                         .all = propose(comm)};
     int error = MPI_SUCCESS;
     for (int i = 0; i < dup->all.count && !error; i++)
         error = MPIR_Coll_iallreduce(&dup->all.contexts[i], 1, MPI_SUM, dup->all.comms[i],

@@ -87,7 +87,7 @@ static int make_part(MPIR_Comm *comm, const tally *ours, const tally *theirs, MP
     return error;
 }
 
-int MPIR_Comm_partition(MPIR_Comm *comm, int64_t color, int key, MPIR_Comm **part)
+int MPIR_Comm_partition_unplaced(MPIR_Comm *comm, int64_t color, int key, MPIR_Comm **part)
 {
     tally ours, theirs;
     TRY(vote(comm, color, key, &ours, &theirs));
@@ -99,6 +99,12 @@ int MPIR_Comm_partition(MPIR_Comm *comm, int64_t color, int key, MPIR_Comm **par
     const int error = is_left_out ? MPI_SUCCESS : make_part(comm, &ours, &theirs, part);
     free(ours.ballots);
     return error;
+}
+
+int MPIR_Comm_partition(MPIR_Comm *comm, int64_t color, int key, MPIR_Comm **part)
+{
+    TRY(MPIR_Comm_partition_unplaced(comm, color, key, part));
+    return MPIR_Comm_place(part);
 }
 
 int MPIR_Comm_refuse_part(MPIR_Comm *comm, int error)
@@ -161,5 +167,6 @@ int MPIR_Intercomm_merge(MPIR_Comm *comm, int high, MPIR_Comm **merged)
         return MPIR_No_memory("a group");
     const int error = MPIR_Comm_new(context, group, NULL, comm->object.errhandler, merged);
     MPIR_Release(group);
-    return error ? error : MPIR_Comm_give(merged, NULL);
+    TRY(error ? error : MPIR_Comm_place(merged));
+    return MPIR_Comm_give(merged, NULL);
 }

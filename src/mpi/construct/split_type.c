@@ -124,7 +124,8 @@ int MPIR_Comm_split_type(MPIR_Comm *comm, int split_type, int key, MPIR_Info *in
 {
     /* Ranks that pass MPI_UNDEFINED do not know what the others ask for, and so leave first. */
     MPIR_Comm *willing;
-    TRY(MPIR_Comm_partition(comm, split_type == MPI_UNDEFINED ? MPI_UNDEFINED : 0, 0, &willing));
+    TRY(MPIR_Comm_partition_unplaced(comm, split_type == MPI_UNDEFINED ? MPI_UNDEFINED : 0, 0,
+                                     &willing));
     *part = NULL;
     if (!willing)
         return MPI_SUCCESS;

@@ -57,7 +57,8 @@ MPIR_Datatype *MPIR_Datatype_new(void)
 /* The constructors have compiled the layout already, each from those of its parts. */
 int MPIR_Type_commit(MPIR_Datatype **datatype)
 {
-    (*datatype)->committed = true;
+    if (!(*datatype)->committed) /* or else other threads may be reading it, without a lock */
+        (*datatype)->committed = true;
     return MPI_SUCCESS;
 }
 

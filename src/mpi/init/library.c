@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "mpi/coll/coll.h"
-#include "mpi/comm/comm.h"
+#include "mpi/construct/construct.h"
 #include "mpi/datatype/datatype.h"
 #include "mpi/dynamic/dynamic.h"
 #include "mpi/errhan/errhan.h"
@@ -71,6 +71,8 @@ int MPIR_Add_user(int thread_level)
         MPID_Threads_enable();
     lock_users();
     const int error = users == 0 ? start() : MPI_SUCCESS;
+    if (!error && thread_level == MPI_THREAD_MULTIPLE)
+        MPIR_Comm_enable_endpoints();
     if (!error && users++ == 0)
         MPIR_is_running = true;
     pthread_mutex_unlock(&users_mutex);

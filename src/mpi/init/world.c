@@ -4,14 +4,15 @@
 
 #include "generated/init.h"
 #include "mpi/coll/coll.h"
-#include "mpi/comm/comm.h"
+#include "mpi/construct/construct.h"
 #include "mpi/core/error.h"
 #include "mpi/dynamic/dynamic.h"
 #include "mpi/info/info.h"
 #include "mpi/init/init.h"
 #include "mpi/pt2pt/buffer.h"
 
-static enum { NOT_STARTED, RUNNING, FINALIZED } stage;
+/* Read without a lock. Whoever sees RUNNING also sees the two below. */
+static _Atomic enum { NOT_STARTED, RUNNING, FINALIZED } stage;
 static pthread_t main_thread;
 static int thread_level;
 
@@ -39,6 +40,7 @@ int MPIR_Init_thread(int *argc, char ***argv, int required, int *provided)
     thread_level = *provided = level;
     main_thread = pthread_self();
     TRY(MPIR_Comm_start_predefined());
+    TRY(MPIR_Comm_place(&(MPIR_Comm *){&MPIR_self}));
     TRY(MPIR_Info_fill_environment(level));
     if (MPIR_Process.spawned)
         TRY(MPIR_Connect_to_parent());

@@ -139,7 +139,7 @@ int MPIR_File_open(MPIR_Comm *comm, const char *filename, int amode, MPIR_Info *
     TRY(MPIR_File_check_same(comm, amode, "amode"));
     TRY(check_amode(amode));
     MPIR_Comm *own;
-    TRY(MPIR_Comm_clone(comm, &own));
+    TRY(MPIR_Comm_clone_unplaced(comm, &own));
     MPIR_File *file;
     int error = MPIR_Coll_agree(own, create(own, path_of(filename), amode, &file));
     MPIR_Release(own);

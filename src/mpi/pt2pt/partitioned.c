@@ -36,6 +36,7 @@ typedef struct partitioned {
     int rank, tag, partitions, partitions_a_chunk, unfinished;
     bool is_sender, has_plan;
     plan plan;
+    int plan_error; /* at the receiver: why it cannot follow the plan */
     MPID_Request planning;
     char *staging;   /* where chunks that cut through the receiver's elements arrive */
     chunk *chunks;   /* NULL until the plan is known */
@@ -78,35 +79,42 @@ static void on_chunk_done(MPID_Request *device)
 static void start_chunk(partitioned *whole, int index)
 {
     MPID_Request *device = &whole->chunks[index].device;
+    MPID_Start(device);
+    MPID_Request_notify_parallel(device, on_chunk_done);
+}
+
+/* Chunks are persistent requests, so that they use the registration. */
+static void prepare_chunk(partitioned *whole, int index)
+{
+    MPID_Request *device = &whole->chunks[index].device;
     const MPID_Data data = chunk_data(whole, index);
     const int tag = whole->plan.first_tag - index;
-    /* Prepared like persistent requests, so that they use the registration. */
+    whole->chunks[index].whole = whole;
     if (whole->is_sender)
         MPID_Send_init(&data, whole->rank, tag, &whole->chunk_comm, MPID_SEND_STANDARD, device);
     else
         MPID_Recv_init(&data, whole->rank, tag, &whole->chunk_comm, device);
-    MPID_Start(device);
-    MPID_Request_notify(device, on_chunk_done);
 }
 
+/* Needs the whole lock, which starting them later does not. */
 static int make_chunks(partitioned *whole)
 {
-    if (whole->chunks || whole->plan.chunk_count == 0)
+    if (whole->plan.chunk_count == 0)
         return MPI_SUCCESS;
     whole->chunks = calloc((size_t)whole->plan.chunk_count, sizeof *whole->chunks);
     if (!whole->chunks)
         return MPIR_No_memory("a partitioned request");
-    for (int i = 0; i < whole->plan.chunk_count; i++)
-        whole->chunks[i].whole = whole;
     whole->chunk_comm = whole->plan_comm;
     whole->chunk_comm.context = whole->plan.context;
+    for (int i = 0; i < whole->plan.chunk_count; i++)
+        prepare_chunk(whole, i);
     return MPI_SUCCESS;
 }
 
 static int make_staging(partitioned *whole)
 {
     const MPIR_Datatype *type = whole->request->datatype;
-    if (whole->staging || !type || whole->plan.chunk_bytes % type->size == 0)
+    if (!type || whole->plan.chunk_bytes % type->size == 0)
         return MPI_SUCCESS;
     whole->staging = malloc(whole->data.bytes);
     return whole->staging ? MPI_SUCCESS : MPIR_No_memory("a copy of a partitioned message");
@@ -115,14 +123,14 @@ static int make_staging(partitioned *whole)
 static int prepare_to_receive(partitioned *whole)
 {
     TRY(whole->planning.status.error);
-    TRY(make_chunks(whole));
-    return make_staging(whole);
+    TRY(make_staging(whole));
+    return make_chunks(whole);
 }
 
 static void start_receiving(partitioned *whole)
 {
     MPID_Request *device = &whole->request->device;
-    device->status.error = prepare_to_receive(whole);
+    device->status.error = whole->plan_error;
     whole->unfinished = device->status.error == MPI_SUCCESS ? whole->plan.chunk_count : 0;
     if (whole->unfinished == 0)
         MPID_Request_complete(device);
@@ -134,8 +142,11 @@ static void on_planned(MPID_Request *planning)
 {
     partitioned *whole = CONTAINER_OF(planning, partitioned, planning);
     whole->has_plan = true;
-    if (!whole->is_sender && whole->request && whole->request->active)
-        start_receiving(whole);
+    if (!whole->is_sender && whole->request) {
+        whole->plan_error = prepare_to_receive(whole);
+        if (whole->request->active)
+            start_receiving(whole);
+    }
     MPIR_Release(whole);
 }
 
@@ -163,7 +174,7 @@ static void start_sending(partitioned *whole)
 static int start(MPIR_Request *request)
 {
     partitioned *whole = request->state;
-    MPID_Request_begin(&request->device);
+    MPID_Request_begin_on(&request->device, &whole->comm->device);
     if (whole->is_sender) {
         start_sending(whole);
         return MPI_SUCCESS;
@@ -200,8 +211,11 @@ static void explain(const MPIR_Request *request)
                  whole->rank, whole->tag);
 }
 
-static const MPIR_Request_sort sort = {
-    .start = start, .destroy = let_go, .explain = explain, .must_complete = true};
+static const MPIR_Request_sort sort = {.start = start,
+                                       .destroy = let_go,
+                                       .explain = explain,
+                                       .must_complete = true,
+                                       .is_parallel = true};
 
 static void destroy(void *object)
 {

@@ -20,7 +20,8 @@ static void release_registration(MPIR_Request *request)
 static const MPIR_Request_sort persistent = {.start = start,
                                              .cancel = MPIR_Transfer_cancel,
                                              .destroy = release_registration,
-                                             .is_plain = true};
+                                             .is_plain = true,
+                                             .is_parallel = true};
 
 static int prepare_send(const void *buf, MPI_Count count, MPIR_Datatype *datatype, int dest,
                         int tag, MPIR_Comm *comm, MPID_Send_mode mode, MPIR_Request **request)

@@ -5,12 +5,6 @@
 #include "mpi/pt2pt/message.h"
 #include "mpi/pt2pt/transfer.h"
 
-struct MPIR_Message {
-    MPIR_Object object;
-    MPIR_Comm *comm; /* a reference */
-    MPID_Message *device;
-};
-
 static MPIR_Message no_process;
 
 void MPIR_Message_set_up(void)
@@ -26,23 +20,20 @@ typedef struct search {
     MPID_Status status;
 } search;
 
-static void release_comm(void *message)
-{
-    MPIR_Release(((MPIR_Message *)message)->comm);
-}
-
 /* The handle is made before the message is claimed, so that none is lost for lack of memory. */
 static void claim(search *wanted)
 {
-    MPIR_Message *message = MPIR_Object_new(MPIR_KIND_MESSAGE, sizeof *message, release_comm);
-    if (!message) {
+    MPIR_Request *request = MPIR_Request_new(&MPIR_transfer, wanted->comm);
+    if (!request) {
         wanted->status.error = MPIR_No_memory("a message's handle");
         return;
     }
-    message->comm = MPIR_Retain(wanted->comm);
-    MPID_Probe(wanted->source, wanted->tag, &wanted->comm->device, &wanted->status,
-               &message->device);
-    wanted->message = message;
+    MPID_Message *claimed;
+    MPID_Probe(wanted->source, wanted->tag, &wanted->comm->device, &wanted->status, &claimed);
+    request->object.kind = MPIR_KIND_MESSAGE;
+    request->device.endpoint = (uint8_t)wanted->comm->device.endpoint;
+    request->state = claimed;
+    wanted->message = (MPIR_Message *)request;
 }
 
 static bool finds(void *argument)
@@ -106,20 +97,30 @@ int MPIR_Improbe(int source, int tag, MPIR_Comm *comm, int *flag, MPIR_Message *
     return probe(source, tag, comm, flag, message, status);
 }
 
+static int receive_nothing(MPIR_Request **request)
+{
+    if (!(*request = MPIR_Request_new(&MPIR_transfer, NULL)))
+        return MPIR_No_memory("a request");
+    MPID_Request *device = &(*request)->device;
+    MPID_Request_begin(device);
+    device->status.source = MPID_PROC_NULL;
+    MPID_Request_complete(device);
+    return MPI_SUCCESS;
+}
+
 int MPIR_Imrecv(void *buf, MPI_Count count, MPIR_Datatype *datatype, MPIR_Message **message,
                 MPIR_Request **request)
 {
-    const MPID_Data data = MPIR_Data(buf, count, datatype);
-    TRY(MPIR_Transfer_new(&MPIR_transfer, &data, datatype, (*message)->comm, request));
-    MPID_Request *device = &(*request)->device;
     if (*message == &no_process) {
-        MPID_Request_begin(device);
-        device->status.source = MPID_PROC_NULL;
-        MPID_Request_complete(device);
+        TRY(receive_nothing(request));
     } else {
-        MPID_Imrecv(&data, (*message)->device, device);
+        const MPID_Data data = MPIR_Data(buf, count, datatype);
+        *request = &(*message)->request;
+        MPIR_Object_renew(&(*request)->object);
+        (*request)->object.kind = MPIR_KIND_REQUEST;
+        MPIR_Transfer_keep_datatype(*request, &data, datatype);
+        MPID_Imrecv(&data, (*request)->state, &(*request)->device);
     }
-    MPIR_Release(*message);
     *message = NULL;
     return MPI_SUCCESS;
 }

@@ -60,7 +60,8 @@ static void destroy(MPIR_Request *request)
 }
 
 /* One half could be withdrawn and the other not, and no status can say that: both go on. */
-static const MPIR_Request_sort exchanging = {.cancel = MPIR_Request_go_on, .destroy = destroy};
+static const MPIR_Request_sort exchanging = {
+    .cancel = MPIR_Request_go_on, .destroy = destroy, .is_parallel = true};
 
 typedef struct half {
     MPID_Data data;
@@ -82,13 +83,13 @@ static int start_exchange(half out, half in, bool replaces, MPIR_Comm *comm, MPI
         MPID_Pack(&out.data, 0, both->copy, out.data.bytes);
         out.data = (MPID_Data){both->copy, out.data.bytes, NULL};
     }
-    MPID_Request_begin(&(*request)->device);
+    MPID_Request_begin_on(&(*request)->device, &comm->device);
     MPID_Irecv(&in.data, MPIR_Rank_to_device(in.rank), MPIR_Tag_to_device(in.tag), &comm->device,
                &both->receive);
     MPID_Isend(&out.data, MPIR_Rank_to_device(out.rank), out.tag, &comm->device, MPID_SEND_STANDARD,
                &both->send);
-    MPID_Request_notify(&both->receive, on_received);
-    MPID_Request_notify(&both->send, on_sent);
+    MPID_Request_notify_parallel(&both->receive, on_received);
+    MPID_Request_notify_parallel(&both->send, on_sent);
     return MPI_SUCCESS;
 }
 

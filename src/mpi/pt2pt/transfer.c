@@ -10,7 +10,8 @@ int MPIR_Transfer_cancel(MPIR_Request *request)
     return MPI_SUCCESS;
 }
 
-const MPIR_Request_sort MPIR_transfer = {.cancel = MPIR_Transfer_cancel, .is_plain = true};
+const MPIR_Request_sort MPIR_transfer = {
+    .cancel = MPIR_Transfer_cancel, .is_plain = true, .is_parallel = true};
 
 int MPIR_Send(const void *buf, MPI_Count count, MPIR_Datatype *datatype, int dest, int tag,
               MPIR_Comm *comm)

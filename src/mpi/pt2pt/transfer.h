@@ -12,6 +12,15 @@ extern const MPIR_Request_sort MPIR_transfer;
 
 int MPIR_Transfer_cancel(MPIR_Request *request);
 
+static inline void MPIR_Transfer_keep_datatype(MPIR_Request *request, const MPID_Data *data,
+                                               MPIR_Datatype *datatype)
+{
+    if (UNLIKELY(data->layout)) {
+        request->datatype = MPIR_Retain(datatype);
+        request->is_bare = false;
+    }
+}
+
 /* Makes a request that keeps alive what an operation on `data` needs. */
 static inline int MPIR_Transfer_new(const MPIR_Request_sort *sort, const MPID_Data *data,
                                     MPIR_Datatype *datatype, MPIR_Comm *comm,
@@ -20,10 +29,7 @@ static inline int MPIR_Transfer_new(const MPIR_Request_sort *sort, const MPID_Da
     *request = MPIR_Request_new(sort, comm);
     if (UNLIKELY(!*request))
         return MPIR_No_memory("a request");
-    if (UNLIKELY(data->layout)) {
-        (*request)->datatype = MPIR_Retain(datatype);
-        (*request)->is_bare = false;
-    }
+    MPIR_Transfer_keep_datatype(*request, data, datatype);
     return MPI_SUCCESS;
 }
 

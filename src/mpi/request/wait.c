@@ -176,9 +176,19 @@ int MPIR_Waitany(int count, MPIR_Request *array_of_requests[], int *indx, MPI_St
     return report_any(&list, indx, &flag, status);
 }
 
+/* With no request active, the call may have taken no lock. */
+static void progress_for_nobody(void)
+{
+    MPID_Lock();
+    MPID_Progress();
+    MPID_Unlock();
+}
+
 static int test_any(request_list list, int *index, int *flag, MPI_Status *status)
 {
-    if (!any_is_ready(&list))
+    if (index_of_first(&list, is_active) == MPI_UNDEFINED)
+        progress_for_nobody();
+    else if (!any_is_ready(&list))
         MPID_Progress();
     return report_any(&list, index, flag, status);
 }
@@ -206,8 +216,36 @@ static inline int wait_for_all(request_list list, MPI_Status *statuses)
     return outcome_of(&list);
 }
 
+/* With threads, the calls on all of a list take no lock at their entry. They go from one request's
+ * lock to the next, so that a list of several endpoints does not stop every thread. */
+static void move_lock(int *held, const MPIR_Request *request)
+{
+    const int needed = MPIR_Request_lock_of(request);
+    if (needed == *held || needed == MPIR_NO_LOCK)
+        return;
+    MPIR_Unlock(*held);
+    MPIR_Lock(*held = needed);
+}
+
+__attribute__((flatten)) OUT_OF_LINE static int
+wait_for_all_with_threads(int count, MPIR_Request *requests[], MPI_Status *statuses)
+{
+    request_list list = to_conclude(count, requests);
+    int held = MPIR_NO_LOCK, error = MPI_SUCCESS;
+    for (int i = 0; i < count; i++) {
+        move_lock(&held, requests[i]);
+        if (UNLIKELY(is_pending(requests[i])) && (error = wait_apart(requests[i])))
+            break;
+        report_among(&list, i, statuses, i);
+    }
+    MPIR_Unlock(held);
+    return error ? error : outcome_of(&list);
+}
+
 int MPIR_Waitall(int count, MPIR_Request *array_of_requests[], MPI_Status *array_of_statuses)
 {
+    if (MPID_threads_enabled)
+        return wait_for_all_with_threads(count, array_of_requests, array_of_statuses);
     const request_list list = to_conclude(count, array_of_requests);
     /* The compiler makes a shorter loop for the constant. */
     if (array_of_statuses == MPI_STATUSES_IGNORE)
@@ -215,20 +253,46 @@ int MPIR_Waitall(int count, MPIR_Request *array_of_requests[], MPI_Status *array
     return wait_for_all(list, array_of_statuses);
 }
 
+/* Makes progress once under each lock that has a request pending. */
+static int test_all_with_threads(request_list *list, int *flag, MPI_Status *statuses)
+{
+    bool has_polled[MPID_MOST_ENDPOINTS - MPIR_NO_LOCK] = {false};
+    int held = MPIR_NO_LOCK;
+    *flag = true;
+    for (int i = 0; i < list->count; i++) {
+        move_lock(&held, list->requests[i]);
+        if (is_pending(list->requests[i]) && !has_polled[held - MPIR_NO_LOCK]) {
+            has_polled[held - MPIR_NO_LOCK] = true;
+            MPID_Progress();
+        }
+        *flag &= !is_pending(list->requests[i]);
+    }
+    for (int i = 0; *flag && i < list->count; i++) {
+        move_lock(&held, list->requests[i]);
+        report_among(list, i, statuses, i);
+    }
+    MPIR_Unlock(held);
+    return outcome_of(list);
+}
+
+static int test_and_report_all(request_list list, int *flag, MPI_Status *statuses)
+{
+    if (MPID_threads_enabled)
+        return test_all_with_threads(&list, flag, statuses);
+    *flag = test_all(&list);
+    return *flag ? report_all(&list, statuses) : MPI_SUCCESS;
+}
+
 int MPIR_Testall(int count, MPIR_Request *array_of_requests[], int *flag,
                  MPI_Status *array_of_statuses)
 {
-    request_list list = to_conclude(count, array_of_requests);
-    *flag = test_all(&list);
-    return *flag ? report_all(&list, array_of_statuses) : MPI_SUCCESS;
+    return test_and_report_all(to_conclude(count, array_of_requests), flag, array_of_statuses);
 }
 
 int MPIR_Request_get_status_all(int count, MPIR_Request *const array_of_requests[], int *flag,
                                 MPI_Status *array_of_statuses)
 {
-    request_list list = to_look_at(count, array_of_requests);
-    *flag = test_all(&list);
-    return *flag ? report_all(&list, array_of_statuses) : MPI_SUCCESS;
+    return test_and_report_all(to_look_at(count, array_of_requests), flag, array_of_statuses);
 }
 
 int MPIR_Waitsome(int incount, MPIR_Request *array_of_requests[], int *outcount,

@@ -15,7 +15,7 @@ typedef struct tool_session {
 /* What a handle points to. */
 typedef struct meter {
     MPID_Link link; /* first, so that the meter's address is the link's */
-    const MPID_Variable *counter;
+    int index;      /* of the counter */
     bool is_started;
     uint64_t offset; /* the value, less the device's counter while it is started */
 } meter;
@@ -37,15 +37,21 @@ static int class_of(const MPID_Variable *counter)
     return is_level(counter) ? MPI_T_PVAR_CLASS_LEVEL : MPI_T_PVAR_CLASS_COUNTER;
 }
 
+/* The device adds up its endpoints' counts when it is asked for the counter. */
+static uint64_t count_of(const meter *self)
+{
+    return *(const uint64_t *)MPID_Counter(self->index)->value;
+}
+
 static uint64_t meter_read(const meter *self)
 {
-    return self->offset + (self->is_started ? *(const uint64_t *)self->counter->value : 0);
+    return self->offset + (self->is_started ? count_of(self) : 0);
 }
 
 static void meter_set(meter *self, bool is_started, uint64_t value)
 {
     self->is_started = is_started;
-    self->offset = value - (is_started ? *(const uint64_t *)self->counter->value : 0);
+    self->offset = value - (is_started ? count_of(self) : 0);
 }
 
 static void meter_start(meter *self)
@@ -108,13 +114,13 @@ static int apply(void (*action)(meter *), MPI_T_pvar_session session, MPI_T_pvar
         tool_session *owner;
         TRY(find_session(session, &owner));
         LIST_FOR_EACH (link, &owner->meters)
-            if (!is_level(((meter *)link)->counter))
+            if (!is_level(MPID_Counter(((meter *)link)->index)))
                 action((meter *)link);
         return MPI_SUCCESS;
     }
     meter *one;
     TRY(find_meter(session, handle, &one));
-    if (is_level(one->counter))
+    if (is_level(MPID_Counter(one->index)))
         return refusal;
     action(one);
     return MPI_SUCCESS;
@@ -198,7 +204,7 @@ int MPIR_T_pvar_handle_alloc(MPI_T_pvar_session session, int pvar_index, void *o
     meter *made = new_member(&owner->handles, sizeof *made);
     if (!made)
         return MPI_T_ERR_OUT_OF_HANDLES;
-    *made = (meter){.counter = counter, .is_started = is_level(counter)};
+    *made = (meter){.index = pvar_index, .is_started = is_level(counter)};
     list_append(&owner->meters, &made->link);
     *handle = (MPI_T_pvar_handle)made;
     *count = 1;
@@ -245,7 +251,7 @@ int MPIR_T_pvar_write(MPI_T_pvar_session session, MPI_T_pvar_handle handle, cons
     TRY(find_meter(session, handle, &one));
     if (!buf)
         return MPI_T_ERR_INVALID;
-    if (is_level(one->counter))
+    if (is_level(MPID_Counter(one->index)))
         return MPI_T_ERR_PVAR_NO_WRITE;
     meter_set(one, one->is_started, *(const unsigned long long *)buf);
     return MPI_SUCCESS;
