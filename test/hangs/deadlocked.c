@@ -188,6 +188,41 @@ static void threads(void)
     ring();
 }
 
+static MPI_Comm separate[3];
+
+static void *wait_in_barrier(void *unused)
+{
+    if (rank == 0)
+        MPI_Barrier(separate[2]);
+    return unused;
+}
+
+static void *wait_for_two(void *unused)
+{
+    MPI_Request requests[2];
+    int index;
+    for (int i = 0; i < 2; i++)
+        MPI_Irecv(NULL, 0, MPI_INT, 1 - rank, 1 + i, separate[i], &requests[i]);
+    MPI_Waitany(2, requests, &index, MPI_STATUS_IGNORE);
+    return unused;
+}
+
+/* Each communicator has an endpoint of its own, and no thread attends the one with a message. */
+static void endpoints(void)
+{
+    MPI_Comm idle;
+    for (int i = 0; i < 3; i++) {
+        MPI_Comm_dup(MPI_COMM_WORLD, &separate[i]);
+        MPI_Comm_set_name(separate[i], (const char *[]){"first", "second", "third"}[i]);
+    }
+    MPI_Comm_dup(MPI_COMM_WORLD, &idle);
+    MPI_Comm_set_name(idle, "idle");
+    MPI_Send(NULL, 0, MPI_INT, 1 - rank, 3, idle);
+    start_thread(wait_in_barrier);
+    start_thread(wait_for_two);
+    MPI_Recv(NULL, 0, MPI_INT, 1 - rank, 3, separate[0], MPI_STATUS_IGNORE);
+}
+
 static void *rest(void *unused)
 {
     pause();
@@ -217,6 +252,7 @@ int main(int argc, char **argv)
                                WAY(partitioned, false),
                                WAY(never_sleeping, false),
                                WAY(threads, true),
+                               WAY(endpoints, true),
                                WAY(idle_pool, false),
                                WAY(outlived, false),
                                WAY(other_forms, false),

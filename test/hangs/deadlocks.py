@@ -67,6 +67,14 @@ WAYS = [
     ("partitioned", 2, ["from rank 1 with tag 4 on MPI_COMM_WORLD, partitioned\n", CYCLE]),
     ("never_sleeping", 2, [CYCLE]),
     ("threads", 2, [f"from rank 1 with tag 7 {WORLD}", f"from rank 1 with tag 8 {WORLD}"]),
+    ("endpoints", 2, [
+        "rank 0 waits in MPI_Waitany\n"
+        "    for a message from rank 1 with tag 1 on communicator first\n"
+        "    for a message from rank 1 with tag 2 on communicator second\n",
+        "rank 0 waits in MPI_Barrier\n    for rank 1 in collective # on communicator third\n",
+        "rank 1 waits in MPI_Recv\n"
+        "    for a message from rank 0 with tag 3 on communicator first\n",
+        "0 bytes from rank 0 with tag 3 on communicator idle; only the communicator differs\n"]),
     ("idle_pool", 2, [CYCLE]),
     ("ring", 1, ["cycle: rank 0 -> rank 0\n"]),
     ("ring", 40, ["rank 38 -> rank 39 -> rank 0\n"]),
