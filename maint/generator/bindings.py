@@ -102,16 +102,21 @@ def _is_hot(function: Function) -> bool:
     return "hot" in function.flags and not function.is_large
 
 
+def _has_twin(function: Function) -> bool:
+    return _is_hot(function) and "unlocked" not in function.flags
+
+
 def _body(function: Function) -> list[str]:
     names = ", ".join(parameter.name for parameter in function.parameters)
     if "cast" in function.flags:
         return [f"return ({function.result})(intptr_t){names};"]
     if "direct" in function.flags:
         return [f"return {function.implementation}({names});"]
-    if not _is_hot(function):
+    if not _has_twin(function):
         return _checked_body(function, locking.brackets(function))
     names = ", ".join(parameter.name for parameter in all_parameters(function))
-    return ["if (UNLIKELY(MPID_threads_enabled))", f"    return threaded_{function.symbol}({names});",
+    return ["if (UNLIKELY(MPID_threads_enabled))",
+            f"    return threaded_{function.symbol}({names});",
             *_checked_body(function, locking.UNLOCKED)]
 
 
@@ -128,7 +133,7 @@ def _entry_point(function: Function) -> str:
     body = [f"    {line}" for line in _body(function)]
     alias = f'{signatures.public(function)} __attribute__((weak, alias("P{function.symbol}")));'
     inlined = " __attribute__((flatten))" if _is_hot(function) else ""
-    lines = _threaded_twin(function) if _is_hot(function) else []
+    lines = _threaded_twin(function) if _has_twin(function) else []
     lines += [f"{profiled}{inlined};", profiled, "{", *body, "}", alias]
     return _for_its_abis(function, "\n".join(lines)) + "\n"
 

@@ -110,7 +110,7 @@ int MPIR_Comm_partition(MPIR_Comm *comm, int64_t color, int key, MPIR_Comm **par
 int MPIR_Comm_refuse_part(MPIR_Comm *comm, int error)
 {
     MPIR_Comm *none;
-    TRY(MPIR_Comm_partition(comm, MPI_UNDEFINED, 0, &none));
+    TRY(MPIR_Comm_partition_unplaced(comm, MPI_UNDEFINED, 0, &none));
     return error;
 }
 
