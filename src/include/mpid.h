@@ -6,6 +6,7 @@
 #include "mpid_core.h"
 
 #include "mpid_attr.h"
+#include "mpid_buffer.h"
 #include "mpid_endpoint.h"
 #include "mpid_hang.h"
 #include "mpid_launch.h"

@@ -182,8 +182,7 @@ size_t MPID_Spans(const MPID_Data *data, size_t offset, struct iovec *spans, siz
  * state, so pieces may be taken in any order, and they need neither MPID_Init nor the lock. */
 
 void MPID_Pack(const MPID_Data *from, size_t offset, void *to, size_t length);
-void MPID_Unpack(const MPID_Data *to, size_t offset, const void *from, size_t length)
-    __attribute__((noinline));
+void MPID_Unpack(const MPID_Data *to, size_t offset, const void *from, size_t length);
 /* Copies the first `length` packed bytes of one buffer to another. */
 void MPID_Copy(const MPID_Data *to, const MPID_Data *from, size_t length);
 

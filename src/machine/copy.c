@@ -1,13 +1,15 @@
 #include "machine/copy.h"
 
+#include "machine/profile.h"
 #include "util/basics.h"
 
 /* On AMD Zen 3, `rep movsb` is ten times slower if the target lies 1 to 31 bytes further into its
- * page than the source. That is how a large block from malloc lies to any buffer of ours. */
-static void copy_in_runs(char *to, const char *from, size_t length, size_t longest_run)
+ * page than the source. A large block from malloc starts 16 bytes into its page, and our buffers
+ * at 0, so that is common. Runs of COPY_RUN keep memcpy from using the instruction. */
+static void copy_in_runs(char *to, const char *from, size_t length)
 {
     const size_t lead = ((uintptr_t)to - (uintptr_t)from) % (4 * (size_t)KIB);
-    const size_t run = lead > 0 && lead < 32 ? COPY_RUN : longest_run;
+    const size_t run = lead > 0 && lead < 32 ? COPY_RUN : size_min(length, profile->longest_memcpy);
     for (size_t done = 0; done < length; done += run)
         memcpy(to + done, from + done, size_min(run, length - done));
 }
@@ -17,10 +19,6 @@ static void copy_in_runs(char *to, const char *from, size_t length, size_t longe
 
 #define AVX __attribute__((target("avx")))
 #define AVX_512 __attribute__((target("avx512f")))
-
-enum { AVX_FROM = 32 * KIB, AVX_512_UP_TO = 8 * KIB };
-/* On AMD the C library leaves `rep movsb` for a slower loop at the size of the second cache. */
-enum { LONGEST_AMD_RUN = 256 * KIB };
 
 /* Copies up to the first whole line of the target, and returns how much that was. */
 static size_t copy_to_line(char *to, const char *from, size_t length)
@@ -37,8 +35,8 @@ AVX static inline void copy_line(char *to, const char *from)
     _mm256_store_si256((__m256i *)to + 1, _mm256_loadu_si256(source + 1));
 }
 
-/* Lines come from memory sooner when two places are read at once. `to` is the start of a line.
- * Returns how much it copied: all but less than two lines. */
+/* Copies both halves in one loop, because memory delivers two streams faster than one. `to` is the
+ * start of a line. Returns how much it copied, which leaves less than two lines. */
 AVX static size_t copy_halves(char *to, const char *from, size_t length)
 {
     const size_t half = length / 2 / CACHE_LINE * CACHE_LINE;
@@ -60,7 +58,7 @@ AVX_512 static size_t copy_halves_wide(char *to, const char *from, size_t length
     return 2 * half;
 }
 
-/* Past the cache, at one place: at two, Zen 3 is three times slower for some lengths. */
+/* Stores past the cache, in one stream: with two, Zen 3 is three times slower for some lengths. */
 AVX static size_t stream_lines(char *to, const char *from, size_t length)
 {
     size_t done = 0;
@@ -73,32 +71,24 @@ AVX static size_t stream_lines(char *to, const char *from, size_t length)
     return done;
 }
 
-static bool is_after_zen_3(void)
+static bool suits_avx(size_t length)
 {
-    return __builtin_cpu_is("amd") && __builtin_cpu_supports("avx512f");
-}
-
-/* Up to Zen 3, `rep movsb` is no faster in the cache either. */
-static bool vectors_are_faster(void)
-{
-    return cpu_is_amd() && !is_after_zen_3() && __builtin_cpu_supports("avx");
+    return length >= profile->avx_copy_from && __builtin_cpu_supports("avx");
 }
 
 OUT_OF_LINE void copy_over_readers(void *to, const void *from, size_t length)
 {
     size_t done = 0;
-    if (length >= AVX_FROM && vectors_are_faster()) {
+    if (suits_avx(length)) {
         done = copy_to_line(to, from, length);
         done += copy_halves((char *)to + done, (const char *)from + done, length - done);
     }
-    copy_in_runs((char *)to + done, (const char *)from + done, length - done,
-                 is_after_zen_3() ? LONGEST_AMD_RUN : length);
+    copy_in_runs((char *)to + done, (const char *)from + done, length - done);
 }
 
-/* After Zen 3, `rep movsb` is the fastest once it has started, but it is slow to start. */
 OUT_OF_LINE void copy_long(void *to, const void *from, size_t length)
 {
-    if (length > AVX_512_UP_TO || !is_after_zen_3()) {
+    if (length > profile->avx512_copy_up_to || !__builtin_cpu_supports("avx512f")) {
         copy_over_readers(to, from, length);
         return;
     }
@@ -110,7 +100,7 @@ OUT_OF_LINE void copy_long(void *to, const void *from, size_t length)
 OUT_OF_LINE void copy_past_cache(void *to, const void *from, size_t length)
 {
     size_t done = copy_to_line(to, from, length);
-    if (length >= AVX_FROM && vectors_are_faster())
+    if (suits_avx(length))
         done += stream_lines((char *)to + done, (const char *)from + done, length - done);
     for (; done + CACHE_LINE <= length; done += CACHE_LINE) {
         const __m128i *source = (const __m128i *)((const char *)from + done);
@@ -127,12 +117,12 @@ OUT_OF_LINE void copy_past_cache(void *to, const void *from, size_t length)
 #else
 void copy_over_readers(void *to, const void *from, size_t length)
 {
-    copy_in_runs(to, from, length, length);
+    copy_in_runs(to, from, length);
 }
 
 OUT_OF_LINE void copy_long(void *to, const void *from, size_t length)
 {
-    copy_in_runs(to, from, length, length);
+    copy_in_runs(to, from, length);
 }
 
 void copy_past_cache(void *to, const void *from, size_t length)

@@ -1,4 +1,4 @@
-/* memcpy, without the call where the length is small. */
+/* Ways to copy host memory. All are as memcpy, and differ only in speed. */
 #ifndef SLUICE_COPY_H
 #define SLUICE_COPY_H
 
@@ -14,10 +14,10 @@ static inline void copy_ends(char *to, const char *from, size_t length, size_t w
     memcpy(to + length - width, from + length - width, width);
 }
 
-/* memcpy, for lengths that are not small. */
+/* For more than COPY_RUN bytes. */
 void copy_long(void *to, const void *from, size_t length);
 
-/* With a length of 0 the pointers may be NULL. */
+/* Short lengths cost no call. With a length of 0 the pointers may be NULL. */
 static inline void copy_bytes(void *to, const void *from, size_t length)
 {
     if (length - 8 <= 8)
@@ -32,11 +32,11 @@ static inline void copy_bytes(void *to, const void *from, size_t length)
         memcpy(to, from, length);
 }
 
-/* The same for long data, to lines that other cores have read. If those are far away, wide
- * registers are slower for that than `rep movsb`, whatever the length. */
+/* For long data, into lines that other cores have read. It never uses AVX-512, which is slower
+ * than `rep movsb` at any length when those cores are far away. */
 void copy_over_readers(void *to, const void *from, size_t length);
 
-/* The same for long data that nobody will read soon: it is not fetched first, nor kept in cache. */
+/* For long data that this core will not read soon: the target is neither fetched nor cached. */
 void copy_past_cache(void *to, const void *from, size_t length);
 
 #endif

@@ -3,25 +3,25 @@
 #include <stdatomic.h>
 
 #include "machine/copy.h"
+#include "machine/profile.h"
 #include "util/basics.h"
 
-/* Times are scaled to those of a whole trial; the wait for the first line is worth LATENCY_BYTES.
- */
-enum { LEAST_BYTES = KIB + 1, TRIAL_BYTES = 4 * KIB, LATENCY_BYTES = 4 * KIB };
-/* A trial of plain stores costs most when they lose, so then trials are further apart. */
-enum { CACHED_RUN = 512 * KIB, BYPASSING_RUN = 2 * MIB };
-enum { MEMORY_TRIALS = 8, TRIALS_IN_MEAN = 8, MOST_SLOWDOWN = 5 };
+/* Between distant cores, bypassing the cache still halves the time of messages of 1 to 4 KiB. */
+enum { LEAST_BYTES = KIB + 1 };
+/* A trial copies up to TRIAL_BYTES. To compare shorter ones with it, a copy's fixed cost is taken
+ * to be that of LATENCY_BYTES more. */
+enum { TRIAL_BYTES = 4 * KIB, LATENCY_BYTES = 4 * KIB };
+/* The bytes between trials. A trial uses plain stores, so it is rarer while those are slow. */
+enum { CACHED_INTERVAL = 512 * KIB, BYPASSING_INTERVAL = 2 * MIB };
+enum { BYPASSING_TRIALS = 8, TRIALS_IN_MEAN = 8, MOST_SLOWDOWN = 5 };
 
 unsigned handoff_bypass_percent;
 
-/* The way through memory is the same to all readers, so the best of its first trials will do. */
-static uint64_t bypassing_ns = UINT32_MAX;
-static int memory_trials;
-
+/* The time of a trial's copy, scaled to TRIAL_BYTES. */
 static uint64_t time_of(void (*copy)(void *, const void *, size_t), void *to, const void *from,
                         size_t length)
 {
-    /* Both fences order nothing that matters: they wait until earlier stores are done. */
+    /* These fences order nothing for other threads: they wait until earlier stores are done. */
     atomic_thread_fence(memory_order_seq_cst);
     const uint64_t start = clock_now_ns();
     copy(to, from, length);
@@ -29,60 +29,70 @@ static uint64_t time_of(void (*copy)(void *, const void *, size_t), void *to, co
     return (clock_now_ns() - start) * (LATENCY_BYTES + TRIAL_BYTES) / (LATENCY_BYTES + length);
 }
 
-/* A trial shows only what the writer pays. On AMD, several readers pay more between dies too. */
-static uint64_t bypass_percent(const handoff *way)
+/* Stores past the cache cost the same whoever reads them, so only the process's first few trials
+ * time them, and the best time stands. */
+static uint64_t bypassing_ns(void *to, const void *from, size_t length)
 {
-    const bool bypasses_sooner = way->has_several_readers && cpu_is_amd();
-    return bypasses_sooner ? handoff_bypass_percent * 2 / 3 : handoff_bypass_percent;
-}
-
-/* Copies the bytes, too. No one trial may decide: it can meet an interrupt, a page fault, or
- * lines that the reader no longer holds. */
-OUT_OF_LINE static void hold_trial(handoff *way, void *to, const void *from, size_t length)
-{
-    _Alignas(CACHE_LINE) char nearby[TRIAL_BYTES];
-    memcpy(nearby, from, length);
-    const uint64_t cached = time_of(copy_over_readers, to, nearby, length);
-    if (memory_trials < MEMORY_TRIALS) {
-        memory_trials++;
-        bypassing_ns = size_min(bypassing_ns, time_of(copy_past_cache, to, nearby, length));
+    /* They order nothing. If two threads race, one sample is lost, and the other serves as well. */
+    static _Atomic uint64_t best_ns = UINT32_MAX;
+    static atomic_int trials;
+    uint64_t best = atomic_load_explicit(&best_ns, memory_order_relaxed);
+    if (atomic_load_explicit(&trials, memory_order_relaxed) < BYPASSING_TRIALS) {
+        best = size_min(best, time_of(copy_past_cache, to, from, length));
+        atomic_store_explicit(&best_ns, best, memory_order_relaxed);
+        atomic_fetch_add_explicit(&trials, 1, memory_order_relaxed);
     }
-    way->cached_ns -= way->cached_ns / TRIALS_IN_MEAN;
-    way->cached_ns += size_min(cached, MOST_SLOWDOWN * bypassing_ns) / TRIALS_IN_MEAN;
-    way->bypasses_cache = 100 * (uint64_t)way->cached_ns >= bypass_percent(way) * bypassing_ns;
-    way->until_trial = way->bypasses_cache ? BYPASSING_RUN : CACHED_RUN;
+    return best;
 }
 
-void handoff_copy(handoff *way, void *to, const void *from, size_t length)
+/* A trial times only the writer. The profile adds what several readers pay on top of that. */
+static uint64_t bypass_percent(const handoff *readers)
+{
+    const unsigned scale = readers->has_several_readers ? profile->several_readers_percent : 100;
+    return (uint64_t)handoff_bypass_percent * scale / 100;
+}
+
+/* Copies the bytes, and times that. One trial can meet an interrupt, a page fault, or lines that
+ * the reader no longer holds, so its time is capped and goes into a running mean. */
+OUT_OF_LINE static void hold_trial(handoff *readers, void *to, const void *from, size_t length)
+{
+    /* Fetching the source is kept out of the time. */
+    _Alignas(CACHE_LINE) char source[TRIAL_BYTES];
+    memcpy(source, from, length);
+    const uint64_t cached = time_of(copy_over_readers, to, source, length);
+    const uint64_t bypassing = bypassing_ns(to, source, length);
+    readers->cached_ns -= readers->cached_ns / TRIALS_IN_MEAN;
+    readers->cached_ns += size_min(cached, MOST_SLOWDOWN * bypassing) / TRIALS_IN_MEAN;
+    readers->bypasses_cache =
+        100 * (uint64_t)readers->cached_ns >= bypass_percent(readers) * bypassing;
+    readers->bytes_until_trial = readers->bypasses_cache ? BYPASSING_INTERVAL : CACHED_INTERVAL;
+}
+
+void handoff_copy(handoff *readers, void *to, const void *from, size_t length)
 {
     if (length < LEAST_BYTES) {
         copy_bytes(to, from, length);
         return;
     }
     size_t done = 0;
-    if (UNLIKELY(way->until_trial == 0)) {
+    if (UNLIKELY(readers->bytes_until_trial == 0)) {
         done = size_min(length, TRIAL_BYTES);
-        hold_trial(way, to, from, done);
+        hold_trial(readers, to, from, done);
     }
-    way->until_trial -= size_min(way->until_trial, length);
-    if (way->bypasses_cache)
+    readers->bytes_until_trial -= size_min(readers->bytes_until_trial, length);
+    if (readers->bypasses_cache)
         copy_past_cache((char *)to + done, (const char *)from + done, length - done);
     else
         copy_over_readers((char *)to + done, (const char *)from + done, length - done);
 }
 
-void handoff_prepare(const handoff *way, void *to, size_t length)
+void handoff_prepare(const handoff *readers, void *to, size_t length)
 {
-    for (size_t done = 0; !way->bypasses_cache && done < length; done += CACHE_LINE)
+    for (size_t done = 0; !readers->bypasses_cache && done < length; done += CACHE_LINE)
 #ifdef __x86_64__
-        /* Without an option for it, the compiler would prefetch only for reading. */
+        /* Without -mprfchw, __builtin_prefetch would fetch the line only for reading. */
         __asm__("prefetchw %0" : : "m"(((char *)to)[done]));
 #else
         __builtin_prefetch((char *)to + done, 1);
 #endif
-}
-
-bool handoff_likes_cold_lines(void)
-{
-    return cpu_is_amd();
 }

@@ -1,33 +1,24 @@
 /* Writing bytes for another core to read.
  *
- * Between cores that share a cache, plain stores are fastest. Between dies, taking each line back
- * from the last reader can cost several times as much as going through memory. Which holds differs
- * from pair to pair, and changes when the system moves a process, so the writer keeps trying. */
+ * Between cores that share a cache, plain stores are fastest. Between dies, a plain store must
+ * first take the line back from its last reader, which on Zen 3 is four times slower than storing
+ * past the cache. The topology cannot say which holds: a virtual machine's is made up, and its host
+ * moves the cores. So the writer times a short trial now and then, and follows the result. */
 #ifndef SLUICE_HANDOFF_H
 #define SLUICE_HANDOFF_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "include/mpid_buffer.h"
 
-/* What a writer knows of the way to some readers. It starts as zeroes. */
-typedef struct handoff {
-    uint32_t until_trial; /* bytes */
-    uint32_t cached_ns;   /* a running mean of the trials */
-    bool bypasses_cache;
-    bool has_several_readers; /* for the caller to set */
-} handoff;
+/* A writer has one for each reader, or set of readers. Threads may use different ones at once. */
+typedef MPID_Handoff handoff;
 
-/* The cache is bypassed when plain stores take more than this percentage of the time through
- * memory. */
+/* The cache is bypassed when plain stores take more than this percentage of the time of stores
+ * past the cache. */
 extern unsigned handoff_bypass_percent;
 
-/* Copies to memory that those readers were the last to read. A release orders it as any copy. */
-void handoff_copy(handoff *way, void *to, const void *from, size_t length);
-/* Takes those lines back from the readers ahead of time, on processors that heed the hint. */
-void handoff_prepare(const handoff *way, void *to, size_t length);
-/* Whether lines are best written once they have left the readers' nearest caches. That is so where
- * the last level of cache is quick, and elsewhere it is better to use the same few again. */
-bool handoff_likes_cold_lines(void);
+/* Copies to memory that the readers were the last to read. A release orders it as any copy. */
+void handoff_copy(handoff *readers, void *to, const void *from, size_t length);
+/* Takes such lines back from the readers ahead of a copy, on processors that heed the hint. */
+void handoff_prepare(const handoff *readers, void *to, size_t length);
 
 #endif

@@ -5,6 +5,7 @@ libdevice_la_LIBADD = libutil.la -ldl
 device_sources += \
     src/include/mpid.h \
     src/include/mpid_attr.h \
+    src/include/mpid_buffer.h \
     src/include/mpid_core.h \
     src/include/mpid_endpoint.h \
     src/include/mpid_hang.h \

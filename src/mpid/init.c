@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "machine/handoff.h"
+#include "machine/profile.h"
 #include "mpid/alloc_mem.h"
 #include "mpid/hang/ending.h"
 #include "mpid/hang/stall.h"
@@ -90,6 +91,7 @@ static int join(const pmi_job *job)
     describe_process(job);
     TRY(settings_read(job->rank == 0 && !peer_table));
     handoff_bypass_percent = (unsigned)settings.bypass_percent;
+    device_host.aligned_socket_send_is_slow = profile->aligned_socket_send_is_slow;
     device_host.job_size = job->size;
     device_host.node_size = job->local_size;
     device_host.register_limit = settings.register_limit;

@@ -10,6 +10,7 @@
 
 #include "config.h"
 #include "include/mpid.h"
+#include "machine/profile.h"
 #include "mpid/channel_module.h"
 #include "util/basics.h"
 #include "util/text.h"
@@ -117,6 +118,9 @@ static int set_text(const setting *entry, const char *text)
 {
     if (entry->variable.value == &settings.channels)
         TRY(channel_module_choose(text));
+    if (entry->variable.value == &settings.processor && !profile_choose(text))
+        return MPID_Error(MPID_ERR_ARG, "%s is \"%.100s\", and must be %s", entry->variable.name,
+                          text, profile_names);
     *(setting_TEXT *)entry->variable.value = text;
     return MPID_SUCCESS;
 }

@@ -55,16 +55,4 @@ static inline void cpu_relax(void)
 #endif
 }
 
-/* Only speed depends on the answer. A test build reverses it, so one machine tests both ways. */
-static inline bool cpu_is_amd(void)
-{
-#if defined __x86_64__ && defined SLUICE_OTHER_VENDOR
-    return !__builtin_cpu_is("amd");
-#elif defined __x86_64__
-    return __builtin_cpu_is("amd");
-#else
-    return false;
-#endif
-}
-
 #endif

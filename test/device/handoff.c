@@ -1,6 +1,6 @@
 /* Copies to and from another core: every way, length and alignment moves the same bytes, and no
  * others. */
-// test: abis=mpich sources=machine/handoff.c,machine/copy.c
+// test: abis=mpich sources=machine/handoff.c,machine/copy.c,machine/profile.c
 #include "machine/handoff.h"
 
 #include "../support/check.h"
@@ -35,8 +35,9 @@ int main(void)
         const size_t offset = (size_t)random_below(&seed, MARGIN);
         const int bound = round % 2 ? SHORT : round % 32 ? LONG : LONGEST;
         const size_t length = (size_t)random_below(&seed, bound);
-        check_copy((handoff){.until_trial = LONGEST}, from, offset, length);
-        check_copy((handoff){.until_trial = LONGEST, .bypasses_cache = true}, from, offset, length);
+        check_copy((handoff){.bytes_until_trial = LONGEST}, from, offset, length);
+        check_copy((handoff){.bytes_until_trial = LONGEST, .bypasses_cache = true}, from, offset,
+                   length);
         check_copy((handoff){0}, from, offset, length);
         check_copy((handoff){.cached_ns = UINT32_MAX / 2}, from, offset, length);
     }

@@ -41,7 +41,7 @@ static Arena *new_view(const Team *team, int limit)
     arena->size = team->size;
     arena->rank = team->rank;
     arena->fellows[team->rank].way.has_several_readers = members > 2;
-    const bool spreads = members <= FEW_MEMBERS && handoff_likes_cold_lines();
+    const bool spreads = members <= FEW_MEMBERS && MPID_Has_fast_l3();
     arena->tray_count = spreads ? ARENA_DEPTH : FEW_TRAYS;
     arena->slot_bytes = size_max((size_t)PIECE_BYTES << spreads, members * LEAST_CELL_BYTES);
     arena->wander_mask = members <= FEW_MEMBERS ? arena->slot_bytes - 1 : 0;

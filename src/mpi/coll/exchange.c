@@ -29,7 +29,7 @@ static bool uses_trays(const Arena *arena, size_t length)
     const Exchange *exchange = arena->cursor.exchange;
     if (exchange->from == EVERYBODY)
         return exchange->to == EVERYBODY && bytes_used(arena, length) > NOTE_BYTES;
-    return arena->is_crowded && length > arena->cursor.piece_bytes && !handoff_likes_cold_lines();
+    return arena->is_crowded && length > arena->cursor.piece_bytes && !MPID_Has_fast_l3();
 }
 
 static char *cell_in_tray(const Arena *arena, int writer, size_t used, uint32_t piece, int reader)

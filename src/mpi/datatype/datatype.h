@@ -83,8 +83,9 @@ static inline MPID_Data MPIR_Data(const void *buffer, MPI_Count count, const MPI
 {
     const size_t bytes = (size_t)count * (size_t)type->size;
     if (LIKELY(count <= type->contiguous_up_to))
-        return (MPID_Data){(void *)((uintptr_t)buffer + (uintptr_t)type->true_lb), bytes, NULL};
-    return (MPID_Data){(void *)buffer, bytes, type->layout};
+        return MPID_Data_classify((void *)((uintptr_t)buffer + (uintptr_t)type->true_lb), bytes,
+                                  NULL);
+    return MPID_Data_classify(buffer, bytes, type->layout);
 }
 
 #endif

@@ -2,10 +2,10 @@
 #ifndef SLUICE_MPIR_KERNELS_H
 #define SLUICE_MPIR_KERNELS_H
 
-#include <stddef.h>
+#include "include/mpid_buffer.h"
 
-/* out[i] = a[i] op b[i], on arrays of any alignment. `out` may be `a` or `b`. */
-typedef void (*MPIR_Kernel)(const void *a, const void *b, void *out, size_t count);
+/* These take arrays of any alignment. Apply one to a user's buffer with MPID_Reduce. */
+typedef MPID_Kernel MPIR_Kernel;
 
 typedef enum MPIR_Operation {
     MPIR_OP_USER,

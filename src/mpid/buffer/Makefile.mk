@@ -1,4 +1,5 @@
 device_sources += \
+    src/mpid/buffer/between_cores.c \
     src/mpid/buffer/compile.c \
     src/mpid/buffer/layout.h \
     src/mpid/buffer/pack.c \

@@ -159,10 +159,21 @@ SPECIALIZED void move(const MPID_Data *data, size_t offset, uintptr_t packed, si
     }
 }
 
+/* Out of line, so that the two calls below are small enough to inline for contiguous data. */
+OUT_OF_LINE static void gather(const MPID_Data *from, size_t offset, void *to, size_t length)
+{
+    move(from, offset, (uintptr_t)to, length, PACKING);
+}
+
+OUT_OF_LINE static void scatter(const MPID_Data *to, size_t offset, const void *from, size_t length)
+{
+    move(to, offset, (uintptr_t)from, length, UNPACKING);
+}
+
 void MPID_Pack(const MPID_Data *from, size_t offset, void *to, size_t length)
 {
     if (from->layout)
-        move(from, offset, (uintptr_t)to, length, PACKING);
+        gather(from, offset, to, length);
     else if (length > 0)
         copy_bytes(to, (const char *)from->base + offset, length);
 }
@@ -170,12 +181,12 @@ void MPID_Pack(const MPID_Data *from, size_t offset, void *to, size_t length)
 void MPID_Unpack(const MPID_Data *to, size_t offset, const void *from, size_t length)
 {
     if (to->layout)
-        move(to, offset, (uintptr_t)from, length, UNPACKING);
+        scatter(to, offset, from, length);
     else if (length > 0)
         copy_bytes((char *)to->base + offset, from, length);
 }
 
-static void copy_in_batches(const MPID_Data *to, const MPID_Data *from, size_t length)
+OUT_OF_LINE static void copy_in_batches(const MPID_Data *to, const MPID_Data *from, size_t length)
 {
     _Alignas(CACHE_LINE) char batch[BATCH];
     for (size_t offset = 0; offset < length; offset += BATCH) {

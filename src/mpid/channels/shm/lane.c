@@ -1,10 +1,11 @@
 /* The sender's side of the lanes: lending them to receivers, and filling them. */
 #include "include/mpir_process.h"
+#include "machine/profile.h"
 #include "mpid/channels/shm/segment.h"
 
 /* A lane is fastest when it is too long for the receiver's nearest cache, but each new page costs a
  * fault. So its reach grows only by this fraction of what it carries. */
-enum { PASSES_A_PAGE = 32, WARM_REACH = 256 * KIB };
+enum { PASSES_A_PAGE = 32 };
 /* Little at once, so as not to keep a packet waiting. */
 enum { MOST_PREPARED = 128 * KIB, PREPARED_AT_ONCE = KIB };
 
@@ -36,9 +37,9 @@ bool lane_borrow(shm_link *link)
 /* Ranks that share a CPU share its cache too. */
 static uint32_t longest_reach(void)
 {
-    if (handoff_likes_cold_lines())
+    if (profile->has_fast_l3)
         return segment.lane_size;
-    return MPIR_Process.crowded ? 0 : size_min(segment.lane_size, WARM_REACH);
+    return MPIR_Process.crowded ? 0 : size_min(segment.lane_size, profile->lane_reach);
 }
 
 shm_lane_data lane_write(shm_link *link, const void *from, size_t length)

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "include/mpid.h"
+#include "machine/profile.h"
 #include "mpid/settings.h"
 #include "pmi/pmi.h"
 
@@ -70,13 +71,15 @@ static int agree_on_geometry(void)
     void *memory = NULL;
     TRY(segment_grow(sizeof(shm_node)));
     TRY(segment_map(0, sizeof(shm_node), &memory));
+    /* A lane is whole pages, which leaves the low byte for the processor's profile. */
+    const uint64_t own = ring_lines << 32 | lane_size | profile_row();
     /* Orders nothing: the word is all that is agreed on. */
-    if (atomic_compare_exchange_strong(&((shm_node *)memory)->geometry, &geometry,
-                                       ring_lines << 32 | lane_size))
-        geometry = ring_lines << 32 | lane_size;
+    if (atomic_compare_exchange_strong(&((shm_node *)memory)->geometry, &geometry, own))
+        geometry = own;
     munmap(memory, sizeof(shm_node));
     segment.ring_lines = geometry >> 32;
-    segment.lane_size = (uint32_t)geometry;
+    segment.lane_size = (uint32_t)geometry & ~UINT8_MAX;
+    profile_adopt((uint8_t)geometry);
     return MPID_SUCCESS;
 }
 

@@ -41,7 +41,7 @@ static size_t eager_length(const ucx_link *link, const channel_packet *packet)
     const size_t piece = link->transport->piece;
     if (link->transport->is_card || packet->length <= piece)
         return size_min(packet->length, piece);
-    if ((uintptr_t)packet->data % PAGE == 0 && cpu_is_amd())
+    if ((uintptr_t)packet->data % PAGE == 0 && ucx.host->aligned_socket_send_is_slow)
         return SHORT_PIECE;
     return size_min(packet->length, ucx.has_long_segments ? LONG_TCP_PIECE : piece);
 }
