@@ -1,17 +1,3 @@
-# What mpiexec, the server, shares with the client.
-util_sources += \
-    src/pmi/block_syntax.c src/pmi/block_syntax.h \
-    src/pmi/executable.c src/pmi/executable.h \
-    src/pmi/hang_board.h \
-    src/pmi/store.c src/pmi/store.h \
-    src/pmi/unique.c src/pmi/unique.h \
-    src/pmi/wire/door.c src/pmi/wire/door.h \
-    src/pmi/wire/message.c src/pmi/wire/message.h \
-    src/util/cgroup.c src/util/cgroup.h \
-    src/util/limit.c src/util/limit.h \
-    src/util/module.c src/util/module.h \
-    src/util/text.c src/util/text.h
-
 device_sources += \
     src/pmi/backend.h \
     src/pmi/blocks.c \
@@ -23,13 +9,13 @@ device_sources += \
     src/pmi/own_server.c src/pmi/own_server.h \
     src/pmi/pmi.h \
     src/pmi/singleton.c \
-    src/pmi/wire/blocks.c \
-    src/pmi/wire/keeper.c src/pmi/wire/keeper.h \
-    src/pmi/wire/link.c src/pmi/wire/link.h \
-    src/pmi/wire/mapping.c src/pmi/wire/mapping.h \
-    src/pmi/wire/session.c \
-    src/pmi/wire/spawn.c \
-    src/pmi/wire/values.c
+    src/pmi/pmi1/blocks.c \
+    src/pmi/pmi1/keeper.c src/pmi/pmi1/keeper.h \
+    src/pmi/pmi1/link.c src/pmi/pmi1/link.h \
+    src/pmi/pmi1/mapping.c src/pmi/pmi1/mapping.h \
+    src/pmi/pmi1/session.c \
+    src/pmi/pmi1/spawn.c \
+    src/pmi/pmi1/values.c
 
 # It finds mpiexec from the library. Named directly, the object would lose automake's own rule.
 own_server_object = src/pmi/own_server.lo

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "pmi/client.h"
-#include "pmi/executable.h"
+#include "wire/executable.h"
 
 typedef struct full_paths {
     char command[PATH_MAX], directory[2 * PATH_MAX];

@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 #include "pmi/client.h"
-#include "pmi/unique.h"
-#include "pmi/wire/door.h"
-#include "pmi/wire/message.h"
+#include "wire/door.h"
+#include "wire/message.h"
+#include "wire/unique.h"
 
 #define SOCKET_KEY "memory"
 

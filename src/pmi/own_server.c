@@ -17,6 +17,7 @@
 #include "pmi/client.h"
 #include "util/basics.h"
 #include "util/module.h"
+#include "wire/singleton.h"
 
 #ifndef BINDIR_FROM_LIBDIR
 #define BINDIR_FROM_LIBDIR "../bin"

@@ -1,4 +1,5 @@
-/* The launcher's client, in the shape of PMIx, over whichever back end the environment names. */
+/* The launcher's client, in the shape of PMIx, over whichever back end the environment names.
+ * Every call returns PMI_OK or one of the negative statuses in wire/terms.h. */
 #ifndef SLUICE_PMI_H
 #define SLUICE_PMI_H
 
@@ -6,23 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Every call returns PMI_OK or one of PMIx's negative statuses. */
-enum {
-    PMI_OK = 0,
-    PMI_ERROR = -1,
-    PMI_ERR_EXISTS = -11,
-    PMI_ERR_TIMEOUT = -24,
-    PMI_ERR_UNREACH = -25, /* there is no server, or no longer */
-    PMI_ERR_BAD_PARAM = -27,
-    PMI_ERR_RESOURCE_BUSY = -28,
-    PMI_ERR_OUT_OF_RESOURCE = -29,
-    PMI_ERR_INIT = -31, /* the client is not initialized */
-    PMI_ERR_NOMEM = -32,
-    PMI_ERR_NOT_FOUND = -46,
-    PMI_ERR_NOT_SUPPORTED = -47,
-    PMI_ERR_NOT_AVAILABLE = -64, /* progress has stopped */
-    PMI_ERR_JOB_ABORTED = -182,
-};
+#include "wire/terms.h"
 
 /* Why this thread's last call failed, as a sentence for the user. */
 const char *pmi_error_text(void);
@@ -40,9 +25,6 @@ typedef struct pmi_job {
     bool shows_values_at_once; /* other ranks can read them without a fence */
     bool excuses_ended_ranks;  /* from a fence, which under other launchers would wait for ever */
 } pmi_job;
-
-/* Set by our mpiexec where a rank's output should be written line by line, though it is a pipe. */
-#define PMI_LINES_VARIABLE "PMI_SLUICE_LINES"
 
 /* Connects to the launcher. After pmi_finalize the process may end in any way, or call pmi_init
  * again. */
@@ -105,31 +87,7 @@ int pmi_unpublish(const char *service);
 
 /* ---- Resource blocks: names for sets of resources, kept by the launcher ---- */
 
-enum {
-    PMI_BLOCK_DEFINE = 1,
-    PMI_BLOCK_EXTEND = 2,
-    PMI_BLOCK_REMOVE = 3,
-    PMI_BLOCK_DELETE = 4,
-    PMI_BLOCK_EXTERNAL = 128, /* from here up, the meaning is the server's */
-};
-
-enum {
-    PMI_UNIT_GPU = 0x2,
-    PMI_UNIT_NETWORK = 0x4,
-    PMI_UNIT_MEMORY = 0x40, /* counted in bytes */
-    PMI_UNIT_CORE = 0x80,
-    PMI_UNIT_HWT = 0x100,
-    PMI_UNIT_CPU = 0x200, /* a package */
-};
-
-enum { PMI_MAX_BLOCK_NAME = 64 /* with the final NUL */, PMI_MAX_UNITS = 16 };
-
 #define PMI_RESOURCE_BLOCK_NAME "pmix.resblkname"
-
-typedef struct pmi_unit {
-    uint64_t type;
-    size_t count;
-} pmi_unit;
 
 /* `units` and `info` may be NULL, and so may `name` if `info` has PMI_RESOURCE_BLOCK_NAME. */
 int pmi_resource_block(uint8_t directive, const char *name, const pmi_unit *units,
@@ -151,8 +109,6 @@ int pmi_query_block(const char *name, pmi_unit units[PMI_MAX_UNITS], size_t *uni
 
 /* The block that a rank of this job runs in, or NULL. The name lives as long as the process. */
 const char *pmi_block_of(int rank);
-
-enum { PMI_ALLOC_NEW = 1, PMI_ALLOC_RELEASE = 3 };
 
 /* Has the launcher set a block's resources aside for the caller, or gives them back. Ranks that
  * were spawned into the block meanwhile keep them. */

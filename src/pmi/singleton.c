@@ -12,13 +12,13 @@
 
 #include "pmi/client.h"
 #include "pmi/own_server.h"
-#include "pmi/store.h"
-#include "pmi/unique.h"
-#include "pmi/wire/link.h"
+#include "pmi/pmi1/link.h"
 #include "util/cgroup.h"
+#include "util/store.h"
 #include "util/text.h"
+#include "wire/unique.h"
 
-static pmi_store values, services;
+static name_store values, services;
 
 static struct {
     pid_t owner;             /* the process that started it, and not a forked child; or 0 */
@@ -47,7 +47,7 @@ static int connect_alone(pmi_membership *membership)
     return PMI_OK;
 }
 
-static int copy_out(const pmi_store *store, const char *key, void **value, size_t *length)
+static int copy_out(const name_store *store, const char *key, void **value, size_t *length)
 {
     size_t size;
     const char *found = store_get(store, key, &size);

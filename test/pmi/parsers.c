@@ -1,14 +1,14 @@
 /* The parsers of the client and of what people type: known answers, limits, and seeded noise. */
-// test: sources=pmi/block_syntax.c,pmi/wire/mapping.c,pmi/wire/message.c,util/text.c
+// test: sources=wire/block_syntax.c,pmi/pmi1/mapping.c,wire/message.c,util/text.c
 #include <errno.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "pmi/block_syntax.h"
-#include "pmi/wire/mapping.h"
-#include "pmi/wire/message.h"
+#include "pmi/pmi1/mapping.h"
 #include "support/check.h"
 #include "util/text.h"
+#include "wire/block_syntax.h"
+#include "wire/message.h"
 
 enum { ROUNDS = 20000, NOISE_SIZE = 256 };
 

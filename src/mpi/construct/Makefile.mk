@@ -7,4 +7,3 @@ mpi_sources += \
     src/mpi/construct/program.c \
     src/mpi/construct/split.c \
     src/mpi/construct/split_type.c
-util_sources += src/util/hash.h

@@ -3,7 +3,7 @@
 #define SLUICE_ACCOUNT_H
 
 #include "mpid/sleep.h"
-#include "pmi/hang_board.h"
+#include "wire/hang_board.h"
 
 /* The account of the calling thread, which is in `wait`, or polls if that is NULL. */
 void account_give(const waiter *wait, hang_account *result);

@@ -2,7 +2,7 @@
 #ifndef SLUICE_CALLER_H
 #define SLUICE_CALLER_H
 
-#include "pmi/hang_board.h"
+#include "wire/hang_board.h"
 
 /* Fills the account's call and frames for the calling thread. */
 void caller_find(hang_account *account);

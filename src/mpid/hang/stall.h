@@ -1,10 +1,10 @@
-/* What a wait does once it has lasted: this rank's side of the proof in pmi/hang_board.h, and the
+/* What a wait does once it has lasted: this rank's side of the proof in wire/hang_board.h, and the
  * report that SLUICE_STALL_REPORT asks for. */
 #ifndef SLUICE_STALL_H
 #define SLUICE_STALL_H
 
 #include "mpid/sleep.h"
-#include "pmi/hang_board.h"
+#include "wire/hang_board.h"
 
 /* A wait is checked no sooner and no more often than this. */
 enum { STALL_CHECK_NS = 50000000 };

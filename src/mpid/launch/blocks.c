@@ -7,8 +7,9 @@
 #include "include/mpid.h"
 #include "mpid/launch/launch.h"
 #include "mpid/settings.h"
-#include "pmi/block_syntax.h"
+#include "pmi/pmi.h"
 #include "util/basics.h"
+#include "wire/block_syntax.h"
 
 #define RESULT_KEY "blocks"
 

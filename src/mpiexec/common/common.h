@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "pmi/pmi.h"
 #include "util/basics.h"
+#include "wire/terms.h"
 
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 

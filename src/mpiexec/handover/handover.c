@@ -12,7 +12,7 @@
 #include "mpiexec/options/allocation.h"
 #include "mpiexec/options/this_host.h"
 #include "mpiexec/plan/layout.h"
-#include "pmi/executable.h"
+#include "wire/executable.h"
 
 /* In order of preference outside a Slurm allocation. */
 static const launcher *const launchers[] = {&launcher_prterun, &launcher_hydra, &launcher_srun};

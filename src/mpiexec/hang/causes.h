@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "mpiexec/job/job.h"
-#include "pmi/hang_board.h"
+#include "wire/hang_board.h"
 
 typedef struct answer {
     const rank *from;

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "pmi/hang_board.h"
+#include "wire/hang_board.h"
 
 void report_print(const char *headline);
 /* Where a rank crashed or met a fatal error; nothing if it has not said. */

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "pmi/hang_board.h"
+#include "wire/hang_board.h"
 
 /* Note all frames first. They must live until source_forget. */
 void source_note(const hang_frame *frames, int count);

@@ -1,4 +1,4 @@
-/* The proof is in pmi/hang_board.h. It is tried only while there is no spawned job. */
+/* The proof is in wire/hang_board.h. It is tried only while there is no spawned job. */
 #include "mpiexec/hang/watch.h"
 
 #include "mpiexec/hang/report.h"

@@ -1,9 +1,9 @@
-/* mpiexec's side of the ranks' boards (see pmi/hang_board.h). */
+/* mpiexec's side of the ranks' boards (see wire/hang_board.h). */
 #ifndef SLUICE_MPIEXEC_BOARDS_H
 #define SLUICE_MPIEXEC_BOARDS_H
 
 #include "mpiexec/job/job.h"
-#include "pmi/hang_board.h"
+#include "wire/hang_board.h"
 
 /* The memfd of the job's boards, made on first use; or -1, and then its hangs go unexplained. */
 int boards_descriptor(job *own);

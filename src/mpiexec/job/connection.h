@@ -3,7 +3,7 @@
 #define SLUICE_MPIEXEC_CONNECTION_H
 
 #include "mpiexec/job/job.h"
-#include "pmi/wire/message.h"
+#include "wire/message.h"
 
 typedef struct connection {
     int fd;

@@ -6,8 +6,8 @@
 
 #include "mpiexec/options/program.h"
 #include "mpiexec/resources/blocks.h"
-#include "pmi/store.h"
-#include "pmi/unique.h"
+#include "util/store.h"
+#include "wire/unique.h"
 
 typedef enum rank_state {
     RANK_OUTSIDE, /* has never initialized MPI */
@@ -43,7 +43,7 @@ typedef struct job {
     struct boards *boards; /* NULL until a rank asks for its own */
 
     /* The server's. */
-    pmi_store values;
+    name_store values;
     int in_fence;
     int memory, memory_run, memory_takers;
 } job;

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "pmi/executable.h"
 #include "util/text.h"
+#include "wire/executable.h"
 
 program *programs_add(program_list *programs)
 {

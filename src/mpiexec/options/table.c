@@ -9,8 +9,8 @@
 #include "config.h"
 #include "mpiexec/options/config_file.h"
 #include "mpiexec/options/options.h"
-#include "pmi/block_syntax.h"
 #include "util/text.h"
+#include "wire/block_syntax.h"
 
 enum { MAX_SPELLINGS = 7 };
 

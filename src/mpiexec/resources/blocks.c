@@ -7,7 +7,7 @@
 
 #include "mpiexec/options/options.h"
 #include "mpiexec/resources/visibility.h"
-#include "pmi/block_syntax.h"
+#include "wire/block_syntax.h"
 
 enum { MAX_BLOCKS = 4096 };
 

@@ -5,7 +5,7 @@
 #include "mpiexec/options/options.h"
 #include "mpiexec/resources/blocks.h"
 #include "mpiexec/resources/visibility.h"
-#include "pmi/block_syntax.h"
+#include "wire/block_syntax.h"
 
 static void define(const block_definition *defined)
 {

@@ -1,4 +1,4 @@
-/* A socket on which we listen for ranks whose wrappers have closed PMI_FD. pmi/wire/door.h has
+/* A socket on which we listen for ranks whose wrappers have closed PMI_FD. wire/door.h has
  * their side. */
 #include <errno.h>
 #include <sys/socket.h>
@@ -10,7 +10,7 @@
 #include "mpiexec/server/request.h"
 #include "mpiexec/server/server.h"
 #include "mpiexec/streams/loop.h"
-#include "pmi/wire/door.h"
+#include "wire/door.h"
 
 static int door = -1;
 static char door_name[UNIQUE_NAME_SIZE];

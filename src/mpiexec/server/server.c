@@ -12,7 +12,7 @@
 #include "mpiexec/server/request.h"
 #include "mpiexec/streams/loop.h"
 
-static pmi_store services;
+static name_store services;
 
 /* ---- Joining and leaving ---- */
 
@@ -165,7 +165,7 @@ static int serve_job_name(request *asked)
 
 /* ---- Values and names, which are kept as they were sent ---- */
 
-static int keep(pmi_store *store, const char *key, const char *value)
+static int keep(name_store *store, const char *key, const char *value)
 {
     if (!key || !value)
         return refuse(PMI_ERR_BAD_PARAM, "a field is missing");
@@ -174,7 +174,7 @@ static int keep(pmi_store *store, const char *key, const char *value)
                : refuse(PMI_ERR_NOMEM, "mpiexec is out of memory");
 }
 
-static int fetch(const pmi_store *store, const char *key, wire_writer *answer, const char *field)
+static int fetch(const name_store *store, const char *key, wire_writer *answer, const char *field)
 {
     const char *value = key ? store_get(store, key, NULL) : NULL;
     if (!value)

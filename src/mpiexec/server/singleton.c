@@ -10,8 +10,8 @@
 #include "mpiexec/server/request.h"
 #include "mpiexec/server/server.h"
 #include "mpiexec/streams/loop.h"
-#include "pmi/own_server.h"
 #include "util/text.h"
+#include "wire/singleton.h"
 
 static int pid; /* 0 if there is no such process, or no longer */
 static int pidfd = -1;

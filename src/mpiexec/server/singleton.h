@@ -1,5 +1,5 @@
 /* Serving a process that was started without a launcher, and has started us so that it can spawn.
- * It takes the place of the first job's only rank. pmi/own_server.h has its side. */
+ * It takes the place of the first job's only rank. wire/singleton.h has its side. */
 #ifndef SLUICE_MPIEXEC_SINGLETON_H
 #define SLUICE_MPIEXEC_SINGLETON_H
 

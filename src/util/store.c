@@ -1,4 +1,4 @@
-#include "pmi/store.h"
+#include "util/store.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -15,13 +15,13 @@ static int compare(const void *a, const void *b)
     return strcmp(((const item *)a)->key, ((const item *)b)->key);
 }
 
-static item *find(const pmi_store *store, const char *key)
+static item *find(const name_store *store, const char *key)
 {
     item **node = tfind(&(item){.key = key}, &store->tree, compare);
     return node ? *node : NULL;
 }
 
-bool store_put(pmi_store *store, const char *key, const void *value, size_t length)
+bool store_put(name_store *store, const char *key, const void *value, size_t length)
 {
     size_t key_size = strlen(key) + 1;
     item *added = calloc(1, sizeof *added + length + 1 + key_size);
@@ -43,7 +43,7 @@ bool store_put(pmi_store *store, const char *key, const void *value, size_t leng
     return true;
 }
 
-const char *store_get(const pmi_store *store, const char *key, size_t *length)
+const char *store_get(const name_store *store, const char *key, size_t *length)
 {
     const item *found = find(store, key);
     if (found && length)
@@ -51,7 +51,7 @@ const char *store_get(const pmi_store *store, const char *key, size_t *length)
     return found ? found->value : NULL;
 }
 
-bool store_remove(pmi_store *store, const char *key)
+bool store_remove(name_store *store, const char *key)
 {
     item *found = find(store, key);
     if (!found)
@@ -74,12 +74,12 @@ static void visit_node(const void *node, VISIT moment, void *argument)
         way->visit(each->key, each->value, way->context);
 }
 
-void store_for_each(const pmi_store *store, store_visitor *visit, void *context)
+void store_for_each(const name_store *store, store_visitor *visit, void *context)
 {
     twalk_r(store->tree, visit_node, &(walk){visit, context});
 }
 
-void store_clear(pmi_store *store)
+void store_clear(name_store *store)
 {
     tdestroy(store->tree, free);
     store->tree = NULL;

@@ -1,4 +1,4 @@
-#include "pmi/executable.h"
+#include "wire/executable.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "pmi/pmi.h"
 #include "util/basics.h"
+#include "wire/terms.h"
 
 typedef bool file_test(const char *path);
 

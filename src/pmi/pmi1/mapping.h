@@ -1,5 +1,5 @@
-#ifndef SLUICE_PMI_WIRE_MAPPING_H
-#define SLUICE_PMI_WIRE_MAPPING_H
+#ifndef SLUICE_PMI1_MAPPING_H
+#define SLUICE_PMI1_MAPPING_H
 
 #include <stdbool.h>
 

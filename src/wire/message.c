@@ -1,4 +1,4 @@
-#include "pmi/wire/message.h"
+#include "wire/message.h"
 
 #include <ctype.h>
 #include <errno.h>

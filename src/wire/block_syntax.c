@@ -1,4 +1,4 @@
-#include "pmi/block_syntax.h"
+#include "wire/block_syntax.h"
 
 #include <ctype.h>
 #include <stdarg.h>

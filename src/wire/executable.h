@@ -1,6 +1,6 @@
 /* Finding the file that a program's name stands for, at launch and in a spawn. */
-#ifndef SLUICE_PMI_EXECUTABLE_H
-#define SLUICE_PMI_EXECUTABLE_H
+#ifndef SLUICE_WIRE_EXECUTABLE_H
+#define SLUICE_WIRE_EXECUTABLE_H
 
 #include <limits.h>
 #include <stdbool.h>

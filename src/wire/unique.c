@@ -1,4 +1,4 @@
-#include "pmi/unique.h"
+#include "wire/unique.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* One request is answered at a time, except that the end of a fence may come in between. */
-#include "pmi/wire/link.h"
+#include "pmi/pmi1/link.h"
 
 #include <errno.h>
 #include <poll.h>

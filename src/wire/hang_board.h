@@ -14,8 +14,8 @@
  *
  * A look may itself send a packet and yet find no work, as when a rank that is ending withdraws a
  * message. So 2 and 3 are done twice, which shows that the rings are empty. */
-#ifndef SLUICE_PMI_HANG_BOARD_H
-#define SLUICE_PMI_HANG_BOARD_H
+#ifndef SLUICE_WIRE_HANG_BOARD_H
+#define SLUICE_WIRE_HANG_BOARD_H
 
 #include <stdatomic.h>
 #include <stdbool.h>

@@ -1,11 +1,11 @@
 /* The wire back end: PMI-1 over the socket in PMI_FD. Hydra and Slurm get the plain protocol;
  * Sluice's own mpiexec, which says so in its first answer, also gets the commands that
  * src/mpiexec/server/server.c lists as ours. */
-#ifndef SLUICE_PMI_WIRE_LINK_H
-#define SLUICE_PMI_WIRE_LINK_H
+#ifndef SLUICE_PMI1_LINK_H
+#define SLUICE_PMI1_LINK_H
 
 #include "pmi/client.h"
-#include "pmi/wire/message.h"
+#include "wire/message.h"
 
 typedef struct wire_link {
     int fd;

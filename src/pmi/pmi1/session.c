@@ -12,12 +12,12 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "pmi/hang_board.h"
-#include "pmi/wire/door.h"
-#include "pmi/wire/keeper.h"
-#include "pmi/wire/link.h"
-#include "pmi/wire/mapping.h"
+#include "pmi/pmi1/keeper.h"
+#include "pmi/pmi1/link.h"
+#include "pmi/pmi1/mapping.h"
 #include "util/text.h"
+#include "wire/door.h"
+#include "wire/hang_board.h"
 
 enum { STANDARD_MAX_VALUE = 1024, OUR_MAX_VALUE = 64 * 1024, ABORT_PATIENCE_MS = 1000 };
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "pmi/wire/link.h"
+#include "pmi/pmi1/link.h"
 
 /* The ranks of one program, up to `end`, and their block. */
 typedef struct span {

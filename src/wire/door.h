@@ -3,13 +3,13 @@
  * mpiexec listens on an abstract Unix socket, its door. A caller's own address is the door's with
  * the numbers of its job, its rank and its process added. mpiexec says "cmd=enter" with a status,
  * and the connection then stands for PMI_FD. */
-#ifndef SLUICE_PMI_WIRE_DOOR_H
-#define SLUICE_PMI_WIRE_DOOR_H
+#ifndef SLUICE_WIRE_DOOR_H
+#define SLUICE_WIRE_DOOR_H
 
 #include <stdbool.h>
 #include <sys/un.h>
 
-#include "pmi/unique.h"
+#include "wire/unique.h"
 
 /* The door, the job, the rank, its PMI_FD, and the inode of the socket that was put there. */
 #define DOOR_VARIABLE "PMI_SLUICE_DOOR"

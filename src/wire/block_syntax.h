@@ -1,8 +1,8 @@
 /* Resource blocks as people write them, for --block and SLUICE_BLOCKS: solver=core:6,gpu:1 */
-#ifndef SLUICE_PMI_BLOCK_SYNTAX_H
-#define SLUICE_PMI_BLOCK_SYNTAX_H
+#ifndef SLUICE_WIRE_BLOCK_SYNTAX_H
+#define SLUICE_WIRE_BLOCK_SYNTAX_H
 
-#include "pmi/pmi.h"
+#include "wire/terms.h"
 
 enum {
     BLOCK_MAX_TEXT = 1024, /* a longer definition is refused */

@@ -4,10 +4,10 @@
  *
  * except that a spawn request has a field a line, from "mcmd=spawn" to "endcmd". The protocol has
  * no quoting, so free text travels with its awkward bytes written as %XX. */
-#ifndef SLUICE_PMI_WIRE_MESSAGE_H
-#define SLUICE_PMI_WIRE_MESSAGE_H
+#ifndef SLUICE_WIRE_MESSAGE_H
+#define SLUICE_WIRE_MESSAGE_H
 
-#include "pmi/pmi.h"
+#include "wire/terms.h"
 
 enum {
     WIRE_MAX_MESSAGE = 256 * 1024, /* a longer one is refused */

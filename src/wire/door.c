@@ -1,4 +1,4 @@
-#include "pmi/wire/door.h"
+#include "wire/door.h"
 
 #include <errno.h>
 #include <limits.h>

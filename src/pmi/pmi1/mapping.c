@@ -1,6 +1,6 @@
 /* "(vector,(0,2,4),(2,1,1))" puts 4 ranks on each of the 2 nodes from node 0, then 1 rank on node
  * 2. If that is fewer ranks than the job has, the pattern repeats. */
-#include "pmi/wire/mapping.h"
+#include "pmi/pmi1/mapping.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "pmi/wire/link.h"
+#include "pmi/pmi1/link.h"
 
 #define PIECE_KEY "%s.%d.%zu"
 

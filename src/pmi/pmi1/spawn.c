@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "pmi/wire/link.h"
+#include "pmi/pmi1/link.h"
 
 /* Other servers pass texts on as they are, so only ours gets them escaped. */
 static void add_text(wire_writer *request, const char *key, int index, const char *text)

@@ -3,7 +3,7 @@
  * rejoin or finalize. That socket closes when this process ends or execs, and if the last line was
  * "left", the keeper says "finalize" for us. A fork would do, but would copy the program's memory.
  */
-#include "pmi/wire/keeper.h"
+#include "pmi/pmi1/keeper.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "pmi/wire/link.h"
+#include "pmi/pmi1/link.h"
 #include "util/text.h"
 
 /* Its input is our lines, and its output is the server's socket, where it also awaits the answer.
