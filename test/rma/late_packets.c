@@ -24,7 +24,8 @@ static void die_with_lock(const Window *window)
 {
     MPI_Win_lock(MPI_LOCK_EXCLUSIVE, TARGET, 0, window->win);
     await("target_is_away");
-    MPI_Accumulate(&(int){1}, 1, MPI_INT, TARGET, 0, 1, MPI_INT, MPI_SUM, window->win);
+    MPI_Accumulate(&(int){1}, 1, MPI_INT, TARGET, window->starts[TARGET], 1, MPI_INT, MPI_SUM,
+                   window->win);
     MPI_Win_flush_local(TARGET, window->win);
     announce("accumulate_is_sent");
     raise(SIGKILL);
@@ -45,7 +46,7 @@ static void inherit_lock(const Window *window)
     int value;
     MPI_Win_lock(MPI_LOCK_EXCLUSIVE, TARGET, 0, window->win);
     announce("lock_has_passed");
-    MPI_Fetch_and_op(NULL, &value, MPI_INT, TARGET, 0, MPI_NO_OP, window->win);
+    MPI_Fetch_and_op(NULL, &value, MPI_INT, TARGET, window->starts[TARGET], MPI_NO_OP, window->win);
     MPI_Win_unlock(TARGET, window->win);
     CHECK_EQ(value, 0);
 }
@@ -56,7 +57,8 @@ int main(void)
     MPI_Init(NULL, NULL);
     MPI_Comm_split(MPI_COMM_WORLD, world_rank() == VICTIM, 0, &survivors);
     const Window mapped = window_new(MPI_WIN_FLAVOR_ALLOCATE, sizeof(int));
-    const Window window = window_new(MPI_WIN_FLAVOR_CREATE, sizeof(int));
+    /* Every accumulate on a dynamic window goes by messages. */
+    const Window window = window_new(MPI_WIN_FLAVOR_DYNAMIC, sizeof(int));
     if (world_rank() == VICTIM)
         die_with_lock(&window);
     if (world_rank() == HEIR) {

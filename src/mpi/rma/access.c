@@ -3,7 +3,8 @@
 
 #include "mpi/rma/packet.h"
 
-/* From this length on a piece is worth a system call of its own, or a transfer by the network. */
+/* From this length on a contiguous span is worth a system call of its own, or a transfer by the
+ * network. */
 enum { LONG_SPAN = 4 * KIB };
 
 static MPIR_Target *target_of(const MPIR_Access *access)
@@ -12,10 +13,10 @@ static MPIR_Target *target_of(const MPIR_Access *access)
 }
 
 /* Once the target has served every message, none of them will change its bytes any more. */
-static void forget_served_changes(MPIR_Target *target)
+static void forget_served_range(MPIR_Target *target)
 {
-    if (!target->is_unconfirmed && target->pending.count == 0)
-        target->changing_low = target->changing_high = 0;
+    if (!target->needs_flush && target->pending.count == 0)
+        target->unserved_low = target->unserved_high = 0;
 }
 
 /* ---- Checks ---- */
@@ -51,14 +52,24 @@ static MPIR_COLD int outside_window(const MPIR_Address *to)
                       (long)target->disp_unit, (long)target->size, to->rank);
 }
 
-int MPIR_Access_locate(const MPIR_Address *to, MPIR_Request *request, MPIR_Access *access)
+/* Like MPIR_Data, but for an offset, which is no address and so must not be classified. */
+static MPID_Data data_at_offset(MPI_Aint offset, MPI_Count count, const MPIR_Datatype *type)
+{
+    const size_t bytes = (size_t)count * (size_t)type->size;
+    if (count <= type->contiguous_up_to)
+        return (MPID_Data){(void *)(offset + type->true_lb), bytes, NULL};
+    return (MPID_Data){(void *)offset, bytes, type->layout};
+}
+
+/* Checks the epoch and the range. An access with nothing to do gets data of no bytes. */
+static int locate(const MPIR_Address *to, MPIR_Request *request, MPIR_Access *access)
 {
     MPIR_Win *win = to->win;
     *access = (MPIR_Access){.win = win, .rank = to->rank, .request = request};
     if (UNLIKELY(to->rank == MPI_PROC_NULL))
         return MPI_SUCCESS;
     MPIR_Target *target = target_of(access);
-    forget_served_changes(target);
+    forget_served_range(target);
     if (UNLIKELY(!MPIR_Win_permits(win, target)))
         return MPIR_Error(MPI_ERR_RMA_SYNC,
                           "no epoch gives access to rank %d: fence, start or lock first", to->rank);
@@ -68,10 +79,10 @@ int MPIR_Access_locate(const MPIR_Address *to, MPIR_Request *request, MPIR_Acces
     MPI_Aint offset;
     if (UNLIKELY(!measure(to, target->disp_unit, &offset, &access->low, &access->high)))
         return MPIR_Failure(outside_window(to));
-    access->place = MPIR_Data((void *)offset, to->count, to->type);
+    access->data = data_at_offset(offset, to->count, to->type);
     const bool is_inside = win->flavor != MPI_WIN_FLAVOR_DYNAMIC
                                ? access->low >= 0 && access->high <= target->size
-                               : to->rank != win->rank || MPIR_Win_is_attached(win, &access->place);
+                               : to->rank != win->rank || MPIR_Win_is_attached(win, &access->data);
     return LIKELY(is_inside) ? MPI_SUCCESS : MPIR_Failure(outside_window(to));
 }
 
@@ -107,11 +118,11 @@ static int check_same_values(const MPIR_Datatype *origin, const MPIR_Datatype *t
 
 /* ---- The ways to a target ---- */
 
-static MPID_Data mapped_place(const MPIR_Access *access)
+static MPID_Data mapped_data(const MPIR_Access *access)
 {
-    MPID_Data place = access->place;
-    place.base = (void *)(target_of(access)->base + (uintptr_t)place.base);
-    return place;
+    const MPID_Data *data = &access->data;
+    return MPID_Data_classify((void *)(target_of(access)->base + (uintptr_t)data->base),
+                              data->bytes, data->layout);
 }
 
 static struct iovec span_at(const MPID_Data *data, size_t offset)
@@ -122,17 +133,17 @@ static struct iovec span_at(const MPID_Data *data, size_t offset)
     return span;
 }
 
-/* Short pieces are faster in packets. But under a lock the target may be far from MPI, and then one
- * piece of any length is better off without it. A request can wait only for messages, or for a
- * neighbour's kernel copy, which is over at once. */
+/* Short spans are faster in packets. But under a lock the target may not call MPI for a long time,
+ * so there an access of one span avoids packets, however short it is. An access with a request uses
+ * put and get only on this node, where they end at once: a request cannot wait for a flush. */
 static bool suits_remote(const MPIR_Access *access, const MPID_Data *local)
 {
     const MPIR_Target *target = target_of(access);
-    if (access->request && !target->guard)
+    if (access->request && !target->locks)
         return false;
-    const size_t first = size_min(span_at(local, 0).iov_len, span_at(&access->place, 0).iov_len);
+    const size_t first = size_min(span_at(local, 0).iov_len, span_at(&access->data, 0).iov_len);
     return first >= LONG_SPAN ||
-           (first == access->place.bytes && target->permit >= MPIR_PERMIT_UNCHECKED);
+           (first == access->data.bytes && target->permit >= MPIR_PERMIT_UNCHECKED);
 }
 
 /* The device's put and get would overtake messages that the target has yet to serve. The standard
@@ -141,40 +152,66 @@ static bool suits_remote(const MPIR_Access *access, const MPID_Data *local)
 static bool must_follow_messages(const MPIR_Access *access)
 {
     const MPIR_Target *target = target_of(access);
-    return access->low < target->changing_high && target->changing_low < access->high;
+    return access->low < target->unserved_high && target->unserved_low < access->high;
 }
 
-int MPIR_Access_note_sent(const MPIR_Access *access, int error)
+/* After an access that changes the target has been sent by messages. Returns `error`. */
+static int note_sent(const MPIR_Access *access, int error)
 {
     MPIR_Target *target = target_of(access);
-    if (target->changing_low == target->changing_high || access->low < target->changing_low)
-        target->changing_low = access->low;
-    if (access->high > target->changing_high)
-        target->changing_high = access->high;
+    if (target->unserved_low == target->unserved_high || access->low < target->unserved_low)
+        target->unserved_low = access->low;
+    if (access->high > target->unserved_high)
+        target->unserved_high = access->high;
     return error;
+}
+
+/* Taking MPID_Lock may let in another thread, which then opens the target first. */
+static OUT_OF_LINE void open_remote(MPIR_Win *win, int rank)
+{
+    MPID_Lock();
+    MPIR_Target *target = &win->targets[rank];
+    const void *key = target->key;
+    target->key = NULL;
+    /* Whatever the reason for a failure, messages serve instead. */
+    if (key)
+        (void)MPID_Remote_open(key, &win->comm->device, rank, &target->remote);
+    MPID_Unlock();
+}
+
+static bool may_go_remote(const MPIR_Access *access)
+{
+    const MPIR_Target *target = target_of(access);
+    if (UNLIKELY(target->key))
+        open_remote(access->win, access->rank);
+    return target->remote && !must_follow_messages(access);
 }
 
 static bool goes_remote(const MPIR_Access *access, const MPID_Data *local)
 {
-    MPIR_Target *target = target_of(access);
-    if ((!target->remote && !target->key) || !suits_remote(access, local) ||
-        must_follow_messages(access))
-        return false;
-    if (target->key) {
-        const void *key = target->key;
-        target->key = NULL;
-        /* Whatever the reason for a failure, messages serve instead. */
-        (void)MPID_Remote_open(key, &access->win->comm->device, access->rank, &target->remote);
-    }
-    return target->remote != NULL;
+    const MPIR_Target *target = target_of(access);
+    return (target->remote || target->key) && suits_remote(access, local) && may_go_remote(access);
+}
+
+/* An accumulate by messages is faster than two system calls while the target has a CPU. On a
+ * crowded node it seldom has one, and a flush then waits for a round of context switches. So there
+ * an origin with a lock does the first accumulate after each flush itself. Any further ones go by
+ * messages, which share the one wait. If this returns true, it has taken the accumulate lock. */
+static bool locks_neighbour(const MPIR_Access *access)
+{
+    const MPIR_Target *target = target_of(access);
+    return MPIR_Process.crowded && target->locks && target->permit >= MPIR_PERMIT_UNCHECKED &&
+           target->remote_uses == target->remote_uses_flushed && !target->needs_flush &&
+           !access->data.layout && access->data.bytes <= MPIR_ACCUMULATE_BATCH &&
+           may_go_remote(access) && MPIR_Neighbour_lock(access);
 }
 
 static int move_remote(const MPIR_Access *access, const MPID_Data *local, bool is_put)
 {
     MPIR_Target *target = target_of(access);
     target->remote_uses++;
-    for (size_t moved = 0; moved < access->place.bytes;) {
-        const struct iovec here = span_at(local, moved), there = span_at(&access->place, moved);
+    for (size_t moved = 0; moved < access->data.bytes;) {
+        const struct iovec here = span_at(local, moved), there = span_at(&access->data, moved);
         const size_t length = size_min(here.iov_len, there.iov_len);
         TRY(is_put ? MPID_Put(target->remote, (size_t)there.iov_base, here.iov_base, length)
                    : MPID_Get(target->remote, (size_t)there.iov_base, here.iov_base, length));
@@ -188,63 +225,94 @@ static int move_remote(const MPIR_Access *access, const MPID_Data *local, bool i
 static int put(const MPIR_Operand *origin, const MPIR_Address *to, MPIR_Request *request)
 {
     MPIR_Access access;
-    TRY(MPIR_Access_locate(to, request, &access));
+    TRY(locate(to, request, &access));
     if (to->rank == MPI_PROC_NULL || origin->data.bytes == 0)
         return MPI_SUCCESS;
-    TRY(check_fit("origin", origin->data.bytes, "target", access.place.bytes));
-    access.place.bytes = origin->data.bytes;
+    TRY(check_fit("origin", origin->data.bytes, "target", access.data.bytes));
+    access.data.bytes = origin->data.bytes;
+    to->win->has_worked = true;
     if (target_of(&access)->is_mapped) {
-        const MPID_Data place = mapped_place(&access);
-        MPID_Copy(&place, &origin->data, place.bytes);
+        const MPID_Data mapped = mapped_data(&access);
+        MPID_Copy(&mapped, &origin->data, mapped.bytes);
         return MPI_SUCCESS;
     }
     if (goes_remote(&access, &origin->data))
         return move_remote(&access, &origin->data, true);
-    return MPIR_Access_note_sent(&access, MPIR_Send_put(&access, origin));
+    return note_sent(&access, MPIR_Send_put(&access, origin));
 }
 
 static int get(const MPIR_Operand *origin, const MPIR_Address *from, MPIR_Request *request)
 {
     MPIR_Access access;
-    TRY(MPIR_Access_locate(from, request, &access));
-    if (access.place.bytes == 0)
+    TRY(locate(from, request, &access));
+    if (access.data.bytes == 0)
         return MPI_SUCCESS;
-    TRY(check_fit("target", access.place.bytes, "origin", origin->data.bytes));
+    TRY(check_fit("target", access.data.bytes, "origin", origin->data.bytes));
     if (target_of(&access)->is_mapped) {
-        const MPID_Data place = mapped_place(&access);
-        MPID_Copy(&origin->data, &place, place.bytes);
+        const MPID_Data mapped = mapped_data(&access);
+        MPID_Copy(&origin->data, &mapped, mapped.bytes);
         return MPI_SUCCESS;
     }
     return goes_remote(&access, &origin->data) ? move_remote(&access, &origin->data, false)
                                                : MPIR_Send_get(&access, origin);
 }
 
+static int start_accumulate(const MPIR_Access *access, MPIR_Arithmetic arithmetic,
+                            const MPID_Data *operand, const MPIR_Operand *result)
+{
+    const MPID_Data *previous = result ? &result->data : NULL;
+    /* A program may spin on an accumulate that fetches. */
+    access->win->has_worked |= !result;
+    if (target_of(access)->is_mapped) {
+        const MPID_Data mapped = mapped_data(access);
+        MPIR_Accumulate_here(target_of(access)->accumulate_lock, arithmetic, &mapped, operand,
+                             previous);
+        return MPI_SUCCESS;
+    }
+    if (locks_neighbour(access))
+        return MPIR_Neighbour_accumulate(access, arithmetic, operand, previous);
+    return note_sent(access, MPIR_Send_accumulate(access, arithmetic, operand, result));
+}
+
 static int accumulate(const MPIR_Operand *origin, const MPIR_Operand *result,
                       const MPIR_Address *to, const MPIR_Op *op, MPIR_Request *request)
 {
     MPIR_Access access;
-    TRY(MPIR_Access_locate(to, request, &access));
+    TRY(locate(to, request, &access));
     if (to->rank == MPI_PROC_NULL)
         return MPI_SUCCESS;
     if (op->operation != MPIR_OP_NO_OP) {
-        TRY(check_fit("origin", origin->data.bytes, "target", access.place.bytes));
-        access.place.bytes = origin->data.bytes;
+        TRY(check_fit("origin", origin->data.bytes, "target", access.data.bytes));
+        access.data.bytes = origin->data.bytes;
     }
-    if (access.place.bytes == 0)
+    if (access.data.bytes == 0)
         return MPI_SUCCESS;
     TRY(check_operation(op, to->type, result != NULL));
     if (op->operation != MPIR_OP_NO_OP)
         TRY(check_same_values(origin->type, to->type));
     if (result)
-        TRY(check_fit("target", access.place.bytes, "result", result->data.bytes));
+        TRY(check_fit("target", access.data.bytes, "result", result->data.bytes));
 
     const MPIR_Arithmetic arithmetic = MPIR_Arithmetic_of(op, to->type->basic);
-    if (!target_of(&access)->is_mapped)
-        return MPIR_Access_note_sent(
-            &access, MPIR_Send_accumulate(&access, arithmetic, &origin->data, result));
-    const MPID_Data place = mapped_place(&access);
-    MPIR_Accumulate_here(target_of(&access)->guard, arithmetic, &place, &origin->data,
-                         result ? &result->data : NULL);
+    return start_accumulate(&access, arithmetic, &origin->data, result);
+}
+
+static int compare_and_swap(const char *operands, const MPIR_Operand *result,
+                            const MPIR_Address *to)
+{
+    MPIR_Access access;
+    TRY(locate(to, NULL, &access));
+    char previous[MPIR_LARGEST_VALUE];
+    if (target_of(&access)->is_mapped) {
+        const MPID_Data mapped = mapped_data(&access);
+        MPIR_Compare_and_swap_here(target_of(&access)->accumulate_lock, &mapped, operands,
+                                   previous);
+    } else if (locks_neighbour(&access)) {
+        TRY(MPIR_Neighbour_compare_and_swap(&access, operands, previous));
+    } else {
+        return note_sent(&access, MPIR_Send_compare_and_swap(&access, operands, result));
+    }
+    MPID_Unpack(&result->data, 0, previous, access.data.bytes);
     return MPI_SUCCESS;
 }
 
@@ -265,4 +333,10 @@ OUT_OF_LINE int MPIR_Access_accumulate(const MPIR_Operand *origin, const MPIR_Op
                                        MPIR_Request *request)
 {
     return MPIR_Win_accessed(to->win, accumulate(origin, result, to, op, request));
+}
+
+OUT_OF_LINE int MPIR_Access_compare_and_swap(const char *operands, const MPIR_Operand *result,
+                                             const MPIR_Address *to)
+{
+    return MPIR_Win_accessed(to->win, compare_and_swap(operands, result, to));
 }

@@ -59,6 +59,11 @@ static int check_dynamic(const MPIR_Win *win)
                            "was not made by MPI_Win_create_dynamic");
 }
 
+static int no_memory(void)
+{
+    return MPIR_Error(MPI_ERR_RMA_ATTACH, "out of memory for the list of attached regions");
+}
+
 static int add_region(MPIR_Win *win, void *base, size_t size)
 {
     Region *region = malloc(sizeof *region);
@@ -68,17 +73,24 @@ static int add_region(MPIR_Win *win, void *base, size_t size)
     if (!node || *node != region) {
         free(region);
         if (!node)
-            return MPIR_Error(MPI_ERR_RMA_ATTACH, "out of memory for the list of attached regions");
+            return no_memory();
         return MPIR_Error(MPI_ERR_RMA_ATTACH, "the %zu bytes at %p overlap what is attached at %p",
                           size, base, (void *)(*node)->start);
     }
-    region->registration = MPIR_Register(&(MPID_Data){base, size, NULL}, win->comm, MPID_ANY_SOURCE,
-                                         MPID_MEM_READ | MPID_MEM_WRITE);
+    if (!MPIR_Overlap_add(win, region->start, size)) {
+        tdelete(region, &win->regions, by_address);
+        free(region);
+        return no_memory();
+    }
+    const MPID_Data memory = MPID_Data_classify(base, size, NULL);
+    region->registration =
+        MPIR_Register(&memory, win->comm, MPID_ANY_SOURCE, MPID_MEM_READ | MPID_MEM_WRITE);
     return MPI_SUCCESS;
 }
 
 static void free_region(void *region)
 {
+    MPIR_Overlap_remove(((Region *)region)->start);
     MPIR_Release(((Region *)region)->registration);
     free(region);
 }

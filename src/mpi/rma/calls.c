@@ -5,7 +5,7 @@
 #include "mpi/rma/access.h"
 #include "mpi/rma/transfer.h"
 
-/* So many can be accumulated without letting go of the guard in between. */
+/* The fast path holds the accumulate lock throughout, so it takes at most so many values. */
 enum { FEW_VALUES = 1024 };
 
 /* What the bindings check of an origin, unless MPI_NO_OP ignores it. */
@@ -36,6 +36,7 @@ static int open_request(MPIR_Win *win, MPIR_Request **request)
 /* Hands the request to the program, unless the access could not be started. */
 static int close_request(MPIR_Win *win, MPIR_Request *request, int error)
 {
+    MPIR_Order_accesses(MPIR_AT_ORIGIN);
     MPIR_Access_request_drop(request, MPI_SUCCESS);
     if (error) {
         (void)MPID_Wait(&request->device);
@@ -49,11 +50,15 @@ int MPIR_Put(const void *origin_addr, MPI_Count origin_count, MPIR_Datatype *ori
              int target_rank, MPI_Aint target_disp, MPI_Count target_count,
              MPIR_Datatype *target_datatype, MPIR_Win *win)
 {
-    void *place =
-        MPIR_Access_shortcut(win, target_rank, target_disp, target_count, target_datatype);
-    if (place && origin_addr && origin_datatype == target_datatype &&
-        origin_count == target_count) {
-        memmove(place, origin_addr, (size_t)(target_count * target_datatype->size));
+    void *mapped =
+        MPIR_Access_fast_path(win, target_rank, target_disp, target_count, target_datatype);
+    const size_t bytes = (size_t)target_count * (size_t)target_datatype->size;
+    const bool is_fast =
+        mapped && origin_datatype == target_datatype && origin_count == target_count;
+    const void *from = is_fast ? MPIR_Fast_address(origin_addr, bytes) : NULL;
+    if (from) {
+        memmove(mapped, from, bytes);
+        win->has_worked = true;
         return MPIR_Win_accessed(win, MPI_SUCCESS);
     }
     const MPIR_Address target = {win, target_rank, target_disp, target_count, target_datatype};
@@ -76,11 +81,14 @@ int MPIR_Get(void *origin_addr, MPI_Count origin_count, MPIR_Datatype *origin_da
              int target_rank, MPI_Aint target_disp, MPI_Count target_count,
              MPIR_Datatype *target_datatype, MPIR_Win *win)
 {
-    const void *place =
-        MPIR_Access_shortcut(win, target_rank, target_disp, target_count, target_datatype);
-    if (place && origin_addr && origin_datatype == target_datatype &&
-        origin_count == target_count) {
-        memmove(origin_addr, place, (size_t)(target_count * target_datatype->size));
+    const void *mapped =
+        MPIR_Access_fast_path(win, target_rank, target_disp, target_count, target_datatype);
+    const size_t bytes = (size_t)target_count * (size_t)target_datatype->size;
+    const bool is_fast =
+        mapped && origin_datatype == target_datatype && origin_count == target_count;
+    void *to = is_fast ? MPIR_Fast_address(origin_addr, bytes) : NULL;
+    if (to) {
+        memmove(to, mapped, bytes);
         return MPIR_Win_accessed(win, MPI_SUCCESS);
     }
     const MPIR_Address target = {win, target_rank, target_disp, target_count, target_datatype};
@@ -103,13 +111,19 @@ int MPIR_Accumulate(const void *origin_addr, MPI_Count origin_count, MPIR_Dataty
                     int target_rank, MPI_Aint target_disp, MPI_Count target_count,
                     MPIR_Datatype *target_datatype, MPIR_Op *op, MPIR_Win *win)
 {
-    void *place =
-        MPIR_Access_shortcut(win, target_rank, target_disp, target_count, target_datatype);
-    if (place && origin_datatype == target_datatype && origin_count == target_count &&
-        target_count <= FEW_VALUES && MPIR_Op_is_defined(op, target_datatype)) {
-        MPIR_Guard_begin_update(win->targets[target_rank].guard);
-        MPIR_Op_kernel(op, target_datatype)(origin_addr, place, place, (size_t)target_count);
-        MPIR_Guard_end_update(win->targets[target_rank].guard);
+    void *mapped =
+        MPIR_Access_fast_path(win, target_rank, target_disp, target_count, target_datatype);
+    const size_t bytes = (size_t)target_count * (size_t)target_datatype->size;
+    const bool is_fast = mapped && origin_datatype == target_datatype &&
+                         origin_count == target_count && target_count <= FEW_VALUES &&
+                         MPIR_Op_is_defined(op, target_datatype);
+    const void *operands = is_fast ? MPIR_Fast_address(origin_addr, bytes) : NULL;
+    if (operands) {
+        MPIR_Accumulate_lock *lock = win->targets[target_rank].accumulate_lock;
+        MPIR_Accumulate_lock_take(lock);
+        MPIR_Op_kernel(op, target_datatype)(operands, mapped, mapped, (size_t)target_count);
+        MPIR_Accumulate_lock_release(lock);
+        win->has_worked = true;
         return MPIR_Win_accessed(win, MPI_SUCCESS);
     }
     const MPIR_Address target = {win, target_rank, target_disp, target_count, target_datatype};

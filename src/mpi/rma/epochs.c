@@ -60,7 +60,7 @@ int MPIR_Win_fence(int assertion, MPIR_Win *win)
     TRY(MPIR_Check_assertion(assertion));
     if (win->epoch != MPIR_EPOCH_FENCE)
         TRY(MPIR_Win_check_idle(win));
-    const int error = MPIR_Win_settle_all(win, MPIR_AT_TARGET);
+    const int error = MPIR_Flush_all_targets(win, MPIR_AT_TARGET);
     win->epoch = assertion & MPI_MODE_NOSUCCEED ? MPIR_EPOCH_NONE : MPIR_EPOCH_AFTER_FENCE;
     return MPIR_First_error(error, MPIR_Coll_barrier(win->comm));
 }
@@ -93,10 +93,10 @@ static int ranks_of(MPIR_Group *group, MPIR_Win *win, int **result)
 }
 
 /* A signal has one byte, or none to say that the sender's call has failed. */
-static int send_signal(MPIR_Win *win, int rank, MPIR_Window_tag tag, bool is_good,
+static int send_signal(MPIR_Win *win, int rank, MPIR_Window_tag tag, bool has_succeeded,
                        MPIR_Pending *pending)
 {
-    MPIR_Transfer *signal = MPIR_Transfer_new(win, rank, is_good);
+    MPIR_Transfer *signal = MPIR_Transfer_new(win, rank, has_succeeded);
     if (!signal)
         return MPIR_No_memory("an epoch");
     memset(signal->bytes, 0, signal->size);
@@ -112,7 +112,7 @@ static int start_has_failed(int origin)
                       origin);
 }
 
-static int admit(MPIR_Win *win, int origin, int assertion)
+static int expose_to(MPIR_Win *win, int origin, int assertion)
 {
     MPIR_Transfer *completion = MPIR_Transfer_new(win, origin, 1);
     if (!completion)
@@ -138,12 +138,12 @@ int MPIR_Win_post(MPIR_Group *group, int assertion, MPIR_Win *win)
     win->is_posted = true;
     int error = MPI_SUCCESS;
     for (int i = 0; i < group->size; i++)
-        error = MPIR_First_error(error, admit(win, origins[i], assertion));
+        error = MPIR_First_error(error, expose_to(win, origins[i], assertion));
     free(origins);
     return error;
 }
 
-static int end_access_epoch(MPIR_Win *win, bool is_good)
+static int end_access_epoch(MPIR_Win *win, bool has_succeeded)
 {
     int error = MPI_SUCCESS;
     for (int i = 0; i < win->started_count; i++) {
@@ -152,10 +152,10 @@ static int end_access_epoch(MPIR_Win *win, bool is_good)
         target->permit = MPIR_PERMIT_NONE;
         error = MPIR_First_error(error, MPIR_Win_death_of(win, rank));
         error = MPIR_First_error(
-            error, send_signal(win, rank, MPIR_TAG_COMPLETE, is_good, &target->pending));
+            error, send_signal(win, rank, MPIR_TAG_COMPLETE, has_succeeded, &target->pending));
     }
     error = MPIR_First_error(
-        error, MPIR_Win_settle_some(win, win->started_ranks, win->started_count, MPIR_AT_ORIGIN));
+        error, MPIR_Flush_targets(win, win->started_ranks, win->started_count, MPIR_AT_ORIGIN));
     free(win->started_ranks);
     win->epoch = MPIR_EPOCH_NONE;
     return error;
@@ -164,10 +164,10 @@ static int end_access_epoch(MPIR_Win *win, bool is_good)
 static int await_post(MPIR_Win *win, int rank, int assertion)
 {
     char signal;
+    const MPID_Data data = MPID_Data_host(&signal, 1);
     MPID_Status status;
     if (!(assertion & MPI_MODE_NOCHECK))
-        TRY(MPID_Recv(&(MPID_Data){&signal, 1, NULL}, rank, MPIR_TAG_POST, &win->comm->device,
-                      &status));
+        TRY(MPID_Recv(&data, rank, MPIR_TAG_POST, &win->comm->device, &status));
     win->targets[rank].permit = MPIR_PERMIT_STARTED;
     return MPIR_Win_death_of(win, rank);
 }
@@ -193,7 +193,7 @@ int MPIR_Win_complete(MPIR_Win *win)
     if (win->epoch != MPIR_EPOCH_START)
         return MPIR_Error(MPI_ERR_RMA_SYNC, "MPI_Win_start has begun no epoch");
     const int error =
-        MPIR_Win_settle_some(win, win->started_ranks, win->started_count, MPIR_AT_TARGET);
+        MPIR_Flush_targets(win, win->started_ranks, win->started_count, MPIR_AT_TARGET);
     return MPIR_First_error(error, end_access_epoch(win, true));
 }
 

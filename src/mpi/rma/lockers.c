@@ -23,7 +23,7 @@ static void hook_if_needed(MPIR_Lockers *lockers)
 {
     const bool is_needed = !list_is_empty(&lockers->waiting);
     if (is_needed && !lockers->is_hooked)
-        MPID_Hook_add(&lockers->hook);
+        MPID_Hook_add_parallel(&lockers->hook, &lockers->win->comm->device);
     else if (!is_needed && lockers->is_hooked)
         MPID_Hook_remove(&lockers->hook);
     lockers->is_hooked = is_needed;
@@ -35,7 +35,7 @@ static bool grant_locks(MPID_Hook *hook)
     bool has_granted = false;
     LIST_FOR_EACH (link, &lockers->waiting) {
         Locker *locker = CONTAINER_OF(link, Locker, waiting);
-        if (!MPIR_Win_admits(lockers->win, lockers->win->rank, locker->ticket))
+        if (!MPIR_Win_grants(lockers->win, lockers->win->rank, locker->ticket))
             break;
         list_remove(link);
         MPIR_Transfer_send(locker->grant, &NOTHING, MPIR_TAG_GRANT);
@@ -46,15 +46,16 @@ static bool grant_locks(MPID_Hook *hook)
     return has_granted;
 }
 
-/* Whoever must wait for a locker must also wait for the oldest of its kind, so one claim serves. */
-static void claim_for_oldest(MPIR_Lockers *lockers, bool is_exclusive)
+/* A ticket that must wait for some shared locker must also wait for the oldest shared one, and
+ * likewise for exclusive ones. So the server needs only two slots, for those two tickets. */
+static void publish_oldest(MPIR_Lockers *lockers, bool is_exclusive)
 {
     MPID_Link *list = &lockers->by_kind[is_exclusive];
-    MPIR_Claim *claim = MPIR_Win_server_claim(lockers->win, lockers->win->rank, is_exclusive);
+    MPIR_Slot *slot = MPIR_Win_server_slot(lockers->win, lockers->win->rank, is_exclusive);
     if (list_is_empty(list))
-        MPIR_Claim_end(claim);
+        MPIR_Slot_clear(slot);
     else
-        MPIR_Claim_show(claim, CONTAINER_OF(list->next, Locker, of_kind)->ticket);
+        MPIR_Slot_publish(slot, CONTAINER_OF(list->next, Locker, of_kind)->ticket);
 }
 
 static void remove_locker(Locker *locker)
@@ -65,7 +66,7 @@ static void remove_locker(Locker *locker)
     if (locker->grant)
         list_remove(&locker->waiting);
     MPIR_Transfer_free(locker->grant);
-    claim_for_oldest(lockers, locker->ticket.is_exclusive);
+    publish_oldest(lockers, locker->ticket.is_exclusive);
     MPID_Wake(&lockers->win->comm->device, MPID_ANY_SOURCE);
     grant_locks(&lockers->hook);
 }
@@ -75,8 +76,8 @@ static void end_watch(MPIR_Transfer *watch)
 {
     MPIR_Target *origin = &watch->win->targets[watch->rank];
     if (origin->locker == (Locker *)watch->bytes) {
-        origin->has_lost_lock = true;
-        MPIR_Guard_lose_count(MPIR_Win_self(watch->win)->guard);
+        origin->has_died_locking = true;
+        MPIR_Locks_break_counters(MPIR_Win_self(watch->win)->locks);
         remove_locker(origin->locker);
     }
     MPIR_Transfer_free(watch);
@@ -101,13 +102,13 @@ bool MPIR_Lockers_add(MPIR_Lockers *lockers, int origin, bool is_exclusive)
     }
     Locker *locker = win->targets[origin].locker = (Locker *)watch->bytes;
     if (list_is_empty(&lockers->by_kind[is_exclusive]))
-        MPIR_Claim_begin(MPIR_Win_server_claim(win, win->rank, is_exclusive));
+        MPIR_Slot_mark_drawing(MPIR_Win_server_slot(win, win->rank, is_exclusive));
     *locker = (Locker){.lockers = lockers,
-                       .ticket = MPIR_Guard_queue(MPIR_Win_self(win)->guard, is_exclusive),
+                       .ticket = MPIR_Ticket_draw(MPIR_Win_self(win)->locks, is_exclusive),
                        .grant = grant};
     list_append(&lockers->by_kind[is_exclusive], &locker->of_kind);
     list_append(&lockers->waiting, &locker->waiting);
-    claim_for_oldest(lockers, is_exclusive);
+    publish_oldest(lockers, is_exclusive);
     grant_locks(&lockers->hook);
     watch->then = end_watch;
     MPIR_Transfer_receive(watch, &NOTHING, MPIR_TAG_NEVER_SENT);
@@ -117,7 +118,7 @@ bool MPIR_Lockers_add(MPIR_Lockers *lockers, int origin, bool is_exclusive)
 void MPIR_Lockers_release(MPIR_Lockers *lockers, int origin)
 {
     Locker *locker = lockers->win->targets[origin].locker;
-    MPIR_Guard_release(MPIR_Win_self(lockers->win)->guard, locker->ticket.is_exclusive);
+    MPIR_Ticket_release(MPIR_Win_self(lockers->win)->locks, locker->ticket.is_exclusive);
     remove_locker(locker);
     MPID_Cancel(&watch_of(locker)->device);
 }

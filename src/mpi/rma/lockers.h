@@ -1,5 +1,5 @@
-/* The origins on other nodes that hold this rank's lock or wait for it. The server takes their
- * places at the guard, and gives them up if they die. */
+/* The origins on other nodes that hold this rank's window lock or wait for it. The server draws and
+ * releases their tickets for them, and abandons the ticket of one that dies. */
 #ifndef SLUICE_MPIR_LOCKERS_H
 #define SLUICE_MPIR_LOCKERS_H
 

@@ -1,165 +1,54 @@
-/* Passive-target epochs. */
-#include "generated/rma.h"
-#include "include/mpid.h"
-#include "mpi/rma/packet.h"
+/* The slow paths of a target's two locks, on which a waiter checks for dead holders. */
+#include <sched.h>
 
-typedef struct Turn {
-    MPIR_Win *win;
-    int rank;
-    MPIR_Ticket ticket;
-    int error;
-} Turn;
+#include "mpi/rma/win.h"
 
-static bool is_decided(void *argument)
+void MPIR_Accumulate_lock_await(MPIR_Accumulate_lock *lock)
 {
-    Turn *turn = argument;
-    turn->error = MPIR_Win_known_death_of(turn->win, turn->rank);
-    return turn->error || MPIR_Win_admits(turn->win, turn->rank, turn->ticket);
+    enum { SPINS_BEFORE_YIELDING = 200 };
+    int holder;
+    /* Neither atomic orders anything: the caller still has to take the lock. */
+    for (int spins = 0; (holder = atomic_load_explicit(&lock->holder, memory_order_relaxed));)
+        if (spins < SPINS_BEFORE_YIELDING) {
+            spins++;
+            cpu_relax();
+        } else if (MPID_Peer_death(holder - 1)) {
+            atomic_compare_exchange_strong_explicit(&lock->holder, &holder, 0, memory_order_relaxed,
+                                                    memory_order_relaxed);
+        } else {
+            sched_yield();
+        }
 }
 
-static void explain(void *argument)
+void MPIR_Win_abandon_ticket(const MPIR_Win *win, int locker, int rank)
 {
-    const Turn *turn = argument;
-    MPID_Explain(MPID_NEED_LOCK, &turn->win->comm->device, turn->rank, 0);
-}
-
-static OUT_OF_LINE int await_turn(MPIR_Win *win, int rank, MPIR_Ticket ticket)
-{
-    Turn turn = {win, rank, ticket, MPI_SUCCESS};
-    int error = MPID_Wait_for(is_decided, explain, &turn, &win->comm->device);
-    error = MPIR_First_error(error, turn.error);
-    if (error)
-        MPIR_Win_give_up_claim(win, win->rank, rank);
-    return error;
-}
-
-static inline int acquire(MPIR_Win *win, int rank, bool is_exclusive)
-{
-    TRY(MPIR_Win_known_death_of(win, rank));
-    MPIR_Guard *guard = win->targets[rank].guard;
-    if (!guard) {
-        TRY(MPIR_Send_lock(win, rank, is_exclusive));
-        return MPIR_Win_settle(win, rank, MPIR_AT_ORIGIN);
-    }
-    MPIR_Claim *claim = MPIR_Win_claim(win, win->rank, rank);
-    MPIR_Claim_begin(claim);
-    const MPIR_Ticket ticket = MPIR_Guard_queue(guard, is_exclusive);
-    MPIR_Claim_show(claim, ticket);
-    return LIKELY(MPIR_Guard_admits(guard, ticket)) ? MPI_SUCCESS : await_turn(win, rank, ticket);
-}
-
-static inline int lock(MPIR_Win *win, int rank, int lock_type, int assertion)
-{
-    MPIR_Target *target = &win->targets[rank];
-    if (assertion & MPI_MODE_NOCHECK) {
-        target->permit = MPIR_PERMIT_UNCHECKED;
-        return MPI_SUCCESS;
-    }
-    const bool is_exclusive = lock_type == MPI_LOCK_EXCLUSIVE;
-    target->permit = is_exclusive ? MPIR_PERMIT_EXCLUSIVE : MPIR_PERMIT_SHARED;
-    const int error = acquire(win, rank, is_exclusive);
-    if (error)
-        target->permit = MPIR_PERMIT_NONE;
-    return error;
-}
-
-/* Call it once the accesses have completed. For a target on another node it sends a packet, which
- * the caller must wait to see off: the lock would stay taken until this process next polls. */
-static inline int unlock(MPIR_Win *win, int rank)
-{
-    MPIR_Target *target = &win->targets[rank];
-    const MPIR_Permit permit = target->permit;
-    target->permit = MPIR_PERMIT_NONE;
-    if (permit == MPIR_PERMIT_NONE)
-        return MPI_SUCCESS;
-    const int death = MPIR_Win_known_death_of(win, rank);
-    if (permit == MPIR_PERMIT_UNCHECKED)
-        return death;
-    if (!target->guard)
-        return death ? death : MPIR_Send_unlock(win, rank);
-    MPIR_Guard_release(target->guard, permit == MPIR_PERMIT_EXCLUSIVE);
-    MPIR_Claim_end(MPIR_Win_claim(win, win->rank, rank));
+    MPIR_Locks_break_counters(win->targets[rank].locks);
+    MPIR_Slot_clear(MPIR_Win_slot(win, locker, rank));
     MPID_Wake(&win->comm->device, MPID_ANY_SOURCE);
-    return death;
 }
 
-static void count_locks(MPIR_Win *win, int change)
+static void abandon_tickets_of_dead(const MPIR_Win *win, int rank)
 {
-    win->lock_count += change;
-    win->epoch = win->lock_count > 0 ? MPIR_EPOCH_LOCK : MPIR_EPOCH_NONE;
+    for (int locker = 0; locker < win->size; locker++)
+        if (win->targets[locker].locks && MPIR_Slot_is_used(MPIR_Win_slot(win, locker, rank)) &&
+            MPIR_Win_death_of(win, locker))
+            MPIR_Win_abandon_ticket(win, locker, rank);
 }
 
-int MPIR_Win_lock(int lock_type, int rank, int assertion, MPIR_Win *win)
+static bool no_slot_precedes(const MPIR_Win *win, int rank, MPIR_Ticket ticket)
 {
-    if (lock_type != MPI_LOCK_SHARED && lock_type != MPI_LOCK_EXCLUSIVE)
-        return MPIR_Bad_value(MPI_ERR_LOCKTYPE, "lock_type", -1, lock_type,
-                              "must be MPI_LOCK_SHARED or MPI_LOCK_EXCLUSIVE");
-    TRY(MPIR_Check_assertion(assertion));
-    if (rank == MPI_PROC_NULL)
-        return MPI_SUCCESS;
-    if (win->epoch != MPIR_EPOCH_LOCK)
-        TRY(MPIR_Win_check_no_epoch(win));
-    if (rank == win->rank)
-        TRY(MPIR_Win_check_not_posted(win));
-    if (win->targets[rank].permit != MPIR_PERMIT_NONE)
-        return MPIR_Error(MPI_ERR_RMA_SYNC, "this process has locked rank %d already", rank);
-    count_locks(win, 1);
-    const int error = lock(win, rank, lock_type, assertion);
-    if (error)
-        count_locks(win, -1);
-    return error;
+    for (int locker = 0; locker < win->size; locker++)
+        if (win->targets[locker].locks &&
+            MPIR_Slot_precedes(MPIR_Win_slot(win, locker, rank), ticket))
+            return false;
+    return !MPIR_Slot_precedes(MPIR_Win_server_slot(win, rank, false), ticket) &&
+           !MPIR_Slot_precedes(MPIR_Win_server_slot(win, rank, true), ticket);
 }
 
-int MPIR_Win_unlock(int rank, MPIR_Win *win)
+bool MPIR_Win_grants_despite_dead(const MPIR_Win *win, int rank, MPIR_Ticket ticket)
 {
-    if (rank == MPI_PROC_NULL)
-        return MPI_SUCCESS;
-    if (win->epoch != MPIR_EPOCH_LOCK || win->targets[rank].permit == MPIR_PERMIT_NONE)
-        return MPIR_Error(MPI_ERR_RMA_SYNC, "rank %d was not locked by MPI_Win_lock", rank);
-    const MPIR_Target *target = &win->targets[rank];
-    /* Accesses to mapped memory are over, and releasing the lock orders them. */
-    const bool is_settled = target->is_mapped && target->permit >= MPIR_PERMIT_SHARED;
-    int error = is_settled ? MPI_SUCCESS : MPIR_Win_settle(win, rank, MPIR_AT_TARGET);
-    error = MPIR_First_error(error, unlock(win, rank));
-    if (!target->guard)
-        error = MPIR_First_error(error, MPIR_Win_settle(win, rank, MPIR_AT_ORIGIN));
-    count_locks(win, -1);
-    if (MPIR_Win_must_poll(win))
-        error = MPIR_First_error(error, MPIR_Win_poll_target(win, rank));
-    return error;
-}
-
-static int unlock_all(MPIR_Win *win)
-{
-    int error = MPI_SUCCESS;
-    for (int rank = 0; rank < win->size; rank++)
-        error = MPIR_First_error(error, unlock(win, rank));
-    error = MPIR_First_error(error, MPIR_Win_settle_all(win, MPIR_AT_ORIGIN));
-    win->epoch = MPIR_EPOCH_NONE;
-    return error;
-}
-
-/* One by one and in rank order: the locks are fair, so in any other order two of these calls could
- * each queue behind an exclusive locker that waits for the other. */
-int MPIR_Win_lock_all(int assertion, MPIR_Win *win)
-{
-    TRY(MPIR_Check_assertion(assertion));
-    TRY(MPIR_Win_check_idle(win));
-    win->epoch = MPIR_EPOCH_LOCK_ALL;
-    for (int rank = 0; rank < win->size; rank++) {
-        const int error = lock(win, rank, MPI_LOCK_SHARED, assertion);
-        if (error)
-            return MPIR_First_error(error, unlock_all(win));
-    }
-    return MPI_SUCCESS;
-}
-
-int MPIR_Win_unlock_all(MPIR_Win *win)
-{
-    if (win->epoch != MPIR_EPOCH_LOCK_ALL)
-        return MPIR_Error(MPI_ERR_RMA_SYNC, "the window was not locked by MPI_Win_lock_all");
-    int error = MPIR_Win_settle_all(win, MPIR_AT_TARGET);
-    error = MPIR_First_error(error, unlock_all(win));
-    MPIR_Win_poll(win);
-    return error;
+    if (MPID_Any_peer_has_failed())
+        abandon_tickets_of_dead(win, rank);
+    return MPIR_Locks_have_broken_counters(win->targets[rank].locks) &&
+           no_slot_precedes(win, rank, ticket);
 }

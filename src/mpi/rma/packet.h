@@ -6,21 +6,20 @@
  * accumulates ordered, and lets an origin post the receives for the replies in that same order.
  *
  * Only the target knows what is attached to a dynamic window. It refuses an access to other memory
- * with an empty answer, or else an empty reply to the next flush. So that a long access is refused
- * as a whole, surveys show the server all its spans before the first of its packets. */
+ * with an empty reply; if the access has no reply, with an empty reply to the next flush. An access
+ * of several packets must be refused as a whole, so range checks with all its spans go first. */
 #ifndef SLUICE_MPIR_PACKET_H
 #define SLUICE_MPIR_PACKET_H
 
 #include <sys/uio.h>
 
 #include "mpi/rma/access.h"
-#include "mpi/rma/update.h"
 
 typedef enum MPIR_Window_tag {
     MPIR_TAG_PACKET,
     MPIR_TAG_REPLY,
     MPIR_TAG_BULK,      /* the data of MPIR_PACKET_BULK_PUT */
-    MPIR_TAG_RECEIPT,   /* for that data */
+    MPIR_TAG_ACK,       /* acknowledges that data */
     MPIR_TAG_GRANT,     /* of a lock */
     MPIR_TAG_POST,      /* from MPI_Win_post to MPI_Win_start */
     MPIR_TAG_COMPLETE,  /* from MPI_Win_complete to MPI_Win_wait */
@@ -29,12 +28,12 @@ typedef enum MPIR_Window_tag {
 
 typedef enum MPIR_Packet_kind {
     MPIR_PACKET_PUT,              /* carries values */
-    MPIR_PACKET_BULK_PUT,         /* the values follow on their own, and get a receipt */
+    MPIR_PACKET_BULK_PUT,         /* the values follow on their own, and are acknowledged */
     MPIR_PACKET_GET,              /* the reply has the values */
     MPIR_PACKET_ACCUMULATE,       /* carries operands */
     MPIR_PACKET_GET_ACCUMULATE,   /* carries any operands; the reply has the previous values */
     MPIR_PACKET_COMPARE_AND_SWAP, /* the same, with the replacement and the expected value */
-    MPIR_PACKET_SURVEY,           /* only spans */
+    MPIR_PACKET_RANGE_CHECK,      /* only spans */
     MPIR_PACKET_FLUSH,            /* the reply is a byte */
     MPIR_PACKET_LOCK,             /* gets a grant, in its turn */
     MPIR_PACKET_UNLOCK
@@ -44,7 +43,7 @@ typedef struct MPIR_Packet {
     uint8_t kind;
     bool is_exclusive;
     MPIR_Arithmetic arithmetic;
-    uint64_t serial; /* the same in an access's surveys and packets; 0 if it has no surveys */
+    uint64_t serial; /* the same in an access's range checks and packets; 0 if it has no checks */
     size_t span_count;
     struct iovec spans[]; /* their addresses count from the window's base */
 } MPIR_Packet;
@@ -68,9 +67,9 @@ int MPIR_Send_put(const MPIR_Access *access, const MPIR_Operand *origin);
 int MPIR_Send_get(const MPIR_Access *access, const MPIR_Operand *result);
 int MPIR_Send_accumulate(const MPIR_Access *access, MPIR_Arithmetic arithmetic,
                          const MPID_Data *operand, const MPIR_Operand *result);
-int MPIR_Send_compare_and_swap(const MPIR_Access *access, const void *replacement,
-                               const void *expected, const MPIR_Operand *result);
-/* The answers to the first two are pending at the target until they have come. */
+int MPIR_Send_compare_and_swap(const MPIR_Access *access, const char *operands,
+                               const MPIR_Operand *result);
+/* The target's `pending` counts the replies to the first two until they have come. */
 int MPIR_Send_flush(MPIR_Win *win, int rank);
 int MPIR_Send_lock(MPIR_Win *win, int rank, bool is_exclusive);
 int MPIR_Send_unlock(MPIR_Win *win, int rank);

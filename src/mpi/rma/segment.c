@@ -1,6 +1,6 @@
 /* The memory that a window's ranks on one node share. The lowest of them allocates it:
  *
- *     | a guard a rank | a row of claims a rank | what each allocates, from a page boundary on |
+ *     | each rank's locks | each rank's row of slots | each rank's memory, from a page boundary |
  */
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +9,7 @@
 #include "mpi/coll/coll.h"
 #include "mpi/rma/win.h"
 
-/* Where things lie. Every rank of the node works out the same, but for `own_offset`. */
+/* Where things lie. Every rank of the node computes the same values, except `own_offset`. */
 typedef struct Plan {
     int leader, members;
     size_t own_offset, bytes;
@@ -32,11 +32,11 @@ static bool allocates(const MPIR_Win *win)
 }
 
 /* Whether each rank's memory must start where the previous rank's ends. */
-static bool packs(const MPIR_Win *win, const MPIR_Offer offers[])
+static bool packs(const MPIR_Win *win, const MPIR_Win_part parts[])
 {
     bool is_wanted = false;
     for (int rank = 0; rank < win->size; rank++)
-        is_wanted |= !offers[rank].allows_gaps;
+        is_wanted |= !parts[rank].allows_gaps;
     return is_wanted && win->flavor == MPI_WIN_FLAVOR_SHARED;
 }
 
@@ -48,18 +48,18 @@ static size_t add_bytes(size_t a, size_t b)
 }
 
 /* Each rank writes to its own row, so the rows are padded to share no cache line. */
-static size_t claims_a_row(int members)
+static size_t slots_per_row(int members)
 {
-    return size_round_up((size_t)members + 2, MPIR_GUARD_SPACING / sizeof(MPIR_Claim));
+    return size_round_up((size_t)members + 2, MPIR_LOCK_SPACING / sizeof(MPIR_Slot));
 }
 
 static size_t bytes_of_locks(int members)
 {
-    return (size_t)members * (sizeof(MPIR_Guard) + claims_a_row(members) * sizeof(MPIR_Claim));
+    return (size_t)members * (sizeof(MPIR_Locks) + slots_per_row(members) * sizeof(MPIR_Slot));
 }
 
-/* Where a rank maps the segment is not yet known, so beyond a page its alignment takes slack. */
-static Plan plan_for(const MPIR_Win *win, bool is_packed, const MPIR_Offer offers[])
+/* A mapping is aligned only to a page. A rank that wants more gets spare bytes to round up into. */
+static Plan plan_for(const MPIR_Win *win, bool is_packed, const MPIR_Win_part parts[])
 {
     Plan plan = {0};
     for (int rank = win->size - 1; rank >= 0; rank--)
@@ -77,10 +77,10 @@ static Plan plan_for(const MPIR_Win *win, bool is_packed, const MPIR_Offer offer
             continue;
         if (rank == win->rank)
             plan.own_offset = plan.bytes;
-        const size_t size = (size_t)offers[rank].size;
+        const size_t size = (size_t)parts[rank].size;
         plan.bytes = add_bytes(plan.bytes, is_packed ? size : size_round_up(size, page));
-        if (!is_packed && offers[rank].alignment > page)
-            plan.bytes = add_bytes(plan.bytes, offers[rank].alignment);
+        if (!is_packed && parts[rank].alignment > page)
+            plan.bytes = add_bytes(plan.bytes, parts[rank].alignment);
     }
     return plan;
 }
@@ -94,7 +94,7 @@ static int allocate(MPIR_Segment *segment, const Plan *plan)
         return MPID_Shared_alloc(plan->bytes, &segment->memory, &segment->key);
     }
     segment->kind = MPIR_SEGMENT_PRIVATE;
-    const size_t alignment = plan->own_offset > 0 ? page_size() : _Alignof(MPIR_Guard);
+    const size_t alignment = plan->own_offset > 0 ? page_size() : _Alignof(MPIR_Locks);
     if (posix_memalign(&segment->memory, alignment, plan->bytes) != 0)
         return MPIR_Error(MPI_ERR_NO_MEM, "out of memory for a window of %zu bytes", plan->bytes);
     memset(segment->memory, 0, bytes_of_locks(1));
@@ -102,72 +102,73 @@ static int allocate(MPIR_Segment *segment, const Plan *plan)
 }
 
 /* Collective. */
-static int obtain(MPIR_Win *win, const Plan *plan, MPIR_Offer offers[])
+static int obtain(MPIR_Win *win, const Plan *plan, MPIR_Win_part parts[])
 {
     MPIR_Segment *segment = &win->segment;
     const bool is_leader = plan->leader == win->rank;
     segment->bytes = plan->bytes;
     TRY(MPIR_Coll_agree(win->comm, is_leader ? allocate(segment, plan) : MPI_SUCCESS));
-    offers[win->rank].segment_key = segment->key;
-    TRY(MPIR_Coll_allgather(MPI_IN_PLACE, sizeof *offers, offers, win->comm));
+    parts[win->rank].segment_key = segment->key;
+    TRY(MPIR_Coll_allgather(MPI_IN_PLACE, sizeof *parts, parts, win->comm));
     if (is_leader)
         return MPI_SUCCESS;
     segment->kind = MPIR_SEGMENT_MAPPED;
-    segment->key = offers[plan->leader].segment_key;
+    segment->key = parts[plan->leader].segment_key;
     return MPID_Shared_map(segment->key, plan->bytes, &segment->memory);
 }
 
-/* To a program that has not asked for a shared window, its memory is as private as malloc's. */
+/* A forked child gets a copy of an allocated window, as it would of memory from malloc. */
 static int keep_from_children(MPIR_Win *win, size_t size)
 {
     MPIR_Segment *segment = &win->segment;
     if (win->flavor != MPI_WIN_FLAVOR_ALLOCATE || segment->kind == MPIR_SEGMENT_PRIVATE || !size)
         return MPI_SUCCESS;
-    const size_t offset = MPIR_Win_self(win)->guard->memory_offset;
+    const size_t offset = MPIR_Win_self(win)->locks->memory_offset;
     return MPID_Snapshot_add((char *)segment->memory + offset, size, segment->key + offset,
                              &segment->snapshot);
 }
 
-static void find_guards(MPIR_Win *win)
+static void find_locks(MPIR_Win *win)
 {
-    MPIR_Guard *guards = win->segment.memory;
+    MPIR_Locks *locks = win->segment.memory;
     int members = 0;
     for (int rank = 0; rank < win->size; rank++)
         if (is_neighbour(win, rank)) {
-            win->targets[rank].guard = &guards[members];
+            win->targets[rank].locks = &locks[members];
+            win->targets[rank].accumulate_lock = &locks[members].accumulate;
             win->targets[rank].member = members++;
         }
-    win->claims = (MPIR_Claim *)&guards[members];
-    win->claims_a_row = claims_a_row(members);
+    win->slots = (MPIR_Slot *)&locks[members];
+    win->slots_per_row = slots_per_row(members);
 }
 
 /* A rank without memory has no address, unless it must mark the end of the previous rank's. */
 static void find_memory(MPIR_Win *win, bool is_packed)
 {
     for (MPIR_Target *target = win->targets; target < win->targets + win->size; target++)
-        if (target->guard) {
+        if (target->locks) {
             if (is_packed || target->size > 0)
-                target->base = (uintptr_t)win->segment.memory + target->guard->memory_offset;
-            target->is_mapped = true;
+                target->base = (uintptr_t)win->segment.memory + target->locks->memory_offset;
+            target->is_mapped = target->is_addressable = true;
         }
 }
 
-int MPIR_Win_share(MPIR_Win *win, MPIR_Offer offers[])
+int MPIR_Win_share(MPIR_Win *win, MPIR_Win_part parts[])
 {
-    const bool is_packed = packs(win, offers);
-    const Plan plan = plan_for(win, is_packed, offers);
+    const bool is_packed = packs(win, parts);
+    const Plan plan = plan_for(win, is_packed, parts);
     if (win->flavor == MPI_WIN_FLAVOR_SHARED && plan.members < win->size)
         return MPIR_Error(MPI_ERR_RMA_SHARED,
                           "only %d of the communicator's %d ranks share memory with this one",
                           plan.members, win->size);
-    int error = obtain(win, &plan, offers);
+    int error = obtain(win, &plan, parts);
     if (!error) {
-        find_guards(win);
+        find_locks(win);
         const uintptr_t start = (uintptr_t)win->segment.memory;
-        const size_t alignment = is_packed ? 1 : size_max(offers[win->rank].alignment, 1);
-        MPIR_Win_self(win)->guard->memory_offset =
+        const size_t alignment = is_packed ? 1 : size_max(parts[win->rank].alignment, 1);
+        MPIR_Win_self(win)->locks->memory_offset =
             size_round_up(start + plan.own_offset, alignment) - start;
-        error = keep_from_children(win, (size_t)offers[win->rank].size);
+        error = keep_from_children(win, (size_t)parts[win->rank].size);
     }
     TRY(MPIR_Coll_agree(win->comm, error));
     if (allocates(win))

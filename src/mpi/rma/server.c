@@ -28,11 +28,11 @@ static size_t inbox_size(void)
     return MPIR_Packet_size(MPIR_PACKET_SPANS, MPIR_PACKET_PAYLOAD);
 }
 
-static void keep_watch(Server *server)
+static void hook_if_needed(Server *server)
 {
     const bool is_needed = server->state == STALLED || server->state == PROBING;
     if (is_needed && !server->is_hooked)
-        MPID_Hook_add(&server->hook);
+        MPID_Hook_add_parallel(&server->hook, &server->win->comm->device);
     else if (!is_needed && server->is_hooked)
         MPID_Hook_remove(&server->hook);
     server->is_hooked = is_needed;
@@ -54,124 +54,132 @@ static bool serve_flush(MPIR_Win *win, int origin)
 
 /* ---- Accesses ---- */
 
-/* An access at its target. If it is refused, its place has no bytes. */
-typedef struct Visit {
+/* An access at its target. If it is refused, its data has no bytes. */
+typedef struct Incoming {
     MPIR_Win *win;
     int origin;
     MPIR_Packet *packet;
-    MPID_Data place;
-    MPID_Layout *layout; /* the reference for that place, or NULL */
-} Visit;
+    MPID_Data data;
+    MPID_Layout *layout; /* the reference to that data's layout, or NULL */
+} Incoming;
 
-static bool find_place(Visit *visit)
+static bool find_data(Incoming *incoming)
 {
-    const MPIR_Packet *packet = visit->packet;
-    const uintptr_t base = MPIR_Win_self(visit->win)->base;
+    const MPIR_Packet *packet = incoming->packet;
+    const uintptr_t base = MPIR_Win_self(incoming->win)->base;
     if (packet->span_count == 1) {
         const struct iovec *span = packet->spans;
-        visit->place = (MPID_Data){(void *)(base + (uintptr_t)span->iov_base), span->iov_len, NULL};
+        incoming->data =
+            MPID_Data_classify((void *)(base + (uintptr_t)span->iov_base), span->iov_len, NULL);
         return true;
     }
+    /* The layout nests no other, so making and releasing it touches nothing that threads share. It
+     * starts at the first span, since a dynamic window has no base that could be classified. */
+    const uintptr_t first = (uintptr_t)packet->spans[0].iov_base;
     MPID_Block blocks[MPIR_PACKET_SPANS];
     size_t bytes = 0;
     for (size_t i = 0; i < packet->span_count; i++) {
         const struct iovec *span = &packet->spans[i];
-        blocks[i] = (MPID_Block){(ptrdiff_t)span->iov_base, 1, span->iov_len, NULL};
+        blocks[i] =
+            (MPID_Block){(ptrdiff_t)((uintptr_t)span->iov_base - first), 1, span->iov_len, NULL};
         bytes += span->iov_len;
     }
-    if (MPID_Layout_new(blocks, packet->span_count, 0, &visit->layout) != MPID_SUCCESS)
+    if (MPID_Layout_new(blocks, packet->span_count, 0, &incoming->layout) != MPID_SUCCESS)
         return false;
-    visit->place = (MPID_Data){(void *)base, bytes, visit->layout};
+    incoming->data = MPID_Data_classify((void *)(base + first), bytes, incoming->layout);
     return true;
 }
 
-static void send_receipt(MPIR_Transfer *bulk)
+static void send_ack(MPIR_Transfer *bulk)
 {
     const MPID_Status *status = &bulk->device.status;
     bulk->then = NULL;
     bulk->bytes[0] = 0;
-    MPIR_Transfer_send(bulk, status->error ? &NOTHING : NULL, MPIR_TAG_RECEIPT);
+    MPIR_Transfer_send(bulk, status->error ? &NOTHING : NULL, MPIR_TAG_ACK);
 }
 
-/* Refused data is received too, into no bytes, and the truncation makes the receipt a refusal. */
-static bool serve_bulk_put(const Visit *visit)
+/* Refused data is received into no bytes. That fails, and so the acknowledgement is empty. */
+static bool serve_bulk_put(const Incoming *incoming)
 {
-    MPIR_Transfer *bulk = MPIR_Transfer_new(visit->win, visit->origin, 1);
+    MPIR_Transfer *bulk = MPIR_Transfer_new(incoming->win, incoming->origin, 1);
     if (!bulk)
         return false;
-    bulk->then = send_receipt;
-    MPIR_Transfer_receive(bulk, &visit->place, MPIR_TAG_BULK);
+    bulk->then = send_ack;
+    MPIR_Transfer_receive(bulk, &incoming->data, MPIR_TAG_BULK);
     return true;
 }
 
-static bool serve_get(Visit *visit)
+static bool serve_get(Incoming *incoming)
 {
-    MPIR_Transfer *reply = MPIR_Transfer_new(visit->win, visit->origin, 0);
+    MPIR_Transfer *reply = MPIR_Transfer_new(incoming->win, incoming->origin, 0);
     if (!reply)
         return false;
-    reply->layout = visit->layout;
-    visit->layout = NULL;
-    MPIR_Transfer_send(reply, &visit->place, MPIR_TAG_REPLY);
+    reply->layout = incoming->layout;
+    incoming->layout = NULL;
+    MPIR_Transfer_send(reply, &incoming->data, MPIR_TAG_REPLY);
     return true;
 }
 
-static void accumulate(const Visit *visit, const MPID_Data *result)
+static void accumulate(const Incoming *incoming, const MPID_Data *result)
 {
-    const MPID_Data operand = {MPIR_Packet_payload(visit->packet), visit->place.bytes, NULL};
-    MPIR_Accumulate_here(MPIR_Win_self(visit->win)->guard, visit->packet->arithmetic, &visit->place,
-                         &operand, result);
+    const MPID_Data operand =
+        MPID_Data_host(MPIR_Packet_payload(incoming->packet), incoming->data.bytes);
+    MPIR_Accumulate_here(MPIR_Win_self(incoming->win)->accumulate_lock,
+                         incoming->packet->arithmetic, &incoming->data, &operand, result);
 }
 
-static bool serve_fetching_update(const Visit *visit)
+static bool serve_fetching_accumulate(const Incoming *incoming)
 {
-    const size_t bytes = visit->place.bytes;
-    const char *payload = MPIR_Packet_payload(visit->packet);
-    MPIR_Transfer *reply = MPIR_Transfer_new(visit->win, visit->origin, bytes);
+    const size_t bytes = incoming->data.bytes;
+    const char *payload = MPIR_Packet_payload(incoming->packet);
+    MPIR_Transfer *reply = MPIR_Transfer_new(incoming->win, incoming->origin, bytes);
     if (!reply)
         return false;
-    if (visit->packet->kind == MPIR_PACKET_GET_ACCUMULATE)
-        accumulate(visit, &(MPID_Data){reply->bytes, bytes, NULL});
+    const MPID_Data previous = MPID_Data_host(reply->bytes, bytes);
+    if (incoming->packet->kind == MPIR_PACKET_GET_ACCUMULATE)
+        accumulate(incoming, &previous);
     else if (bytes > 0)
-        MPIR_Compare_and_swap_here(MPIR_Win_self(visit->win)->guard, visit->place.base, bytes,
-                                   payload, payload + bytes, reply->bytes);
+        MPIR_Compare_and_swap_here(MPIR_Win_self(incoming->win)->accumulate_lock, &incoming->data,
+                                   payload, reply->bytes);
     MPIR_Transfer_send(reply, NULL, MPIR_TAG_REPLY);
     return true;
 }
 
-/* These have no answer, so a refusal waits for the origin's next flush. */
-static bool serve_store(const Visit *visit)
+/* These have no reply, so a refusal waits for the origin's next flush. */
+static bool serve_store(const Incoming *incoming)
 {
-    if (visit->place.bytes == 0)
-        visit->win->targets[visit->origin].was_refused = true;
-    else if (visit->packet->kind == MPIR_PACKET_PUT)
-        MPID_Unpack(&visit->place, 0, MPIR_Packet_payload(visit->packet), visit->place.bytes);
+    if (incoming->data.bytes == 0)
+        incoming->win->targets[incoming->origin].was_refused = true;
+    else if (incoming->packet->kind == MPIR_PACKET_PUT)
+        MPID_Unpack(&incoming->data, 0, MPIR_Packet_payload(incoming->packet),
+                    incoming->data.bytes);
     else
-        accumulate(visit, NULL);
+        accumulate(incoming, NULL);
     return true;
 }
 
-static bool carry_out(Visit *visit)
+static bool carry_out(Incoming *incoming)
 {
-    switch (visit->packet->kind) {
-    case MPIR_PACKET_SURVEY:
+    switch (incoming->packet->kind) {
+    case MPIR_PACKET_RANGE_CHECK:
         return true;
     case MPIR_PACKET_BULK_PUT:
-        return serve_bulk_put(visit);
+        return serve_bulk_put(incoming);
     case MPIR_PACKET_GET:
-        return serve_get(visit);
+        return serve_get(incoming);
     case MPIR_PACKET_GET_ACCUMULATE:
     case MPIR_PACKET_COMPARE_AND_SWAP:
-        return serve_fetching_update(visit);
+        return serve_fetching_accumulate(incoming);
     default:
-        return serve_store(visit);
+        return serve_store(incoming);
     }
 }
 
-static bool must_refuse(const Visit *visit)
+static bool must_refuse(const Incoming *incoming)
 {
-    const uint64_t serial = visit->packet->serial;
-    MPIR_Target *origin = &visit->win->targets[visit->origin];
-    if (MPIR_Win_is_attached(visit->win, &visit->place))
+    const uint64_t serial = incoming->packet->serial;
+    MPIR_Target *origin = &incoming->win->targets[incoming->origin];
+    if (MPIR_Win_is_attached(incoming->win, &incoming->data))
         return serial != 0 && serial == origin->refused_serial;
     if (serial != 0)
         origin->refused_serial = serial;
@@ -181,24 +189,26 @@ static bool must_refuse(const Visit *visit)
 /* In other flavors of window, the origin has checked the range. */
 static bool serve_access(MPIR_Win *win, int origin, MPIR_Packet *packet)
 {
-    Visit visit = {.win = win, .origin = origin, .packet = packet};
-    if (!find_place(&visit))
+    Incoming incoming = {.win = win, .origin = origin, .packet = packet};
+    if (!find_data(&incoming))
         return false;
-    if (win->flavor == MPI_WIN_FLAVOR_DYNAMIC && must_refuse(&visit))
-        visit.place = NOTHING;
-    const bool is_served = carry_out(&visit);
-    MPID_Layout_release(visit.layout);
+    if (win->flavor == MPI_WIN_FLAVOR_DYNAMIC && must_refuse(&incoming))
+        incoming.data = NOTHING;
+    const bool is_served = carry_out(&incoming);
+    MPID_Layout_release(incoming.layout);
     return is_served;
 }
 
 /* ---- Taking packets ---- */
 
-/* Once a dead origin's lock has passed on, its late packets would disturb the next holder. Any
- * neighbour may give up the lock of one on this node, and then only the guard tells of it. */
+/* A dead origin's lock passes to the next locker, whom the dead one's late packets would disturb.
+ * If the origin was on this node, any neighbour may have abandoned its ticket, and the broken
+ * counters are the only sign of that. */
 static bool is_from_dead_locker(const MPIR_Win *win, int origin)
 {
-    return win->targets[origin].has_lost_lock ||
-           (MPIR_Guard_has_lost_count(MPIR_Win_self(win)->guard) && MPIR_Win_death_of(win, origin));
+    return win->targets[origin].has_died_locking ||
+           (MPIR_Locks_have_broken_counters(MPIR_Win_self(win)->locks) &&
+            MPIR_Win_death_of(win, origin));
 }
 
 static bool serve(Server *server)
@@ -225,9 +235,10 @@ static void on_packet(MPID_Request *receive);
 static void listen_for_packet(Server *server)
 {
     server->state = LISTENING;
-    MPID_Irecv(&(MPID_Data){server->inbox, inbox_size(), NULL}, MPID_ANY_SOURCE, MPIR_TAG_PACKET,
-               &server->win->comm->device, &server->receive);
-    MPID_Request_notify(&server->receive, on_packet);
+    const MPID_Data inbox = MPID_Data_host(server->inbox, inbox_size());
+    MPID_Irecv(&inbox, MPID_ANY_SOURCE, MPIR_TAG_PACKET, &server->win->comm->device,
+               &server->receive);
+    MPID_Request_notify_parallel(&server->receive, on_packet);
 }
 
 static void on_packet(MPID_Request *receive)
@@ -237,12 +248,12 @@ static void on_packet(MPID_Request *receive)
         server->state = STOPPED;
     } else if (receive->status.error) {
         server->state = PROBING;
-        keep_watch(server);
+        hook_if_needed(server);
     } else if (serve(server)) {
         listen_for_packet(server);
     } else if (server->state != STALLED) {
         server->state = STALLED;
-        keep_watch(server);
+        hook_if_needed(server);
         /* No call of this rank would return the error. If the handler returns, we keep trying. */
         MPIR_Raise(MPIR_No_memory("another rank's access"), "a window's progress",
                    &server->win->object);
@@ -257,7 +268,7 @@ static bool has_packet(Server *server)
            !status.error;
 }
 
-static bool watch(MPID_Hook *hook)
+static bool retry(MPID_Hook *hook)
 {
     Server *server = CONTAINER_OF(hook, Server, hook);
     if (server->state == STALLED)
@@ -266,7 +277,7 @@ static bool watch(MPID_Hook *hook)
         listen_for_packet(server);
     else
         return false;
-    keep_watch(server);
+    hook_if_needed(server);
     return true;
 }
 
@@ -275,12 +286,17 @@ int MPIR_Server_start(MPIR_Win *win)
     Server *server = malloc(sizeof *server + inbox_size());
     if (!server)
         return MPIR_No_memory("a window");
-    *server = (Server){.win = win, .hook.run = watch};
+    *server = (Server){.win = win, .hook.run = retry};
     MPIR_Lockers_init(&server->lockers, win);
     listen_for_packet(server);
     win->server = server;
     win->always_polls = true;
     return MPI_SUCCESS;
+}
+
+static bool has_stopped(void *server)
+{
+    return ((Server *)server)->state == STOPPED;
 }
 
 void MPIR_Server_stop(MPIR_Win *win)
@@ -289,8 +305,9 @@ void MPIR_Server_stop(MPIR_Win *win)
     if (server->state == LISTENING) {
         server->state = STOPPING;
         MPID_Cancel(&server->receive);
-        while (server->state != STOPPED)
-            MPID_Progress();
+        /* The wait may fail, but the cancelled receive ends all the same. */
+        while (!has_stopped(server))
+            (void)MPID_Wait_until(has_stopped, server, &win->comm->device);
     }
     if (server->is_hooked)
         MPID_Hook_remove(&server->hook);

@@ -15,12 +15,12 @@ static uintptr_t add_holds(MPIR_Request *request, int change)
 
 MPIR_Request *MPIR_Access_request_new(MPIR_Win *win)
 {
-    static const MPIR_Request_sort one_sided = {0};
+    static const MPIR_Request_sort one_sided = {.is_parallel = true};
     MPIR_Request *request = MPIR_Request_new(&one_sided, win);
     if (request) {
         request->state = NULL;
         add_holds(request, 1);
-        MPID_Request_begin(&request->device);
+        MPID_Request_begin_on(&request->device, &win->comm->device);
     }
     return request;
 }
@@ -48,8 +48,9 @@ void MPIR_Transfer_free(MPIR_Transfer *transfer)
     if (!transfer)
         return;
     transfer->win->transfer_bytes -= sizeof *transfer + transfer->size;
-    MPIR_Release(transfer->datatype);
     MPID_Layout_release(transfer->layout);
+    /* Last, because destroying a datatype takes MPID_Lock, which may let other threads in. */
+    MPIR_Release(transfer->datatype);
     free(transfer);
 }
 
@@ -90,12 +91,12 @@ static void follow(MPIR_Transfer *transfer)
     if (transfer->device.done)
         finish(&transfer->device);
     else
-        MPID_Request_notify(&transfer->device, finish);
+        MPID_Request_notify_parallel(&transfer->device, finish);
 }
 
 void MPIR_Transfer_send(MPIR_Transfer *transfer, const MPID_Data *data, MPIR_Window_tag tag)
 {
-    const MPID_Data own = {transfer->bytes, transfer->size, NULL};
+    const MPID_Data own = MPID_Data_host(transfer->bytes, transfer->size);
     MPID_Isend(data ? data : &own, transfer->rank, tag, &transfer->win->comm->device,
                MPID_SEND_STANDARD, &transfer->device);
     follow(transfer);
@@ -103,7 +104,7 @@ void MPIR_Transfer_send(MPIR_Transfer *transfer, const MPID_Data *data, MPIR_Win
 
 void MPIR_Transfer_receive(MPIR_Transfer *transfer, const MPID_Data *data, MPIR_Window_tag tag)
 {
-    const MPID_Data own = {transfer->bytes, transfer->size, NULL};
+    const MPID_Data own = MPID_Data_host(transfer->bytes, transfer->size);
     MPID_Irecv(data ? data : &own, transfer->rank, tag, &transfer->win->comm->device,
                &transfer->device);
     follow(transfer);

@@ -1,4 +1,4 @@
-/* A message of a window's that nobody waits for by name: it tidies up after itself. */
+/* A transfer is one send or receive on a window's communicator. It frees itself when it is done. */
 #ifndef SLUICE_MPIR_TRANSFER_H
 #define SLUICE_MPIR_TRANSFER_H
 
@@ -18,7 +18,7 @@ struct MPIR_Transfer {
     MPID_Layout *layout;           /* the same */
     MPID_Data destination;         /* gets `bytes` unpacked into it at the end, */
     size_t destination_offset;     /* from here on */
-    void (*then)(MPIR_Transfer *); /* takes it over when done, to start it again */
+    void (*then)(MPIR_Transfer *); /* gets it when done, to restart or free it */
 
     size_t size;
     _Alignas(max_align_t) char bytes[];

@@ -3,17 +3,20 @@
  * An origin reaches a target's memory in the first of these ways that it can:
  *
  *     mapped      loads and stores: its own memory, and allocated windows on its node
- *     remote      the device's put and get, by the kernel or the network; never accumulates
+ *     remote      the device's put and get, by the kernel or the network
  *     messages    to a server that the target's progress runs (packet.h)
  *
- * Whichever the way, all meet at the target's guard (guard.h), which lies in memory that its node
- * shares. Neighbours use the guard themselves, and the server uses it for everybody else. */
+ * All ways use the target's two locks (locks.h), which lie in memory that its node shares. Ranks on
+ * that node, its neighbours, take them themselves. The server takes them for everybody else.
+ *
+ * With threads, the lock of the endpoint of the window's communicator guards all that is here.
+ * Accesses and synchronization take no other. What is made, attached or freed needs MPID_Lock. */
 #ifndef SLUICE_MPIR_WIN_H
 #define SLUICE_MPIR_WIN_H
 
 #include "mpi/comm/comm.h"
 #include "mpi/core/error.h"
-#include "mpi/rma/guard.h"
+#include "mpi/rma/locks.h"
 
 /* Why this process may access a target, fences apart. */
 typedef enum MPIR_Permit {
@@ -33,10 +36,12 @@ typedef struct MPIR_Pending {
 /* What this process knows of one rank of a window. */
 typedef struct MPIR_Target {
     MPI_Aint size, disp_unit;
-    MPIR_Guard *guard; /* NULL on another node */
-    int member;        /* its number among the ranks on this node */
+    MPIR_Locks *locks;                     /* NULL on another node */
+    MPIR_Accumulate_lock *accumulate_lock; /* the one in `locks`, unless overlap.c replaced it */
+    int member;                            /* its number among the ranks on this node */
     bool is_mapped;
-    uintptr_t base; /* where, if it is mapped */
+    bool is_addressable; /* it is mapped, and is host memory */
+    uintptr_t base;      /* where it is mapped */
     MPIR_Permit permit;
 
     const void *key;     /* for opening `remote`; NULL once that has been tried */
@@ -44,13 +49,13 @@ typedef struct MPIR_Target {
     uint64_t remote_uses, remote_uses_flushed;
 
     MPIR_Pending pending;
-    bool is_unconfirmed; /* it may not have served all that was sent to it */
-    /* Covers the bytes that messages which it may not have served will change; see access.c. */
-    MPI_Aint changing_low, changing_high;
+    bool needs_flush; /* packets were sent that no later reply will show to be served */
+    /* The bounds of the bytes that unserved packets may still change; see access.c. */
+    MPI_Aint unserved_low, unserved_high;
 
     /* What this process's server knows of it, as an origin. */
     struct MPIR_Locker *locker; /* or NULL */
-    bool has_lost_lock;         /* it died while it held this rank's lock, or waited for it */
+    bool has_died_locking;      /* it died while it held this rank's lock, or waited for it */
     bool was_refused;
     uint64_t refused_serial;
 } MPIR_Target;
@@ -81,10 +86,10 @@ struct MPIR_Win {
     int flavor;
     MPIR_Target *targets; /* by rank */
     MPIR_Segment segment;
-    /* A table in the segment (guard.h), with a row for each rank on this node: its claims to the
-     * locks of those ranks, and last the two that its server makes to its own lock. */
-    MPIR_Claim *claims;
-    size_t claims_a_row;
+    /* A table in the segment (locks.h), with a row for each rank on this node. The row has that
+     * rank's slot for each of the node's window locks, and ends with its server's two slots. */
+    MPIR_Slot *slots;
+    size_t slots_per_row;
 
     MPIR_Epoch epoch;
     int lock_count;     /* how many targets MPI_Win_lock holds */
@@ -95,9 +100,15 @@ struct MPIR_Win {
 
     struct MPIR_Server *server; /* NULL if every rank maps every other */
     size_t transfer_bytes;      /* the memory that transfers under way hold */
-    uint64_t surveyed_accesses;
-    unsigned polls;
-    bool always_polls;       /* it has a server, or a call has met a dead rank */
+    uint64_t last_serial;       /* see MPIR_Packet */
+
+    /* When to poll; see poll.c. */
+    unsigned calls;
+    uint64_t polled_at;
+    bool has_worked;   /* it has changed a target's memory, or waited, since it last asked */
+    bool always_polls; /* it has a server, or a call has met a dead rank */
+
+    bool is_in_overlap_tree; /* the memory of MPI_Win_create is; see overlap.c */
     MPID_Exposure *exposure; /* or NULL */
     void *keys;              /* of all the targets */
 
@@ -138,7 +149,7 @@ static inline int MPIR_Win_death_of(const MPIR_Win *win, int rank)
     return rank == win->rank ? MPI_SUCCESS : MPID_Peer_death(win->comm->device.peers[rank]);
 }
 
-/* The same, but only once progress has found a death. Looking for one reads the clock. */
+/* A cheaper form, which reads no clock. It sees a death only once progress has found one. */
 static inline int MPIR_Win_known_death_of(const MPIR_Win *win, int rank)
 {
     return UNLIKELY(MPID_Any_peer_has_failed()) ? MPIR_Win_death_of(win, rank) : MPI_SUCCESS;
@@ -150,48 +161,54 @@ static inline int MPIR_First_error(int earlier, int later)
     return earlier ? earlier : later;
 }
 
-/* ---- guard.c: all these ranks are on this node ---- */
+/* ---- locks.c: all these ranks are on this node ---- */
 
-static inline MPIR_Claim *MPIR_Win_claims_of(const MPIR_Win *win, int rank)
+static inline MPIR_Slot *MPIR_Win_slots_of(const MPIR_Win *win, int rank)
 {
-    return win->claims + (size_t)win->targets[rank].member * win->claims_a_row;
+    return win->slots + (size_t)win->targets[rank].member * win->slots_per_row;
 }
 
-static inline MPIR_Claim *MPIR_Win_claim(const MPIR_Win *win, int locker, int rank)
+static inline MPIR_Slot *MPIR_Win_slot(const MPIR_Win *win, int locker, int rank)
 {
-    return MPIR_Win_claims_of(win, locker) + win->targets[rank].member;
+    return MPIR_Win_slots_of(win, locker) + win->targets[rank].member;
 }
 
-/* The claim that the rank's server makes on behalf of lockers on other nodes. */
-static inline MPIR_Claim *MPIR_Win_server_claim(const MPIR_Win *win, int rank, bool is_exclusive)
+/* The slot that the rank's server uses for lockers on other nodes. */
+static inline MPIR_Slot *MPIR_Win_server_slot(const MPIR_Win *win, int rank, bool is_exclusive)
 {
-    return MPIR_Win_claims_of(win, rank) + win->claims_a_row - 1 - is_exclusive;
+    return MPIR_Win_slots_of(win, rank) + win->slots_per_row - 1 - is_exclusive;
 }
 
 /* For a locker that will never release the rank's lock, whether or not it has got it. */
-void MPIR_Win_give_up_claim(const MPIR_Win *win, int locker, int rank);
-bool MPIR_Win_admits_despite_dead(const MPIR_Win *win, int rank, MPIR_Ticket ticket);
+void MPIR_Win_abandon_ticket(const MPIR_Win *win, int locker, int rank);
+bool MPIR_Win_grants_despite_dead(const MPIR_Win *win, int rank, MPIR_Ticket ticket);
 
-/* Whether the ticket's turn at the rank's lock has come. */
-static inline bool MPIR_Win_admits(const MPIR_Win *win, int rank, MPIR_Ticket ticket)
+/* Whether the ticket now has the rank's window lock. */
+static inline bool MPIR_Win_grants(const MPIR_Win *win, int rank, MPIR_Ticket ticket)
 {
-    return LIKELY(MPIR_Guard_admits(win->targets[rank].guard, ticket)) ||
-           MPIR_Win_admits_despite_dead(win, rank, ticket);
+    return LIKELY(MPIR_Ticket_is_granted(win->targets[rank].locks, ticket)) ||
+           MPIR_Win_grants_despite_dead(win, rank, ticket);
 }
 
 /* ---- segment.c ---- */
 
 /* What each rank tells the others when a window is made. */
-typedef struct MPIR_Offer {
+typedef struct MPIR_Win_part {
     MPI_Aint size, disp_unit;
     size_t alignment;
     bool allows_gaps;
     uint64_t segment_key; /* a node's leader adds it later */
-} MPIR_Offer;
+} MPIR_Win_part;
 
-/* Collective: sets up the segment, and with it the guards and memory of this node's targets. */
-int MPIR_Win_share(MPIR_Win *win, MPIR_Offer offers[]);
+/* Collective: sets up the segment, and with it the locks and memory of this node's targets. */
+int MPIR_Win_share(MPIR_Win *win, MPIR_Win_part parts[]);
 void MPIR_Segment_free(MPIR_Segment *segment);
+
+/* ---- overlap.c: the ranges, never empty, of the program's own memory that are in windows ---- */
+
+/* Returns false, having done nothing, if memory is short. */
+bool MPIR_Overlap_add(MPIR_Win *win, uintptr_t start, size_t size);
+void MPIR_Overlap_remove(uintptr_t start);
 
 /* ---- memory.c ---- */
 
@@ -213,30 +230,44 @@ void MPIR_Win_detach_all(MPIR_Win *win);
 typedef enum MPIR_Completion { MPIR_AT_ORIGIN, MPIR_AT_TARGET } MPIR_Completion;
 
 /* Wait until this process's accesses have completed, and return their first error. */
-int MPIR_Win_settle(MPIR_Win *win, int rank, MPIR_Completion where);
-int MPIR_Win_settle_all(MPIR_Win *win, MPIR_Completion where);
-/* The round trips to these ranks overlap, as they do for all. */
-int MPIR_Win_settle_some(MPIR_Win *win, const int ranks[], int count, MPIR_Completion where);
+int MPIR_Flush_target(MPIR_Win *win, int rank, MPIR_Completion where);
+int MPIR_Flush_all_targets(MPIR_Win *win, MPIR_Completion where);
+/* Asks all these ranks before it waits for any, as MPIR_Flush_all_targets does. */
+int MPIR_Flush_targets(MPIR_Win *win, const int ranks[], int count, MPIR_Completion where);
 /* Makes progress until the counter is 0. */
 int MPIR_Win_await_zero(MPIR_Win *win, size_t *counter);
 /* The same for these transfers, whose error it returns, once. */
 int MPIR_Win_await(MPIR_Win *win, MPIR_Pending *pending);
 
-/* For calls that finish without waiting, and that a program may spin on: its peers may need it to
- * make progress, or to give the CPU away. */
+/* Orders this thread's loads and stores of windows, its own and the kernel's, before what follows.
+ *  - Complete at the origin: a get has loaded its values, and a put its buffer. So those loads come
+ *    before every later load and store, which is an acquire fence.
+ *  - Complete at the target: the stores come before later loads too, which takes a full fence. */
+static inline void MPIR_Order_accesses(MPIR_Completion where)
+{
+    if (where == MPIR_AT_TARGET)
+        atomic_thread_fence(memory_order_seq_cst);
+    else
+        atomic_thread_fence(memory_order_acquire);
+}
+
+/* ---- poll.c: for calls that need not wait, but that a program may spin on ---- */
+
+/* A window without a server has no messages of its own to move on, and so polls seldom. */
 static inline bool MPIR_Win_must_poll(MPIR_Win *win)
 {
-    return win->always_polls || ++win->polls % 128 == 0;
+    return win->always_polls || ++win->calls % 128 == 0;
 }
+
+/* Call either when MPIR_Win_must_poll says so. The second fails if that rank has died. */
+void MPIR_Win_poll_now(MPIR_Win *win);
+int MPIR_Win_poll_target(MPIR_Win *win, int rank);
 
 static inline void MPIR_Win_poll(MPIR_Win *win)
 {
     if (MPIR_Win_must_poll(win))
-        MPID_Progress();
+        MPIR_Win_poll_now(win);
 }
-
-/* What such a call on one rank does when it must poll. Fails if that rank has died. */
-int MPIR_Win_poll_target(MPIR_Win *win, int rank);
 
 /* ---- epochs.c ---- */
 

@@ -1,10 +1,7 @@
-/* The atomic operations, on memory that this process can address. */
-#include "mpi/rma/update.h"
+/* Accumulates and compare-and-swap on memory of this process, or memory that it has mapped. */
+#include "mpi/rma/accumulate.h"
 
 #include <string.h>
-
-/* The guard is held for at most so many bytes at a time. */
-enum { BATCH = 8 * KIB };
 
 /* Kernels expect a pair's padding, which the packed form lacks. */
 static void combine_padded_pairs(MPIR_Arithmetic arithmetic, MPIR_Kernel kernel,
@@ -23,7 +20,7 @@ static void combine_padded_pairs(MPIR_Arithmetic arithmetic, MPIR_Kernel kernel,
     }
 }
 
-static void combine(MPIR_Arithmetic arithmetic, const char *operands, char *values, size_t bytes)
+void MPIR_Combine(MPIR_Arithmetic arithmetic, const char *operands, char *values, size_t bytes)
 {
     const MPIR_Kernel kernel = MPIR_Kernel_find(arithmetic.operation, arithmetic.format);
     if (arithmetic.operation == MPIR_OP_REPLACE)
@@ -34,32 +31,44 @@ static void combine(MPIR_Arithmetic arithmetic, const char *operands, char *valu
         combine_padded_pairs(arithmetic, kernel, operands, values, bytes);
 }
 
-/* Some of the data's packed bytes: where they lie if they are contiguous, or else in `room`. */
+/* Some of the data's packed bytes: where they lie if they are addressable, or else in `room`. */
 static char *packed_view(const MPID_Data *data, size_t offset, size_t bytes, char *room)
 {
-    if (!data->layout)
-        return (char *)data->base + offset;
+    if (MPID_Data_is_addressable(data))
+        return (char *)MPID_Data_address(data) + offset;
     MPID_Pack(data, offset, room, bytes);
     return room;
 }
 
-void MPIR_Accumulate_here(MPIR_Guard *guard, MPIR_Arithmetic arithmetic, const MPID_Data *place,
-                          const MPID_Data *operand, const MPID_Data *result)
+void MPIR_Accumulate_here(MPIR_Accumulate_lock *lock, MPIR_Arithmetic arithmetic,
+                          const MPID_Data *target, const MPID_Data *operand,
+                          const MPID_Data *result)
 {
+    enum { BATCH = MPIR_ACCUMULATE_BATCH };
     _Alignas(CACHE_LINE) char operand_room[BATCH], value_room[BATCH];
     const bool changes = arithmetic.operation != MPIR_OP_NO_OP;
     const size_t batch = BATCH - BATCH % (unsigned)arithmetic.size;
-    for (size_t offset = 0; offset < place->bytes; offset += batch) {
-        const size_t bytes = size_min(batch, place->bytes - offset);
+    for (size_t offset = 0; offset < target->bytes; offset += batch) {
+        const size_t bytes = size_min(batch, target->bytes - offset);
         const char *operands = changes ? packed_view(operand, offset, bytes, operand_room) : NULL;
-        MPIR_Guard_begin_update(guard);
-        char *values = packed_view(place, offset, bytes, value_room);
+        MPIR_Accumulate_lock_take(lock);
+        char *values = packed_view(target, offset, bytes, value_room);
         if (result)
             MPID_Unpack(result, offset, values, bytes);
         if (changes)
-            combine(arithmetic, operands, values, bytes);
-        if (changes && place->layout)
-            MPID_Unpack(place, offset, values, bytes);
-        MPIR_Guard_end_update(guard);
+            MPIR_Combine(arithmetic, operands, values, bytes);
+        if (changes && values == value_room)
+            MPID_Unpack(target, offset, values, bytes);
+        MPIR_Accumulate_lock_release(lock);
     }
+}
+
+void MPIR_Compare_and_swap_here(MPIR_Accumulate_lock *lock, const MPID_Data *target,
+                                const char *operands, char *previous)
+{
+    MPIR_Accumulate_lock_take(lock);
+    MPID_Pack(target, 0, previous, target->bytes);
+    if (memcmp(previous, operands + target->bytes, target->bytes) == 0)
+        MPID_Unpack(target, 0, operands, target->bytes);
+    MPIR_Accumulate_lock_release(lock);
 }
