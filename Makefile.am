@@ -67,11 +67,11 @@ private-install:
 	    mandir='$(private_prefix)/man'
 
 bench: private-install
-	$(PYTHON) $(srcdir)/bench/run --prefix _check --svg sweep.svg $(BENCH_FLAGS)
+	$(PYTHON) $(srcdir)/bench/run --prefix _check --svg leads.svg --table times.txt $(BENCH_FLAGS)
 
 CHECK_FLAGS = --quick
 check-local: private-install
 	$(PYTHON) $(srcdir)/test/run --prefix _check $(CHECK_FLAGS)
 
 clean-local:
-	rm -rf _check sweep.svg
+	rm -rf _check leads.svg times.txt

@@ -1,98 +1,78 @@
-"""Runs sweep.c under every library at once, and lets the jobs take turns at each point."""
+"""A running bench/program, which sleeps until it is given a point to time."""
 
 import os
 import select
+import signal
 import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, suppress
-from itertools import groupby, product
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from .libraries import Library
-from .points import LARGEST, THREADED, Point
-from .samples import Sample, Samples
+from .operations import Point
 
-TIMEOUT_S = 120
-WINDOW = 64
-# These go first and do not count, so that each library has touched the pages of its buffers.
-WARM_UP_SIZES = (1 << 10, 4 << 10, 32 << 10, 1 << 20)
+ORDER_LENGTH = 128
+GRACE_S = 5
 
 
-class Manner(NamedTuple):
-    offsets: tuple[int, int]
-    untimed_steps: int
+class Failure(Exception):
+    """A job ended or hung. The text says how."""
 
 
 class Job:
-    """Two ranks that sleep until they are given a point to time."""
-
-    def __init__(self, library: Library, program: Path, room: int, is_threaded: bool) -> None:
-        self.name = library.name
+    def __init__(self, library: Library, program: Path, ranks: int, mode: str, room: int) -> None:
+        """With no room, the job ends after one barrier."""
         self.folder = Path(tempfile.mkdtemp(dir=program.parent))
-        (self.folder / "counter").write_bytes(bytes(64))
-        *self.orders, self.answers = map(self.make_pipe, ("0", "1", "answers"))
-        arguments = [str(self.folder), str(room), "multiple" if is_threaded else "single"]
+        self.orders, self.answers = map(self.make_pipe, ("orders", "answers"))
+        level = "multiple" if mode in ("multiple", "threads") else "single"
+        arguments = [str(self.folder), str(room), level] if room else []
         with open(self.folder / "output", "w") as output:
+            self.started = time.monotonic_ns()
             self.process = subprocess.Popen(
-                [*library.launcher, str(program), *arguments], env=library.environment,
+                [*library.launcher(ranks, mode), str(program), *arguments],
+                env=library.environment(ranks, mode), start_new_session=True,
                 stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+        self.end = os.pidfd_open(self.process.pid)
 
     def make_pipe(self, name: str) -> int:
         os.mkfifo(self.folder / name)
         return os.open(self.folder / name, os.O_RDWR)
 
-    def measure(self, point: Point, manner: Manner) -> Sample:
-        words = [point.pattern.removesuffix(THREADED), point.size,
-                 *point.offsets(manner.offsets), manner.untimed_steps]
-        for pipe in self.orders:
-            os.write(pipe, " ".join(map(str, words)).encode() + b"\n")
-        deadline = time.monotonic() + TIMEOUT_S
-        while not select.select([self.answers], [], [], 1)[0]:
-            if self.process.poll() is not None or time.monotonic() > deadline:
-                output = (self.folder / "output").read_text(errors="replace")
-                sys.exit(f"{output[-2000:]}bench: {self.name} gave no answer for {point}")
-        return Sample(*map(float, os.read(self.answers, 256).split()))
+    def has_ended(self, within_s: float) -> bool:
+        return bool(select.select([self.end], [], [], within_s)[0])
 
-    def close(self) -> None:
-        for pipe in (*self.orders, self.answers):
-            os.close(pipe)
-        with suppress(subprocess.TimeoutExpired):
-            self.process.wait(10)
-        self.process.terminate()
+    def failure(self) -> Failure:
+        if not self.has_ended(0):
+            return Failure("no answer in time")
+        lines = (self.folder / "output").read_text(errors="replace").splitlines()
+        said = next((line.strip() for line in lines if any(map(str.isalpha, line))), "")
+        return Failure(f"ended with {self.process.wait()}: {said[:200]}")
+
+    def answer(self, within_s: float) -> float:
+        if self.answers not in select.select([self.answers, self.end], [], [], within_s)[0]:
+            raise self.failure()
+        return float(os.read(self.answers, 64))
+
+    def measure(self, point: Point, budget_ns: float, within_s: float) -> float:
+        operation = point.operation
+        order = f"{point.size or operation.fixed} {point.blocks} {budget_ns} {operation.order}"
+        for _ in range(point.ranks):
+            os.write(self.orders, order.ljust(ORDER_LENGTH).encode())
+        return self.answer(within_s) / operation.per_step
+
+    def lifetime(self, within_s: float) -> float:
+        if not self.has_ended(within_s) or self.process.wait() != 0:
+            raise self.failure()
+        return time.monotonic_ns() - self.started
+
+    def close(self, is_sound: bool = True) -> None:
+        """The end of its orders ends a sound job. A launcher that is told to end ends its ranks."""
+        os.close(self.orders)
+        os.close(self.answers)
+        for number, patience in (signal.SIGTERM, GRACE_S * is_sound), (signal.SIGKILL, GRACE_S):
+            if not self.has_ended(patience):
+                with suppress(ProcessLookupError):
+                    os.killpg(self.process.pid, number)
         self.process.wait()
-
-
-def run_round(libraries: list[Library], folder: Path, points: list[Point],
-              manner: Manner) -> Iterator[tuple[Point, str, Sample]]:
-    """Each round has new jobs, because a process's luck with its pages lasts for its life."""
-    room = 2 * min(LARGEST, max(*WARM_UP_SIZES, *(WINDOW * point.size for point in points)))
-    with ExitStack() as stack:
-        jobs = []
-        for library in libraries:
-            job = Job(library, folder / library.name, room, points[0].is_threaded)
-            jobs.append(stack.enter_context(closing(job)))
-        for pattern, some in groupby(points, lambda point: point.pattern):
-            for size, job in product(WARM_UP_SIZES, jobs):
-                job.measure(Point(pattern, size), manner)
-            for point, job in product(some, jobs):
-                yield point, job.name, job.measure(point, manner)
-
-
-def take_samples(libraries: list[Library], points: list[Point], manner: Manner,
-                 rounds: int) -> Samples:
-    samples: Samples = {}
-    with tempfile.TemporaryDirectory(prefix="sluice-bench-") as folder:
-        for library in libraries:
-            library.build(Path(folder, library.name))
-        for number in range(rounds):
-            print(f"round {number + 1} of {rounds}", file=sys.stderr)
-            first = number % len(libraries)
-            order = libraries[first:] + libraries[:first]
-            for _, some in groupby(points, lambda point: point.is_threaded):
-                for point, name, sample in run_round(order, Path(folder), list(some), manner):
-                    samples.setdefault(point, {}).setdefault(name, []).append(sample)
-    return samples
+        os.close(self.end)

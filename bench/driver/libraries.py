@@ -4,22 +4,18 @@ import os
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
-SOURCES = [Path(__file__).resolve().parent.parent / name for name in ("sweep.c", "patterns.c")]
+from .operations import Operation
+
+Settings = dict[str, str]
+
+SOURCES = sorted(Path(__file__).resolve().parents[1].glob("program/*.c"))
 SLUICE = "sluice"
-TUNED = "-tuned"
 PACKAGES = {"mpich": "mpich=5.0.2", "openmpi": "openmpi=5.0.11"}
-STOCK_PEERS = list(PACKAGES)
-PEERS = STOCK_PEERS + [name + TUNED for name in STOCK_PEERS]
-# Each is better at some sizes only, so the peers also run as installed.
-BEST_SETTINGS = {
-    "mpich": {"MPIR_CVAR_NOLOCAL": "1", "UCX_TLS": "posix,self"},
-    "openmpi": {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,sm", "OMPI_MCA_smsc": "^cma"},
-}
 # Each library's header moves the program's loops, and one that crosses a line is slower.
-FLAGS = ["-O3", "-falign-loops=64", "-pthread"]
+FLAGS = ["-O3", "-march=native", "-falign-loops=64", "-D_GNU_SOURCE", "-pthread"]
 COMMON_SETTINGS = {
     # conda-forge's wrappers name a compiler that is not installed with them.
     "MPICH_CC": "gcc",
@@ -31,57 +27,104 @@ COMMON_SETTINGS = {
     "OMPI_MCA_btl_tcp_if_include": "lo",
     "UCX_MEM_BISTRO_GRACE_DURATION": "0",  # saves each start 0.4 s
 }
+TCP = {"UCX_TLS": "tcp,self"}
+MPICH_UCX = {"MPIR_CVAR_NOLOCAL": "1", "UCX_TLS": "posix,self"}
+OPENMPI_SHM = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,sm", "OMPI_MCA_smsc": "^cma"}
+# A library's settings by the mode of the job. "plain" serves for a mode that is not named, and None
+# leaves it out. No settings are best at every point, so each peer runs as installed and tuned.
+SETTINGS: dict[str, dict[str, Settings | None]] = {
+    SLUICE: {"plain": {}, "tcp": TCP | {"SLUICE_CHANNELS": "ucx"}},
+    "mpich": {"plain": {}, "tcp": MPICH_UCX | TCP},
+    "mpich-tuned": {
+        "plain": MPICH_UCX,
+        "threads": {"MPIR_CVAR_CH4_NUM_VCIS": "4"},
+        "tcp": MPICH_UCX | TCP | {"UCX_TCP_TX_SEG_SIZE": "256k", "UCX_TCP_RX_SEG_SIZE": "512k",
+                                  "UCX_RNDV_THRESH": "inf"}},
+    "openmpi": {"plain": {}, "tcp": {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,tcp"}},
+    "openmpi-tuned": {"plain": OPENMPI_SHM, "tcp": None},
+}
+PEERS = [name for name in SETTINGS if name != SLUICE]
+# With more threads than CPUs, a peer that spins loses a time slice at every wait. These make
+# Open MPI yield and MPICH sleep.
+WHEN_CROWDED = {
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "MPIR_CVAR_CH4_PROGRESS_THROTTLE": "1",
+    "MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT": "16",
+}
 
 
-@dataclass
-class Library:
+def is_crowded(ranks: int, mode: str) -> bool:
+    return ranks * (2 if mode == "threads" else 1) > len(os.sched_getaffinity(0))
+
+
+class Library(NamedTuple):
     name: str
     prefix: Path
-    settings: dict[str, str] = field(default_factory=dict)
+    own_settings: Settings = {}
 
-    @property
-    def environment(self) -> dict[str, str]:
-        return os.environ | COMMON_SETTINGS | self.settings
+    def settings(self, mode: str) -> Settings | None:
+        by_mode = SETTINGS.get(self.name, SETTINGS[SLUICE])
+        return by_mode.get(mode, by_mode["plain"])
 
-    @property
-    def launcher(self) -> list[str]:
-        # Their defaults differ: MPICH does not bind, and Sluice gives each rank half the CPUs.
-        return [str(self.prefix / "bin/mpiexec"), "--bind-to", "core", "-n", "2"]
+    def runs(self, operation: Operation) -> bool:
+        settings = self.settings(operation.mode)
+        # That setting hides from MPICH that ranks share a node, so it has no shared windows.
+        return settings is not None and not (
+            "MPIR_CVAR_NOLOCAL" in settings and "shared" in operation.order)
 
-    def build(self, program: Path) -> None:
-        mpicc = self.prefix / "bin/mpicc"
-        if not mpicc.exists():
-            sys.exit(f"bench: no MPI is installed in {self.prefix}")
-        command = [str(mpicc), *FLAGS, *map(str, SOURCES), "-o", str(program)]
-        if subprocess.call([*command, f"-Wl,-rpath,{self.prefix}/lib"], env=self.environment):
-            sys.exit(f"bench: {mpicc} could not build the benchmark")
+    def environment(self, ranks: int, mode: str) -> Settings:
+        crowded = WHEN_CROWDED if is_crowded(ranks, mode) else {}
+        return (os.environ | COMMON_SETTINGS | crowded | (self.settings(mode) or {})
+                | self.own_settings)
+
+    def launcher(self, ranks: int, mode: str) -> list[str]:
+        """Sluice places its ranks as it does by default. A peer's are bound where that helps."""
+        command = [str(self.prefix / "bin/mpiexec"), "-n", str(ranks)]
+        is_bound = mode != "threads" and not is_crowded(ranks, mode)
+        if self.name.startswith("openmpi"):
+            binding = "core:overload-allowed" if is_bound else "none"
+            command += ["--oversubscribe", "--bind-to", binding]
+        elif self.name.startswith("mpich") and is_bound:
+            command += ["--bind-to", "core"]
+        return command
+
+
+def build(prefix: Path, program: Path) -> None:
+    mpicc = prefix / "bin/mpicc"
+    if not mpicc.exists():
+        raise ValueError(f"no MPI is installed in {prefix}")
+    command = [str(mpicc), *FLAGS, *map(str, SOURCES), "-o", str(program), "-lm"]
+    if subprocess.call([*command, f"-Wl,-rpath,{prefix}/lib"], env=os.environ | COMMON_SETTINGS):
+        raise ValueError(f"{mpicc} could not build the benchmark")
 
 
 def peer(name: str, folder: Path) -> Library:
     """One of PEERS, which is installed in the folder if it is not there yet."""
-    package = name.removesuffix(TUNED)
-    prefix = folder.resolve() / package
+    if name not in PEERS:
+        raise ValueError(f"'{name}' is not one of {', '.join(PEERS)}")
+    package = name.removesuffix("-tuned")
+    prefix = (folder / package).resolve()
     if not (prefix / "bin/mpiexec").exists():
         install(PACKAGES[package], prefix)
-    return Library(name, prefix, BEST_SETTINGS[package] if name.endswith(TUNED) else {})
+    return Library(name, prefix)
 
 
 def install(package: str, prefix: Path) -> None:
     if not shutil.which("micromamba"):
-        sys.exit(f"bench: no MPI in {prefix}, and no micromamba to install {package} there")
+        raise ValueError(f"no MPI in {prefix}, and no micromamba to install {package} there")
     print(f"installing {package} in {prefix}", file=sys.stderr)
     command = ["micromamba", "create", "-y", "-q", "-p", str(prefix), "-c", "conda-forge", package]
     if subprocess.call(command, stdout=sys.stderr):
-        sys.exit(f"bench: micromamba could not install {package}")
+        raise ValueError(f"micromamba could not install {package}")
 
 
 def variant(name: str, description: str, prefix: Path) -> Library:
     """Sluice from another prefix, or under other settings: [PREFIX][,NAME=VALUE]..."""
-    library = Library(name, prefix)
+    settings = {}
     for item in description.split(","):
         key, equals, value = item.partition("=")
         if equals:
-            library.settings[key] = value
+            settings[key] = value
         elif item:
-            library.prefix = Path(item).resolve()
-    return library
+            prefix = Path(item).resolve()
+    return Library(name, prefix, settings)

@@ -1,97 +1,95 @@
-"""The table, and the lists of points at which Sluice is behind or falls off a cliff."""
+"""The report: the worst points, the mean leads, and what is missing from them."""
 
-from collections.abc import Iterator
-from itertools import groupby, pairwise
-from statistics import geometric_mean, median, quantiles
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from statistics import geometric_mean, median
 
-from .libraries import PEERS, SLUICE, STOCK_PEERS
-from .points import PATTERNS, Point, size_text
-from .samples import Row, Samples, by_distance, distances, like_ratios, median_time, ratio
+from .libraries import PEERS, SLUICE
+from .operations import Point, size_text
+from .samples import Samples, leads_of
 
-BEHIND = 1.05
 CLIFF = 1.25
 
 
-def lead(row: Row, over: list[str]) -> float | None:
-    """The time of the closest of those libraries, divided by Sluice's."""
-    if SLUICE not in row:
-        return None
-    return min((ratio(row[name], row[SLUICE]) for name in over if name in row), default=None)
-
-
-def lead_text(value: float | None) -> str:
+def figure(value: float | None) -> str:
     return f"{value:7.2f}" if value else f"{'-':>7}"
 
 
-def table(samples: Samples) -> Iterator[str]:
-    seen = {name for row in samples.values() for name in row}
-    variants = sorted(seen - {SLUICE, *PEERS})
-    names = [SLUICE, *variants, *(name for name in PEERS if name in seen)]
-    parts = by_distance(samples)
-    columns = [("stock", samples, STOCK_PEERS), ("all", samples, PEERS)]
-    columns += [(title, part, STOCK_PEERS) for title, part in parts.items()]
-    columns += [(name, samples, [name]) for name in variants]
-    for pattern, points in groupby(samples, lambda point: point.pattern):
-        yield f"\n{pattern} ({PATTERNS[pattern]}): nanoseconds, then Sluice's leads"
-        yield (f"{'bytes':>9}" + "".join(f"{name:>14}" for name in names)
-               + "".join(f"{title:>7}" for title, _, _ in columns))
-        for point in points:
-            row = samples[point]
-            times = (f"{median_time(row[name]):,.0f}" if name in row else "-" for name in names)
-            yield (f"{size_text(point.size):>9}" + "".join(f"{time:>14}" for time in times)
-                   + "".join(lead_text(lead(part[point], over)) for _, part, over in columns))
+def mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value]
+    return geometric_mean(known) if known else None
 
 
-def summary(samples: Samples) -> Iterator[str]:
-    yield f"\n{'lead over':14}{'the stock peers':>21}{'all peers':>21}"
-    yield f"{'':14}" + f"{'least':>7}{'mean':>7}{'most':>7}" * 2
-    for pattern, group in groupby(samples, lambda point: point.pattern):
-        rows = [samples[point] for point in group]
-        line = f"{pattern:14}"
-        for over in (STOCK_PEERS, PEERS):
-            leads = [value for row in rows if (value := lead(row, over))]
-            figures = (min(leads), geometric_mean(leads), max(leads)) if leads else (0, 0, 0)
-            line += "".join(map(lead_text, figures))
-        yield line
+def variants(samples: Samples) -> list[str]:
+    return sorted({name for row in samples.values() for name in row.times} - {SLUICE, *PEERS})
 
 
-def points_behind(samples: Samples) -> Iterator[str]:
-    for point, row in samples.items():
-        value = lead(row, STOCK_PEERS)
-        if value and value * BEHIND < 1:
-            yield f"{point}: lead {value:.2f}"
+def table(samples: Samples, points: Iterable[Point]) -> Iterator[str]:
+    """Nanoseconds, and then the leads over the closest peer and over each other build."""
+    others = variants(samples)
+    names = [name for name in (SLUICE, *others, *PEERS)
+             if any(name in row.times for row in samples.values())]
+    yield (f"{'nanoseconds':32}{'ranks':>6}{'bytes':>8}" + "".join(f"{name:>14}" for name in names)
+           + "".join(f"{title:>7}" for title in ("lead", *others)))
+    for point in points:
+        row = samples[point]
+        times = (f"{median(row.times[name].values()):,.0f}" if name in row.times
+                 else "failed" if name in row.failures else "-" for name in names)
+        leads = [(row.closest() or [None])[0], *map(row.lead_over, others)]
+        yield (f"{point.name:32}{point.ranks:6}{size_text(point.size):>8}"
+               + "".join(f"{time:>14}" for time in times) + "".join(map(figure, leads)))
 
 
-def growth(samples: Samples, name: str, smaller: Point, larger: Point) -> float | None:
-    ratios = like_ratios(samples[larger].get(name, []), samples[smaller].get(name, []))
-    return median(ratios) if ratios else None
+def means(leads: dict[Point, float]) -> Iterator[str]:
+    counts = sorted({point.ranks for point in leads})
+    yield f"{'mean lead, by ranks':20}" + "".join(f"{title:>7}" for title in (*counts, "all"))
+    for kind in (*sorted({point.operation.kind for point in leads}), "all"):
+        some = {point: lead for point, lead in leads.items()
+                if kind in (point.operation.kind, "all")}
+        cells = [mean(some[point] for point in some if point.ranks == ranks) for ranks in counts]
+        yield f"{kind:20}" + "".join(map(figure, (*cells, mean(some.values()))))
 
 
 def cliffs(samples: Samples) -> Iterator[str]:
-    """From one size to the next, time should neither fall nor grow faster than the size."""
-    for smaller, larger in pairwise(samples):
-        ours = growth(samples, SLUICE, smaller, larger)
-        sizes = larger.size / smaller.size
-        if smaller.pattern != larger.pattern or not ours or 1 / CLIFF <= ours <= CLIFF * sizes:
-            continue
-        # Where the data outgrows a cache, the peers fall too.
-        theirs = "".join(f", {name} {value:.2f}" for name in STOCK_PEERS
-                         if (value := growth(samples, name, smaller, larger)))
-        yield (f"{smaller} to {size_text(larger.size)}: {sizes:.2f} times the bytes "
-               f"in {ours:.2f} times the time{theirs}")
+    """Between close sizes, Sluice's time should neither fall nor grow faster than the size."""
+    times = {point: median(row.times[SLUICE].values()) for point, row in samples.items()
+             if SLUICE in row.times and point.size}
+    for smaller, larger in pairwise(sorted(times)):
+        sizes, growth = larger.size / smaller.size, times[larger] / times[smaller]
+        if smaller[:2] == larger[:2] and sizes <= 2 and not 1 / CLIFF <= growth <= CLIFF * sizes:
+            yield f"{smaller}: {size_text(larger.size)} takes {growth:.2f} times as long"
 
 
-def listed(title: str, lines: list[str]) -> Iterator[str]:
-    yield f"\n{title}: {len(lines)}"
-    yield from (f"  {line}" for line in lines)
+def listed(title: str, lines: Iterable[str]) -> Iterator[str]:
+    if unique := list(dict.fromkeys(lines)):
+        yield from ("", f"{title}: {len(unique)}", *(f"  {line}" for line in unique))
 
 
-def report(samples: Samples) -> Iterator[str]:
-    yield from table(samples)
-    yield from summary(samples)
-    yield from listed(f"points more than {BEHIND - 1:.0%} behind a stock peer",
-                      list(points_behind(samples)))
-    yield from listed("cliffs", list(cliffs(samples)))
-    low, *middle, high = quantiles(distances(samples) * 2, n=20)
-    yield (f"\na cache line crossed between the CPUs in {median(middle):.0f} ns "
-           f"({low:.0f} to {high:.0f} in nine samples of ten)")
+def headline(samples: Samples, leads: dict[Point, float]) -> Iterator[str]:
+    for name in variants(samples):
+        gain = mean(row.lead_over(name) for row in samples.values())
+        yield f"geometric mean lead over {name}: {figure(gain).strip()}"
+    if untimed := sum(SLUICE not in row.times for row in samples.values()):
+        yield f"Sluice has no time for {untimed} of {len(samples)} points: the run is not whole"
+    if partial := sum(any(name in PEERS for name in samples[point].failures) for point in leads):
+        yield f"at {partial} points a peer failed, so the lead is over the others"
+    if leads:
+        worst = min(leads, key=leads.__getitem__)
+        yield (f"geometric mean lead {geometric_mean(leads.values()):.2f} over {len(leads)} of "
+               f"{len(samples)} points; least {leads[worst]:.2f} ({worst})")
+
+
+def report(samples: Samples, worst: int) -> Iterator[str]:
+    """Points without a peer go by their lead over another build, or else keep their order."""
+    leads, others = leads_of(samples), variants(samples)
+
+    def standing(point: Point) -> float:
+        return leads.get(point) or mean(map(samples[point].lead_over, others)) or float("inf")
+
+    yield from table(samples, sorted(samples, key=standing)[:worst])
+    if leads:
+        yield from ("", *means(leads))
+    yield from listed("cliffs", cliffs(samples))
+    yield from listed("failures", sorted(f"{name}, {cause}" for row in samples.values()
+                                         for name, cause in row.failures.items()))
+    yield from ("", *headline(samples, leads))

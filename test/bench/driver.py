@@ -1,4 +1,4 @@
-# test: timeout=900 slow
+# test: timeout=600 slow
 """bench/run: real jobs with Sluice standing in for the peers, and reports on made-up samples."""
 import json
 import os
@@ -8,15 +8,16 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
-PREFIX = os.environ["PREFIX"]
+PREFIX, SOURCE = os.environ["PREFIX"], os.environ["SOURCE"]
 SVG = "{http://www.w3.org/2000/svg}"
+BRIEF = ["--prefix", PREFIX, "--peers", "peers", "--rounds", "1", "--budget", "0.001"]
 
 
 def bench(*arguments, status=0):
-    command = [sys.executable, "-B", f"{os.environ['SOURCE']}/bench/run", *arguments]
-    job = subprocess.run(command, capture_output=True, text=True)
+    job = subprocess.run([sys.executable, "-B", f"{SOURCE}/bench/run", *arguments],
+                         capture_output=True, text=True)
     assert job.returncode == status and "Traceback" not in job.stderr, job
-    return job.stderr if status else job.stdout
+    return job.stdout + job.stderr
 
 
 def says(output, *patterns):
@@ -24,71 +25,81 @@ def says(output, *patterns):
         assert re.search(pattern, output, re.M), f"no '{pattern}' in:\n{output}"
 
 
-def curves(path):
-    """The number of corners in each line of a chart that is neither grid nor legend."""
-    lines = ElementTree.parse(path).iter(SVG + "polyline")
-    return [count for line in lines if (count := len(line.get("points").split())) > 2]
+def saved(path):
+    return {(name, ranks, size): (times, failures)
+            for name, ranks, size, times, failures in map(json.loads, open(path))}
 
 
-def every_pattern_runs():
-    Path("peers").mkdir()
+def make_peer(name, launcher):
+    Path("peers", name, "bin").mkdir(parents=True)
+    for command, text in ("mpicc", "true"), ("mpiexec", launcher):
+        Path("peers", name, "bin", command).write_text(f"#!/bin/sh\n{text}\n")
+        Path("peers", name, "bin", command).chmod(0o755)
+
+
+def every_operation_runs():
+    names = {line.split()[1] for line in bench("--list").splitlines()}
+    assert {"ineighbor_alltoallw", "put-dynamic-pscw", "two-threads-own", "cg"} < names
+    if not Path(PREFIX, "lib/sluice/ucx.so").exists():
+        names = {name for name in names if not name.startswith("tcp")}
+    names -= {"write-flushed-8", "write-flushed-64"}  # They wait for the disk.
+    bench(*BRIEF, "--against", "", "--ranks", "2,5", "--sizes", "8,2304", "--patience", "60",
+          "--save", "all", *names)
+    rows = saved("all")
+    assert {name for name, *_ in rows} == names
+    assert all(times["sluice"]["0"] > 0 and not failures for times, failures in rows.values())
+
+
+def faults_are_survived_and_named():
+    make_peer("openmpi", "echo no luck; exit 3")
     Path("peers/mpich").symlink_to(PREFIX)
-    output = bench("--prefix", PREFIX, "--peers", "peers", "--against", "mpich", "--rounds", "1",
-                   "--warm-up", "2", "--sizes", "3,8,100001",
-                   "--save", "taken", "--svg", "taken.svg")
-    rows = [json.loads(line) for line in Path("taken").read_text().splitlines()]
-    plain = ("pingpong", "used", "stream", "bcast", "alltoall", "alltoall-used")
-    wanted = [[name, size] for name in plain for size in (3, 8, 100001)]
-    wanted += [["allreduce", size] for size in (3, 8, 100008)]
-    wanted += [[name, size] for name in ("pingpong-mt", "stream-mt") for size in (3, 8)]
-    assert sorted(row[:2] for row in rows) == sorted(wanted), rows
-    for *_, row in rows:
-        assert {name: len(some) for name, some in row.items()} == {"sluice": 1, "mpich": 1}, row
-    says(output, r"^ +100001 +[\d,]+ +[\d,]+ +\d+\.\d\d")
-    assert ElementTree.parse("taken.svg").getroot().tag == SVG + "svg"
+    subprocess.run([os.environ["MPICC"], "-shared", "-fPIC", f"{SOURCE}/test/bench/faults.c",
+                    "-o", "faults.so"], check=True)
+    output = bench(*BRIEF, "--against", "mpich,openmpi", "--ranks", "2", "--sizes", "8,1k,2k",
+                   "--patience", "3", "--also", f",LD_PRELOAD={Path.cwd()}/faults.so",
+                   "--save", "faulty", "bcast", "exscan", "scatter", status=1)
+    says(output, r"also1, bcast of 1k at 2 ranks: ended with 1: wrong data",
+         r"also1, exscan of 8 at 2 ranks: no answer in time",
+         r"openmpi, scatter of 8 at 2 ranks: ended with 3: no luck",
+         r"^at 9 points a peer failed", r"^geometric mean lead [\d.]+ over 9 of 9 points")
+    assert {point for point, (times, _) in saved("faulty").items() if "also1" in times} == {
+        ("bcast", 2, 8), ("scatter", 2, 8), ("scatter", 2, 1024), ("scatter", 2, 2048)}
 
 
-def report_on(rows, *arguments):
-    """Rows give, by size and library, each sample's time and distance."""
-    lines = [["pingpong", size, {name: [[time, apart, apart] for time, apart in some]
-                                 for name, some in row.items()}] for size, row in rows.items()]
-    Path("made").write_text("".join(json.dumps(line) + "\n" for line in lines))
-    return bench("--load", "made", *arguments)
+def the_deadline_ends_a_run():
+    make_peer("silent", "exec sleep 1000")
+    says(bench(*BRIEF, "--prefix", "peers/silent", "--against", "", "--minutes", "0.01",
+               "--patience", "1000", "barrier", status=1), "no time for 5 of 5 points")
 
 
-def points_behind_and_cliffs_are_listed():
-    def row(ours, stock):
-        return {"sluice": [(ours, 50)], "mpich": [(stock, 50)], "openmpi": [(2 * stock, 50)],
-                "mpich-tuned": [(50, 50)]}
-
-    rows = {8: row(100, 200), 16: row(104, 100), 32: row(400, 200), 64: row(200, 200)}
-    output = report_on(rows, "--svg", "made.svg")
-    assert curves("made.svg") == [4] * 4
-    says(output, r"^ +8 +100 +200 +400 +50 +2\.00 +0\.50$",
-         r"behind a stock peer: 1\n  pingpong 32: lead 0\.50$",
-         r"^cliffs: 2\n  pingpong 16 to 32: .* 3\.85 times the time, mpich 2\.00.*\n.* 32 to 64: ")
-
-
-def only_like_distances_are_compared():
-    rows = {8: {"sluice": [(100, 50), (300, 200), (300, 200)],
-                "mpich": [(200, 50), (200, 50), (600, 200)]}}
-    says(report_on(rows, "--svg", "moved.svg"), r"near +far$", r"^ +8 +300 +200( +2\.00){4}$",
-         "stock peer: 0")
-    says(Path("moved.svg").read_text(), "in 50 ns", "in 200 ns")
-    says(report_on(rows, "--distance", "100-300"), r"^ +8 +300 +600( +2\.00){2}$")
+def the_worst_come_first():
+    rows = [["scan", 2, 8, {"sluice": {0: 100}, "mpich": {0: 900}, "openmpi": {0: 800}}, {}],
+            ["scan", 2, 16, {"sluice": {0: 400}, "mpich": {0: 200}}, {"openmpi": "it hung"}],
+            # The machine was slow in a round that the peer sat out.
+            ["cg", 8, 0, {"sluice": {0: 100, 1: 500, 2: 500}, "mpich": {0: 200}}, {}],
+            ["cg", 2, 0, {"sluice": {0: 1}}, {"mpich": "it crashed"}]]
+    Path("made").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    says(bench("--load", "made", "--svg", "made.svg", "--table", "table", "--worst", "3"),
+         r"\A.*\nscan +2 +16 +400 +200 +failed +0\.50\ncg +8 .* 2\.00\nscan +2 +8 .* 8\.00\n\n",
+         r"^collective +2\.00 +- +2\.00$", r"scan of 8 at 2 ranks: 16 takes 4\.00 times",
+         r"^geometric mean lead 2\.00 over 3 of 4 points; least 0\.50 \(scan of 16 at 2 ranks\)")
+    assert len(Path("table").read_text().splitlines()) == 5
+    words = {text.text for text in ElementTree.parse("made.svg").iter(SVG + "text")}
+    assert {"scan", "cg", "8 ranks", "0.50", "2.0", "8.0"} < words, words
 
 
 def bad_input_is_named():
     for arguments, cause in [
-            (["gather"], "'gather' is not one of pingpong"), (["--sizes", "65m"], "'65m' is not"),
-            (["--against", "lam"], "'lam' is not one of"), (["--distance", "far"], "'far' is not"),
-            (["--rounds", "0"], "no sample"), (["--prefix", "."], "no MPI is installed"),
-            (["--also", ",SLUICE_CHANNELS=pigeon", "--sizes", "8"], "also1 gave no answer")]:
+            (["gossip"], "'gossip' is no operation"), (["--sizes", "7"], "'7' is not a size"),
+            (["--against", "lam"], "'lam' is not one of"), (["--ranks", "0"], "no point"),
+            (["--prefix", "."], "no MPI is installed"), (["--svg", "no/a.svg"], "cannot write")]:
         says(bench("--prefix", PREFIX, "--against", "", *arguments, status=1), cause)
     says(bench("--load", "absent", status=1), "No such file")
+    says(bench("--load", "table", status=1), "table is not from --save")
 
 
-every_pattern_runs()
-points_behind_and_cliffs_are_listed()
-only_like_distances_are_compared()
+every_operation_runs()
+faults_are_survived_and_named()
+the_deadline_ends_a_run()
+the_worst_come_first()
 bad_input_is_named()
