@@ -33,17 +33,10 @@ static packet_form choose_form(const ucx_link *link, const channel_packet *packe
     return packet->length <= COPY_LIMIT && !packet->memory_handle ? COPIED : ZERO_COPY;
 }
 
-/* The kernel copies a page-aligned buffer into a socket, just behind UCX's few bytes of header, at
- * a fraction of its usual speed on AMD processors. A short first piece gets the rest off that. */
 static size_t eager_length(const ucx_link *link, const channel_packet *packet)
 {
-    enum { PAGE = 4 * KIB, SHORT_PIECE = 8000 };
-    const size_t piece = link->transport->piece;
-    if (link->transport->is_card || packet->length <= piece)
-        return size_min(packet->length, piece);
-    if ((uintptr_t)packet->data % PAGE == 0 && ucx.host->aligned_socket_send_is_slow)
-        return SHORT_PIECE;
-    return size_min(packet->length, ucx.has_long_segments ? LONG_TCP_PIECE : piece);
+    const bool is_long = ucx.has_long_segments && !link->transport->is_card;
+    return size_min(packet->length, is_long ? LONG_TCP_PIECE : link->transport->piece);
 }
 
 size_t ucx_write_packet(char *to, const ucx_link *link, const channel_packet *packet, size_t copied,
