@@ -19,7 +19,7 @@ static connection answered;
 static int answers, last_error;
 static char bytes[2 * RING_PIECE];
 
-static void on_caller(MPID_Name caller, connection *made, int error)
+static void on_client(MPID_Name caller, connection *made, int error)
 {
     CHECK(caller.job == self.job && caller.rank == self.rank);
     answers++;
@@ -32,8 +32,8 @@ static connection call_and_answer(void)
 {
     connection caller;
     const int before = answers;
-    CHECK_EQ(connection_call(address, self, &caller), 0);
-    CHECK_EQ(listener_answer(), 0);
+    CHECK_EQ(connection_connect(address, self, &caller), 0);
+    CHECK_EQ(listener_accept(), 0);
     CHECK(answers == before + 1 && last_error == 0);
     return caller;
 }
@@ -143,14 +143,14 @@ static void wakeups_come_when_asked_for(void)
     CHECK(!is_readable(answered.socket) && !connection_ask_for_wakeup(&answered));
     while (write_numbered(&caller, written))
         written++;
-    CHECK(is_readable(answered.socket) && connection_take_wakeups(&answered));
+    CHECK(is_readable(answered.socket) && connection_read_socket(&answered) == 0);
     CHECK(!is_readable(answered.socket));
 
     CHECK(connection_ask_for_wakeup(&caller) && !is_readable(caller.socket));
     read_numbered(&answered, 0);
     CHECK(is_readable(caller.socket));
     connection_close(&caller);
-    CHECK(!connection_take_wakeups(&answered));
+    CHECK_EQ(connection_read_socket(&answered), ECONNRESET);
     for (uint64_t read = 1; read < written; read++)
         read_numbered(&answered, read);
     connection_close(&answered);
@@ -189,16 +189,16 @@ static void both_sides_need_the_secret(void)
     local_address guess = *address;
     connection caller;
     const int before = answers;
-    guess.caller_secret[LOCAL_SECRET_SIZE - 1] ^= 1;
-    CHECK_EQ(connection_call(&guess, self, &caller), 0);
-    CHECK_EQ(listener_answer(), 0);
-    CHECK(answers == before && !connection_take_wakeups(&caller));
+    guess.client_secret[LOCAL_SECRET_SIZE - 1] ^= 1;
+    CHECK_EQ(connection_connect(&guess, self, &caller), 0);
+    CHECK_EQ(listener_accept(), 0);
+    CHECK(answers == before && connection_read_socket(&caller) == ECONNRESET);
     connection_close(&caller);
 
     guess = *address;
     guess.listener_secret[0] ^= 1;
-    CHECK_EQ(connection_call(&guess, self, &caller), 0);
-    CHECK_EQ(listener_answer(), 0);
+    CHECK_EQ(connection_connect(&guess, self, &caller), 0);
+    CHECK_EQ(listener_accept(), 0);
     write_numbered(&answered, 0);
     CHECK_EQ(connection_peek(&caller, &(ring_packet){0}), RING_GARBLED);
     connection_close(&caller);
@@ -235,7 +235,7 @@ static void memory_must_be_sealed(void)
 {
     const int fd = dial(), memfd = memfd_create("unsealed", 0);
     CHECK_EQ(ftruncate(memfd, (off_t)3 * RING_SIZE), 0);
-    struct iovec parts[] = {{(void *)address->caller_secret, LOCAL_SECRET_SIZE},
+    struct iovec parts[] = {{(void *)address->client_secret, LOCAL_SECRET_SIZE},
                             {(void *)&self, sizeof self}};
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof memfd)] = {0};
     const struct msghdr message = {.msg_iov = parts,
@@ -246,15 +246,16 @@ static void memory_must_be_sealed(void)
     *header = (struct cmsghdr){CMSG_LEN(sizeof memfd), SOL_SOCKET, SCM_RIGHTS};
     memcpy(CMSG_DATA(header), &memfd, sizeof memfd);
     CHECK(sendmsg(fd, &message, 0) > 0);
-    CHECK_EQ(listener_answer(), 0);
+    CHECK_EQ(listener_accept(), 0);
     CHECK_EQ(last_error, EPROTO);
+    CHECK_EQ(connection_read_socket(&(connection){.socket = fd}), ECONNABORTED);
     close(memfd);
     close(fd);
 }
 
 int main(void)
 {
-    CHECK_EQ(listener_open(epoll_create1(0), on_caller, &address), 0);
+    CHECK_EQ(listener_open(epoll_create1(0), on_client, &address), 0);
     packets_keep_their_order();
     memory_follows_the_backlog();
     a_full_ring_goes_round();

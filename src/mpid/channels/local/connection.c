@@ -13,20 +13,21 @@
 #include <unistd.h>
 
 enum { WAKE_FOR_PACKET = 1, WAKE_FOR_ROOM = 2 };
+enum { WAKEUP_BYTE, FAREWELL_BYTE };
 
 /* The arrays are by side: what that side has asked for, and the ring that it writes. */
-typedef struct shared_pair {
+typedef struct shared_memory {
     unsigned char listener_secret[LOCAL_SECRET_SIZE];
     struct {
         _Alignas(CACHE_LINE) _Atomic uint32_t reasons;
     } wake[2];
     packet_ring rings[2];
-} shared_pair;
+} shared_memory;
 
-typedef struct greeting {
-    unsigned char caller_secret[LOCAL_SECRET_SIZE];
-    MPID_Name caller;
-} greeting;
+typedef struct hello_message {
+    unsigned char client_secret[LOCAL_SECRET_SIZE];
+    MPID_Name client;
+} hello_message;
 
 typedef union one_descriptor {
     struct cmsghdr header;
@@ -77,11 +78,12 @@ bool connection_is_refused(const local_address *other)
     return error == ECONNREFUSED;
 }
 
-/* ---- Calling and answering ---- */
+/* ---- Connecting and accepting ---- */
 
 static int map_memory(int memfd, int socket, int side, connection *made)
 {
-    shared_pair *memory = mmap(NULL, sizeof *memory, PROT_READ | PROT_WRITE, MAP_SHARED, memfd, 0);
+    shared_memory *memory =
+        mmap(NULL, sizeof *memory, PROT_READ | PROT_WRITE, MAP_SHARED, memfd, 0);
     if (memory == MAP_FAILED)
         return errno;
     madvise(memory, sizeof *memory, MADV_DONTDUMP); /* a core dump would fill in every page */
@@ -93,13 +95,13 @@ static int map_memory(int memfd, int socket, int side, connection *made)
     return 0;
 }
 
-/* Sealed, since to touch a page that the other side has cut off would be fatal. */
+/* Without the seal the other side could truncate the file, and we would get SIGBUS. */
 static int size_and_seal(int memfd)
 {
     struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof(shared_pair))
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof(shared_memory))
         return EFBIG; /* the kernel would answer with SIGXFSZ */
-    if (ftruncate(memfd, sizeof(shared_pair)) != 0 ||
+    if (ftruncate(memfd, sizeof(shared_memory)) != 0 ||
         fcntl(memfd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)
         return errno;
     return 0;
@@ -110,13 +112,13 @@ static bool is_sized_and_sealed(int memfd)
     struct stat file;
     const int seals = fcntl(memfd, F_GET_SEALS);
     return seals >= 0 && (seals & F_SEAL_SHRINK) && fstat(memfd, &file) == 0 &&
-           file.st_size == sizeof(shared_pair);
+           file.st_size == sizeof(shared_memory);
 }
 
-static int greet(int socket, const local_address *other, MPID_Name self, int memfd)
+static int send_hello(int socket, const local_address *other, MPID_Name self, int memfd)
 {
-    greeting hello = {.caller = self};
-    memcpy(hello.caller_secret, other->caller_secret, LOCAL_SECRET_SIZE);
+    hello_message hello = {.client = self};
+    memcpy(hello.client_secret, other->client_secret, LOCAL_SECRET_SIZE);
     one_descriptor control = {.bytes = {0}};
     control.header.cmsg_len = CMSG_LEN(sizeof memfd);
     control.header.cmsg_level = SOL_SOCKET;
@@ -128,7 +130,7 @@ static int greet(int socket, const local_address *other, MPID_Name self, int mem
                                    .msg_controllen = sizeof control};
     if (sendmsg(socket, &message, MSG_NOSIGNAL) >= 0)
         return 0;
-    /* The listener has hung up to make room, or this user has too many descriptors under way. */
+    /* The listener has closed the socket to make room, or too many descriptors are in flight. */
     return errno == EPIPE || errno == ECONNRESET || errno == ETOOMANYREFS ? EAGAIN : errno;
 }
 
@@ -140,13 +142,13 @@ static int share_memory(int socket, const local_address *other, MPID_Name self, 
     int error = size_and_seal(memfd);
     if (!error)
         error = map_memory(memfd, socket, 0, made);
-    if (!error && (error = greet(socket, other, self, memfd)))
+    if (!error && (error = send_hello(socket, other, self, memfd)))
         munmap(made->memory, sizeof *made->memory);
     close(memfd);
     return error;
 }
 
-int connection_call(const local_address *other, MPID_Name self, connection *made)
+int connection_connect(const local_address *other, MPID_Name self, connection *made)
 {
     int socket = -1;
     TRY(open_socket(other, false, &socket));
@@ -159,7 +161,7 @@ int connection_call(const local_address *other, MPID_Name self, connection *made
 }
 
 /* `*memfd` stays as it is if no descriptor came, or if there was no free number for it. */
-static int hear_greeting(int socket, greeting *hello, int *memfd)
+static int receive_hello(int socket, hello_message *hello, int *memfd)
 {
     one_descriptor control;
     struct msghdr message = {.msg_iov = &(struct iovec){hello, sizeof *hello},
@@ -186,14 +188,14 @@ static int take_memory(int memfd, int socket, const local_address *own, connecti
     return 0;
 }
 
-int connection_answer(int socket, const local_address *own, MPID_Name *caller, connection *made)
+int connection_accept(int socket, const local_address *own, MPID_Name *client, connection *made)
 {
-    greeting hello;
-    int memfd = -1, error = hear_greeting(socket, &hello, &memfd);
-    if (!error && !secrets_match(hello.caller_secret, own->caller_secret))
+    hello_message hello;
+    int memfd = -1, error = receive_hello(socket, &hello, &memfd);
+    if (!error && !secrets_match(hello.client_secret, own->client_secret))
         error = EACCES;
     if (!error) {
-        *caller = hello.caller;
+        *client = hello.client;
         error = take_memory(memfd, socket, own, made);
     }
     if (memfd >= 0)
@@ -201,64 +203,71 @@ int connection_answer(int socket, const local_address *own, MPID_Name *caller, c
     return error;
 }
 
-void connection_close(connection *both)
+void connection_say_farewell(int socket)
 {
-    shutdown(both->socket, SHUT_RDWR); /* a forked child may have the socket too */
-    close(both->socket);
-    munmap(both->memory, sizeof *both->memory);
+    send(socket, &(char){FAREWELL_BYTE}, 1, MSG_NOSIGNAL);
+}
+
+void connection_close(connection *pair)
+{
+    shutdown(pair->socket, SHUT_RDWR); /* a forked child may have the socket too */
+    close(pair->socket);
+    munmap(pair->memory, sizeof *pair->memory);
 }
 
 /* ---- Packets and wake-ups ----
  * One side stores its reasons and then looks at the rings; the other stores to a ring and then
  * looks at the reasons. All four are sequentially consistent, so one of them sees the other. */
 
-static void wake_for(const connection *both, uint32_t reason)
+static void wake_for(const connection *pair, uint32_t reason)
 {
-    _Atomic uint32_t *reasons = &both->memory->wake[!both->side].reasons;
+    _Atomic uint32_t *reasons = &pair->memory->wake[!pair->side].reasons;
     /* If the send fails, the socket is readable already or the other side has gone. */
     if ((atomic_load(reasons) & reason) && atomic_exchange(reasons, 0))
-        send(both->socket, "", 1, MSG_NOSIGNAL);
+        send(pair->socket, &(char){WAKEUP_BYTE}, 1, MSG_NOSIGNAL);
 }
 
-ssize_t connection_write(connection *both, const channel_packet *packet)
+ssize_t connection_write(connection *pair, const channel_packet *packet)
 {
-    const ssize_t sent = ring_write(&both->out, packet);
-    both->wants_room = sent == CHANNEL_FULL;
+    const ssize_t sent = ring_write(&pair->out, packet);
+    pair->wants_room = sent == CHANNEL_FULL;
     if (sent != CHANNEL_FULL)
-        wake_for(both, WAKE_FOR_PACKET);
+        wake_for(pair, WAKE_FOR_PACKET);
     return sent;
 }
 
-ring_state connection_peek(connection *both, ring_packet *packet)
+ring_state connection_peek(connection *pair, ring_packet *packet)
 {
-    const ring_state state = ring_peek(&both->in, packet);
-    if (state != RING_HAS_PACKET || !both->secret_to_see)
+    const ring_state state = ring_peek(&pair->in, packet);
+    if (state != RING_HAS_PACKET || !pair->secret_to_see)
         return state;
-    if (!secrets_match(both->memory->listener_secret, both->secret_to_see))
+    if (!secrets_match(pair->memory->listener_secret, pair->secret_to_see))
         return RING_GARBLED;
-    both->secret_to_see = NULL;
+    pair->secret_to_see = NULL;
     return state;
 }
 
-void connection_has_read(connection *both)
+void connection_has_read(connection *pair)
 {
-    wake_for(both, WAKE_FOR_ROOM);
+    wake_for(pair, WAKE_FOR_ROOM);
 }
 
-bool connection_ask_for_wakeup(connection *both)
+bool connection_ask_for_wakeup(connection *pair)
 {
-    atomic_store(&both->memory->wake[both->side].reasons,
-                 WAKE_FOR_PACKET | (both->wants_room ? WAKE_FOR_ROOM : 0));
-    if (both->wants_room && ring_has_room(&both->out)) {
-        both->wants_room = false;
+    atomic_store(&pair->memory->wake[pair->side].reasons,
+                 WAKE_FOR_PACKET | (pair->wants_room ? WAKE_FOR_ROOM : 0));
+    if (pair->wants_room && ring_has_room(&pair->out)) {
+        pair->wants_room = false;
         return false;
     }
-    return ring_is_empty(&both->in);
+    return ring_is_empty(&pair->in);
 }
 
-bool connection_take_wakeups(connection *both)
+int connection_read_socket(connection *pair)
 {
-    char wakeups[64];
-    const ssize_t length = recv(both->socket, wakeups, sizeof wakeups, 0);
-    return length > 0 || (length < 0 && errno == EAGAIN);
+    char bytes[64];
+    const ssize_t length = recv(pair->socket, bytes, sizeof bytes, 0);
+    if (length > 0)
+        return bytes[length - 1] == FAREWELL_BYTE ? ECONNABORTED : 0;
+    return length < 0 && errno == EAGAIN ? 0 : ECONNRESET;
 }

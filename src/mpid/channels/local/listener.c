@@ -1,4 +1,4 @@
-/* Callers wait side by side until they have greeted, so a silent one holds up nobody. */
+/* Accepted sockets are pending until their hello arrives, so a silent client holds up no other. */
 #include "mpid/channels/local/listener.h"
 
 #include <errno.h>
@@ -9,13 +9,13 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { LOBBY_SIZE = 16 };
+enum { MOST_PENDING = 16 };
 
 static struct {
     local_address address;
     int socket, epoll;
-    listener_callback *on_caller;
-    int lobby[LOBBY_SIZE], waiting; /* oldest first */
+    listener_callback *on_client;
+    int pending[MOST_PENDING], pending_count; /* oldest first */
 } listener;
 
 static int watch(int socket)
@@ -24,10 +24,10 @@ static int watch(int socket)
     return epoll_ctl(listener.epoll, EPOLL_CTL_ADD, socket, &event) == 0 ? 0 : errno;
 }
 
-int listener_open(int epoll, listener_callback *on_caller, const local_address **own)
+int listener_open(int epoll, listener_callback *on_client, const local_address **own)
 {
     listener.epoll = epoll;
-    listener.on_caller = on_caller;
+    listener.on_client = on_client;
     if (getentropy(&listener.address, sizeof listener.address) != 0)
         return errno;
     TRY(connection_listen(&listener.address, &listener.socket));
@@ -39,36 +39,38 @@ int listener_open(int epoll, listener_callback *on_caller, const local_address *
     return error;
 }
 
-/* Unless the caller has yet to greet, takes it out of the lobby and returns true. */
-static bool hear(int index)
+/* Returns false if that pending socket's hello has yet to arrive. */
+static bool try_hello(int index)
 {
-    const int socket = listener.lobby[index];
-    MPID_Name caller;
+    const int socket = listener.pending[index];
+    MPID_Name client;
     connection made;
-    const int error = connection_answer(socket, &listener.address, &caller, &made);
+    const int error = connection_accept(socket, &listener.address, &client, &made);
     if (error == EAGAIN)
         return false;
     epoll_ctl(listener.epoll, EPOLL_CTL_DEL, socket, NULL);
-    listener.waiting--;
-    memmove(&listener.lobby[index], &listener.lobby[index + 1],
-            (listener.waiting - index) * sizeof socket);
+    listener.pending_count--;
+    memmove(&listener.pending[index], &listener.pending[index + 1],
+            (listener.pending_count - index) * sizeof socket);
+    if (error && error != EACCES)
+        connection_say_farewell(socket);
     if (error)
         close(socket);
     if (error != EACCES)
-        listener.on_caller(caller, error ? NULL : &made, error);
+        listener.on_client(client, error ? NULL : &made, error);
     return true;
 }
 
-/* After the shutdown the greeting is either here or fails to be sent, and then the caller tries
- * again. So no packet is lost. */
-static void make_room_in_lobby(void)
+/* After the shutdown the hello has either arrived, or cannot be sent and the client connects again.
+ * So no packet is lost. */
+static void drop_oldest_pending(void)
 {
-    shutdown(listener.lobby[0], SHUT_RD);
-    while (!hear(0))
+    shutdown(listener.pending[0], SHUT_RD);
+    while (!try_hello(0))
         continue;
 }
 
-static int admit_caller(void)
+static int accept_client(void)
 {
     const int socket = accept4(listener.socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (socket < 0)
@@ -78,32 +80,32 @@ static int admit_caller(void)
         close(socket);
         return error;
     }
-    if (listener.waiting == LOBBY_SIZE)
-        make_room_in_lobby();
-    listener.lobby[listener.waiting++] = socket;
-    hear(listener.waiting - 1);
+    if (listener.pending_count == MOST_PENDING)
+        drop_oldest_pending();
+    listener.pending[listener.pending_count++] = socket;
+    try_hello(listener.pending_count - 1);
     return 0;
 }
 
-static bool has_caller(void)
+static bool has_client(void)
 {
     return poll(&(struct pollfd){listener.socket, POLLIN, 0}, 1, 0) > 0;
 }
 
-int listener_answer(void)
+int listener_accept(void)
 {
-    for (int i = 0; i < listener.waiting;)
-        i += !hear(i);
-    /* No more can have been waiting when we began, and a flood must not keep us here. */
-    for (int i = 0; i <= SOMAXCONN && has_caller(); i++)
-        TRY(admit_caller());
+    for (int i = 0; i < listener.pending_count;)
+        i += !try_hello(i);
+    /* The kernel's queue holds no more than this, and a flood of new clients must not keep us. */
+    for (int i = 0; i <= SOMAXCONN && has_client(); i++)
+        TRY(accept_client());
     return 0;
 }
 
 void listener_close(void)
 {
-    while (listener.waiting > 0)
-        close(listener.lobby[--listener.waiting]);
+    while (listener.pending_count > 0)
+        close(listener.pending[--listener.pending_count]);
     shutdown(listener.socket, SHUT_RDWR); /* a forked child may have the socket too */
     close(listener.socket);
 }

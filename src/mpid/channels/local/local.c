@@ -1,7 +1,7 @@
 /* The links to peers, and progress on them.
  *
- * Whichever of two peers needs the other first calls it, and both use that connection. If they call
- * at the same time there are two: each writes to its own, and reads both.
+ * Whichever of two peers first needs the other connects to it, and both use that connection. If
+ * they connect at the same time there are two: each writes to its own, and reads both.
  *
  * Only the rings of recent senders are polled. The others have asked for a wake-up on their socket,
  * so an idle peer costs no time. */
@@ -16,26 +16,27 @@
 #include "mpid/channels/local/listener.h"
 #include "util/list.h"
 
-/* A look at the sockets is a system call, which takes under 1% of LOOK_EVERY_NS. */
-enum { LOOK_EVERY_NS = 50000, IDLE_AFTER_NS = 2000000, CALL_AGAIN_NS = 1000000 };
+/* Checking the sockets is a system call, which takes under 1% of CHECK_EVERY_NS. */
+enum { CHECK_EVERY_NS = 50000, IDLE_AFTER_NS = 2000000, RETRY_AFTER_NS = 1000000 };
 
 typedef struct local_link {
     int peer;
     local_address address;
-    struct path *out; /* the one that we write to; NULL until there is any, and once it is lost */
+    struct local_path
+        *out; /* the one that we write to; NULL until there is any, and once it is lost */
     MPID_Link paths;
-    MPID_Link trouble; /* among `unanswered` or `ending`; otherwise linked to itself */
-    int fault;         /* the errno that ends it */
+    MPID_Link queued; /* among `retrying` or `ending`; otherwise linked to itself */
+    int fault;        /* the errno that ends it */
 } local_link;
 
 /* A connection of a link. */
-typedef struct path {
+typedef struct local_path {
     connection connection;
     local_link *link;
     MPID_Link sibling;
     MPID_Link activity; /* among `polled`; otherwise linked to itself */
     bool was_used;      /* since the last search for idle ones */
-} path;
+} local_path;
 
 static struct {
     const channel_host *host;
@@ -43,9 +44,9 @@ static struct {
     local_link **links; /* by peer, or NULL */
     size_t capacity;
     MPID_Link polled;
-    MPID_Link unanswered; /* links whose call has to be repeated */
-    MPID_Link ending;     /* links whose fault the host has yet to hear of */
-    uint64_t next_look, next_idle_search, next_call;
+    MPID_Link retrying; /* links that have to connect again */
+    MPID_Link ending;   /* links whose fault the host has yet to hear of */
+    uint64_t next_check, next_idle_search, next_retry;
     bool has_failed;
 } local;
 
@@ -60,6 +61,8 @@ static const char *describe(int error)
     switch (error) {
     case ECONNRESET:
         return "its process has ended, or has left MPI";
+    case ECONNABORTED:
+        return "it has had a fault of its own";
     case EPROTO:
         return "its shared memory holds something else than packets";
     case EFBIG:
@@ -93,7 +96,7 @@ static local_link *link_of(int peer)
         return link;
     link->peer = peer;
     list_init(&link->paths);
-    list_init(&link->trouble);
+    list_init(&link->queued);
     return local.links[peer] = link;
 }
 
@@ -102,56 +105,60 @@ static void fail_link(local_link *link, int fault)
     if (link->fault)
         return;
     link->fault = fault;
-    list_remove(&link->trouble);
-    list_append(&local.ending, &link->trouble);
+    list_remove(&link->queued);
+    list_append(&local.ending, &link->queued);
 }
 
-static void start_polling(path *way)
+static void start_polling(local_path *path)
 {
-    way->was_used = true;
-    if (list_is_empty(&way->activity))
-        list_append(&local.polled, &way->activity);
+    path->was_used = true;
+    if (list_is_empty(&path->activity))
+        list_append(&local.polled, &path->activity);
 }
 
 /* Takes the connection over. */
 static void add_path(local_link *link, connection *made)
 {
-    path *way = malloc(sizeof *way);
-    struct epoll_event event = {.events = EPOLLIN, .data.ptr = way};
-    if (!way || epoll_ctl(local.epoll, EPOLL_CTL_ADD, made->socket, &event) != 0) {
+    local_path *path = malloc(sizeof *path);
+    struct epoll_event event = {.events = EPOLLIN, .data.ptr = path};
+    if (!path || epoll_ctl(local.epoll, EPOLL_CTL_ADD, made->socket, &event) != 0) {
         fail_link(link, errno);
+        connection_say_farewell(made->socket);
         connection_close(made);
-        free(way);
+        free(path);
         return;
     }
-    *way = (path){.connection = *made, .link = link};
-    list_append(&link->paths, &way->sibling);
-    list_init(&way->activity);
-    start_polling(way);
+    *path = (local_path){.connection = *made, .link = link};
+    list_append(&link->paths, &path->sibling);
+    list_init(&path->activity);
+    start_polling(path);
     if (!link->out)
-        link->out = way;
+        link->out = path;
     if (!link->fault)
-        leave_list(&link->trouble);
+        leave_list(&link->queued);
 }
 
+/* With a fault, the peer is told that this process lives. */
 static void close_paths(local_link *link)
 {
     LIST_FOR_EACH (node, &link->paths) {
-        path *way = CONTAINER_OF(node, path, sibling);
+        local_path *path = CONTAINER_OF(node, local_path, sibling);
         /* Closing would not end the watch if a forked child has the socket too. */
-        epoll_ctl(local.epoll, EPOLL_CTL_DEL, way->connection.socket, NULL);
-        connection_close(&way->connection);
-        list_remove(&way->activity);
-        free(way);
+        epoll_ctl(local.epoll, EPOLL_CTL_DEL, path->connection.socket, NULL);
+        if (link->fault)
+            connection_say_farewell(path->connection.socket);
+        connection_close(&path->connection);
+        list_remove(&path->activity);
+        free(path);
     }
     list_init(&link->paths);
     link->out = NULL;
 }
 
 /* Whether it has a fault, and the host knows. */
-static bool is_lost(const local_link *link)
+static bool is_given_up(const local_link *link)
 {
-    return link->fault && list_is_empty(&link->trouble);
+    return link->fault && list_is_empty(&link->queued);
 }
 
 static void local_sever(void *opaque_link)
@@ -159,12 +166,12 @@ static void local_sever(void *opaque_link)
     local_link *link = opaque_link;
     fail_link(link, ECANCELED);
     close_paths(link);
-    leave_list(&link->trouble);
+    leave_list(&link->queued);
 }
 
-/* ---- Calls ---- */
+/* ---- Connecting ---- */
 
-/* We cannot tell whose packets we miss, so all would be in doubt. */
+/* We do not know which peer we have missed, so no link can be trusted. */
 static void fail_channel(int error)
 {
     if (local.has_failed)
@@ -174,37 +181,39 @@ static void fail_channel(int error)
                                        strerror(error)));
 }
 
-static void on_caller(MPID_Name caller, connection *made, int error)
+static void on_client(MPID_Name client, connection *made, int error)
 {
-    const int peer = local.host->find_peer(caller);
+    const int peer = local.host->find_peer(client);
     local_link *link = peer < 0 ? NULL : link_of(peer);
     if (peer >= 0 && !link)
         fail_channel(ENOMEM);
-    if (link && error)
+    if (link && error) {
         fail_link(link, error);
-    else if (link && !is_lost(link))
+    } else if (link && !is_given_up(link)) {
         add_path(link, made);
-    else if (made)
+    } else if (made) {
+        connection_say_farewell(made->socket);
         connection_close(made);
+    }
 }
 
-static void answer_callers(void)
+static void accept_clients(void)
 {
-    const int error = listener_answer();
+    const int error = listener_accept();
     if (error)
         fail_channel(error);
 }
 
-static void call(local_link *link)
+static void try_connect(local_link *link)
 {
     connection made;
-    const int error = connection_call(&link->address, local.host->self, &made);
+    const int error = connection_connect(&link->address, local.host->self, &made);
     if (!error)
         add_path(link, &made);
     else if (error != EAGAIN)
         fail_link(link, error == ECONNREFUSED ? ECONNRESET : error);
-    else if (list_is_empty(&link->trouble))
-        list_append(&local.unanswered, &link->trouble);
+    else if (list_is_empty(&link->queued))
+        list_append(&local.retrying, &link->queued);
 }
 
 static int local_connect(int peer, const void *address, size_t length, void **result)
@@ -218,9 +227,9 @@ static int local_connect(int peer, const void *address, size_t length, void **re
         return local.host->error(MPID_ERR_NO_MEM, "out of memory for another peer");
     memcpy(&link->address, address, length);
     if (!link->out)
-        answer_callers(); /* it may have called first */
+        accept_clients(); /* it may have connected first */
     if (!link->out && !link->fault)
-        call(link);
+        try_connect(link);
     local.host->set_traits(peer, &traits);
     *result = link;
     return 0;
@@ -238,87 +247,91 @@ static ssize_t local_send(void *opaque_link, const channel_packet *packet)
 }
 
 /* Delivers at most a ring's worth, and less if `may_stop` and the host has what it waits for. */
-static bool deliver_from(path *way, bool may_stop)
+static bool deliver_from(local_path *path, bool may_stop)
 {
-    connection *both = &way->connection;
+    connection *pair = &path->connection;
     ring_packet packet;
     ring_state state;
     size_t bytes = 0;
-    while (bytes < RING_SIZE && (state = connection_peek(both, &packet)) != RING_EMPTY) {
+    while (bytes < RING_SIZE && (state = connection_peek(pair, &packet)) != RING_EMPTY) {
         if (state == RING_GARBLED) {
-            fail_link(way->link, EPROTO);
+            fail_link(path->link, EPROTO);
             break;
         }
-        const bool has_enough = local.host->deliver(way->link->peer, (uint8_t)packet.record.kind,
+        const bool has_enough = local.host->deliver(path->link->peer, (uint8_t)packet.record.kind,
                                                     packet.head, packet.data, packet.record.length);
-        ring_consume(&both->in, &packet);
+        ring_consume(&pair->in, &packet);
         bytes += sizeof packet.record + packet.record.length;
         if (has_enough && may_stop)
             break;
     }
     if (bytes == 0)
         return false;
-    connection_has_read(both);
-    way->was_used = true;
+    connection_has_read(pair);
+    path->was_used = true;
     return true;
 }
 
-/* What the peer sent before it went still arrives, even if we had yet to answer its call. */
+/* What the peer sent before it went still arrives, even if we had yet to accept it. */
 static void end_link(local_link *link)
 {
-    answer_callers();
+    accept_clients();
     LIST_FOR_EACH (node, &link->paths)
-        deliver_from(CONTAINER_OF(node, path, sibling), false);
+        deliver_from(CONTAINER_OF(node, local_path, sibling), false);
     close_paths(link);
-    leave_list(&link->trouble);
-    const bool is_peers_fault = link->fault == ECONNRESET || link->fault == EPROTO;
-    (is_peers_fault ? local.host->lost : local.host->broken)(link->peer, describe(link->fault));
+    leave_list(&link->queued);
+    const char *why = describe(link->fault);
+    if (link->fault == ECONNRESET || link->fault == EPROTO)
+        local.host->lost(link->peer, why);
+    else
+        (link->fault == ECONNABORTED ? local.host->closed : local.host->broken)(link->peer, why);
 }
 
 /* ---- Progress ---- */
 
-static bool stop_polling(path *way)
+static bool stop_polling(local_path *path)
 {
-    if (!connection_ask_for_wakeup(&way->connection))
+    if (!connection_ask_for_wakeup(&path->connection))
         return false;
-    leave_list(&way->activity);
+    leave_list(&path->activity);
     return true;
 }
 
 static void stop_polling_idle_paths(void)
 {
     LIST_FOR_EACH (node, &local.polled) {
-        path *way = CONTAINER_OF(node, path, activity);
-        if (!way->was_used)
-            stop_polling(way);
-        way->was_used = false;
+        local_path *path = CONTAINER_OF(node, local_path, activity);
+        if (!path->was_used)
+            stop_polling(path);
+        path->was_used = false;
     }
 }
 
 /* Returns whether there may be more. */
-static bool take_events(void)
+static bool handle_events(void)
 {
     struct epoll_event events[64];
     const int count = epoll_wait(local.epoll, events, COUNT_OF(events), 0);
     for (int i = 0; i < count; i++) {
-        path *way = events[i].data.ptr;
-        if (!way)
-            answer_callers();
-        else if (connection_take_wakeups(&way->connection))
-            start_polling(way);
+        local_path *path = events[i].data.ptr;
+        const int fault = path ? connection_read_socket(&path->connection) : 0;
+        if (!path)
+            accept_clients();
+        else if (fault)
+            fail_link(path->link, fault);
         else
-            fail_link(way->link, ECONNRESET);
+            start_polling(path);
     }
     return count == COUNT_OF(events);
 }
 
-static void look_at_sockets(uint64_t now)
+static void check_sockets(uint64_t now)
 {
-    local.next_look = take_events() ? now : now + LOOK_EVERY_NS;
-    if (now >= local.next_call) {
-        local.next_call = now + CALL_AGAIN_NS;
-        LIST_FOR_EACH (node, &local.unanswered)
-            call(CONTAINER_OF(node, local_link, trouble));
+    local.next_check = handle_events() ? now : now + CHECK_EVERY_NS;
+    if (now >= local.next_retry) {
+        local.next_retry = now + RETRY_AFTER_NS;
+        LIST_FOR_EACH (node, &local.retrying)
+            try_connect(CONTAINER_OF(node, local_link, queued));
     }
     if (now >= local.next_idle_search) {
         local.next_idle_search = now + IDLE_AFTER_NS;
@@ -329,23 +342,23 @@ static void look_at_sockets(uint64_t now)
 static bool local_poll(void)
 {
     const uint64_t now = clock_now_ns();
-    if (now >= local.next_look)
-        look_at_sockets(now);
+    if (now >= local.next_check)
+        check_sockets(now);
     bool has_moved = !list_is_empty(&local.ending);
     LIST_FOR_EACH (node, &local.polled)
-        has_moved |= deliver_from(CONTAINER_OF(node, path, activity), true);
+        has_moved |= deliver_from(CONTAINER_OF(node, local_path, activity), true);
     while (!list_is_empty(&local.ending))
-        end_link(CONTAINER_OF(local.ending.next, local_link, trouble));
+        end_link(CONTAINER_OF(local.ending.next, local_link, queued));
     return has_moved;
 }
 
-/* A call that has to be repeated waits for the sleeper's timeout. */
+/* A link that has to connect again waits until the rank's sleep times out. */
 static bool local_arm(int *descriptor)
 {
     *descriptor = local.epoll;
-    local.next_look = 0;
+    local.next_check = 0;
     LIST_FOR_EACH (node, &local.polled)
-        if (!stop_polling(CONTAINER_OF(node, path, activity)))
+        if (!stop_polling(CONTAINER_OF(node, local_path, activity)))
             return false;
     return list_is_empty(&local.ending);
 }
@@ -357,10 +370,10 @@ static int local_open(const channel_host *host, const void **address, size_t *le
     const local_address *own = NULL;
     local.host = host;
     list_init(&local.polled);
-    list_init(&local.unanswered);
+    list_init(&local.retrying);
     list_init(&local.ending);
     local.epoll = epoll_create1(EPOLL_CLOEXEC);
-    const int error = local.epoll < 0 ? errno : listener_open(local.epoll, on_caller, &own);
+    const int error = local.epoll < 0 ? errno : listener_open(local.epoll, on_client, &own);
     if (error && local.epoll >= 0)
         close(local.epoll);
     if (error)
@@ -391,7 +404,7 @@ bool local_forget_if_ended(int peer, const void *address, size_t length)
     local_link *link = (size_t)peer < local.capacity ? local.links[peer] : NULL;
     if (!link)
         return length == sizeof(local_address) && connection_is_refused(address);
-    if (!is_lost(link))
+    if (!is_given_up(link))
         return false;
     free(link);
     local.links[peer] = NULL;

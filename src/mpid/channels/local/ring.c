@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* A writer does not skip to the next lap before this place. */
+/* A writer uses at least this much of a lap before it skips to the next. */
 enum { FIRST_PAGES = 16 * KIB };
 /* Credit does not limit the rest of a message that has been matched. That gets only a part of the
  * ring, so it touches few pages and leaves room for later messages. */
@@ -34,7 +34,7 @@ static void skip_to_next_lap(ring_writer *writer)
     atomic_store_explicit(&writer->ring->skipped_to, writer->position, memory_order_relaxed);
 }
 
-/* MOST_UNREAD sees to it that a chunk is free. */
+/* MOST_UNREAD leaves at least one chunk free. */
 static void begin_lap(ring_writer *writer, uint64_t oldest_lap)
 {
     writer->lap = writer->position / RING_LAP;
@@ -64,12 +64,12 @@ ssize_t ring_write(ring_writer *writer, const channel_packet *packet)
     const ring_record record = {size_min(packet->length, RING_PIECE), packet->kind,
                                 packet->head_size};
     const uint8_t chunk = writer->chunk_of_lap[writer->lap % RING_CHUNKS];
-    char *place = writer->ring->chunks[chunk] + writer->position % RING_LAP;
-    memcpy(place, &record, sizeof record);
+    char *start = writer->ring->chunks[chunk] + writer->position % RING_LAP;
+    memcpy(start, &record, sizeof record);
     if (record.head_size > 0)
-        memcpy(place + sizeof record, packet->head, record.head_size);
+        memcpy(start + sizeof record, packet->head, record.head_size);
     if (record.length > 0)
-        memcpy(place + sizeof record + record.head_size, packet->data, record.length);
+        memcpy(start + sizeof record + record.head_size, packet->data, record.length);
     writer->position += size_of(record);
     atomic_store(&writer->ring->written, writer->position);
     return record.length;
@@ -97,14 +97,15 @@ ring_state ring_peek(ring_reader *reader, ring_packet *packet)
     if (reader->position % 8 != 0 || chunk >= RING_CHUNKS)
         return RING_GARBLED;
 
-    const char *place = reader->ring->chunks[chunk] + reader->position % RING_LAP;
-    const ring_record record = *(const volatile ring_record *)place; /* read only once */
+    const char *start = reader->ring->chunks[chunk] + reader->position % RING_LAP;
+    const ring_record record = *(const volatile ring_record *)start; /* read only once */
     const uint64_t unread = written - reader->position;
     if (record.length > RING_PIECE || record.head_size > CHANNEL_HEAD_MAX ||
-        record.head_size % 8 != 0 || unread > RING_SIZE || size_of(record) > unread)
+        record.kind > UINT8_MAX || record.head_size % 8 != 0 || unread > RING_SIZE ||
+        size_of(record) > unread)
         return RING_GARBLED;
-    *packet = (ring_packet){.record = record, .data = place + sizeof record + record.head_size};
-    memcpy(packet->head, place + sizeof record, record.head_size);
+    *packet = (ring_packet){.record = record, .data = start + sizeof record + record.head_size};
+    memcpy(packet->head, start + sizeof record, record.head_size);
     return RING_HAS_PACKET;
 }
 

@@ -1,13 +1,14 @@
 /* A queue of packets from one process to another, in memory that both map.
  *
- * A position counts bytes from the ring's birth, and every RING_LAP of them are a lap. The writer
- * puts each lap in the lowest chunk of memory that holds nothing unread, and skips to the next lap
- * when it finds the ring empty. So the pages that are touched are about as many as the longest
- * backlog needs. A packet that starts near a chunk's end runs on into spare bytes, so none is ever
- * in two parts.
+ * A position counts bytes from the first that was written, and every RING_LAP of them are a lap.
+ * The writer puts each lap in the lowest chunk of memory that holds nothing unread, and skips to
+ * the next lap when it finds the ring empty. So the pages that are touched are about as many as the
+ * longest backlog needs. A packet that starts near a chunk's end runs on into spare bytes, so none
+ * is ever in two parts.
  *
  * The other process can write anything anywhere in the ring. So each side keeps its own position
- * in private memory, and the reader checks a copy of all that it goes by. */
+ * in private memory, and the reader copies each field before it checks it. A false `read` can only
+ * make the ring look full, or overwrite packets that the other process has yet to read. */
 #ifndef SLUICE_LOCAL_RING_H
 #define SLUICE_LOCAL_RING_H
 
@@ -41,7 +42,7 @@ typedef struct ring_writer {
     uint64_t position, skipped_to;
     uint64_t lap;                      /* the last that has a chunk */
     uint8_t chunk_of_lap[RING_CHUNKS]; /* a copy that we can trust */
-    uint64_t most_unread;              /* for the packet that it was last given to go in */
+    uint64_t most_unread;              /* the limit that applied to the last packet */
 } ring_writer;
 
 typedef struct ring_reader {
