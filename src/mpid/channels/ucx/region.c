@@ -43,24 +43,31 @@ static void destroy(ucx_region *region)
 
 /* ---- The cache ---- */
 
+static void evict_idle(ucx_region *region)
+{
+    cached_count--;
+    idle_bytes -= ucx_pin_size(&region->pin);
+    destroy(region);
+}
+
 /* A region that is in use lives on until its release. */
 static void evict(ucx_region *region)
 {
+    if (region->users == 0) {
+        evict_idle(region);
+        return;
+    }
     region->is_cached = false;
     cached_count--;
     list_remove(&region->link);
     list_append(&others, &region->link);
-    if (region->users > 0)
-        return;
-    idle_bytes -= ucx_pin_size(&region->pin);
-    destroy(region);
 }
 
 static bool evict_oldest_idle(void)
 {
     LIST_FOR_EACH (link, &cache) {
         if (region_at(link)->users == 0) {
-            evict(region_at(link));
+            evict_idle(region_at(link));
             return true;
         }
     }

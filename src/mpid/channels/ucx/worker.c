@@ -82,7 +82,8 @@ static int ucx_open(const channel_host *host, const void **address, size_t *leng
     ucx_pins_set_bound();
     *address = worker->address;
     *length = worker->address->length;
-    *opened = ucx.workers = worker;
+    *opened = worker;
+    ucx.workers = worker;
     return 0;
 }
 
