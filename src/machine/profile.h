@@ -33,9 +33,6 @@ typedef struct processor_profile {
      * buffers that the program writes before it sends and reads after it receives. */
     size_t one_copy_from;
     unsigned one_copy_percent;
-
-    /* The kernel is slow to copy a page-aligned buffer into a socket behind a short header. */
-    bool aligned_socket_send_is_slow;
 } processor_profile;
 
 /* The row in use. It is this machine's from when the library is loaded, until profile_choose. */

@@ -83,7 +83,6 @@ typedef struct channel_host {
     /* As `deliver`, for a packet from `offer`. `take` will write `length` bytes, whatever the head
      * says. The offer lives until it is taken or declined, its link fails, or `close`. */
     void (*offered)(int peer, uint8_t kind, const void *head, void *offer, size_t length);
-    bool aligned_socket_send_is_slow; /* as in machine/profile.h */
 } channel_host;
 
 /* For a channel that gains by knowing buffers in advance. */

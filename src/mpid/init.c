@@ -91,7 +91,6 @@ static int join(const pmi_job *job)
     describe_process(job);
     TRY(settings_read(job->rank == 0 && !peer_table));
     handoff_bypass_percent = (unsigned)settings.bypass_percent;
-    device_host.aligned_socket_send_is_slow = profile->aligned_socket_send_is_slow;
     device_host.job_size = job->size;
     device_host.node_size = job->local_size;
     device_host.register_limit = settings.register_limit;
