@@ -17,7 +17,7 @@ AC_DEFINE_UNQUOTED([$1], [$sluice_flag], [$3])
 ])
 
 dnl SLUICE_DEFAULT(OPTION, SETTING, SIZE or TIME, DEFAULT, MOST): declares --with-OPTION, which sets
-dnl the default of SLUICE_SETTING. MOST follows src/mpid/settings.def.
+dnl the default of SLUICE_SETTING. MOST follows src/mpid/core/settings.def.
 AC_DEFUN([SLUICE_DEFAULT], [
 m4_pushdef([choice], [with_]m4_translit([$1], [-], [_]))
 AC_ARG_WITH([$1], [AS_HELP_STRING([--with-$1=$3], [the default of SLUICE_$2 ($4)])],

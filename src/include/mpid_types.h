@@ -88,35 +88,15 @@ typedef struct MPID_Envelope {
     int source, tag;
 } MPID_Envelope;
 
-typedef struct MPID_Request MPID_Request;
-struct MPID_Request {
+typedef struct MPID_Request {
     MPID_Status status; /* valid once done */
     bool done;
-    uint8_t endpoint; /* set when it is started or prepared */
+    /* These two are set when it is started or prepared. */
+    uint8_t endpoint;
+    MPID_Comm *comm; /* of a send or a receive, unless its message was matched before; or NULL */
 
-    /* The rest is the device's own, and is here only so that callers can hold a request. */
-    bool is_persistent;
-    uint8_t kind, flags, stage;
-    void (*on_done)(MPID_Request *);
-    MPID_Link queue;
-    MPID_Envelope envelope;
-    MPID_Data data;
-    MPID_Comm *comm;
-    int rank, peer;
-    uint64_t shared_key, shared_epoch;
-    union {
-        struct {
-            MPID_Link same_envelope;
-            uint64_t order;
-        } posted;
-        struct {
-            size_t begin, end, missing;
-            uint32_t step, half_ns;
-            uint64_t partner, address, key, matched_at;
-            int claim, loans;
-        } transfer;
-    };
-};
+    _Alignas(8) unsigned char transfer[160]; /* the device's own */
+} MPID_Request;
 
 typedef struct MPID_Hook MPID_Hook;
 struct MPID_Hook {

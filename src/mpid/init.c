@@ -6,19 +6,18 @@
 #include <unistd.h>
 
 #include "machine/handoff.h"
-#include "machine/profile.h"
-#include "mpid/alloc_mem.h"
-#include "mpid/hang/ending.h"
-#include "mpid/hang/stall.h"
-#include "mpid/launch/launch.h"
-#include "mpid/network.h"
-#include "mpid/outbox.h"
-#include "mpid/progress.h"
-#include "mpid/pull.h"
-#include "mpid/receive.h"
-#include "mpid/request.h"
-#include "mpid/send.h"
-#include "mpid/settings.h"
+#include "mpid/channels/network.h"
+#include "mpid/channels/shm/shm.h"
+#include "mpid/core/settings.h"
+#include "mpid/match/match.h"
+#include "mpid/node/alloc_mem.h"
+#include "mpid/node/kernel_copy.h"
+#include "mpid/node/life.h"
+#include "mpid/protocol/outbox.h"
+#include "mpid/services/launch.h"
+#include "mpid/wait/ending.h"
+#include "mpid/wait/progress.h"
+#include "mpid/wait/stall.h"
 #include "pmi/pmi.h"
 #include "util/cgroup.h"
 
@@ -35,8 +34,8 @@ static int launcher_error(int status)
 
 static void describe_process(const pmi_job *job)
 {
-    progress_cpus = job->cpus > 0 ? job->cpus : cgroup_cpu_limit();
-    const long cpus = progress_cpus > 0 ? progress_cpus : sysconf(_SC_NPROCESSORS_ONLN);
+    device.cpus = job->cpus > 0 ? job->cpus : cgroup_cpu_limit();
+    const long cpus = device.cpus > 0 ? device.cpus : sysconf(_SC_NPROCESSORS_ONLN);
     const int universe = job->universe_size > job->size ? job->universe_size : job->size;
     MPIR_Process.rank = job->rank;
     MPIR_Process.size = job->size;
@@ -58,56 +57,69 @@ static void describe_process(const pmi_job *job)
 static void announce_presence(bool is_present)
 {
     const uint64_t word = is_present;
-    for (int id = 0; network_channel && id < MPIR_Process.size; id++) {
-        peer *other = peer_table[id];
-        if (other && other->route == ROUTE_NETWORK && !other->error && !other->is_late &&
-            (other->link || !(is_present || other->has_left)))
-            outbox_control(other, PACKET_PRESENCE, &word, sizeof word);
+    FOR_EACH_ENDPOINT (each) {
+        for (int id = 0; each->workers[ROUTE_NETWORK].channel && id < MPIR_Process.size; id++) {
+            peer *other = each->peers[id];
+            if (other && other->route == ROUTE_NETWORK && !other->error && !other->is_late &&
+                (other->link || !(is_present || other->has_left)))
+                outbox_control(other, PACKET_PRESENCE, &word, sizeof word);
+        }
     }
 }
 
 /* A PMIx server takes a rank that leaves out of any fence that is under way on its node. So the
  * fence of a new start must not begin while a neighbour has yet to leave after the last. */
-static int wait_for_neighbours_to_leave(const pmi_job *job)
+static int wait_for_neighbours_to_leave(void)
 {
     enum { PAUSE_US = 1000 };
-    for (int i = 0; i < job->local_size; i++) {
-        peer *other = peer_get(job->local_ranks[i]);
-        if (!other)
-            return MPID_Error(MPID_ERR_NO_MEM, "out of memory for another peer");
-        if (other->route != ROUTE_SHM)
-            continue;
-        TRY(peer_connect(other));
-        for (; shm_phase_of(other->link) == SHM_ENDING; usleep(PAUSE_US))
+    for (int i = 0; i < node.count; i++)
+        for (; life_phase_of(i) == PHASE_ENDING; usleep(PAUSE_US))
             TRY(launcher_error(pmi_check_launcher()));
-    }
     return MPID_SUCCESS;
+}
+
+static int join_node(void)
+{
+    int fd;
+    if (device.endpoint_count == 0)
+        endpoint_add();
+    TRY(peers_open(&endpoints[0]));
+    TRY(launcher_error(pmi_node_memory(&fd)));
+    TRY(node_open(fd));
+    TRY(shm_open_endpoint(&endpoints[0]));
+    kernel_copy_allow();
+    life_set_phase(PHASE_RUNNING);
+    return MPID_SUCCESS;
+}
+
+static int join_network(const pmi_job *job)
+{
+    if (has_ended_with_job && !job->shows_values_at_once)
+        TRY(wait_for_neighbours_to_leave());
+    return network_start(job->node_count > 1 || launch_parent_reaches_far(),
+                         !job->shows_values_at_once);
 }
 
 static int join(const pmi_job *job)
 {
     bool needs_network;
-    int fd;
     describe_process(job);
-    TRY(settings_read(job->rank == 0 && !peer_table));
+    TRY(settings_read(job->rank == 0 && !device.node_ranks));
     handoff_bypass_percent = (unsigned)settings.bypass_percent;
+    TRY(launch_define_blocks());
+    TRY(peers_describe_job(job, &needs_network));
+    device_host.self = device.name;
     device_host.job_size = job->size;
     device_host.node_size = job->local_size;
     device_host.register_limit = settings.register_limit;
-    TRY(launch_define_blocks());
-    TRY(peers_open(job->name, job->node_count, &needs_network));
-    MPIR_Process.world_context = device_host.self.job / MPID_CONTEXT_RUN * MPID_CONTEXT_RUN;
-    TRY(launcher_error(pmi_node_memory(&fd)));
-    TRY(shm_open_node(fd, job->local_ranks, job->local_size, job->rank));
-    shm_set_phase(SHM_RUNNING);
+    MPIR_Process.world_context = device.name.job / MPID_CONTEXT_RUN * MPID_CONTEXT_RUN;
+    TRY(join_node());
     stall_start();
     ending_watch();
     fences_at_exit = job->excuses_ended_ranks;
     announce_presence(true);
-    if (needs_network && has_ended_with_job && !job->shows_values_at_once)
-        TRY(wait_for_neighbours_to_leave(job));
     if (needs_network)
-        TRY(network_start(!job->shows_values_at_once));
+        TRY(join_network(job));
     return settings.progress_thread ? progress_thread_start() : MPID_SUCCESS;
 }
 
@@ -125,30 +137,38 @@ int MPID_Init(void)
 static bool job_is_ending;
 
 /* Whether the peer may still post receives. */
-static shm_phase phase_of(int id)
+static life_phase phase_of(const peer *other)
 {
-    const peer *other = peer_table[id];
     if (other->route == ROUTE_SHM)
-        return shm_phase_of(other->link);
-    const bool is_ending = other->route == ROUTE_SELF || (job_is_ending && id < MPIR_Process.size);
-    return is_ending ? SHM_ENDING : SHM_RUNNING;
+        return life_phase_of(other->neighbour);
+    const bool is_ending =
+        other->route == ROUTE_SELF || (job_is_ending && other->id < MPIR_Process.size);
+    return is_ending ? PHASE_ENDING : PHASE_RUNNING;
 }
 
 /* Sends whose requests were freed are still delivered, unless nobody is left to receive them. */
+static void see_off(transfer *part, void *is_quiet)
+{
+    if (part->stage == STAGE_POSTED)
+        return;
+    const life_phase phase = phase_of(part->peer);
+    if (part->stage == STAGE_AWAITING && phase == PHASE_ENDING)
+        MPID_Cancel(request_of(part));
+    const bool needs_peer = part->stage != STAGE_PULLING && part->stage != STAGE_LENT;
+    *(bool *)is_quiet &= request_of(part)->done || (needs_peer && phase == PHASE_ENDED);
+}
+
 static bool is_quiet(void *unused)
 {
     (void)unused;
-    bool quiet = list_is_empty(&pullable) && list_is_empty(&lent_requests) &&
-                 list_is_empty(&requests_to_notify);
-    LIST_FOR_EACH (link, &awaiting_sends)
-        if (phase_of(request_of(link)->peer) == SHM_ENDING)
-            MPID_Cancel(request_of(link));
-    LIST_FOR_EACH (link, &awaiting_sends)
-        quiet &= phase_of(request_of(link)->peer) == SHM_ENDED;
-    LIST_FOR_EACH (link, &receiving)
-        quiet &= phase_of(request_of(link)->peer) == SHM_ENDED;
-    LIST_FOR_EACH (link, &backlogged_peers)
-        quiet &= phase_of(CONTAINER_OF(link, peer, backlog)->id) == SHM_ENDED;
+    bool quiet = true;
+    FOR_EACH_ENDPOINT (each) {
+        transfers_visit(each, see_off, &quiet);
+        quiet &=
+            list_is_empty(&each->parallel.requests) && list_is_empty(&each->exclusive.requests);
+        LIST_FOR_EACH (link, &each->backlog)
+            quiet &= phase_of(CONTAINER_OF(link, peer, backlog)) == PHASE_ENDED;
+    }
     return quiet;
 }
 
@@ -175,10 +195,10 @@ static void close_channel_at_exit(int status, void *unused)
     fflush(NULL);
     MPID_Lock();
     if (fences_at_exit && pmi_init(&job) == PMI_OK) {
-        network_end();
+        network_end(MPID_Progress);
         pmi_finalize();
     } else {
-        network_end_alone();
+        network_end(NULL);
     }
     MPID_Unlock();
 }
@@ -200,25 +220,25 @@ int MPID_Finalize(void)
     if (--users > 0)
         return MPID_SUCCESS;
     progress_thread_stop();
-    shm_set_phase(SHM_ENDING);
+    life_set_phase(PHASE_ENDING);
     while (progress_poll())
         ;
     const int error = MPID_Wait_until(is_quiet, NULL, NULL);
     while (progress_poll())
         ;
     if (job_is_ending)
-        network_end();
+        network_end(MPID_Progress);
     announce_presence(false);
     while (progress_poll())
         ;
     keep_channel_until_exit();
     has_ended_with_job = job_is_ending;
     stats_report();
-    match_trim();
-    message_trim();
+    FOR_EACH_ENDPOINT (each)
+        match_trim(each);
     alloc_mem_trim();
     const int launcher = launcher_error(pmi_finalize());
-    shm_set_phase(SHM_ENDED);
+    life_set_phase(PHASE_ENDED);
     return error != MPID_SUCCESS ? error : launcher;
 }
 

@@ -11,6 +11,8 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 /* Marks where the short way of a small message ends: all before it becomes one function. */
 #define OUT_OF_LINE __attribute__((noinline))
+/* Reached without a call, as a variable of the program would be. */
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 /* Returns from the calling function if `call` gives an error. */

@@ -1,5 +1,5 @@
 /* The device's packing engine, alone: any piece of a random layout, against a list of its bytes. */
-// test: abis=mpich sources=mpid/buffer/compile.c,mpid/buffer/pack.c,mpid/buffer/seek.c,mpid/error.c,machine/copy.c,machine/profile.c,util/limit.c
+// test: abis=mpich sources=mpid/buffer/compile.c,mpid/buffer/pack.c,mpid/buffer/seek.c,mpid/core/error.c,machine/copy.c,machine/profile.c,util/limit.c
 #include <sys/uio.h>
 
 #include "../support/check.h"

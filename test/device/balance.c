@@ -1,30 +1,21 @@
 /* The first rank of a crowded node, on a made-up machine: the homes that it gives out, and when it
  * goes to its own. */
-// test: abis=mpich sources=mpid/channels/shm/balance.c
+// test: abis=mpich sources=mpid/wait/balance.c
 #include <sched.h>
 
-#include "mpid/channels/shm/segment.h"
+#include "mpid/node/node.h"
+#include "mpid/wait/balance.h"
 #undef COUNT_OF
 #include "../support/check.h"
 
 enum { RANKS = 8, FIRST_CPU = 3, SECOND_CPU = 70, PERIOD_NS = 4000000, WHOLE_CPU = 1 << 16 };
 
-shm_segment segment;
-static shm_node node;
-static shm_mailbox mailboxes[RANKS];
+node_state node;
+static node_header header;
+static mailbox mailboxes[RANKS];
 static cpu_set_t affinity;
-static int present_cpu, moves, resting;
+static int present_cpu, moves;
 static uint64_t now;
-
-shm_mailbox *segment_mailbox(int index)
-{
-    return &mailboxes[index];
-}
-
-int segment_resting(void)
-{
-    return resting;
-}
 
 int sched_getcpu(void)
 {
@@ -53,7 +44,7 @@ int sched_setaffinity(pid_t pid, size_t cpusetsize, const cpu_set_t *cpuset)
 static void pass_periods(int count, int percent_worked)
 {
     for (int period = 0; period < count; period++)
-        shm_balance((uint64_t)PERIOD_NS / 100 * percent_worked, now += PERIOD_NS);
+        balance_note_turn((uint64_t)PERIOD_NS / 100 * percent_worked, now += PERIOD_NS);
 }
 
 /* Each digit of `work` is a rank's tenths of a CPU; `homes` has "-" where none is given. */
@@ -78,9 +69,9 @@ static int moves_against_linux(int periods)
 
 static void check_moves(void)
 {
-    resting = 1;
+    header.sleepers = 1;
     CHECK_EQ(moves_against_linux(10), 0);
-    resting = 0;
+    header.sleepers = 0;
     CPU_CLR(FIRST_CPU, &affinity);
     CHECK_EQ(moves_against_linux(10), 0);
     CPU_SET(FIRST_CPU, &affinity);
@@ -98,8 +89,9 @@ static void check_moves(void)
 
 int main(void)
 {
-    node.cpu_count = 2;
-    segment = (shm_segment){.node = &node, .mailbox = &mailboxes[0], .count = RANKS};
+    header.cpu_count = 2;
+    node = (node_state){
+        .header = &header, .mailboxes = mailboxes, .own_mailbox = mailboxes, .count = RANKS};
     CPU_SET(FIRST_CPU, &affinity);
     CPU_SET(SECOND_CPU, &affinity);
     present_cpu = FIRST_CPU;

@@ -1,7 +1,7 @@
 /* The device's codes stay in their ranges, and do not come round again when a class has used them
  * up. The module is included, so that the test can skip the eight million in between. */
 // test: abis=mpich sources=util/limit.c
-#include "mpid/error.c" // NOLINT(bugprone-suspicious-include)
+#include "mpid/core/error.c" // NOLINT(bugprone-suspicious-include)
 
 #undef COUNT_OF
 #include "support/check.h"

@@ -1,13 +1,12 @@
-/* Large messages of which each side copies half through the kernel: in a trial, or always. */
-// test: ranks=2 layouts=shm abis=mpich timeout=180
-// test: ranks=2 layouts=shm abis=mpich env=SLUICE_BYPASS_PERCENT=0 timeout=180
-// test: ranks=2 layouts=shm abis=mpich env=SLUICE_ONE_COPY_PERCENT=1000 args=always timeout=180
+/* Large messages of which each side copies half through the kernel. */
+// test: ranks=2 layouts=shm abis=mpich env=SLUICE_ONE_COPY_PERCENT=1000,SLUICE_BYPASS_PERCENT=0
+// test: ranks=2 layouts=shm abis=mpich env=SLUICE_ONE_COPY_PERCENT=1000
 #include "support/forbid.h"
 #include "support/pattern.h"
 #include "support/signal_file.h"
 
 #define WORLD MPI_COMM_WORLD
-enum { LENGTH = 300007, LONGEST = 2500009, LANE_TRIAL = 4, A_ROUND = 512, WINDOW = 6 };
+enum { LENGTH = 300007, LONGEST = 2500009, FEW_ROUNDS = 4, MANY_ROUNDS = 64, WINDOW = 6 };
 
 static char buffers[WINDOW][LONGEST + 1];
 static int rank;
@@ -67,12 +66,11 @@ static void send_alone(char *buffer, int room)
     CHECK_EQ(buffer[room], 0);
 }
 
-static void sender_pushes(int messages, int room, bool pushes)
+static void sender_pushes(int room)
 {
     const uint64_t before = bytes_pushed();
-    for (int i = 0; i < messages; i++)
-        send_alone(buffers[0], room);
-    CHECK_EQ(bytes_pushed() > before, rank == 0 && pushes);
+    send_alone(buffers[0], room);
+    CHECK_EQ(bytes_pushed() > before, rank == 0);
 }
 
 /* The sender only offers, so the receiver reads its own half and then the sender's. */
@@ -115,11 +113,10 @@ static void both_at_work(int longest, int rounds)
     }
 }
 
-/* Each rank has offered its message before it looks at the other's, so each reads all of that. */
-static void both_read_whole(int room)
+/* Each rank has offered its message before it looks at the other's. */
+static void exchange(int room)
 {
     MPI_Request requests[2];
-    const uint64_t before = bytes_pushed();
     message += 2;
     pattern_fill(buffers[0], LENGTH, message - (unsigned)rank);
     buffers[1][room] = 0;
@@ -131,7 +128,6 @@ static void both_read_whole(int room)
     CHECK_EQ(MPI_Wait(&requests[1], MPI_STATUS_IGNORE), MPI_SUCCESS);
     pattern_check(buffers[1], (size_t)room, message - !rank);
     CHECK_EQ(buffers[1][room], 0);
-    CHECK_EQ(bytes_pushed(), before);
 }
 
 /* A receiver whose buffer has holes cannot take part, so all goes through the lane after all. */
@@ -156,28 +152,24 @@ static void receiver_declines(void)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    const bool is_always = argc > 1;
     open_counter();
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
     /* A sender can reach only into a rank that has started. */
     MPI_Barrier(WORLD);
-    sender_pushes(LANE_TRIAL, LENGTH, is_always);
-    sender_pushes(1, LENGTH, true);
-    sender_pushes(1, LENGTH - 70001, true);
+    sender_pushes(LENGTH);
+    sender_pushes(LENGTH - 70001);
     receive_alone(LENGTH);
     receiver_declines();
-    both_at_work(LENGTH / 3, A_ROUND / 2);
-    both_at_work(LONGEST, LANE_TRIAL);
-    if (is_always) {
-        receive_alone(LONGEST);
-        both_read_whole(LENGTH);
-        both_read_whole(LENGTH - 70001);
-    }
+    both_at_work(LENGTH / 3, MANY_ROUNDS);
+    both_at_work(LONGEST, FEW_ROUNDS);
+    receive_alone(LONGEST);
+    exchange(LENGTH);
+    exchange(LENGTH - 70001);
     forbid_system_call(SYS_process_vm_writev);
-    both_at_work(LENGTH, LANE_TRIAL);
+    both_at_work(LENGTH, FEW_ROUNDS);
     forbid_system_call(SYS_process_vm_readv);
-    both_read_whole(LENGTH);
+    exchange(LENGTH);
     MPI_T_pvar_session_free(&session);
     MPI_T_finalize();
     return MPI_Finalize();

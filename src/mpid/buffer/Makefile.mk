@@ -3,4 +3,8 @@ device_sources += \
     src/mpid/buffer/compile.c \
     src/mpid/buffer/layout.h \
     src/mpid/buffer/pack.c \
+    src/mpid/buffer/pages.c \
+    src/mpid/buffer/pages.h \
+    src/mpid/buffer/registry.c \
+    src/mpid/buffer/registry.h \
     src/mpid/buffer/seek.c

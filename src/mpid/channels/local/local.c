@@ -177,7 +177,7 @@ static void fail_channel(int error)
     if (local.has_failed)
         return;
     local.has_failed = true;
-    local_has_failed(local.host->error(MPID_ERR_OTHER, "cannot answer a process of another job: %s",
+    local.host->fail(local.host->error(MPID_ERR_OTHER, "cannot answer a process of another job: %s",
                                        strerror(error)));
 }
 

@@ -7,9 +7,6 @@
 
 extern const channel local_channel;
 
-/* The device defines this. The channel cannot go on, and every operation is to end with `error`. */
-void local_has_failed(int error);
-
 /* If the peer at that address has ended, drops all that is kept for it and returns true. Its number
  * may then be given to another. Not to be called from inside `poll`. */
 bool local_forget_if_ended(int peer, const void *address, size_t length);

@@ -1,13 +1,12 @@
 /* The sender's side of the lanes: lending them to receivers, and filling them. */
-#include "include/mpir_process.h"
 #include "machine/profile.h"
-#include "mpid/channels/shm/segment.h"
+#include "mpid/channels/shm/area.h"
 
-/* A lane is fastest when it is too long for the receiver's nearest cache, but each new page costs a
- * fault. So its reach grows only by this fraction of what it carries. */
+/* A lane is fastest when it is too long for the receiver's L2 cache, but each new page costs a
+ * fault. So the part in use, its reach, grows only by this fraction of what it carries. */
 enum { PASSES_A_PAGE = 32 };
-/* Little at once, so as not to keep a packet waiting. */
-enum { MOST_PREPARED = 128 * KIB, PREPARED_AT_ONCE = KIB };
+/* Prefetching goes in short steps, so that a packet which arrives meanwhile does not wait. */
+enum { MOST_PREFETCHED = 128 * KIB, PREFETCH_STEP = KIB };
 
 static uint32_t lane_bytes_held(shm_link *link)
 {
@@ -19,10 +18,10 @@ static uint32_t lane_bytes_held(shm_link *link)
 
 bool lane_borrow(shm_link *link)
 {
-    static int turn;
-    for (int tries = 0; tries < segment.lane_count; tries++) {
-        shm_lane *lane = &segment.lanes[turn];
-        turn = (turn + 1) % segment.lane_count;
+    shm_endpoint *own = link->own;
+    for (int tries = 0; tries < geometry.lane_count; tries++) {
+        shm_lane *lane = &own->lanes[own->next_lane];
+        own->next_lane = (own->next_lane + 1) % geometry.lane_count;
         if (lane->borrower && lane_bytes_held(lane->borrower) > 0)
             continue;
         if (lane->borrower)
@@ -34,59 +33,62 @@ bool lane_borrow(shm_link *link)
     return false;
 }
 
-/* Ranks that share a CPU share its cache too. */
+/* Ranks that share a CPU share its caches too. Unless L3 is fast, they do best to stay in those. */
 static uint32_t longest_reach(void)
 {
-    if (profile->has_fast_l3)
-        return segment.lane_size;
-    return MPIR_Process.crowded ? 0 : size_min(segment.lane_size, profile->lane_reach);
+    if (MPIR_Process.crowded && !profile->has_fast_l3)
+        return 0;
+    return size_min(geometry.lane_size, profile->lane_reach);
 }
 
 shm_lane_data lane_write(shm_link *link, const void *from, size_t length)
 {
+    const uint32_t size = geometry.lane_size;
     shm_lane *lane = link->lane;
     if (lane->position > lane->reach && lane_bytes_held(link) == 0)
         lane->position = 0;
-    length = size_min(length, size_min(segment.lane_size / 2, segment.lane_size - lane->position));
+    length = size_min(length, size_min(size / 2, size - lane->position));
     const uint32_t offset = lane->start + lane->position, taken = size_round_up(length, CACHE_LINE);
-    if (link->lane_sent - link->lane_taken_seen + taken > segment.lane_size &&
-        lane_bytes_held(link) + taken > segment.lane_size)
+    if (link->lane_sent - link->lane_taken_seen + taken > size &&
+        lane_bytes_held(link) + taken > size)
         return 0;
     link->lane_sent += taken;
     lane->reach = size_min(lane->reach + taken / PASSES_A_PAGE, longest_reach());
-    lane->position = lane->position + taken == segment.lane_size ? 0 : lane->position + taken;
+    lane->position = lane->position + taken == size ? 0 : lane->position + taken;
     lane->burst += taken;
-    segment.filled = MPIR_Process.crowded ? NULL : lane;
-    handoff_copy(&link->way, segment.own_lanes + offset, from, length);
+    link->own->filled = MPIR_Process.crowded ? NULL : lane;
+    handoff_copy(&link->handoff, link->own->lane_memory + offset, from, length);
     return (uint64_t)offset << 32 | length;
 }
 
-bool shm_is_in_burst(void)
+bool shm_is_in_burst(const shm_endpoint *own)
 {
-    return segment.filled && segment.filled->burst > 0;
+    return own->filled && own->filled->burst > 0;
 }
 
-/* The next message is expected to be like the last, which may still be on its way. */
-static void plan_preparing(shm_lane *lane)
+/* The next message is expected to be as long as the last. The lines of the last are left alone,
+ * since the receiver may still be reading them. */
+static void plan_prefetch(shm_lane *lane)
 {
-    const uint32_t length = size_min(lane->burst, MOST_PREPARED);
     const bool starts_again = lane->position > lane->reach;
-    const uint32_t room = starts_again ? lane->position : segment.lane_size;
-    lane->prepared = starts_again ? 0 : lane->position;
-    lane->to_prepare = size_min(length, room - size_min(lane->burst, room));
-    lane->to_prepare = size_min(lane->to_prepare, segment.lane_size - lane->prepared);
+    const uint32_t room = starts_again ? lane->position : geometry.lane_size;
+    const uint32_t length = size_min(lane->burst, room - size_min(lane->burst, room));
+    lane->prefetch_from = starts_again ? 0 : lane->position;
+    lane->prefetch_length =
+        size_min(size_min(length, MOST_PREFETCHED), geometry.lane_size - lane->prefetch_from);
     lane->burst = 0;
 }
 
-OUT_OF_LINE void lane_prepare(void)
+OUT_OF_LINE void lane_prefetch(shm_endpoint *own)
 {
-    shm_lane *lane = segment.filled;
+    shm_lane *lane = own->filled;
     if (lane->burst > 0)
-        plan_preparing(lane);
-    const uint32_t length = size_min(lane->to_prepare, PREPARED_AT_ONCE);
-    handoff_prepare(&lane->borrower->way, segment.own_lanes + lane->start + lane->prepared, length);
-    lane->prepared += length;
-    lane->to_prepare -= length;
-    if (lane->to_prepare == 0)
-        segment.filled = NULL;
+        plan_prefetch(lane);
+    const uint32_t length = size_min(lane->prefetch_length, PREFETCH_STEP);
+    handoff_prepare(&lane->borrower->handoff, own->lane_memory + lane->start + lane->prefetch_from,
+                    length);
+    lane->prefetch_from += length;
+    lane->prefetch_length -= length;
+    if (lane->prefetch_length == 0)
+        own->filled = NULL;
 }

@@ -2,22 +2,12 @@
  *
  * A sender may miss that its ring has just ceased to be watched, so each review of the watched
  * rings, and each sleep, also looks at every ring that ever was. */
-#include <stdlib.h>
+#include "mpid/channels/shm/area.h"
+#include "mpid/node/wake.h"
 
-#include "mpid/channels/shm/segment.h"
-
-enum { ALWAYS_WATCHED = 4, POLLS_A_REVIEW = 4096, LINES_AHEAD = 3 };
-
-static shm_link **watched, **known;
-static int watched_count, known_count;
-
-bool watch_open(void)
-{
-    free(watched);
-    watched = calloc(2 * (size_t)segment.count, sizeof(shm_link *));
-    known = watched ? watched + segment.count : NULL;
-    return watched != NULL;
-}
+/* Polling 63 rings triples the latency of a small message, and a few cost 6%. */
+enum { ALWAYS_WATCHED = 4, POLLS_A_REVIEW = 4096 };
+enum { LINES_AHEAD = 3 };
 
 static inline const shm_line *packet_at(const shm_ring *ring, uint32_t mask, uint32_t position)
 {
@@ -29,17 +19,29 @@ static inline const shm_line *packet_at(const shm_ring *ring, uint32_t mask, uin
 
 static inline const shm_line *next_packet(const shm_link *link)
 {
-    return packet_at(link->in, segment.ring_lines - 1, link->received);
+    return packet_at(link->in, geometry.ring_lines - 1, link->received);
+}
+
+/* ---- Taking packets. Each returns the device's hint that it has what it waits for ---- */
+
+OUT_OF_LINE static bool reject(const shm_link *link)
+{
+    peer_reject(link->peer, "its data lies outside its ring and lanes");
+    return true;
 }
 
 OUT_OF_LINE static bool take_from_lane(shm_link *link, const shm_line *line)
 {
     const unsigned char *head = (const unsigned char *)line + PREAMBLE;
+    if (line->head_size > CHANNEL_HEAD_MAX || line->head_size % 8 != 0)
+        return reject(link);
     const shm_lane_data data = *(const shm_lane_data *)(head + line->head_size);
+    const size_t offset = lane_data_offset(data), length = lane_data_length(data);
+    if (offset + length > (size_t)geometry.lane_count * geometry.lane_size)
+        return reject(link);
     const bool is_enough =
-        shm_deliver(link->peer, line->kind, head, link->peer_lanes + lane_data_offset(data),
-                    lane_data_length(data));
-    link->lane_received += size_round_up(lane_data_length(data), CACHE_LINE);
+        shm_deliver(link->peer, line->kind, head, link->peers_lanes + offset, length);
+    link->lane_received += size_round_up(length, CACHE_LINE);
     /* Releases the bytes to the sender. */
     atomic_store_explicit(&link->in->lane_bytes_taken, link->lane_received, memory_order_release);
     return is_enough;
@@ -54,22 +56,24 @@ static inline bool take_from_spill(shm_link *link, const shm_line *marker, uint3
     return is_enough;
 }
 
-/* Moves `position` past it. Returns the device's hint that it has what it waits for. */
+/* Moves `position` past the packet. */
 static inline bool take_packet(shm_link *link, const shm_line *line, uint32_t *position)
 {
     const unsigned char *head = (const unsigned char *)line + PREAMBLE;
     const size_t length = line->length, head_size = line->head_size;
-    if (UNLIKELY(length >= IN_SPILL)) {
-        if (length == IN_SPILL)
-            return take_from_spill(link, line, position);
+    /* As a branch, this lets the processor look at the next packet before this one has come. */
+    if (LIKELY(head_size + length <= sizeof line->body)) {
+        ++*position;
+    } else if (length == IN_SPILL) {
+        return take_from_spill(link, line, position);
+    } else if (length == IN_LANE) {
         *position += lines_for(head_size + sizeof(shm_lane_data));
         return take_from_lane(link, line);
-    }
-    /* As a branch, this lets the processor look at the next packet before this one has come. */
-    if (LIKELY(head_size + length <= sizeof line->body))
-        ++*position;
-    else
+    } else {
         *position += lines_for(head_size + length);
+        if (UNLIKELY(lines_for(head_size + length) > geometry.most_packet_lines))
+            return reject(link);
+    }
     return shm_deliver(link->peer, line->kind, head, head + head_size, length);
 }
 
@@ -77,21 +81,24 @@ static inline bool take_packet(shm_link *link, const shm_line *line, uint32_t *p
 __attribute__((flatten)) OUT_OF_LINE static void drain(shm_link *link, const shm_line *line)
 {
     shm_ring *ring = link->in;
-    const uint32_t mask = segment.ring_lines - 1;
+    const uint32_t mask = geometry.ring_lines - 1;
     uint32_t position = link->received;
     while (!take_packet(link, line, &position) && position - link->received <= mask &&
            (line = packet_at(ring, mask, position)) != NULL)
-        /* A stream: where each packet lies is known only from the last, so look ahead. Looking
-         * far would take away lines that the sender is about to fill. */
+        /* In a stream, where a packet lies is known only from the one before, so the processor
+         * cannot fetch ahead by itself. Fetching far would take lines that the sender is filling.
+         */
         __builtin_prefetch(&ring->lines[(position + LINES_AHEAD) & mask]);
     link->received = position;
     /* Releases the lines to the sender. */
     atomic_store_explicit(&ring->lines_taken, position, memory_order_release);
-    /* Keeps only the compiler from looking first; shm.h says why the processor may. */
+    /* Keeps only the compiler from looking first; node/wake.h says why the processor may. */
     atomic_signal_fence(memory_order_seq_cst);
     if (UNLIKELY(atomic_load_explicit(&link->mailbox->sleep, memory_order_relaxed) & WANTS_ROOM))
-        mailbox_wake(link->mailbox);
+        wake_rank(link->mailbox);
 }
+
+/* ---- Which rings are watched ---- */
 
 static void set_watched(shm_link *link, bool is_watched)
 {
@@ -102,65 +109,74 @@ static void set_watched(shm_link *link, bool is_watched)
 
 static void watch(shm_link *link)
 {
+    shm_endpoint *own = link->own;
     if (link->is_watched)
         return;
     if (!link->is_known)
-        known[known_count++] = link;
+        own->known[own->known_count++] = link;
     link->is_known = true;
-    watched[watched_count++] = link;
+    own->watched[own->watched_count++] = link;
     set_watched(link, true);
 }
 
-OUT_OF_LINE static void answer_doorbell(void)
+static void watch_caller(const shm_endpoint *own, int neighbour)
 {
-    shm_mailbox *mailbox = segment.mailbox;
+    peer *caller =
+        neighbour < node.count ? peer_get(own->home, device.node_ranks[neighbour]) : NULL;
+    if (caller && caller->route == ROUTE_SHM && (caller->link || shm_connect(caller)))
+        watch(caller->link);
+}
+
+OUT_OF_LINE static void answer_doorbell(const shm_endpoint *own)
+{
+    _Atomic uint64_t *callers = own->control->callers;
     /* Comes before the reading of the bits, so that a caller who is too late rings again. */
-    atomic_store(&mailbox->doorbell, 0);
-    for (int word = 0; word * 64 < segment.count; word++)
+    atomic_store(own->doorbell, false);
+    for (int word = 0; word * 64 < node.count; word++)
         /* Acquires the callers' first packets. */
-        for (uint64_t bits = atomic_exchange(&mailbox->callers[word], 0); bits; bits &= bits - 1)
-            watch(segment_link(word * 64 + __builtin_ctzll(bits)));
+        for (uint64_t bits = atomic_exchange(&callers[word], 0); bits; bits &= bits - 1)
+            watch_caller(own, word * 64 + __builtin_ctzll(bits));
 }
 
-void watch_stragglers(void)
+void shm_watch_all(shm_endpoint *own)
 {
-    for (int i = 0; known_count > watched_count && i < known_count; i++)
-        if (!known[i]->is_watched && next_packet(known[i]))
-            watch(known[i]);
+    for (int i = 0; own->known_count > own->watched_count && i < own->known_count; i++)
+        if (!own->known[i]->is_watched && next_packet(own->known[i]))
+            watch(own->known[i]);
 }
 
-OUT_OF_LINE static void review(void)
+OUT_OF_LINE static void review(shm_endpoint *own)
 {
-    watch_stragglers();
-    for (int i = watched_count - 1; i >= 0; i--) {
-        shm_link *link = watched[i];
+    shm_watch_all(own);
+    for (int i = own->watched_count - 1; i >= 0; i--) {
+        shm_link *link = own->watched[i];
         const bool is_idle = link->received == link->received_at_review && !next_packet(link);
         link->received_at_review = link->received;
-        if (is_idle && watched_count > ALWAYS_WATCHED) {
+        if (is_idle && own->watched_count > ALWAYS_WATCHED) {
             set_watched(link, false);
-            watched[i] = watched[--watched_count];
+            own->watched[i] = own->watched[--own->watched_count];
         }
     }
 }
 
-bool shm_poll(void)
+bool shm_poll(shm_endpoint *own)
 {
     /* A hint: answering orders what must be. */
-    if (UNLIKELY(atomic_load_explicit(&segment.mailbox->doorbell, memory_order_relaxed)))
-        answer_doorbell();
-    if (UNLIKELY(++segment.polls % POLLS_A_REVIEW == 0))
-        review();
-    if (UNLIKELY(segment.bursting))
-        ring_prepare_for_burst();
+    if (UNLIKELY(atomic_load_explicit(own->doorbell, memory_order_relaxed)))
+        answer_doorbell(own);
+    if (UNLIKELY(++own->polls % POLLS_A_REVIEW == 0))
+        review(own);
+    if (UNLIKELY(own->bursting))
+        ring_prepare_for_burst(own);
     bool took_any = false;
-    for (int i = 0; i < watched_count; i++) {
-        const shm_line *line = next_packet(watched[i]);
+    for (int i = 0; i < own->watched_count; i++) {
+        const shm_line *line = next_packet(own->watched[i]);
         if (line) {
-            drain(watched[i], line);
+            drain(own->watched[i], line);
             took_any = true;
         }
     }
-    if (UNLIKELY(segment.filled) && !took_any)
-        lane_prepare();
+    if (UNLIKELY(own->filled) && !took_any)
+        lane_prefetch(own);
     return took_any;
 }

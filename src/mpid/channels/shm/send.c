@@ -6,7 +6,8 @@
  * back from the receiver's cache at once, instead of one miss a packet. A prefetch would not: some
  * processors ignore it for a line that they hold for reading. */
 #include "machine/copy.h"
-#include "mpid/channels/shm/segment.h"
+#include "mpid/channels/shm/area.h"
+#include "mpid/node/wake.h"
 
 enum { LINES_BLANKED_AT_ONCE = 16, LINES_FOR_A_BURST = 64 };
 /* Longer data prefers a lane, which lets more packets be under way. */
@@ -14,17 +15,17 @@ enum { INLINE_LIMIT = 16 * CACHE_LINE + CACHE_LINE - PREAMBLE - sizeof(MPID_Enve
 
 static size_t inline_capacity(size_t head_size)
 {
-    return segment.max_packet_lines * CACHE_LINE - PREAMBLE - head_size;
+    return geometry.most_packet_lines * CACHE_LINE - PREAMBLE - head_size;
 }
 
-size_t shm_small_limit(void)
+size_t ring_small_limit(void)
 {
     return size_min(INLINE_LIMIT, inline_capacity(sizeof(MPID_Envelope)));
 }
 
 static shm_line *line_at(const shm_link *link, uint32_t position)
 {
-    return &link->out->lines[position & (segment.ring_lines - 1)];
+    return &link->out->lines[position & (geometry.ring_lines - 1)];
 }
 
 /* Blanks lines until `wanted` are blank, as far as the receiver has left them. */
@@ -35,27 +36,27 @@ OUT_OF_LINE static void blank_ahead(shm_link *link, uint32_t wanted)
     if (link->send_bound - link->sent < wanted)
         /* Acquires: the receiver has finished reading the lines that it counts. */
         link->send_bound = atomic_load_explicit(&link->out->lines_taken, memory_order_acquire) +
-                           segment.ring_lines;
+                           geometry.ring_lines;
     const uint32_t end = link->sent + size_min(wanted, link->send_bound - link->sent);
     shm_line *lines = link->out->lines;
-    const uint32_t mask = segment.ring_lines - 1;
+    const uint32_t mask = geometry.ring_lines - 1;
     for (uint32_t position = link->blanked; position != end; position++)
         /* The stamp of the packet before it releases this. */
         atomic_store_explicit(&lines[position & mask].stamp, position, memory_order_relaxed);
     link->blanked = end;
-    if (link->polls_at_blanking == segment.polls)
-        segment.bursting = link;
-    link->polls_at_blanking = segment.polls;
+    if (link->polls_at_blanking == link->own->polls)
+        link->own->bursting = link;
+    link->polls_at_blanking = link->own->polls;
 }
 
-OUT_OF_LINE void ring_prepare_for_burst(void)
+OUT_OF_LINE void ring_prepare_for_burst(shm_endpoint *own)
 {
-    shm_link *link = segment.bursting;
+    shm_link *link = own->bursting;
     const uint32_t blank = link->blanked - link->sent;
     blank_ahead(link, size_max(blank, LINES_FOR_A_BURST));
     /* The receiver's reading ahead takes the nearest away again, so they are blanked once more. */
     link->blanked = link->sent + size_min(blank, 2);
-    segment.bursting = NULL;
+    own->bursting = NULL;
 }
 
 /* The receiver looks next at the line after the packet, so that must be blank too. */
@@ -68,14 +69,14 @@ static inline bool has_room(shm_link *link, uint32_t lines)
 
 OUT_OF_LINE static void get_attention(const shm_link *link)
 {
-    shm_mailbox *mailbox = link->mailbox;
     /* A hint, which orders nothing. The next two come, in this order, after the packet and before
      * the look at whether the receiver sleeps. */
     if (!atomic_load_explicit(&link->out->watched, memory_order_relaxed)) {
-        atomic_fetch_or(&mailbox->callers[segment.index / 64], UINT64_C(1) << segment.index % 64);
-        atomic_store(&mailbox->doorbell, 1);
+        atomic_fetch_or(&link->peers_control->callers[node.self / 64], UINT64_C(1)
+                                                                           << node.self % 64);
+        atomic_store(&link->mailbox->doorbells[link->own->home->number], true);
     }
-    mailbox_wake(mailbox);
+    wake_rank(link->mailbox);
 }
 
 static inline void publish(shm_link *link, shm_line *line, uint8_t kind, size_t head_size,
@@ -87,7 +88,7 @@ static inline void publish(shm_link *link, shm_line *line, uint8_t kind, size_t 
     /* Releases the packet, and its data in the lane. */
     atomic_store_explicit(&line->stamp, link->sent + 1, memory_order_release);
     link->sent += lines;
-    /* Keeps only the compiler from looking first; shm.h says why the processor may. */
+    /* Keeps only the compiler from looking first; node/wake.h says why the processor may. */
     atomic_signal_fence(memory_order_seq_cst);
     if (UNLIKELY(!atomic_load_explicit(&link->out->watched, memory_order_relaxed) ||
                  atomic_load_explicit(&link->mailbox->sleep, memory_order_relaxed) != AWAKE))
@@ -167,23 +168,23 @@ static ssize_t send_by_ring_or_lane(shm_link *link, const channel_packet *packet
 }
 
 /* A hint for shm_is_sending, which orders nothing. */
-static void count_activity(void)
+static void count_activity(shm_endpoint *own)
 {
-    static uint32_t activity;
-    atomic_store_explicit(&segment.mailbox->activity, ++activity, memory_order_relaxed);
+    atomic_store_explicit(&own->control->activity, ++own->activity, memory_order_relaxed);
 }
 
 ssize_t shm_send(shm_link *link, const channel_packet *packet)
 {
-    count_activity();
+    count_activity(link->own);
     const ssize_t sent = send_by_ring_or_lane(link, packet);
-    count_activity();
+    count_activity(link->own);
     return sent;
 }
 
 bool shm_is_sending(shm_link *link)
 {
     const uint32_t seen = link->activity_seen;
-    link->activity_seen = atomic_load_explicit(&link->mailbox->activity, memory_order_relaxed);
+    link->activity_seen =
+        atomic_load_explicit(&link->peers_control->activity, memory_order_relaxed);
     return link->activity_seen != seen || seen % 2 == 1;
 }

@@ -12,8 +12,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "include/mpid.h"
-#include "mpid/channels/shm/segment.h"
+#include "mpid/channels/shm/area.h"
+#include "mpid/node/heap.h"
 
 /* For each of up to 16 peers, the area has twice what the default credit allows. Its chunks go to
  * one link each. They take up memory once they are used, and only the first keep it afterwards. */
@@ -32,25 +32,24 @@ typedef struct marker_body {
     uint32_t first;
 } marker_body;
 
-static shm_line *area;
-static uint64_t area_key;
-
-/* Chunks are numbered from 1, and are chained from `free_chunks` or from a link's `spill.chunk`. */
-static uint16_t next_chunk[MOST_CHUNKS + 1], free_chunks, chunks_ever_used;
-static shm_link *spilling[MAX_LOCAL_RANKS];
-static int spilling_count;
+typedef struct spill_area {
+    shm_line *lines; /* NULL if they could not be had */
+    uint64_t key;
+    /* Chunks are numbered from 1, and are chained from `free_chunks` or a link's `spill.chunk`. */
+    uint16_t next_chunk[MOST_CHUNKS + 1], free_chunks, chunks_ever_used;
+    int link_count;
+    shm_link *links[]; /* that have a spill */
+} spill_area;
 
 static size_t chunk_count(void)
 {
-    return size_min((size_t)segment.count - 1, MOST_PEERS) * CHUNKS_A_PEER;
+    return size_min((size_t)node.count - 1, MOST_PEERS) * CHUNKS_A_PEER;
 }
 
 static int map_area(uint64_t key, shm_line **mapped)
 {
     void *memory;
-    TRY(segment_map(key, chunk_count() * CHUNK_SIZE, &memory));
-    /* A core dump would touch, and so allocate, all of it. */
-    madvise(memory, chunk_count() * CHUNK_SIZE, MADV_DONTDUMP);
+    TRY(node_map_sparse(key, chunk_count() * CHUNK_SIZE, &memory));
     *mapped = memory;
     return MPID_SUCCESS;
 }
@@ -59,58 +58,61 @@ static int map_area(uint64_t key, shm_line **mapped)
 
 bool spill_has_closed(shm_link *link)
 {
+    spill_area *area = link->own->spill;
     /* Acquires: the receiver has finished with the ring and with the chunks. */
     if (atomic_load_explicit(&link->spill.last->stamp, memory_order_acquire) != CLOSED)
         return false;
     while (link->spill.chunk != NO_CHUNK) {
         const uint16_t chunk = link->spill.chunk;
-        link->spill.chunk = next_chunk[chunk];
-        next_chunk[chunk] = free_chunks;
-        free_chunks = chunk;
+        link->spill.chunk = area->next_chunk[chunk];
+        area->next_chunk[chunk] = area->free_chunks;
+        area->free_chunks = chunk;
         if (chunk > CHUNKS_A_PEER)
-            madvise(&area[(size_t)(chunk - 1) * CHUNK_LINES], CHUNK_SIZE, MADV_REMOVE);
+            madvise(&area->lines[(size_t)(chunk - 1) * CHUNK_LINES], CHUNK_SIZE, MADV_REMOVE);
     }
     link->spill.last = NULL;
     link->spill.room = 0;
-    spilling[link->spill.place] = spilling[--spilling_count];
-    spilling[link->spill.place]->spill.place = link->spill.place;
+    area->links[link->spill.index] = area->links[--area->link_count];
+    area->links[link->spill.index]->spill.index = link->spill.index;
     return true;
 }
 
 static bool take_chunk(shm_link *link)
 {
-    for (int i = spilling_count - 1; i >= 0 && free_chunks == NO_CHUNK; i--)
-        if (spilling[i] != link)
-            spill_has_closed(spilling[i]);
-    if (free_chunks == NO_CHUNK && chunks_ever_used == chunk_count())
+    spill_area *area = link->own->spill;
+    for (int i = area->link_count - 1; i >= 0 && area->free_chunks == NO_CHUNK; i--)
+        if (area->links[i] != link)
+            spill_has_closed(area->links[i]);
+    if (area->free_chunks == NO_CHUNK && area->chunks_ever_used == chunk_count())
         return false;
-    const uint16_t chunk = free_chunks != NO_CHUNK ? free_chunks : ++chunks_ever_used;
-    free_chunks = next_chunk[chunk];
-    next_chunk[chunk] = link->spill.chunk;
+    const uint16_t chunk =
+        area->free_chunks != NO_CHUNK ? area->free_chunks : ++area->chunks_ever_used;
+    area->free_chunks = area->next_chunk[chunk];
+    area->next_chunk[chunk] = link->spill.chunk;
     link->spill.chunk = chunk;
     link->spill.room = CHUNK_LINES;
     return true;
 }
 
-static bool has_area(void)
+static bool has_area(shm_endpoint *own)
 {
-    static bool has_tried;
-    if (!has_tried && heap_take_space(chunk_count() * CHUNK_SIZE, &area_key) == MPID_SUCCESS)
-        map_area(area_key, &area);
-    has_tried = true;
-    return area != NULL;
+    if (!own->spill && (own->spill = calloc(1, sizeof(spill_area) + node.count * sizeof(void *))) &&
+        heap_extend(chunk_count() * CHUNK_SIZE, &own->spill->key) == MPID_SUCCESS)
+        map_area(own->spill->key, &own->spill->lines);
+    return own->spill && own->spill->lines;
 }
 
 /* Returns false if the receiver has closed the spill first. */
 static bool chain(shm_link *link, shm_line *added)
 {
-    const uint32_t number = (uint32_t)(added - area) + 1;
+    spill_area *area = link->own->spill;
+    const uint32_t number = (uint32_t)(added - area->lines) + 1;
     uint32_t open = OPEN;
     if (!link->spill.last) {
         link->spill.last = added;
-        link->spill.place = spilling_count;
-        spilling[spilling_count++] = link;
-        ring_send_marker(link, &(marker_body){area_key, number}, sizeof(marker_body));
+        link->spill.index = area->link_count;
+        area->links[area->link_count++] = link;
+        ring_send_marker(link, &(marker_body){area->key, number}, sizeof(marker_body));
         return true;
     }
     /* Releases the packet. */
@@ -127,9 +129,11 @@ ssize_t shm_send_or_spill(shm_link *link, const channel_packet *packet)
     const uint32_t lines = lines_for(packet->head_size + length);
     for (;;) {
         const ssize_t sent = shm_send(link, packet);
-        if (sent != CHANNEL_FULL || !has_area() || (link->spill.room < lines && !take_chunk(link)))
+        if (sent != CHANNEL_FULL || !has_area(link->own) ||
+            (link->spill.room < lines && !take_chunk(link)))
             return sent;
-        shm_line *added = &area[(size_t)link->spill.chunk * CHUNK_LINES - link->spill.room];
+        shm_line *added =
+            &link->own->spill->lines[(size_t)link->spill.chunk * CHUNK_LINES - link->spill.room];
         unsigned char *body = (unsigned char *)added + PREAMBLE;
         link->spill.room -= lines;
         atomic_store_explicit(&added->stamp, OPEN, memory_order_relaxed); /* `chain` releases it */
@@ -151,7 +155,7 @@ ssize_t shm_send_or_spill(shm_link *link, const channel_packet *packet)
 static void blank(const shm_link *link, uint32_t position)
 {
     /* Orders nothing: only this rank looks at the line before the spill is closed. */
-    atomic_store_explicit(&link->in->lines[position & (segment.ring_lines - 1)].stamp, position,
+    atomic_store_explicit(&link->in->lines[position & (geometry.ring_lines - 1)].stamp, position,
                           memory_order_relaxed);
 }
 
@@ -166,20 +170,34 @@ static uint32_t try_to_close(shm_link *link, shm_line *last, uint32_t marker_pos
     return next;
 }
 
+/* The spilled packet that a stamp or a marker names; or NULL, once the peer has failed. */
+static shm_line *spilled_packet(shm_link *link, uint64_t area_key, uint32_t number)
+{
+    const size_t lines = chunk_count() * CHUNK_LINES;
+    if (!link->peers_spill_area && heap_has(area_key, lines * CACHE_LINE)) {
+        const int error = map_area(area_key, &link->peers_spill_area);
+        if (error)
+            peer_fail(link->peer, error);
+    }
+    shm_line *area = link->peers_spill_area,
+             *line = area && number - 1 < lines ? &area[number - 1] : NULL;
+    if (line && number - 1 + lines_for(line->head_size + line->length) <= lines)
+        return line;
+    peer_reject(link->peer, "it lies outside its spill area");
+    return NULL;
+}
+
 OUT_OF_LINE bool spill_take(shm_link *link, const shm_line *marker, uint32_t *position)
 {
     const marker_body *start = (const marker_body *)marker->body;
-    const int error =
-        link->peer_spill_area ? MPID_SUCCESS : map_area(start->area_key, &link->peer_spill_area);
-    if (error) {
-        blank(link, *position);
-        shm_fail(link->peer, error);
-        return true;
-    }
     bool is_enough;
     uint32_t next = link->next_spilled != OPEN ? link->next_spilled : start->first;
     do {
-        shm_line *line = &link->peer_spill_area[next - 1];
+        shm_line *line = spilled_packet(link, start->area_key, next);
+        if (!line) {
+            blank(link, *position);
+            return true;
+        }
         const unsigned char *head = (const unsigned char *)line + PREAMBLE;
         is_enough = shm_deliver(link->peer, line->kind, head, head + line->head_size, line->length);
         /* Acquires the next packet. */

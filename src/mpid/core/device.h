@@ -1,0 +1,30 @@
+/* What all endpoints of this process share. */
+#ifndef SLUICE_DEVICE_H
+#define SLUICE_DEVICE_H
+
+#include <stdatomic.h>
+
+#include "mpid/channel.h"
+
+typedef struct device_state {
+    /* Written only under the whole lock. */
+    MPID_Name name;
+    int cpus;                   /* that the node's ranks share, or 0 to go by their affinities */
+    int node_size, *node_ranks; /* the ranks on this node, in ascending order */
+    const channel *network;     /* NULL until a peer needs it */
+    int endpoint_count;         /* those from this number on have not been used */
+
+    /* Each of these stands alone, and orders nothing. */
+    _Atomic int error;            /* that has stopped the whole device, if one has */
+    _Atomic bool has_failed_peer; /* on any endpoint */
+    _Atomic int *deaths;          /* by rank: the error that says that it has died, or 0 */
+} device_state;
+
+extern device_state device;
+
+static inline int device_error(void)
+{
+    return atomic_load_explicit(&device.error, memory_order_relaxed);
+}
+
+#endif

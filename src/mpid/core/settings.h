@@ -1,0 +1,27 @@
+/* The tunables of settings.def, as read from the environment. */
+#ifndef SLUICE_SETTINGS_H
+#define SLUICE_SETTINGS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef bool setting_FLAG;
+typedef int setting_NUMBER;
+typedef size_t setting_SIZE;
+typedef const char *setting_TEXT;
+typedef uint64_t setting_TIME;
+
+typedef struct setting_values {
+#define SETTING(kind, field, ...) setting_##kind field;
+#include "mpid/core/settings.def"
+#undef SETTING
+} setting_values;
+
+extern setting_values settings;
+
+/* Fills `settings`. Returns an MPID_Error code that names a variable with a bad value. With
+ * `warns` it prints a warning for each SLUICE_ variable that is unknown. */
+int settings_read(bool warns);
+
+#endif

@@ -1,0 +1,124 @@
+/* Whoever turns a mailbox's `sleep` back to AWAKE also counts the rank out of the node's sleepers,
+ * so a rank that was woken counts as wanting a CPU even before it has one. */
+#include "mpid/node/wake.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "util/futex.h"
+
+enum { NAME_SIZE = 6 }; /* Linux picks a NUL and five hexadecimal digits */
+
+static uint32_t announced;
+
+/* The name is abstract, so nothing is left behind; a stranger who sends to it only wakes us. */
+static int open_socket(void)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    socklen_t size = sizeof address;
+    const int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0)
+        return -1;
+    if (bind(fd, (struct sockaddr *)&address, sizeof address.sun_family) != 0 ||
+        getsockname(fd, (struct sockaddr *)&address, &size) != 0) {
+        close(fd);
+        return -1;
+    }
+    memcpy(node.own_mailbox->socket_name, address.sun_path, NAME_SIZE);
+    return fd;
+}
+
+/* Any thread may be the first to wake somebody. -1 if there is no socket to be had now. */
+static int own_socket(void)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static int fd = -1;
+    pthread_mutex_lock(&mutex);
+    const int result = fd = fd >= 0 ? fd : open_socket();
+    pthread_mutex_unlock(&mutex);
+    return result;
+}
+
+/* If this fails, the sleeper's timeout wakes it. */
+static void send_wake_up(const mailbox *sleeper)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    memcpy(address.sun_path, sleeper->socket_name, NAME_SIZE);
+    sendto(own_socket(), "", 1, MSG_NOSIGNAL, (struct sockaddr *)&address,
+           offsetof(struct sockaddr_un, sun_path) + NAME_SIZE);
+}
+
+/* Returns how the rank slept, or AWAKE if it did not. */
+static uint32_t mark_awake(mailbox *sleeper)
+{
+    /* Comes after what the waker has stored for the sleeper, and acquires the socket's name. */
+    const uint32_t manner = atomic_exchange(&sleeper->sleep, AWAKE);
+    if (manner != AWAKE)
+        atomic_fetch_sub_explicit(&node.header->sleepers, 1, memory_order_relaxed); /* a count */
+    return manner;
+}
+
+OUT_OF_LINE void wake_rank(mailbox *sleeper)
+{
+    /* Comes after any ringing of the doorbell. */
+    if (atomic_load(&sleeper->sleep) == AWAKE)
+        return;
+    const uint32_t manner = mark_awake(sleeper);
+    if (manner & ON_FUTEX)
+        futex_wake(&sleeper->sleep);
+    else if (manner & ON_SOCKET)
+        send_wake_up(sleeper);
+}
+
+uint64_t *wake_set_of(const int *peers, int count)
+{
+    uint64_t *set = calloc(size_round_up((size_t)node.count, 64) / 64, sizeof *set);
+    for (int i = 0; set && i < count; i++) {
+        const int index = peer_index_on_node(peers[i]);
+        if (index >= 0)
+            set[index / 64] |= UINT64_C(1) << index % 64;
+    }
+    return set;
+}
+
+void wake_set(const uint64_t *set)
+{
+    for (int word = 0; word * 64 < node.count; word++) {
+        /* Comes after the look at the count of sleepers, which a rank raises after its bit. */
+        uint64_t bits = atomic_load(&node.header->sleeping[word]);
+        for (bits &= set ? set[word] : UINT64_MAX; bits; bits &= bits - 1)
+            wake_rank(&node.mailboxes[word * 64 + __builtin_ctzll(bits)]);
+    }
+}
+
+void wake_announce_sleep(bool wants_room, int *descriptor)
+{
+    if (descriptor)
+        *descriptor = own_socket();
+    announced = (descriptor ? ON_SOCKET : ON_FUTEX) | (wants_room ? WANTS_ROOM : 0);
+    /* All come before the sleeper's last look for work, and release the socket's name. */
+    atomic_fetch_or(&node.header->sleeping[node.self / 64], UINT64_C(1) << node.self % 64);
+    atomic_fetch_add(&node.header->sleepers, 1);
+    atomic_store(&node.own_mailbox->sleep, announced);
+}
+
+void wake_sleep(uint64_t timeout_ns)
+{
+    futex_wait(&node.own_mailbox->sleep, announced, timeout_ns);
+}
+
+bool wake_end_sleep(void)
+{
+    const bool was_woken = mark_awake(node.own_mailbox) == AWAKE;
+    /* Only spares wakers a look, and so orders nothing. */
+    atomic_fetch_and_explicit(&node.header->sleeping[node.self / 64],
+                              ~(UINT64_C(1) << node.self % 64), memory_order_relaxed);
+    char wake_up;
+    if (announced & ON_SOCKET)
+        while (recv(own_socket(), &wake_up, 1, 0) >= 0)
+            continue;
+    return was_woken;
+}

@@ -1,0 +1,52 @@
+/* Sleeping until a neighbour calls: on a futex, or, beside other descriptors, on a datagram socket.
+ *
+ * Senders pay for no fence, so a wake-up can be missed in the moment after the announcement. A
+ * sleeper therefore polls a little longer after announcing, and always sleeps with a timeout. */
+#ifndef SLUICE_WAKE_H
+#define SLUICE_WAKE_H
+
+#include "mpid/node/node.h"
+
+/* A mailbox's `sleep`. With WANTS_ROOM, a neighbour that takes a packet of ours wakes us too. */
+enum { AWAKE = 0, ON_FUTEX = 1, ON_SOCKET = 2, WANTS_ROOM = 4 };
+
+/* ---- The sleeper, which holds the whole lock except while it sleeps ---- */
+
+/* With `descriptor`, gives one for poll(2) that a wake-up makes readable, or -1. */
+void wake_announce_sleep(bool wants_room, int *descriptor);
+/* The sleep of one that has asked for no descriptor. */
+void wake_sleep(uint64_t timeout_ns);
+/* Returns whether somebody woke this rank. */
+bool wake_end_sleep(void);
+
+/* ---- Wakers ---- */
+
+/* Wakes the rank if it sleeps. */
+void wake_rank(mailbox *sleeper);
+/* A set of neighbours has a bit for each. Gives those among the peers, for the caller to free. */
+uint64_t *wake_set_of(const int *peers, int count);
+/* Wakes those in the set that sleep. NULL stands for all. */
+void wake_set(const uint64_t *set);
+
+/* ---- Who is awake. These loads are hints, and order nothing ---- */
+
+static inline bool node_has_sleeper(void)
+{
+    return atomic_load_explicit(&node.header->sleepers, memory_order_relaxed) > 0;
+}
+
+/* How many of the node's ranks sleep or have ended. */
+static inline int node_resting(void)
+{
+    return atomic_load_explicit(&node.header->sleepers, memory_order_relaxed) +
+           atomic_load_explicit(&node.header->ended, memory_order_relaxed);
+}
+
+/* Whether more of the node's ranks are awake than they have CPUs. */
+static inline bool node_is_crowded(void)
+{
+    const int allowed = atomic_load_explicit(&node.header->cpu_count, memory_order_relaxed);
+    return node.count - node_resting() > (device.cpus > 0 ? device.cpus : allowed);
+}
+
+#endif

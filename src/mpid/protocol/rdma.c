@@ -1,0 +1,50 @@
+/* The prefix is copied, even here. A static array often starts in a page of the program's file,
+ * which the kernel cannot watch for unmapping. Without that page, the rest of the array can stay
+ * registered, on both sides. */
+#include "mpid/protocol/rdma.h"
+
+#include "mpid/buffer/registry.h"
+#include "mpid/channels/network.h"
+
+bool rdma_offer(transfer *send, const message_head *head)
+{
+    peer *to = send->peer;
+    const channel_packet packet = {.kind = PACKET_RTS,
+                                   .head_size = sizeof *head,
+                                   .head = head,
+                                   .data = (char *)MPID_Data_address(&send->data) + head->prefix,
+                                   .data_stays = true,
+                                   .length = head->length - head->prefix,
+                                   .lender = send,
+                                   .memory_handle = registry_handle_of(send)};
+    const bool went = to->traits->offer(to->link, &packet);
+    to->endpoint->outbox.packets_sent += went;
+    return went;
+}
+
+/* Using an offer takes a link of our own. */
+static bool is_usable(peer *from)
+{
+    return link_ensure(from) && from->traits->take;
+}
+
+void rdma_decline(peer *from, const message_head *head)
+{
+    if (is_usable(from))
+        from->traits->decline((void *)(uintptr_t)head->address);
+}
+
+bool rdma_read_rest(transfer *receive, const message_head *head)
+{
+    peer *from = receive->peer;
+    char *buffer = MPID_Data_address(&receive->data);
+    if (!buffer || status_of(receive)->bytes < head->length || !is_usable(from) ||
+        !from->traits->take((void *)(uintptr_t)head->address, buffer + head->prefix,
+                            registry_handle_of(receive), receive)) {
+        rdma_decline(from, head);
+        return false;
+    }
+    receive->flags |= FLAG_READ_WHOLE;
+    from->endpoint->stats.bytes_read_by_rdma += head->length - head->prefix;
+    return true;
+}

@@ -1,0 +1,235 @@
+/* Put and get: by the kernel's copy between processes on a node, and by the channel beyond it. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "mpid/buffer/registry.h"
+#include "mpid/channels/network.h"
+#include "mpid/core/settings.h"
+#include "util/basics.h"
+#include "util/valgrind.h"
+
+enum { READ_WRITE = MPID_MEM_READ | MPID_MEM_WRITE };
+
+/* A key is this, and then the channel's own key, if there is one. */
+typedef struct key_head {
+    uint64_t base;
+    uint64_t pid;
+    uint64_t name_address; /* where the process keeps its MPID_Name */
+    uint64_t channel_key_length;
+} key_head;
+
+struct MPID_Exposure {
+    void *base;
+    size_t registered_bytes;
+    MPID_Comm *comm;
+    const channel_memory *channel; /* NULL without a handle */
+    void *handle;
+    char *key;
+};
+
+struct MPID_Remote {
+    const peer *owner;
+    const MPID_Comm *comm;
+    key_head key;
+    const channel_access *channel; /* NULL on this node */
+    void *channel_remote;
+    int flush_error;
+};
+
+/* ---- The owner's side ---- */
+
+static bool needs_channel(const MPID_Comm *comm)
+{
+    return device.network && device.network->access &&
+           registry_crosses_network(comm, MPID_ANY_SOURCE);
+}
+
+/* The handle is the exposure's own: the registry would replace one under the peers' feet. */
+static int make_key(MPID_Exposure *exposure, size_t *key_length)
+{
+    void *channel_key = NULL;
+    size_t length = 0;
+    if (exposure->registered_bytes > 0 && needs_channel(exposure->comm) &&
+        device.network->memory->add(exposure->base, exposure->registered_bytes, true,
+                                    &exposure->handle) == MPID_SUCCESS) {
+        exposure->channel = device.network->memory;
+        TRY(device.network->access->pack_key(exposure->handle, &channel_key, &length));
+    }
+    const key_head head = {(uintptr_t)exposure->base, (uint64_t)getpid(), (uintptr_t)&device.name,
+                           length};
+    exposure->key = malloc(sizeof head + length);
+    if (exposure->key) {
+        memcpy(exposure->key, &head, sizeof head);
+        if (channel_key)
+            memcpy(exposure->key + sizeof head, channel_key, length);
+        *key_length = sizeof head + length;
+    }
+    free(channel_key);
+    return exposure->key ? MPID_SUCCESS : MPID_Error(MPID_ERR_NO_MEM, "out of memory for a key");
+}
+
+int MPID_Expose(void *base, size_t bytes, MPID_Comm *comm, MPID_Exposure **exposure,
+                const void **key, size_t *key_length)
+{
+    MPID_Exposure *made = malloc(sizeof *made);
+    if (!made)
+        return MPID_Error(MPID_ERR_NO_MEM, "out of memory for exposing memory");
+    *made = (MPID_Exposure){.base = base, .comm = comm};
+    /* Valgrind does not see what other processes put there. */
+    (void)VALGRIND_MAKE_MEM_DEFINED_IF_ADDRESSABLE(base, bytes);
+    /* Memory that cannot be registered is still within the kernel's reach. */
+    if (MPID_Memory_register_c(base, bytes, comm, comm->rank, READ_WRITE | MPID_MEM_UNCHECKED) ==
+        MPID_SUCCESS)
+        made->registered_bytes = bytes;
+    const int error = make_key(made, key_length);
+    if (error) {
+        MPID_Exposure_end(made);
+        return error;
+    }
+    *exposure = made;
+    *key = made->key;
+    return MPID_SUCCESS;
+}
+
+void MPID_Exposure_end(MPID_Exposure *exposure)
+{
+    if (exposure->channel)
+        exposure->channel->remove(exposure->handle);
+    MPID_Memory_release(exposure->base, exposure->registered_bytes, exposure->comm,
+                        exposure->comm->rank, READ_WRITE);
+    free(exposure->key);
+    free(exposure);
+}
+
+/* ---- The kernel's copy ---- */
+
+typedef ssize_t kernel_copier(pid_t, const struct iovec *, unsigned long, const struct iovec *,
+                              unsigned long, unsigned long);
+
+/* One call moves 2 GiB at most. */
+static int kernel_copy(kernel_copier *copy, const MPID_Remote *remote, uint64_t there, void *here,
+                       size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        const struct iovec local = {(char *)here + done, length - done};
+        const struct iovec other = {(void *)(uintptr_t)(there + done), length - done};
+        const ssize_t moved = copy((pid_t)remote->key.pid, &local, 1, &other, 1, 0);
+        if (moved <= 0)
+            return peer_error(remote->owner,
+                              errno == ESRCH ? MPID_ERR_PROC_ABORTED : MPID_ERR_OTHER,
+                              "cannot be reached through the kernel", strerror(errno));
+        done += (size_t)moved;
+    }
+    return MPID_SUCCESS;
+}
+
+/* The kernel may forbid either call, and in another PID namespace the number means a stranger. So
+ * the peer's name is read, and only if it is right is it written back. */
+static bool kernel_reaches(const MPID_Remote *remote)
+{
+    MPID_Name name;
+    const uint64_t address = remote->key.name_address;
+    return settings.kernel_copy &&
+           kernel_copy(process_vm_readv, remote, address, &name, sizeof name) == MPID_SUCCESS &&
+           name.job == remote->owner->name.job && name.rank == remote->owner->name.rank &&
+           kernel_copy(process_vm_writev, remote, address, &name, sizeof name) == MPID_SUCCESS;
+}
+
+/* ---- The origin's side ---- */
+
+static int open_route(MPID_Remote *remote, peer *owner, const void *channel_key)
+{
+    if (owner->route == ROUTE_SELF || (owner->route == ROUTE_SHM && kernel_reaches(remote)))
+        return MPID_SUCCESS;
+    if (owner->route != ROUTE_NETWORK || remote->key.channel_key_length == 0)
+        return peer_error(owner, MPID_ERR_UNSUPPORTED_OPERATION, "has memory out of reach",
+                          "neither the kernel nor a channel can copy from it");
+    TRY(link_connect(owner));
+    remote->channel = device.network->access;
+    return remote->channel->open_key(owner->link, channel_key, &remote->channel_remote);
+}
+
+int MPID_Remote_open(const void *key, MPID_Comm *comm, int rank, MPID_Remote **remote)
+{
+    peer *owner = peer_get(endpoint_of(comm), comm->peers[rank]);
+    MPID_Remote *made = owner ? malloc(sizeof *made) : NULL;
+    if (!made)
+        return MPID_Error(MPID_ERR_NO_MEM, "out of memory for reaching a peer's memory");
+    *made = (MPID_Remote){.owner = owner, .comm = comm};
+    memcpy(&made->key, key, sizeof made->key);
+    const int error = open_route(made, owner, (const char *)key + sizeof made->key);
+    if (error) {
+        free(made);
+        return error;
+    }
+    *remote = made;
+    return MPID_SUCCESS;
+}
+
+void MPID_Remote_close(MPID_Remote *remote)
+{
+    if (remote->channel)
+        remote->channel->close_key(remote->channel_remote);
+    free(remote);
+}
+
+/* The device's own error for a lost peer names it, which the channel's does not. */
+static int blame(const MPID_Remote *remote, int error)
+{
+    return error && remote->owner->error ? remote->owner->error : error;
+}
+
+static void copy_within_process(void *to, const void *from, size_t length)
+{
+    const MPID_Data target = MPID_Data_classify(to, length, NULL),
+                    source = MPID_Data_classify(from, length, NULL);
+    MPID_Copy(&target, &source, length);
+}
+
+int MPID_Put(MPID_Remote *to, size_t offset, const void *from, size_t length)
+{
+    const uint64_t there = to->key.base + offset;
+    if (length == 0)
+        return MPID_SUCCESS;
+    if (to->channel)
+        return blame(to, to->channel->put(to->channel_remote, there, from, length));
+    if (to->owner->route == ROUTE_SHM)
+        return kernel_copy(process_vm_writev, to, there, (void *)from, length);
+    copy_within_process((void *)(uintptr_t)there, from, length);
+    return MPID_SUCCESS;
+}
+
+int MPID_Get(MPID_Remote *from, size_t offset, void *to, size_t length)
+{
+    const uint64_t there = from->key.base + offset;
+    if (length == 0)
+        return MPID_SUCCESS;
+    if (from->channel)
+        return blame(from, from->channel->get(from->channel_remote, there, to, length));
+    if (from->owner->route == ROUTE_SHM)
+        return kernel_copy(process_vm_readv, from, there, to, length);
+    copy_within_process(to, (const void *)(uintptr_t)there, length);
+    return MPID_SUCCESS;
+}
+
+static bool is_flushed(void *argument)
+{
+    MPID_Remote *remote = argument;
+    return remote->channel->flush(remote->channel_remote, &remote->flush_error);
+}
+
+void MPID_Flush_begin(MPID_Remote *remote)
+{
+    if (remote->channel)
+        is_flushed(remote);
+}
+
+int MPID_Flush(MPID_Remote *remote)
+{
+    if (remote->channel && !is_flushed(remote))
+        TRY(MPID_Wait_until(is_flushed, remote, remote->comm));
+    return blame(remote, remote->flush_error);
+}
