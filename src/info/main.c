@@ -6,11 +6,13 @@
 
 #include "config.h"
 #include "include/mpid.h"
+#include "machine/profile.h"
 #include "util/basics.h"
 
 static const char usage[] =
     "Usage: sluice-info [OPTION]\n"
-    "Shows Sluice's build options, its channels, this machine's topology and the settings.\n"
+    "Shows Sluice's build options, its channels, this machine's topology, the processor\n"
+    "profile and the settings.\n"
     "\n"
     "  --markdown  print only the settings and their defaults, as a table\n"
     "  --version   print only the version\n"
@@ -70,16 +72,50 @@ static void print_quantity(uint64_t value, const char *const units[4], uint64_t 
     printf("%" PRIu64 "%s", value, units[unit]);
 }
 
-static void print_value(const MPID_Variable *setting)
+static void print_size(size_t bytes)
 {
     static const char *const sizes[] = {"", "k", "M", "G"};
+    print_quantity(bytes, sizes, KIB);
+}
+
+/* Prints `before` and the size, or `otherwise` if the size is 0 or SIZE_MAX. */
+static void show_bound(const char *label, const char *before, size_t bytes, const char *otherwise)
+{
+    const bool is_bound = bytes > 0 && bytes < SIZE_MAX;
+    printf("  %-16s %s", label, is_bound ? before : otherwise);
+    if (is_bound)
+        print_size(bytes);
+    putchar('\n');
+}
+
+/* The library keeps its `profile` to itself, so this program has a copy of the table. */
+static void show_profile(void)
+{
+    const MPID_Variable *setting;
+    for (int i = 0; (setting = MPID_Setting(i)) != NULL; i++)
+        if (strcmp(setting->name, "SLUICE_PROCESSOR") == 0)
+            profile_choose(*(const char *const *)setting->value);
+    printf("\nProcessor\n  Profile:         %s (%s)\n", profile->name, profile->family);
+    show_bound("AVX copies:", "from ", profile->avx_copy_from, "none");
+    show_bound("AVX-512 copies:", "up to ", profile->avx512_copy_up_to, "none");
+    show_bound("Longest memcpy:", "", profile->longest_memcpy, "any");
+    show_bound("Lane reach:", "", profile->lane_reach, "the whole lane");
+    printf("  L3 cache:        %s\n", profile->has_fast_l3 ? "fast" : "slow");
+    printf("  Several readers: %u%% of SLUICE_BYPASS_PERCENT\n", profile->several_readers_percent);
+    printf("  One copy:        %u%% of the time of two, from ", profile->one_copy_percent);
+    print_size(profile->one_copy_from);
+    putchar('\n');
+}
+
+static void print_value(const MPID_Variable *setting)
+{
     static const char *const times[] = {"ns", "us", "ms", "s"};
     if (setting->kind == MPID_VARIABLE_FLAG)
         printf("%d", *(const bool *)setting->value);
     else if (setting->kind == MPID_VARIABLE_NUMBER)
         printf("%d", *(const int *)setting->value);
     else if (setting->kind == MPID_VARIABLE_SIZE)
-        print_quantity(*(const size_t *)setting->value, sizes, KIB);
+        print_size(*(const size_t *)setting->value);
     else if (setting->kind == MPID_VARIABLE_TIME)
         print_quantity(*(const uint64_t *)setting->value, times, 1000);
     else
@@ -113,6 +149,7 @@ static bool show_all(void)
         return false;
     const bool has_channels = show_channels();
     const bool has_topology = show_topology();
+    show_profile();
     show_settings();
     return has_channels && has_topology;
 }

@@ -22,8 +22,8 @@ typedef struct processor_profile {
 
     /* How much of a lane a sender cycles through; SIZE_MAX for all of it. */
     size_t lane_reach;
-    /* A reader gets lines from the L3 cache at least as fast as from the writer's own caches, so
-     * shared buffers are better large. Otherwise it pays to reuse the same few lines. */
+    /* A line is cheaper to write once it has left its readers' own caches for the L3, so shared
+     * buffers are better large. Otherwise it pays to reuse the same few lines. */
     bool has_fast_l3;
     /* Scales SLUICE_BYPASS_PERCENT for data that several cores will read. */
     unsigned several_readers_percent;

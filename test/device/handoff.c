@@ -1,12 +1,13 @@
-/* Copies to and from another core: every way, length and alignment moves the same bytes, and no
- * others. */
+/* Copies to and from another core: with every processor's profile, every way, length and alignment
+ * moves the same bytes, and no others. */
 // test: abis=mpich sources=machine/handoff.c,machine/copy.c,machine/profile.c
 #include "machine/handoff.h"
 
 #include "../support/check.h"
 #include "machine/copy.h"
+#include "machine/profile.h"
 
-enum { ROUNDS = 3000, SHORT = 9000, LONG = 70000, LONGEST = 600000, MARGIN = 130 };
+enum { ROUNDS = 1000, SHORT = 9000, LONG = 70000, LONGEST = 600000, MARGIN = 130 };
 
 static uint64_t seed = 1;
 
@@ -24,9 +25,8 @@ static void check_copy(handoff way, const char *from, size_t offset, size_t leng
     free(wanted);
 }
 
-int main(void)
+static void check_profile(void)
 {
-    handoff_bypass_percent = 150;
     static char source[LONGEST + MARGIN];
     for (size_t i = 0; i < sizeof source; i++)
         source[i] = (char)(1 + i % 251);
@@ -41,5 +41,21 @@ int main(void)
         check_copy((handoff){0}, from, offset, length);
         check_copy((handoff){.cached_ns = UINT32_MAX / 2}, from, offset, length);
     }
+}
+
+int main(void)
+{
+    handoff_bypass_percent = 150;
+    const processor_profile *own = profile;
+    uint8_t row = 0;
+    for (; profile_adopt(row), profile_row() == row; row++) {
+        CHECK(strstr(profile_names, profile->name));
+        CHECK(profile_choose(profile->name));
+        CHECK_EQ(profile_row(), row);
+        check_profile();
+    }
+    CHECK(row >= 4);
+    CHECK(profile_choose("auto") && profile == own);
+    CHECK(!profile_choose("zen") && profile == own);
     return 0;
 }

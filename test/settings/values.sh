@@ -14,6 +14,8 @@ for flag in 1 yes ON true; do
     expect 0 'SLUICE_PIN=1 ' env SLUICE_PIN=$flag "$info"
 done
 expect 0 'SLUICE_RING_SIZE=8k ' env SLUICE_RING_SIZE= "$info"
+expect 0 'Profile: +zen3 ' env SLUICE_PROCESSOR=' Zen3' "$info"
+expect 0 'Profile: +intel ' env SLUICE_PROCESSOR=intel "$info"
 
 refused() {
     expect 1 "${1%%=*}.*$2" env "$1" "$info"
@@ -25,6 +27,7 @@ refused SLUICE_RING_SIZE=1 'must be from 1024 to 131072 bytes'
 refused SLUICE_SPIN_TIME=100 'must be a time'
 refused SLUICE_SPIN_TIME=99999999999999s 'must be a time'
 refused SLUICE_PRETEND_NODES=0 'must be from 1'
+refused SLUICE_PROCESSOR=m68k 'must be auto, zen3, zen4, intel or generic'
 refused SLUICE_STATS=2 'must be 0 or 1'
 refused SLUICE_CHANNELS=ucz 'cannot load the channel "ucz"'
 refused SLUICE_CHANNELS=../ucx 'no name of a channel'
