@@ -20,8 +20,11 @@ static Numbers numbers_at(const MPIR_Datatype *type, size_t offset, size_t total
     MPI_Count bytes = (MPI_Count)size_min(total - offset, BATCH);
     const MPIR_Datatype *value = MPIR_Datatype_value_at(type, (MPI_Count)offset, &bytes);
     const MPIR_Format format = value->format;
+    /* They must fit a batch in both forms. */
+    const size_t values =
+        size_min((size_t)(bytes / value->size), BATCH / (size_t)value->external_size);
     const int halves = value->family == MPIR_FAMILY_COMPLEX ? 2 : 1;
-    return (Numbers){.count = (size_t)(bytes / value->size * halves),
+    return (Numbers){.count = values * (size_t)halves,
                      .size = (size_t)(value->size / halves),
                      .external_size = (size_t)(value->external_size / halves),
                      .is_signed = format >= MPIR_INT8 && format <= MPIR_INT128,
@@ -83,31 +86,41 @@ static void decode(const Numbers *numbers, uint8_t *native, const uint8_t *exter
     memcpy(native, &number, sizeof number);
 }
 
+static MPID_Data external_data(const void *external, MPI_Count count, const MPIR_Datatype *type)
+{
+    return MPID_Data_classify(external, (size_t)count * (size_t)type->external_size, NULL);
+}
+
 void MPIR_External32_encode(const void *buffer, MPI_Count count, const MPIR_Datatype *type,
                             void *external)
 {
-    const MPID_Data data = MPIR_Data(buffer, count, type);
-    uint8_t batch[BATCH], *next = external;
-    for (size_t offset = 0; offset < data.bytes;) {
-        const Numbers numbers = numbers_at(type, offset, data.bytes);
-        MPID_Pack(&data, offset, batch, numbers.count * numbers.size);
-        for (size_t i = 0; i < numbers.count; i++, next += numbers.external_size)
-            encode(&numbers, batch + i * numbers.size, next);
-        offset += numbers.count * numbers.size;
+    const MPID_Data from = MPIR_Data(buffer, count, type),
+                    to = external_data(external, count, type);
+    uint8_t native[BATCH], encoded[BATCH];
+    for (size_t read = 0, written = 0; read < from.bytes;) {
+        const Numbers numbers = numbers_at(type, read, from.bytes);
+        MPID_Pack(&from, read, native, numbers.count * numbers.size);
+        for (size_t i = 0; i < numbers.count; i++)
+            encode(&numbers, native + i * numbers.size, encoded + i * numbers.external_size);
+        MPID_Unpack(&to, written, encoded, numbers.count * numbers.external_size);
+        read += numbers.count * numbers.size;
+        written += numbers.count * numbers.external_size;
     }
 }
 
 void MPIR_External32_decode(void *buffer, MPI_Count count, const MPIR_Datatype *type,
                             const void *external)
 {
-    const MPID_Data data = MPIR_Data(buffer, count, type);
-    uint8_t batch[BATCH];
-    const uint8_t *next = external;
-    for (size_t offset = 0; offset < data.bytes;) {
-        const Numbers numbers = numbers_at(type, offset, data.bytes);
-        for (size_t i = 0; i < numbers.count; i++, next += numbers.external_size)
-            decode(&numbers, batch + i * numbers.size, next);
-        MPID_Unpack(&data, offset, batch, numbers.count * numbers.size);
-        offset += numbers.count * numbers.size;
+    const MPID_Data to = MPIR_Data(buffer, count, type),
+                    from = external_data(external, count, type);
+    uint8_t native[BATCH], encoded[BATCH];
+    for (size_t read = 0, written = 0; written < to.bytes;) {
+        const Numbers numbers = numbers_at(type, written, to.bytes);
+        MPID_Pack(&from, read, encoded, numbers.count * numbers.external_size);
+        for (size_t i = 0; i < numbers.count; i++)
+            decode(&numbers, native + i * numbers.size, encoded + i * numbers.external_size);
+        MPID_Unpack(&to, written, native, numbers.count * numbers.size);
+        read += numbers.count * numbers.external_size;
+        written += numbers.count * numbers.size;
     }
 }

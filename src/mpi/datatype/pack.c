@@ -34,13 +34,20 @@ static void *at(const void *packed, MPI_Count position)
     return (void *)((uintptr_t)packed + (uintptr_t)position);
 }
 
+/* The packed buffer is the user's too, and may be in any kind of memory. */
+static MPID_Data packed_data(const void *packed, MPI_Count position, size_t bytes)
+{
+    return MPID_Data_classify(at(packed, position), bytes, NULL);
+}
+
 int MPIR_Pack(const void *inbuf, MPI_Count incount, MPIR_Datatype *datatype, void *outbuf,
               MPI_Count outsize, MPI_Count *position, MPIR_Comm *comm)
 {
     (void)comm;
     const MPID_Data data = MPIR_Data(inbuf, incount, datatype);
     TRY(check_room("outbuf", outbuf, outsize, *position, (MPI_Count)data.bytes));
-    MPID_Pack(&data, 0, at(outbuf, *position), data.bytes);
+    const MPID_Data packed = packed_data(outbuf, *position, data.bytes);
+    MPID_Copy(&packed, &data, data.bytes);
     *position += (MPI_Count)data.bytes;
     return MPI_SUCCESS;
 }
@@ -51,7 +58,8 @@ int MPIR_Unpack(const void *inbuf, MPI_Count insize, MPI_Count *position, void *
     (void)comm;
     const MPID_Data data = MPIR_Data(outbuf, outcount, datatype);
     TRY(check_room("inbuf", inbuf, insize, *position, (MPI_Count)data.bytes));
-    MPID_Unpack(&data, 0, at(inbuf, *position), data.bytes);
+    const MPID_Data packed = packed_data(inbuf, *position, data.bytes);
+    MPID_Copy(&data, &packed, data.bytes);
     *position += (MPI_Count)data.bytes;
     return MPI_SUCCESS;
 }

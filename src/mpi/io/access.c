@@ -59,7 +59,7 @@ static int find_memory(const File_call *call, Conversion *conversion, MPID_Data 
         return MPIR_No_memory("the values in the file's representation");
     if (call->direction == WRITE)
         TRY(MPIR_Datarep_encode(conversion));
-    *memory = (MPID_Data){conversion->encoded, (size_t)bytes, NULL};
+    *memory = MPID_Data_host(conversion->encoded, (size_t)bytes);
     return MPI_SUCCESS;
 }
 

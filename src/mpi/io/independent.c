@@ -150,9 +150,10 @@ void MPIR_File_transfer_alone(File_transfer *transfer, size_t length)
     const MPI_Offset position = transfer->position + (MPI_Offset)transfer->moved;
     const File_range hull = MPIR_View_hull(&transfer->file->view, position, length);
     MPIR_File_enter(transfer, hull);
-    if (memory->layout)
-        move_in_stages(transfer, length);
+    char *address = MPID_Data_address(memory);
+    if (MPID_Data_is_addressable(memory))
+        transfer->moved += move_next(transfer, address + transfer->moved, length);
     else
-        transfer->moved += move_next(transfer, (char *)memory->base + transfer->moved, length);
+        move_in_stages(transfer, length);
     MPIR_File_leave(transfer, hull);
 }

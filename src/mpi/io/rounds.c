@@ -125,12 +125,12 @@ static MPI_Offset list_runs(Rounds *rounds)
     return NOTHING_LEFT;
 }
 
-/* Where the round's bytes lie packed: in the program's own buffer, if that is contiguous. */
+/* Where the round's bytes lie packed: in the program's own buffer, if that is addressable. */
 static char *stage_batch(Rounds *rounds)
 {
     File_transfer *transfer = rounds->transfer;
-    if (!transfer->memory.layout)
-        return (char *)transfer->memory.base + transfer->moved;
+    if (MPID_Data_is_addressable(&transfer->memory))
+        return (char *)MPID_Data_address(&transfer->memory) + transfer->moved;
     if (!MPIR_File_make_room(transfer, &rounds->own_bytes, rounds->batch))
         return NULL;
     if (transfer->direction == WRITE)
@@ -206,9 +206,9 @@ static void exchange(Rounds *rounds, const Notice notices[], const Parcel parcel
         if (notices[rank].size == 0)
             continue;
         const Parcel *parcel = &parcels[rank];
-        const MPID_Data data =
-            tag == FILE_TAG_RUNS ? (MPID_Data){parcel->runs, parcel->run_count * sizeof(Run), NULL}
-                                 : (MPID_Data){parcel->bytes, parcel->size, NULL};
+        const MPID_Data data = tag == FILE_TAG_RUNS
+                                   ? MPID_Data_host(parcel->runs, parcel->run_count * sizeof(Run))
+                                   : MPID_Data_host(parcel->bytes, parcel->size);
         MPID_Request *message = &rounds->messages[rounds->message_count++];
         if (sends)
             MPID_Isend(&data, rank, tag, comm, MPID_SEND_STANDARD, message);
@@ -297,7 +297,8 @@ static bool is_thin(const Rounds *rounds)
 void MPIR_Round_finish(Rounds *rounds)
 {
     File_transfer *transfer = rounds->transfer;
-    if (transfer->direction == READ && transfer->memory.layout && !transfer->error)
+    if (transfer->direction == READ && !MPID_Data_is_addressable(&transfer->memory) &&
+        !transfer->error)
         MPID_Unpack(&transfer->memory, transfer->moved, rounds->own_bytes.memory, rounds->batch);
     transfer->moved += rounds->batch;
     rounds->terms.start = NOTHING_LEFT;

@@ -18,7 +18,7 @@ MPI_Offset MPIR_Shared_pointer_swap(Shared_pointer *pointer, MPI_Offset position
 
 static MPID_Data data_of(MPI_Offset *number)
 {
-    return (MPID_Data){number, sizeof *number, NULL};
+    return MPID_Data_host(number, sizeof *number);
 }
 
 /* ---- Between nodes ---- */

@@ -55,33 +55,48 @@ int MPIR_Op_refuse(const MPIR_Op *op, const MPIR_Datatype *datatype)
     return MPIR_Error(MPI_ERR_OP, "%s is not defined for %s", op->name, type);
 }
 
-/* In as many calls as a count of type int needs. */
-static void apply_function(const MPIR_Op *op, uintptr_t in, uintptr_t inout, MPI_Count count,
-                           const MPIR_Datatype *datatype)
+typedef struct User_call {
+    const MPIR_Op *op;
+    MPI_Count count;
+    const MPIR_Datatype *datatype;
+} User_call;
+
+/* A function that takes an int count gets the elements in as many calls as that needs. */
+static void call_user(void *in, void *inout, void *argument)
 {
-    const uintptr_t step = INT_MAX * (uintptr_t)datatype->extent;
-    for (; count > 0; count -= INT_MAX, in += step, inout += step) {
-        int length = count < INT_MAX ? (int)count : INT_MAX;
-        MPI_Datatype handle = MPIR_HANDLE(MPI_Datatype, datatype);
-        op->function((void *)in, (void *)inout, &length, &handle);
+    const User_call *call = argument;
+    const uintptr_t step = INT_MAX * (uintptr_t)call->datatype->extent;
+    uintptr_t offset = 0;
+    for (MPI_Count left = call->count; left > 0; left -= INT_MAX, offset += step) {
+        MPI_Datatype handle = MPIR_HANDLE(MPI_Datatype, call->datatype);
+        if (call->op->large_function) {
+            call->op->large_function(in, inout, &left, &handle);
+            return;
+        }
+        int length = left < INT_MAX ? (int)left : INT_MAX;
+        call->op->function((void *)((uintptr_t)in + offset), (void *)((uintptr_t)inout + offset),
+                           &length, &handle);
     }
+}
+
+/* Unlike MPIR_Data it never moves `base` to the first byte, since an operation takes the buffer. */
+static MPID_Data operand(const void *buffer, MPI_Count count, const MPIR_Datatype *datatype)
+{
+    return MPID_Data_classify(buffer, (size_t)count * (size_t)datatype->size, datatype->layout);
 }
 
 void MPIR_Op_apply(const MPIR_Op *op, const void *in, void *inout, MPI_Count count,
                    const MPIR_Datatype *datatype)
 {
+    const MPID_Data left = operand(in, count, datatype), right = operand(inout, count, datatype);
     if (op->operation != MPIR_OP_USER) {
-        MPIR_Op_kernel(op, datatype)(in, inout, inout, (size_t)count);
+        MPID_Reduce(MPIR_Op_kernel(op, datatype), &left, &right, &right, (size_t)count);
         return;
     }
-    /* It may wait for a thread that is calling MPI, as one in Python does for the interpreter. */
+    /* The function may wait for another thread that is calling MPI. One in Python does, when it
+     * takes the interpreter's lock. */
     const int depth = MPID_Lock_suspend();
-    if (op->function) {
-        apply_function(op, (uintptr_t)in, (uintptr_t)inout, count, datatype);
-    } else if (count > 0) {
-        MPI_Datatype handle = MPIR_HANDLE(MPI_Datatype, datatype);
-        op->large_function((void *)in, inout, &count, &handle);
-    }
+    MPID_Reduce_on_host(call_user, &(User_call){op, count, datatype}, &left, &right);
     MPID_Lock_resume(depth);
 }
 

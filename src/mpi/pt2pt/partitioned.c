@@ -57,7 +57,7 @@ static MPID_Data chunk_data(const partitioned *whole, int index)
         return (MPID_Data){whole->staging + offset, bytes, NULL};
     const MPIR_Datatype *type = whole->request->datatype;
     const MPI_Aint skipped = type ? (MPI_Aint)offset / type->size * type->extent : (MPI_Aint)offset;
-    return (MPID_Data){(void *)((uintptr_t)whole->data.base + skipped), bytes, whole->data.layout};
+    return MPID_Data_at(&whole->data, skipped, bytes);
 }
 
 static void on_chunk_done(MPID_Request *device)
