@@ -9,7 +9,8 @@ typedef struct MPID_Exposure MPID_Exposure;
 typedef struct MPID_Remote MPID_Remote;
 
 /* Registers memory for access by the communicator's ranks, and gives the bytes that they need for
- * it, which live as long as the exposure. End it before the memory or the communicator goes. */
+ * it, which live as long as the exposure. End it before the memory or the communicator goes.
+ * No bytes at NULL stand for the whole address space, which only ranks on this node can open. */
 int MPID_Expose(void *base, size_t bytes, MPID_Comm *comm, MPID_Exposure **exposure,
                 const void **key, size_t *key_length);
 void MPID_Exposure_end(MPID_Exposure *exposure);

@@ -1,6 +1,6 @@
 /* On a node, a passive target that makes no MPI call delays nobody. With a progress thread that
  * holds for every window, and between nodes too. With the argument "crowded", from crowded.sh, it
- * holds for single accumulates on a created window. */
+ * holds for single accumulates on every window. */
 // test: ranks=2 layouts=shm
 // test: ranks=2 abis=mpich layouts=shm,ucx env=SLUICE_PROGRESS_THREAD=1 unsanitized
 #include <sched.h>
@@ -95,8 +95,8 @@ int main(int argc, char **argv)
     accumulate_without_the_target(MPI_WIN_FLAVOR_ALLOCATE);
     share_by_loads_and_stores();
     const bool is_complete = kernel_copies();
-    if (is_complete && argc > 1)
-        accumulate_without_the_target(MPI_WIN_FLAVOR_CREATE);
+    for (int f = 0; is_complete && argc > 1 && f < COUNT_OF(FLAVORS); f++)
+        accumulate_without_the_target(FLAVORS[f]);
     if (is_complete)
         put_without_the_target();
     else

@@ -11,6 +11,8 @@ crowded() {
 
 crowded take_turns 4
 crowded atomics 4
+crowded errors 2
+crowded regions 2
 crowded order 2
 crowded random 3
 crowded threads_overlap 3

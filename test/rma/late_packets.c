@@ -57,8 +57,7 @@ int main(void)
     MPI_Init(NULL, NULL);
     MPI_Comm_split(MPI_COMM_WORLD, world_rank() == VICTIM, 0, &survivors);
     const Window mapped = window_new(MPI_WIN_FLAVOR_ALLOCATE, sizeof(int));
-    /* Every accumulate on a dynamic window goes by messages. */
-    const Window window = window_new(MPI_WIN_FLAVOR_DYNAMIC, sizeof(int));
+    const Window window = window_new(MPI_WIN_FLAVOR_CREATE, sizeof(int));
     if (world_rank() == VICTIM)
         die_with_lock(&window);
     if (world_rank() == HEIR) {

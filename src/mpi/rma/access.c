@@ -133,17 +133,22 @@ static struct iovec span_at(const MPID_Data *data, size_t offset)
     return span;
 }
 
-/* Short spans are faster in packets. But under a lock the target may not call MPI for a long time,
- * so there an access of one span avoids packets, however short it is. An access with a request uses
- * put and get only on this node, where they end at once: a request cannot wait for a flush. */
+/* Short spans are faster in packets, if the target serves them at once. Under a lock it may not
+ * call MPI for a long time, so there an access of one span avoids packets, however short it is.
+ * Dynamic windows do that only on a crowded node: their targets must keep serving in any case.
+ *
+ * An access with a request uses put and get only on this node, where they end at once, because a
+ * request cannot wait for a flush. */
 static bool suits_remote(const MPIR_Access *access, const MPID_Data *local)
 {
     const MPIR_Target *target = target_of(access);
     if (access->request && !target->locks)
         return false;
     const size_t first = size_min(span_at(local, 0).iov_len, span_at(&access->data, 0).iov_len);
-    return first >= LONG_SPAN ||
-           (first == access->data.bytes && target->permit >= MPIR_PERMIT_UNCHECKED);
+    const bool avoids_packets =
+        target->permit >= MPIR_PERMIT_UNCHECKED &&
+        (access->win->flavor != MPI_WIN_FLAVOR_DYNAMIC || MPIR_Process.crowded);
+    return first >= LONG_SPAN || (first == access->data.bytes && avoids_packets);
 }
 
 /* The device's put and get would overtake messages that the target has yet to serve. The standard
@@ -182,6 +187,10 @@ static OUT_OF_LINE void open_remote(MPIR_Win *win, int rank)
 static bool may_go_remote(const MPIR_Access *access)
 {
     const MPIR_Target *target = target_of(access);
+    if (access->win->flavor == MPI_WIN_FLAVOR_DYNAMIC &&
+        !MPIR_Win_is_published(access->win, access->rank, (uintptr_t)access->low,
+                               (uintptr_t)access->high))
+        return false;
     if (UNLIKELY(target->key))
         open_remote(access->win, access->rank);
     return target->remote && !must_follow_messages(access);
@@ -248,6 +257,7 @@ static int get(const MPIR_Operand *origin, const MPIR_Address *from, MPIR_Reques
     if (access.data.bytes == 0)
         return MPI_SUCCESS;
     TRY(check_fit("target", access.data.bytes, "origin", origin->data.bytes));
+    from->win->has_worked |= access.data.bytes > MPIR_LARGEST_VALUE;
     if (target_of(&access)->is_mapped) {
         const MPID_Data mapped = mapped_data(&access);
         MPID_Copy(&origin->data, &mapped, mapped.bytes);

@@ -6,6 +6,7 @@
 #include "generated/rma.h"
 #include "mpi/comm/registration.h"
 #include "mpi/rma/win.h"
+#include "util/valgrind.h"
 
 typedef struct Region {
     uintptr_t start, end;
@@ -51,6 +52,52 @@ bool MPIR_Win_is_attached(const MPIR_Win *win, const MPID_Data *data)
     return true;
 }
 
+/* ---- The tables that neighbours read. Other regions are reached by messages ---- */
+
+static MPIR_Region_table *lock_table(const MPIR_Win *win, int rank)
+{
+    MPIR_Accumulate_lock_take(&win->targets[rank].locks->accumulate);
+    return &win->region_tables[win->targets[rank].member];
+}
+
+static void unlock_table(const MPIR_Win *win, int rank)
+{
+    MPIR_Accumulate_lock_release(&win->targets[rank].locks->accumulate);
+}
+
+static void publish(const MPIR_Win *win, const Region *region)
+{
+    /* Valgrind does not see what other processes put there. */
+    (void)VALGRIND_MAKE_MEM_DEFINED_IF_ADDRESSABLE(region->start, region->end - region->start);
+    MPIR_Region_table *table = lock_table(win, win->rank);
+    if (table->count < COUNT_OF(table->ranges))
+        table->ranges[table->count++] = (struct MPIR_Range){region->start, region->end};
+    unlock_table(win, win->rank);
+}
+
+static void withdraw(const MPIR_Win *win, const Region *region)
+{
+    MPIR_Region_table *table = lock_table(win, win->rank);
+    for (size_t i = 0; i < table->count; i++)
+        if (table->ranges[i].start == region->start)
+            table->ranges[i] = table->ranges[--table->count];
+    unlock_table(win, win->rank);
+}
+
+bool MPIR_Win_is_published(const MPIR_Win *win, int rank, uintptr_t start, uintptr_t end)
+{
+    if (!win->targets[rank].locks || end < start)
+        return false;
+    const MPIR_Region_table *table = lock_table(win, rank);
+    bool is_found = false;
+    for (size_t i = 0; i < table->count && !is_found; i++)
+        is_found = table->ranges[i].start <= start && end <= table->ranges[i].end;
+    unlock_table(win, rank);
+    return is_found;
+}
+
+/* ---- Attaching and detaching ---- */
+
 static int check_dynamic(const MPIR_Win *win)
 {
     if (win->flavor == MPI_WIN_FLAVOR_DYNAMIC)
@@ -83,6 +130,8 @@ static int add_region(MPIR_Win *win, void *base, size_t size)
         return no_memory();
     }
     const MPID_Data memory = MPID_Data_classify(base, size, NULL);
+    if (win->exposure && MPID_Data_is_addressable(&memory))
+        publish(win, region);
     region->registration =
         MPIR_Register(&memory, win->comm, MPID_ANY_SOURCE, MPID_MEM_READ | MPID_MEM_WRITE);
     return MPI_SUCCESS;
@@ -117,6 +166,7 @@ int MPIR_Win_detach(MPIR_Win *win, const void *base)
     TRY(check_dynamic(win));
     Region *region = region_at(win, (uintptr_t)base);
     if (region && region->start == (uintptr_t)base) {
+        withdraw(win, region);
         tdelete(region, &win->regions, by_address);
         free_region(region);
     } else if (win->empty_region_count > 0) {

@@ -89,6 +89,7 @@ int MPIR_Get(void *origin_addr, MPI_Count origin_count, MPIR_Datatype *origin_da
     void *to = is_fast ? MPIR_Fast_address(origin_addr, bytes) : NULL;
     if (to) {
         memmove(to, mapped, bytes);
+        win->has_worked |= bytes > MPIR_LARGEST_VALUE;
         return MPIR_Win_accessed(win, MPI_SUCCESS);
     }
     const MPIR_Address target = {win, target_rank, target_disp, target_count, target_datatype};

@@ -98,8 +98,8 @@ static int exchange_keys(MPIR_Win *win)
     const MPIR_Target *self = MPIR_Win_self(win);
     const void *key = NULL;
     size_t length = 0;
-    /* Whatever the reason for a failure, messages serve instead. */
-    if (self->size > 0)
+    /* A dynamic window exposes the address space. After any failure, messages serve instead. */
+    if (self->size > 0 || win->flavor == MPI_WIN_FLAVOR_DYNAMIC)
         (void)MPID_Expose((void *)self->base, (size_t)self->size, &win->comm->device,
                           &win->exposure, &key, &length);
     MPI_Count longest = (MPI_Count)length;
@@ -149,7 +149,7 @@ static int connect_ranks(MPIR_Win *win, const Arguments *arguments, MPIR_Comm *c
     TRY(MPIR_Comm_clone(comm, &win->comm));
     TRY(exchange_parts(win, arguments, parts));
     TRY(MPIR_Win_share(win, parts));
-    if (!maps_all(win) && win->flavor != MPI_WIN_FLAVOR_DYNAMIC)
+    if (!maps_all(win))
         TRY(exchange_keys(win));
     return MPIR_Coll_agree(win->comm, finish_locally(win));
 }

@@ -19,7 +19,9 @@ enum {
 static bool is_too_soon(MPIR_Win *win, bool holds_lock)
 {
     const uint64_t now = clock_now_ns();
-    const uint64_t least = holds_lock ? LOCKED_NS : win->has_worked ? WORKING_NS : SPINNING_NS;
+    /* One read after a change is not yet spinning. */
+    const bool is_working = win->has_worked || win->had_worked;
+    const uint64_t least = holds_lock ? LOCKED_NS : is_working ? WORKING_NS : SPINNING_NS;
     if (now - win->polled_at >= least)
         return false;
     if (holds_lock)
@@ -37,7 +39,10 @@ static void poll_unless_too_soon(MPIR_Win *win, bool holds_lock)
         MPID_Progress();
         win->polled_at = clock_now_ns();
     }
-    win->has_worked &= holds_lock;
+    if (!holds_lock) {
+        win->had_worked = win->has_worked;
+        win->has_worked = false;
+    }
 }
 
 OUT_OF_LINE void MPIR_Win_poll_now(MPIR_Win *win)

@@ -1,6 +1,8 @@
 /* The memory that a window's ranks on one node share. The lowest of them allocates it:
  *
  *     | each rank's locks | each rank's row of slots | each rank's memory, from a page boundary |
+ *
+ * Only allocated and shared windows have that memory. A dynamic one has region tables in its place.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -69,6 +71,8 @@ static Plan plan_for(const MPIR_Win *win, bool is_packed, const MPIR_Win_part pa
         }
     const size_t page = page_size();
     plan.bytes = bytes_of_locks(plan.members);
+    if (win->flavor == MPI_WIN_FLAVOR_DYNAMIC)
+        plan.bytes += (size_t)plan.members * sizeof(MPIR_Region_table);
     if (!allocates(win))
         return plan;
     plan.bytes = size_round_up(plan.bytes, page);
@@ -97,7 +101,7 @@ static int allocate(MPIR_Segment *segment, const Plan *plan)
     const size_t alignment = plan->own_offset > 0 ? page_size() : _Alignof(MPIR_Locks);
     if (posix_memalign(&segment->memory, alignment, plan->bytes) != 0)
         return MPIR_Error(MPI_ERR_NO_MEM, "out of memory for a window of %zu bytes", plan->bytes);
-    memset(segment->memory, 0, bytes_of_locks(1));
+    memset(segment->memory, 0, plan->own_offset > 0 ? bytes_of_locks(1) : plan->bytes);
     return MPI_SUCCESS;
 }
 
@@ -140,6 +144,8 @@ static void find_locks(MPIR_Win *win)
         }
     win->slots = (MPIR_Slot *)&locks[members];
     win->slots_per_row = slots_per_row(members);
+    if (win->flavor == MPI_WIN_FLAVOR_DYNAMIC)
+        win->region_tables = (MPIR_Region_table *)((char *)locks + bytes_of_locks(members));
 }
 
 /* A rank without memory has no address, unless it must mark the end of the previous rank's. */

@@ -33,6 +33,16 @@ typedef struct MPIR_Pending {
     int error;
 } MPIR_Pending;
 
+/* The first regions that a rank has attached to a dynamic window, for its neighbours to check their
+ * accesses against. The table is in the segment, under the accumulate lock in that rank's `locks`.
+ */
+typedef struct MPIR_Region_table {
+    size_t count;
+    struct MPIR_Range {
+        uintptr_t start, end;
+    } ranges[64];
+} MPIR_Region_table;
+
 /* What this process knows of one rank of a window. */
 typedef struct MPIR_Target {
     MPI_Aint size, disp_unit;
@@ -105,7 +115,8 @@ struct MPIR_Win {
     /* When to poll; see poll.c. */
     unsigned calls;
     uint64_t polled_at;
-    bool has_worked;   /* it has changed a target's memory, or waited, since it last asked */
+    bool has_worked;   /* it has changed a target, got more than a value, or waited */
+    bool had_worked;   /* the same, before it last asked whether to poll */
     bool always_polls; /* it has a server, or a call has met a dead rank */
 
     bool is_in_overlap_tree; /* the memory of MPI_Win_create is; see overlap.c */
@@ -114,6 +125,7 @@ struct MPIR_Win {
 
     void *regions; /* attached to a dynamic window: a tree of tsearch */
     size_t empty_region_count;
+    MPIR_Region_table *region_tables; /* of a dynamic window, by member */
 
     MPIR_Info *hints;
     MPID_Attr *attributes;
@@ -223,6 +235,8 @@ int MPIR_Win_init_hints(MPIR_Win *win, MPIR_Info *info);
 
 /* Whether all the bytes of `data` are in attached memory. */
 bool MPIR_Win_is_attached(const MPIR_Win *win, const MPID_Data *data);
+/* Whether a neighbour's table has one region with all these addresses. */
+bool MPIR_Win_is_published(const MPIR_Win *win, int rank, uintptr_t start, uintptr_t end);
 void MPIR_Win_detach_all(MPIR_Win *win);
 
 /* ---- flush.c ---- */
