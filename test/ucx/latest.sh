@@ -13,4 +13,5 @@ expect 0 'UCX 1\.22' "$PREFIX/bin/sluice-info"
 
 unset SLUICE_CHANNELS
 python3 "$SOURCE/test/run" --prefix "$PREFIX" --layouts ucx,mixed \
-    ucx/{dead_peer,loading,order,other_job,sender_away,worker_threads} init/local_sessions memory/{remote,watched}
+    ucx/{dead_peer,loading,order,other_job,sender_away,{parallel,worker}_threads} \
+    init/local_sessions memory/{remote,watched}
