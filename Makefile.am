@@ -4,8 +4,8 @@ device_sources =
 # The MPI layer is compiled once for each ABI, but for the parts that use nothing of mpi.h.
 mpi_sources =
 neutral_sources =
-# What only the library with MPICH's ABI has.
-mpich_sources =
+# What the libraries with MPICH's and Open MPI's ABIs have, and the standard one has not.
+vendor_sources =
 api_tables =
 install_hooks =
 uninstall_hooks =

@@ -121,13 +121,19 @@ SLUICE_DEFAULT([register-limit], [REGISTER_LIMIT], [SIZE], [1G], [1024T])
 
 AC_DEFUN([SLUICE_MPI_OPTIONS], [
 SLUICE_SWITCH([mpi], [yes], [build only the device and mpiexec])
-AC_ARG_WITH([abi], [AS_HELP_STRING([--with-abi=WHICH], [mpich, standard or both (the default)])],
-    [], [with_abi=both])
-AS_CASE([$with_abi], [mpich | standard | both], [],
-    [AC_MSG_ERROR([--with-abi takes mpich, standard or both, not "$with_abi"])])
+AC_ARG_WITH([abi], [AS_HELP_STRING([--with-abi=LIST],
+    [some of mpich,standard,openmpi, or all (the default)])], [], [with_abi=all])
+AS_CASE([$with_abi], [all], [with_abi=mpich,standard,openmpi], [both], [with_abi=mpich,standard])
+sluice_mpich=no sluice_standard=no sluice_openmpi=no
+for sluice_abi in $(echo "${with_abi:-no}" | tr , ' '); do
+    AS_CASE([$sluice_abi], [mpich], [sluice_mpich=yes], [standard], [sluice_standard=yes],
+        [openmpi], [sluice_openmpi=yes],
+        [AC_MSG_ERROR([--with-abi takes some of mpich,standard,openmpi, or all, not "$with_abi"])])
+done
 AM_CONDITIONAL([MPI_LAYER], [test $enable_mpi = yes])
-AM_CONDITIONAL([MPICH_ABI], [test $with_abi != standard])
-AM_CONDITIONAL([STANDARD_ABI], [test $with_abi != mpich])
+AM_CONDITIONAL([MPICH_ABI], [test $sluice_mpich = yes])
+AM_CONDITIONAL([STANDARD_ABI], [test $sluice_standard = yes])
+AM_CONDITIONAL([OPENMPI_ABI], [test $sluice_openmpi = yes])
 AS_IF([test $enable_mpi = no], [with_abi="none (the device alone)"])
 
 SLUICE_SWITCH([error-checking], [yes], [leave out the checks of the arguments of MPI calls])

@@ -2,13 +2,14 @@
 
 from . import locking, signatures
 from .arguments import convert
-from .tables import Function, Parameter, all_parameters
+from .tables import ABIS, Function, Parameter, all_parameters
 
 RAISES_ERRORS = ("Comm", "Win", "File", "Session")
 
 
 def _for_its_abis(function: Function, code: str) -> str:
-    return f"#if MPIR_ABI_IS_MPICH\n{code}\n#endif" if "mpich" in function.flags else code
+    condition = " || ".join(f"MPIR_ABI_IS_{abi.upper()}" for abi in function.abis)
+    return code if function.abis == ABIS else f"#if {condition}\n{code}\n#endif"
 
 
 def implementation_header(chapter: str, functions: list[Function]) -> str:
@@ -106,10 +107,18 @@ def _has_twin(function: Function) -> bool:
     return _is_hot(function) and "unlocked" not in function.flags
 
 
+def _cast(function: Function) -> str:
+    given = function.parameters[0]
+    if given.kind.handle:
+        return f"return MPIR_Handle_to_int((intptr_t){given.name});"
+    kind = function.result.replace("MPI_", "MPIR_KIND_").upper()
+    return f"return ({function.result})MPIR_Handle_from_int({kind}, {given.name});"
+
+
 def _body(function: Function) -> list[str]:
     names = ", ".join(parameter.name for parameter in function.parameters)
     if "cast" in function.flags:
-        return [f"return ({function.result})(intptr_t){names};"]
+        return [_cast(function)]
     if "direct" in function.flags:
         return [f"return {function.implementation}({names});"]
     if not _has_twin(function):
@@ -128,13 +137,22 @@ def _threaded_twin(function: Function) -> list[str]:
             *(f"    {line}" for line in body), "}"]
 
 
+def _earlier_names(function: Function) -> list[str]:
+    """Open MPI 4 had the persistent collectives before the standard did, as MPIX_ functions."""
+    if function.form != "PERSISTENT" or function.is_large:
+        return []
+    alias = f'__attribute__((weak, alias("P{function.symbol}")))'
+    names = f"MPIX_{function.name} {alias}, PMPIX_{function.name} {alias}"
+    return ["#if MPIR_ABI_IS_OPENMPI", f"extern __typeof__(P{function.symbol}) {names};", "#endif"]
+
+
 def _entry_point(function: Function) -> str:
     profiled = signatures.public(function, "P")
     body = [f"    {line}" for line in _body(function)]
     alias = f'{signatures.public(function)} __attribute__((weak, alias("P{function.symbol}")));'
     inlined = " __attribute__((flatten))" if _is_hot(function) else ""
     lines = _threaded_twin(function) if _has_twin(function) else []
-    lines += [f"{profiled}{inlined};", profiled, "{", *body, "}", alias]
+    lines += [f"{profiled}{inlined};", profiled, "{", *body, "}", alias, *_earlier_names(function)]
     return _for_its_abis(function, "\n".join(lines)) + "\n"
 
 

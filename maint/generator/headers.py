@@ -4,7 +4,7 @@ import re
 
 from . import signatures
 from .kinds import HANDLES, find_kind
-from .tables import Constant, Function
+from .tables import ABIS, Constant, Function
 
 ENUMERATIONS = ("T_cb_safety", "T_source_order")
 POINTERS = {"ints": "int *", "statuses": "MPI_Status *"}
@@ -16,8 +16,13 @@ def _c_type(constant: Constant) -> str:
     return kind.c_type if kind else POINTERS.get(constant.kind, "int")
 
 
-def _definition(constant: Constant, value: str) -> str:
-    c_type = _c_type(constant)
+def _definition(constant: Constant, abi: str) -> str:
+    c_type, value = _c_type(constant), constant.values[abi]
+    if name := constant.object_in(abi):
+        return (f"extern struct ompi_predefined_{constant.kind} {name};\n"
+                f"#define {constant.name} (({c_type})(void *)&{name})")
+    if value.startswith("OMPI_C_"):
+        return f"{c_type.rstrip('*')}{value};\n#define {constant.name} {value}"
     if value == "extern":
         return f"extern {signatures.declare(c_type, 'const')} {constant.name};"
     if c_type != "int":
@@ -29,7 +34,7 @@ def _definition(constant: Constant, value: str) -> str:
 
 def _constants(abi: str, constants: list[Constant]) -> str:
     present = [constant for constant in constants if abi in constant.values]
-    lines = [_definition(c, c.values[abi]) for c in present if c.kind not in ENUMERATIONS]
+    lines = [_definition(c, abi) for c in present if c.kind not in ENUMERATIONS]
     for kind in ENUMERATIONS:
         members = ",\n".join(f"    {c.name} = {c.values[abi]}" for c in present if c.kind == kind)
         lines.append(f"typedef enum MPI_{kind} {{\n{members}\n}} MPI_{kind};")
@@ -38,14 +43,14 @@ def _constants(abi: str, constants: list[Constant]) -> str:
 
 def _fill(template: str, abi: str, constants: list[Constant], functions: str) -> str:
     def keep_own(part: re.Match[str]) -> str:
-        return part[2] if part[1] == abi else ""
+        return part[2] if abi in part[1].split() else ""
 
-    text = re.sub(r"^@if (\w+)\n(.*?)^@end\n", keep_own, template, flags=re.M | re.S)
+    text = re.sub(r"^@if ([\w ]+)\n(.*?)^@end\n", keep_own, template, flags=re.M | re.S)
     return text.replace("@constants", _constants(abi, constants)).replace("@functions", functions)
 
 
 def public(template: str, abi: str, constants: list[Constant], functions: list[Function]) -> str:
-    present = [f for f in functions if abi == "mpich" or "mpich" not in f.flags]
+    present = [f for f in functions if abi in f.abis]
     standard = [function for function in present if not function.is_extension]
     lines = [f"{signatures.public(f, prefix)};" for prefix in ("", "P") for f in standard]
     return _fill(template, abi, constants, "\n".join(lines))
@@ -59,15 +64,27 @@ def _perfect_multiplier(handles: set[int]) -> int:
     return multiplier
 
 
+def _listed(name: str, meaning: str, rows: list[str]) -> list[str]:
+    return [f"/* {meaning} */", " \\\n    ".join([f"#define {name}(X)", *dict.fromkeys(rows)])]
+
+
+def _predefined(abi: str, constants: list[Constant]) -> list[str]:
+    handles = [c for c in constants if c.kind in HANDLES and abi in c.values]
+    if abi != "openmpi":
+        multiplier = _perfect_multiplier({c.number_in(abi) for c in handles})
+        return [f"#define MPIR_PREDEFINED_MULTIPLIER {multiplier:#x}U"]
+    rows = [f"X({c.kind}, {c.kind.upper()}, {c.object_in(abi)}, {c.number_in(abi)})"
+            for c in handles]
+    return _listed("MPIR_EXPORTED_OBJECTS", "The kind, name and Fortran handle of each.", rows)
+
+
 def internal(template: str, abi: str, constants: list[Constant]) -> str:
     """Has no function of MPI, so that the library cannot call one of them by mistake."""
-    handles = {int(c.values[abi], 0) for c in constants if c.kind in HANDLES and abi in c.values}
     classes = [f"X({c.name}, {c.values['mpich']})" for c in constants if c.kind == "error"]
     lines = [
-        f"#define MPIR_ABI_IS_MPICH {int(abi == 'mpich')}",
+        *(f"#define MPIR_ABI_IS_{each.upper()} {int(abi == each)}" for each in ABIS),
         f"#define MPIR_PREDEFINED_BITS {PREDEFINED_BITS}",
-        f"#define MPIR_PREDEFINED_MULTIPLIER {_perfect_multiplier(handles):#x}U",
-        "/* Each error class, and the device's value for it. */",
-        " \\\n    ".join(["#define MPIR_ERROR_CLASSES(X)", *classes]),
+        *_predefined(abi, constants),
+        *_listed("MPIR_ERROR_CLASSES", "Each error class, and the device's value for it.", classes),
     ]
     return _fill(template, abi, constants, "\n".join(lines))

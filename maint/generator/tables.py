@@ -7,9 +7,9 @@ from pathlib import Path
 
 from .kinds import Kind, find_kind
 
-ABIS = ("mpich", "standard")
-FLAGS = {"anytime", "tool", "direct", "cast", "forms", "collective", "hot", "large", "mpich",
-         "variadic", "parallel", "unlocked"}
+ABIS = ("mpich", "standard", "openmpi")
+FLAGS = {"anytime", "tool", "direct", "cast", "forms", "collective", "hot", "large",
+         *ABIS, "variadic", "parallel", "unlocked"}
 PARAMETER = re.compile(
     r"(?P<direction>[>=]?)(?P<name>\w+):(?P<kind>\w+)(?:\((?P<count>\w+),(?P<datatype>\w+)\))?"
     r"(?:\[(?P<length>\w*)\])?(?P<optional>\??)(?:!(?P<in_place>\w*))?(?P<when>(?:@\w+)*)"
@@ -25,6 +25,15 @@ class Constant:
     name: str
     kind: str
     values: dict[str, str]  # by ABI, for those that have it
+
+    def object_in(self, abi: str) -> str:
+        """The name of the library's object whose address it is, or ""."""
+        name, colon, _ = self.values.get(abi, "").partition(":")
+        return f"ompi_{name}" if colon else ""
+
+    def number_in(self, abi: str) -> int:
+        """Its value as an integer, which for an address is its value in Fortran."""
+        return int(self.values[abi].split(":")[-1], 0)
 
 
 @dataclass(frozen=True)
@@ -59,6 +68,10 @@ class Function:
     @property
     def is_extension(self) -> bool:
         return self.name.startswith("X_")
+
+    @property
+    def abis(self) -> tuple[str, ...]:
+        return tuple(abi for abi in ABIS if abi in self.flags) or ABIS
 
 
 def _rows(path: Path) -> Iterator[tuple[str, list[str]]]:

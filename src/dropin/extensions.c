@@ -1,6 +1,14 @@
-/* MPICH's extensions that packaged binaries import, and so cannot be loaded without. */
+/* Other MPIs' extensions that packaged binaries import, and so cannot be loaded without. */
 #include "generated/dropin.h"
 #include "mpi/core/error.h"
+
+/* Buffers must be in host memory, whatever the kind of GPU. */
+int MPIR_Query_gpu_support(void)
+{
+    return false;
+}
+
+#if MPIR_ABI_IS_MPICH
 
 static int no_streams(void)
 {
@@ -27,15 +35,58 @@ int MPIR_Waitall_enqueue(int count, int requests[], MPI_Status *statuses)
     return no_streams();
 }
 
-/* Buffers must be in host memory, whatever the kind of GPU. */
-int MPIR_Query_gpu_support(void)
-{
-    return false;
-}
-
 int MPIR_GPU_query_support(int gpu_type, int *is_supported)
 {
     (void)gpu_type;
     *is_supported = MPIR_Query_gpu_support();
     return MPI_SUCCESS;
 }
+
+#else
+
+/* ---- Open MPI 5's fault tolerance ---- */
+
+int MPIR_Comm_tolerate_faults(MPIR_Comm *comm)
+{
+    (void)comm;
+    return MPIR_Error(MPI_ERR_UNSUPPORTED_OPERATION, "Sluice has no fault tolerance (ULFM)");
+}
+
+int MPIR_Comm_get_failed(MPIR_Comm *comm, MPIR_Group **failed)
+{
+    (void)failed;
+    return MPIR_Comm_tolerate_faults(comm);
+}
+
+int MPIR_Comm_ack_failed(MPIR_Comm *comm, int count, int *acknowledged)
+{
+    (void)count, (void)acknowledged;
+    return MPIR_Comm_tolerate_faults(comm);
+}
+
+int MPIR_Comm_agree(MPIR_Comm *comm, int *flag)
+{
+    (void)flag;
+    return MPIR_Comm_tolerate_faults(comm);
+}
+
+int MPIR_Comm_iagree(MPIR_Comm *comm, int *flag, MPIR_Request **request)
+{
+    (void)flag, (void)request;
+    return MPIR_Comm_tolerate_faults(comm);
+}
+
+int MPIR_Comm_shrink(MPIR_Comm *comm, MPIR_Comm **survivors)
+{
+    (void)survivors;
+    return MPIR_Comm_tolerate_faults(comm);
+}
+
+int MPIR_Comm_is_revoked(MPIR_Comm *comm, int *flag)
+{
+    (void)comm;
+    *flag = false;
+    return MPI_SUCCESS;
+}
+
+#endif

@@ -1,26 +1,38 @@
-# libmpifort, which is C and needs no Fortran compiler; and the modules, which do.
+# libmpifort and Open MPI's libmpi_mpifh, which are C and need no Fortran compiler;
+# and the modules, which do.
 api_tables += maint/api/fortran.txt
-mpich_sources += src/fortran/inside.c src/generated/fortran.c
+vendor_sources += src/fortran/inside.c src/generated/fortran.c
 CLEANFILES += *.mod mpi_types.o module-mpi.o module-f08.o
 
-if MPI_LAYER
-if MPICH_ABI
-lib_LTLIBRARIES += libmpifort.la
-include_HEADERS += src/generated/fortran/mpif.h
-libmpifort_la_SOURCES = \
+fortran_sources = \
+    src/fortran/addresses.h \
     src/fortran/callbacks.c \
     src/fortran/datarep.c \
     src/fortran/environment.c \
+    src/fortran/foreign_modules.c \
     src/fortran/fortran.h \
     src/fortran/legacy.c \
-    src/fortran/mpich_module.c \
-    src/fortran/section.c src/fortran/section.h \
-    src/fortran/strings.c \
-    src/generated/fortran/entries.c
+    src/fortran/strings.c
+fortran_link_flags = -Wl,--version-script=$(srcdir)/src/fortran/exports.map '-Wl,-rpath,$$ORIGIN'
+
+if MPI_LAYER
+if OPENMPI_ABI
+openmpi_LTLIBRARIES += openmpi/libmpi_mpifh.la
+openmpi_libmpi_mpifh_la_SOURCES = $(fortran_sources) src/generated/fortran/openmpi_entries.c
+openmpi_libmpi_mpifh_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(generated)/openmpi
+openmpi_libmpi_mpifh_la_LDFLAGS = $(fortran_link_flags) -version-info 40:0:0 \
+    -Wl,openmpi/.libs/libmpi.so
+EXTRA_openmpi_libmpi_mpifh_la_DEPENDENCIES = openmpi/libmpi.la
+endif
+
+if MPICH_ABI
+lib_LTLIBRARIES += libmpifort.la
+include_HEADERS += src/generated/fortran/mpif.h
+libmpifort_la_SOURCES = $(fortran_sources) src/fortran/section.c src/fortran/section.h \
+    src/generated/fortran/mpich_entries.c
 libmpifort_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(generated)/mpich
 # Told of libmpi.la, libtool would link again at install, and refuse `make install prefix=...`.
-libmpifort_la_LDFLAGS = -Wl,--version-script=$(srcdir)/src/fortran/exports.map -version-info 12:0:0 \
-    -Wl,.libs/libmpi.so '-Wl,-rpath,$$ORIGIN'
+libmpifort_la_LDFLAGS = $(fortran_link_flags) -version-info 12:0:0 -Wl,.libs/libmpi.so
 EXTRA_libmpifort_la_DEPENDENCIES = libmpi.la
 
 if FORTRAN

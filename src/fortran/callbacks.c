@@ -1,5 +1,6 @@
 /* The predefined callbacks, and those that C cannot call as they are. Reductions and error handlers
- * need nothing here, since C too passes their arguments by address. */
+ * need nothing here, since C too passes their arguments by address. In Open MPI's ABI their entry
+ * points mark them, and libmpi then gives them Fortran's handles. */
 #include "fortran/fortran.h"
 
 /* ---- Attributes ---- */
@@ -38,17 +39,21 @@ static void delete_nothing(MPI_Fint *object, MPI_Fint *keyval, void *value, void
 }
 
 EXPORT(dup_fn, copy_integer);
-EXPORT(comm_dup_fn, copy_address);
-EXPORT(type_dup_fn, copy_address);
-EXPORT(win_dup_fn, copy_address);
 EXPORT(null_copy_fn, copy_nothing);
-EXPORT(comm_null_copy_fn, copy_nothing);
-EXPORT(type_null_copy_fn, copy_nothing);
-EXPORT(win_null_copy_fn, copy_nothing);
 EXPORT(null_delete_fn, delete_nothing);
-EXPORT(comm_null_delete_fn, delete_nothing);
-EXPORT(type_null_delete_fn, delete_nothing);
-EXPORT(win_null_delete_fn, delete_nothing);
+
+/* MPICH's and Open MPI's mpi_f08 have these in a module of the same name. */
+#define CALLBACK(name, function) \
+    EXPORT(name, function);      \
+    EXPORT_PROCEDURE(mpi_f08_callbacks, mpi_##name, function)
+#define CALLBACKS(kind)                          \
+    CALLBACK(kind##_dup_fn, copy_address);       \
+    CALLBACK(kind##_null_copy_fn, copy_nothing); \
+    CALLBACK(kind##_null_delete_fn, delete_nothing)
+
+CALLBACKS(comm);
+CALLBACKS(type);
+CALLBACKS(win);
 
 /* ---- Generalized requests ---- */
 

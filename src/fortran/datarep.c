@@ -19,17 +19,21 @@ static void no_conversion(void)
 
 EXPORT(conversion_fn_null, no_conversion);
 EXPORT(conversion_fn_null_c, no_conversion);
+EXPORT_PROCEDURE(mpi_f08_callbacks, mpi_conversion_fn_null, no_conversion);
+EXPORT_PROCEDURE(mpi_f08_callbacks, mpi_conversion_fn_null_c, no_conversion);
 
 static bool converts(any_function *callback)
 {
-    return callback != mpi_conversion_fn_null_ && callback != mpi_conversion_fn_null_c_;
+    return callback != mpi_conversion_fn_null_ && callback != mpi_conversion_fn_null_c_ &&
+           callback != mpi_f08_callbacks_mpi_conversion_fn_null &&
+           callback != mpi_f08_callbacks_mpi_conversion_fn_null_c;
 }
 
 static int find_extent(MPI_Datatype datatype, MPI_Aint *extent, void *state)
 {
     representation *user = state;
-    MPI_Fint error = MPI_SUCCESS;
-    ((extent_subroutine *)user->extent)(&datatype, extent, &user->state, &error);
+    MPI_Fint type = PMPI_Type_c2f(datatype), error = MPI_SUCCESS;
+    ((extent_subroutine *)user->extent)(&type, extent, &user->state, &error);
     return error;
 }
 
@@ -40,8 +44,8 @@ static int find_extent(MPI_Datatype datatype, MPI_Aint *extent, void *state)
     {                                                                                  \
         representation *user = state;                                                  \
         conversion_subroutine *convert = (conversion_subroutine *)user->direction;     \
-        MPI_Fint error = MPI_SUCCESS;                                                  \
-        convert(memory, &datatype, &count, file, &position, &user->state, &error);     \
+        MPI_Fint type = PMPI_Type_c2f(datatype), error = MPI_SUCCESS;                  \
+        convert(memory, &type, &count, file, &position, &user->state, &error);         \
         return error;                                                                  \
     }
 

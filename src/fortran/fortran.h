@@ -1,5 +1,5 @@
-/* What the generated Fortran entry points are made of. They sit on MPI's C interface in MPICH's
- * ABI, where statuses and all handles but files are the same in both languages. */
+/* What the generated Fortran entry points are made of. They sit on MPI's C interface, in MPICH's
+ * ABI or in Open MPI's. In both, a status is the same in the two languages. */
 #ifndef SLUICE_FORTRAN_H
 #define SLUICE_FORTRAN_H
 
@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
+#include "fortran/addresses.h"
 #include "generated/fortran/private.h"
 
 /* Gives a function the name by which Fortran calls `name`. A program may define its own. */
@@ -16,6 +17,11 @@
 #define EXPORT(name, function)       \
     EXPORT_AS(mpi_##name, function); \
     EXPORT_AS(pmpi_##name, function)
+
+/* The same for a procedure of another MPI's module, by gfortran's name for it. */
+#define EXPORT_PROCEDURE(module, name, function)                                    \
+    extern __typeof__(function) module##_##name __asm__("__" #module "_MOD_" #name) \
+        __attribute__((alias(#function)))
 
 /* In mpi_f08 the error argument is optional. */
 static inline void fortran_return(MPI_Fint *ierror, int error)
@@ -31,51 +37,37 @@ static inline void fortran_count_from_1(int indices[], int count)
             indices[i]++;
 }
 
-/* ---- Special addresses: the common blocks of mpif.h ---- */
+/* ---- Arrays of handles, in Open MPI's ABI ---- */
 
-extern struct fortran_single_constants {
-    MPI_Fint bottom, in_place;
-    MPI_Status status_ignore;
-} mpipriv1_;
-extern struct fortran_array_constants {
-    MPI_Status statuses_ignore;
-    MPI_Fint errcodes_ignore;
-} mpipriv2_;
-extern struct fortran_string_constants {
-    char argvs_null, argv_null;
-} mpiprivc_;
-extern MPI_Fint mpifcmb5_, mpifcmb9_, mpifcmba_; /* UNWEIGHTED, WEIGHTS_EMPTY, BUFFER_AUTOMATIC */
+typedef struct fortran_room {
+    MPI_Count count;
+    void *heap, *stack[64];
+} fortran_room;
 
-static inline void *fortran_buffer(void *buffer)
+/* Without memory it is NULL, which MPI then refuses. The caller frees `heap`. */
+static inline void *fortran_take_room(fortran_room *room, MPI_Count count)
 {
-    return buffer == &mpipriv1_.bottom     ? MPI_BOTTOM
-           : buffer == &mpipriv1_.in_place ? MPI_IN_PLACE
-           : buffer == &mpifcmba_          ? MPI_BUFFER_AUTOMATIC
-                                           : buffer;
+    const bool is_short = count <= (MPI_Count)(sizeof room->stack / sizeof *room->stack);
+    room->heap = is_short ? NULL : reallocarray(NULL, (size_t)count, sizeof *room->stack);
+    room->count = is_short || room->heap ? count : 0;
+    return is_short ? room->stack : room->heap;
 }
 
-static inline void fortran_from_c_buffer(void **detached)
+typedef struct fortran_lengths {
+    int peers, indegree, outdegree;
+} fortran_lengths;
+
+static inline fortran_lengths fortran_lengths_of(MPI_Fint comm)
 {
-    if (*detached == MPI_BUFFER_AUTOMATIC)
-        *detached = &mpifcmba_;
+    fortran_lengths found = {0};
+    MPIX_Comm_lengths_f(PMPI_Comm_f2c(comm), &found.peers, &found.indegree, &found.outdegree);
+    return found;
 }
 
-static inline MPI_Status *fortran_status(MPI_Status *status)
+static inline bool fortran_is_root(int root, MPI_Comm comm)
 {
-    const bool ignored = status == &mpipriv1_.status_ignore || status == &mpipriv2_.statuses_ignore;
-    return ignored ? MPI_STATUS_IGNORE : status;
-}
-
-static inline int *fortran_errcodes(int *codes)
-{
-    return codes == &mpipriv2_.errcodes_ignore ? MPI_ERRCODES_IGNORE : codes;
-}
-
-static inline int *fortran_weights(int *weights)
-{
-    return weights == &mpifcmb5_   ? MPI_UNWEIGHTED
-           : weights == &mpifcmb9_ ? MPI_WEIGHTS_EMPTY
-                                   : weights;
+    int rank;
+    return PMPI_Comm_rank(comm, &rank) == MPI_SUCCESS && rank == root;
 }
 
 /* ---- Strings, which Fortran pads with blanks ---- */

@@ -9,8 +9,10 @@
 #include "mpi/comm/comm.h"
 #include "mpi/datatype/datatype.h"
 #include "mpi/errhan/errhan.h"
+#include "mpi/op/op.h"
 #include "mpi/request/request.h"
 #include "mpi/rma/win.h"
+#include "mpi/topo/topology.h"
 
 int MPIR_Raise_f(int error_class, const char *call, const char *cause)
 {
@@ -20,8 +22,31 @@ int MPIR_Raise_f(int error_class, const char *call, const char *cause)
     return error;
 }
 
+#if MPIR_ABI_IS_OPENMPI
+int MPIR_Op_mark_f(MPIR_Op *op)
+{
+    op->object.calls_fortran = true;
+    return MPI_SUCCESS;
+}
+
+int MPIR_Errhandler_mark_f(MPIR_Errhandler *handler)
+{
+    ((MPIR_Object *)handler)->calls_fortran = true;
+    return MPI_SUCCESS;
+}
+
+int MPIR_Comm_lengths_f(MPIR_Comm *comm, int *peers, int *indegree, int *outdegree)
+{
+    *peers = MPIR_Comm_peers(comm);
+    *indegree = MPIR_Comm_indegree(comm);
+    *outdegree = MPIR_Comm_outdegree(comm);
+    return MPI_SUCCESS;
+}
+#endif
+
 /* ---- Requests ---- */
 
+#if MPIR_ABI_IS_MPICH
 /* A collective's sort of request, with a callback before three of its steps. */
 typedef struct watched_sort {
     MPIR_Request_sort sort; /* first, so that the request points to the whole */
@@ -69,6 +94,7 @@ int MPIR_Request_watch_f(MPIR_Request *request, MPI_Grequest_free_function *on_s
     request->sort = &watched->sort;
     return MPI_SUCCESS;
 }
+#endif
 
 /* ---- Keyvals ---- */
 
@@ -99,7 +125,8 @@ static integer to_integer(const callbacks *user, const void *value)
 static int call_copy(void *object, int keyval, void *state, void **value, bool *is_copied)
 {
     callbacks *user = state;
-    MPI_Fint handle = ((MPIR_Object *)object)->handle, key = keyval, flag = 0, code = MPI_SUCCESS;
+    MPI_Fint handle = MPIR_Handle_to_int(((MPIR_Object *)object)->handle);
+    MPI_Fint key = keyval, flag = 0, code = MPI_SUCCESS;
     integer in = to_integer(user, *value), out = {.wide = 0};
     const int depth = MPID_Lock_suspend();
     ((copy_subroutine *)user->on_copy)(&handle, &key, &user->extra_state, &in, &out, &flag, &code);
@@ -112,7 +139,8 @@ static int call_copy(void *object, int keyval, void *state, void **value, bool *
 static int call_delete(void *object, int keyval, void *state, void *value)
 {
     callbacks *user = state;
-    MPI_Fint handle = ((MPIR_Object *)object)->handle, key = keyval, code = MPI_SUCCESS;
+    MPI_Fint handle = MPIR_Handle_to_int(((MPIR_Object *)object)->handle);
+    MPI_Fint key = keyval, code = MPI_SUCCESS;
     integer in = to_integer(user, value);
     const int depth = MPID_Lock_suspend();
     ((delete_subroutine *)user->on_delete)(&handle, &key, &in, &user->extra_state, &code);
@@ -183,7 +211,8 @@ int MPIR_Win_set_attr_f(MPIR_Win *win, int keyval, MPI_Aint value)
 /* In MPICH's mpif.h, a predefined keyval is one more than in C. */
 static int c_keyval(int keyval)
 {
-    return keyval > 0 && MPIR_Keyval_is_predefined(keyval - 1) ? keyval - 1 : keyval;
+    return MPIR_ABI_IS_MPICH && keyval > 0 && MPIR_Keyval_is_predefined(keyval - 1) ? keyval - 1
+                                                                                    : keyval;
 }
 
 /* Given what C has read. Where that is the address of an integer, Fortran gets the integer. */

@@ -61,18 +61,12 @@ static char **to_c_arguments(fortran_strings strings, size_t step)
     return to_c_words(strings, step, count);
 }
 
-/* Elsewhere the strings mean nothing, and may have no end. */
-static bool is_root(int root, MPI_Comm comm)
-{
-    int rank;
-    return PMPI_Comm_rank(comm, &rank) == MPI_SUCCESS && rank == root;
-}
-
+/* Only at the root do the strings mean anything. Elsewhere they may have no end. */
 int fortran_spawn(const char *command, fortran_strings argv, int maxprocs, MPI_Info info, int root,
                   MPI_Comm comm, MPI_Comm *intercomm, int errcodes[])
 {
     char **arguments = MPI_ARGV_NULL;
-    if (argv.first != &mpiprivc_.argv_null && is_root(root, comm)) {
+    if (!IS_ARGV_NULL(argv.first) && fortran_is_root(root, comm)) {
         arguments = to_c_arguments(argv, argv.length);
         if (!arguments)
             return fortran_no_memory("MPI_Comm_spawn");
@@ -109,8 +103,8 @@ int fortran_spawn_multiple(int count, fortran_strings commands, fortran_strings 
                            const int maxprocs[], const MPI_Info infos[], int root, MPI_Comm comm,
                            MPI_Comm *intercomm, int errcodes[])
 {
-    const bool has_commands = count > 0 && is_root(root, comm);
-    const bool has_arguments = has_commands && argvs.first != &mpiprivc_.argvs_null;
+    const bool has_commands = count > 0 && fortran_is_root(root, comm);
+    const bool has_arguments = has_commands && !IS_ARGVS_NULL(argvs.first);
     char **words = has_commands ? to_c_words(commands, commands.length, count) : NULL;
     char ***rows = has_arguments ? to_c_rows(argvs, count) : MPI_ARGVS_NULL;
     const int error = (has_commands && !words) || (has_arguments && !rows)

@@ -48,6 +48,8 @@ $(generated)/stamp: $(generator) $(api_tables)
 	$(AM_V_GEN)$(PYTHON) -B $(srcdir)/maint/generate $(generated) && touch $@
 
 mpi_link_flags = -Wl,--version-script=$(srcdir)/src/mpi/exports.map
+openmpidir = $(pkglibdir)/openmpi
+openmpi_LTLIBRARIES =
 
 if MPI_LAYER
 BUILT_SOURCES += $(generated)/stamp
@@ -56,7 +58,7 @@ libneutral_la_SOURCES = $(neutral_sources)
 
 if MPICH_ABI
 lib_LTLIBRARIES += libmpi.la
-libmpi_la_SOURCES = $(mpi_sources) $(mpich_sources)
+libmpi_la_SOURCES = $(mpi_sources) $(vendor_sources)
 libmpi_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(generated)/mpich
 libmpi_la_LIBADD = libneutral.la libdevice.la
 libmpi_la_LDFLAGS = $(mpi_link_flags) -version-info 12:0:0
@@ -71,5 +73,14 @@ libmpi_abi_la_LIBADD = libneutral.la libdevice.la
 libmpi_abi_la_LDFLAGS = $(mpi_link_flags) -version-info 1:0:0
 abiincludedir = $(pkgincludedir)/abi
 abiinclude_HEADERS = src/generated/standard/mpi.h
+endif
+
+# It is installed where no loader looks, or it would take the place of a system's Open MPI.
+if OPENMPI_ABI
+openmpi_LTLIBRARIES += openmpi/libmpi.la
+openmpi_libmpi_la_SOURCES = $(mpi_sources) $(vendor_sources) src/dropin/openmpi.c
+openmpi_libmpi_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(generated)/openmpi
+openmpi_libmpi_la_LIBADD = libneutral.la libdevice.la
+openmpi_libmpi_la_LDFLAGS = $(mpi_link_flags) -version-info 40:0:0
 endif
 endif

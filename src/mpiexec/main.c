@@ -4,7 +4,7 @@
  *
  *     common/      errors, memory and lists of strings
  *     options/     reads the command line, its files, and the batch system's allocation
- *     dropin/      puts Sluice under a program that was built for MPICH
+ *     dropin/      puts Sluice under a program that was built for another MPI
  *     resources/   the machine, its devices, and the resource blocks
  *     job/         the jobs and their ranks, which all that follows works on
  *     placement/   chooses each rank's CPUs, memory and devices

@@ -17,6 +17,11 @@ bool module_own_directory(char directory[PATH_MAX])
     if (!dladdr(&in_this_library, &library) || !realpath(library.dli_fname, directory))
         return false;
     *strrchr(directory, '/') = '\0';
+    /* The library with Open MPI's name is kept where no loader looks. */
+    static const char aside[] = "/sluice/openmpi";
+    const size_t length = strlen(directory), aside_length = strlen(aside);
+    if (length > aside_length && strcmp(directory + length - aside_length, aside) == 0)
+        directory[length - aside_length] = '\0';
     return true;
 }
 

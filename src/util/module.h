@@ -6,11 +6,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* The real directory of the calling library. */
+/* The real directory of Sluice's libraries, of which the caller is one. */
 bool module_own_directory(char directory[PATH_MAX]);
 
-/* Loads sluice/NAME.so from the real directory of the calling library, for good, and returns the
- * address of `symbol` in it. On failure returns NULL and writes the cause to `why`. */
+/* Loads sluice/NAME.so from that directory, for good, and returns the address of `symbol` in it. On
+ * failure returns NULL and writes the cause to `why`. */
 void *module_open(const char *name, const char *symbol, char *why, size_t why_size);
 
 #endif

@@ -13,7 +13,7 @@ expect 0 'Device: +ch:shm$' source/configure --cache-file=cache --without-ucx
 refused 'takes ch:shm,ucx, ch:shm or ch:ucx, not "ch4"' --with-device=ch4
 refused 'cannot be built --without-ucx' --with-device=ch:ucx --without-ucx
 refused 'Install libucx-dev' --with-ucx="$PWD"
-refused 'takes mpich, standard or both, not "ompi"' --with-abi=ompi
+refused 'takes some of mpich,standard,openmpi, or all, not "ompi"' --with-abi=ompi
 refused 'enable-threads takes yes or no, not "many"' --enable-threads=many
 refused 'cannot link with -fsanitize=address,thread' --enable-sanitizers=address,thread
 refused 'eager-limit takes a size such as 64k, up to 1G, not "2G"' --without-ucx --with-eager-limit=2G

@@ -215,7 +215,7 @@ static void removed_calls(void)
     MPI_Type_free(&type);
     MPI_Type_hvector(5, 6, 70, MPI_SHORT, &type);
     expect(MPI_COMBINER_HVECTOR, 1, "5 6 | 70 | |");
-    MPI_Type_hindexed(2, TWO_THREE, BYTES, MPI_SHORT, &type);
+    MPI_Type_hindexed(2, (int[]){2, 3}, (MPI_Aint[]){90, 10}, MPI_SHORT, &type);
     expect(MPI_COMBINER_HINDEXED, 1, "2 2 3 | 90 10 | |");
     MPI_Address(&ub, &lb);
     CHECK_EQ(lb, (MPI_Aint)&ub);

@@ -18,6 +18,8 @@ int main(void)
     uint16_t out = 0x3c00, in = 0;
     MPI_Allgather(&out, 1, MPIX_C_FLOAT16, &in, 1, MPIX_C_FLOAT16, MPI_COMM_SELF);
     CHECK_EQ(in, out);
+#endif
+#ifdef MPIX_BFLOAT16
     MPI_Type_size(MPIX_BFLOAT16, &size);
     CHECK_EQ(size, 2);
 #endif

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Fortran programs built with MPICH's own mpif.h and module mpi.
+# Fortran programs built with MPICH's own mpif.h and modules.
 # test: ranks=2
 . "$SOURCE/test/dropin/support.sh"
 need_program mpifort.mpich
@@ -9,6 +9,9 @@ for way in -DUSE_MODULE -UUSE_MODULE; do
     mpifort.mpich -w -fallow-argument-mismatch $way "$tests"/{classic.F90,check.f90,from_c.c} -o classic
     drop_in '^all is well' ./classic
 done
+
+mpifort.mpich "$SOURCE/test/dropin/handles.F90" "$tests/check.f90" -o handles
+drop_in '^all is well' ./handles
 
 # As the manual has it for srun.
 printf '%s\n' 'use mpi' 'character(MPI_MAX_LIBRARY_VERSION_STRING) :: s' 'call MPI_Init(i)' \

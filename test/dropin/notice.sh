@@ -27,21 +27,8 @@ done
 link_to libmpich.so.12 debian -Wl,--enable-new-dtags
 is_silent env LD_LIBRARY_PATH="$PREFIX/lib/sluice/mpich" "$MPIEXEC" ./debian
 
-link_to libmpi.so.40 open
-expect 0 'linked to Open MPI.*cannot be dropped in' "$MPIEXEC" ./open
-expect 126 'linked to Open MPI.*cannot be dropped in' "$MPIEXEC" --drop-in ./open
-
-# Behind a library, the first foreign handle gives it away.
-echo 'int MPI_Init(void *, void *), MPI_Barrier(void *);
-int run(void) { return MPI_Init(0, 0) + MPI_Barrier((void *)0x101); }' >middle.c
-link_to libmpi_abi.so.1 standard
-for soname in libmpi.so.40 libmpi_abi.so.1; do
-    cc -shared -fPIC middle.c -o other/libmiddle.so -Wl,--no-as-needed -Lother -l:$soname
-    echo 'int run(void); int main(void) { return run(); }' |
-        cc -xc - -o indirect -Lother -lmiddle -Wl,--allow-shlib-undefined,-rpath-link,other
-    expect error "no communicator; part of the program is linked to ${soname/*.40/Open MPI}" \
-        env LD_LIBRARY_PATH=other "$MPIEXEC" --drop-in ./indirect
-done
+link_to libmpi.so.20 open
+expect 126 'version of Open MPI \(libmpi.so.20\) that cannot be dropped in' "$MPIEXEC" ./open
 
 "$MPICC" "$SOURCE/examples/heat.c" -o ours -lm
 is_silent "$MPIEXEC" ./ours
@@ -54,5 +41,7 @@ for bytes in 10 100 1000; do
     if grep 'linked to' output; then fail "a notice for $bytes bytes"; fi
 done
 
-expect 0 '^libm.so.6:/.*/libmpi.so.12:' "$MPIEXEC" --drop-in -env LD_PRELOAD libm.so.6 printenv LD_PRELOAD
-expect 0 'LD_PRELOAD.*/libmpich.so.12' "$MPIEXEC" --drop-in --dry-run --launcher srun true
+expect 0 '^/[^:]*/auditor.so$' "$MPIEXEC" --drop-in "$MPIEXEC" --drop-in printenv LD_AUDIT
+expect 0 ':glibc.malloc.perturb=1$' env GLIBC_TUNABLES=glibc.malloc.perturb=1 \
+    "$MPIEXEC" --drop-in printenv GLIBC_TUNABLES
+expect 0 'LD_AUDIT.*/auditor.so' "$MPIEXEC" --drop-in --dry-run --launcher srun true

@@ -113,7 +113,7 @@ static void windows_have_handlers(void)
     MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &win);
     MPI_Win_get_errhandler(win, &handler);
     CHECK(handler == MPI_ERRORS_ARE_FATAL);
-#ifndef MPI_ABI_VERSION
+#if !defined MPI_ABI_VERSION && !defined OPEN_MPI
     /* The world's handler stands in, and must not be given a window for a communicator. */
     check_one_call(MPI_Win_delete_attr(win, MPI_WIN_BASE));
     CHECK(last_comm == MPI_COMM_WORLD);

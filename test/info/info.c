@@ -78,12 +78,14 @@ static void bad_input_changes_nothing(void)
 {
     char text[MPI_MAX_INFO_VAL + 2] = "";
     memset(text, 'x', sizeof text - 1);
+    char length[32];
+    snprintf(length, sizeof length, "%d characters", MPI_MAX_INFO_VAL + 1);
     MPI_Info info, environment = MPI_INFO_ENV;
     MPI_Info_create(&info);
     MPI_Info_set(info, "key", "kept");
     CHECK_ERROR(MPI_Info_set(info, "", "v"), MPI_ERR_INFO_KEY, "empty");
-    CHECK_ERROR(MPI_Info_set(info, text, "v"), MPI_ERR_INFO_KEY, "1025 characters");
-    CHECK_ERROR(MPI_Info_set(info, "key", text), MPI_ERR_INFO_VALUE, "1025 characters");
+    CHECK_ERROR(MPI_Info_set(info, text, "v"), MPI_ERR_INFO_KEY, length);
+    CHECK_ERROR(MPI_Info_set(info, "key", text), MPI_ERR_INFO_VALUE, length);
     CHECK_ERROR(MPI_Info_delete(info, "absent"), MPI_ERR_INFO_NOKEY, "absent");
     CHECK_ERROR(MPI_Info_get_nthkey(info, 1, text), MPI_ERR_ARG, "n is 1");
     CHECK_ERROR(MPI_Info_free(&environment), MPI_ERR_INFO, "predefined");

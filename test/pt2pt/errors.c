@@ -35,7 +35,7 @@ static void bad_handles(void)
     uint64_t seed = 5;
     int x = 0;
     for (int i = 0; i < 1000; i++) {
-        MPI_Comm garbage = MPI_Comm_fromint((int)random_next(&seed));
+        MPI_Comm garbage = (MPI_Comm)(intptr_t)random_next(&seed);
         CHECK_ERROR(MPI_Send(&x, 1, MPI_INT, 0, 0, garbage), MPI_ERR_COMM, "comm is 0x");
     }
     MPI_Comm wrong_kind = MPI_Comm_fromint(MPI_Type_toint(MPI_INT));

@@ -31,7 +31,7 @@ static void outside_epochs(void)
     CHECK_ERROR(MPI_Win_wait(win), MPI_ERR_RMA_SYNC, "MPI_Win_post");
     CHECK_ERROR(MPI_Win_test(win, &flag), MPI_ERR_RMA_SYNC, "MPI_Win_post");
     CHECK_ERROR(MPI_Win_lock(-9, peer, 0, win), MPI_ERR_LOCKTYPE, "lock_type");
-    CHECK_ERROR(MPI_Win_fence(1, win), MPI_ERR_ASSERT, "assert");
+    CHECK_ERROR(MPI_Win_fence(1 << 20, win), MPI_ERR_ASSERT, "assert");
     MPI_Win_fence(MPI_MODE_NOSUCCEED, win);
     CHECK_ERROR(put(0, 1), MPI_ERR_RMA_SYNC, "no epoch");
 

@@ -13,7 +13,7 @@ ONLY_IN_FORTRAN = {
 
 
 def _value(constant: Constant) -> int:
-    value = int(constant.values["mpich"], 0)
+    value = constant.number_in("mpich")
     if constant.name.startswith("MPI_MAX_"):
         return value - 1  # there is no final zero
     if constant.name.removeprefix("MPI_") in KEYVALS:
@@ -38,3 +38,17 @@ def declarations(constants: list[Constant], has_handle_types: bool) -> list[str]
         elif c.kind == "Offset":
             lines += _parameter("INTEGER(KIND=MPI_OFFSET_KIND)", c.name, _value(c))
     return lines
+
+
+def _symbols(constant: Constant, abi: str) -> list[str]:
+    name = constant.name.lower()
+    if abi == "mpich":
+        return [f"__mpi_f08_compile_constants_MOD_{name}"]
+    return [f"__mpi_f08_types_MOD_{name}", f"ompi_f08_{name.removesuffix('_t')}"]
+
+
+def of_foreign_f08(constants: list[Constant], abi: str) -> list[str]:
+    """In C: the handles that programs import from the module mpi_f08 of MPICH or Open MPI."""
+    return [f"const MPI_Fint {symbol} = (MPI_Fint){c.number_in(abi):#x};"
+            for c in constants if c.kind in HANDLES and abi in c.values
+            for symbol in _symbols(c, abi)]

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 
 from .. import signatures
-from ..arguments import block
-from ..tables import Function, Parameter, all_parameters
+from ..arguments import NAMED_LENGTHS, block
+from ..tables import Constant, Function, Parameter, all_parameters
 from . import routines
+from .constants import of_foreign_f08
 
 # Leading blanks are part of these strings, and of no others.
 VERBATIM = ("comm_name", "type_name", "win_name", "string")
@@ -50,13 +51,45 @@ def _string_length(name: str, function: Function) -> Argument:
     return Argument(f"&{name}_", before, [], [f"{found}*{name} = {name}_ - 1;"])
 
 
-def _file(p: Parameter) -> Argument:
-    """The one handle that is no integer in C."""
+def _is_converted(p: Parameter, abi: str) -> bool:
+    """In MPICH's ABI a file is the one handle that is no integer in C. In Open MPI's, none is."""
+    return p.kind.handle == "File" or (abi == "openmpi" and bool(p.kind.handle))
+
+
+def _converter(p: Parameter, direction: str) -> str:
+    return f"PMPI_{p.kind.handle.replace('Datatype', 'Type')}_{direction}"
+
+
+def _handle(p: Parameter, function: Function) -> Argument:
+    name, kind = p.name, p.kind.handle
     if not p.writes:
-        return Argument(f"PMPI_File_f2c(*{p.name})")
-    value = f"PMPI_File_f2c(*{p.name})" if p.reads else "MPI_FILE_NULL"
-    store = f"*{p.name} = PMPI_File_c2f({p.name}_);"
-    return Argument(f"&{p.name}_", [f"MPI_File {p.name}_ = {value};"], [store])
+        return Argument(f"{_converter(p, 'f2c')}(*{name})")
+    value = f"{_converter(p, 'f2c')}(*{name})" if p.reads else f"MPI_{kind.upper()}_NULL"
+    store = f"*{name} = {_converter(p, 'c2f')}({name}_);"
+    takes_callback = any("_function" in other.kind_name for other in function.parameters)
+    marks = [f"MPIX_{kind}_mark_f({name}_);"] if takes_callback and kind != "Request" else []
+    return Argument(f"&{name}_", [f"MPI_{kind} {name}_ = {value};"], [store], marks)
+
+
+def _handle_count(p: Parameter) -> str:
+    count = f"*{p.length or 'max_datatypes'}"
+    if p.length in NAMED_LENGTHS:
+        count = f"fortran_lengths_of(*comm).{p.length}"
+    if "root" in p.when:
+        return f"fortran_is_root(*root, PMPI_Comm_f2c(*comm)) ? {count} : 0"
+    return f"IS_IN_PLACE(sendbuf) ? 0 : {count}" if "sendbuf" in p.when else count
+
+
+def _handles(p: Parameter) -> Argument:
+    """An item that is NULL in C is invalid or was not set, and stays as it is in Fortran."""
+    name, room = p.name, f"{p.name}_room"
+    loop = f"for (MPI_Count i = 0; i < {room}.count; i++)"
+    value = f"{_converter(p, 'f2c')}({name}[i])" if p.reads else "NULL"
+    before = [f"fortran_room {room};",
+              f"MPI_{p.kind.handle} *{name}_ = fortran_take_room(&{room}, {_handle_count(p)});",
+              *block(loop, [f"{name}_[i] = {value};"])]
+    store = [f"if ({name}_[i]) {name}[i] = {_converter(p, 'c2f')}({name}_[i]);"] if p.writes else []
+    return Argument(f"{name}_", before, [*block(loop, store), f"free({room}.heap);"])
 
 
 def _output(p: Parameter, function: Function, is_f08: bool) -> Argument:
@@ -78,15 +111,15 @@ def _output(p: Parameter, function: Function, is_f08: bool) -> Argument:
     return Argument(name)
 
 
-def _argument(p: Parameter, function: Function, is_f08: bool) -> Argument:
+def _argument(p: Parameter, function: Function, abi: str, is_f08: bool) -> Argument:
     if routines.is_choice(p):
         return Argument(f"fortran_buffer({p.name})")
     if routines.is_text(p):
         return _text(p, function)
     if p.kind_name in ("Status", "weights"):
         return Argument(f"fortran_{p.kind_name.lower()}({p.name})")
-    if p.kind.handle == "File":
-        return _file(p)
+    if _is_converted(p, abi):
+        return _handle(p, function) if p.length is None else _handles(p)
     if p.writes:
         return _output(p, function, is_f08)
     is_address = p.length is not None or "_function" in p.kind_name
@@ -97,7 +130,7 @@ def _c_parameter(p: Parameter, function: Function) -> str:
     c_type = signatures.public_type(p, function)
     if routines.is_text(p):
         c_type = "char *"
-    elif p.kind.handle == "File":
+    elif p.kind.handle:
         c_type = "MPI_Fint *"
     elif p.kind_name == "range":
         c_type = "void *"
@@ -112,8 +145,8 @@ def _c_parameters(function: Function) -> list[str]:
     return [_c_parameter(p, function) for p in parameters] + ierror + lengths
 
 
-def _body(function: Function, is_f08: bool) -> list[str]:
-    arguments = [_argument(p, function, is_f08) for p in all_parameters(function)]
+def _body(function: Function, abi: str, is_f08: bool) -> list[str]:
+    arguments = [_argument(p, function, abi, is_f08) for p in all_parameters(function)]
     call = f"{routines.callee(function)}({', '.join(a.passed for a in arguments)});"
     if not routines.has_ierror(function):
         return [call if function.result == "int" else f"return {call}"]
@@ -177,31 +210,44 @@ def _body_with_sections(function: Function, inner: str) -> list[str]:
 # ---- The file ----
 
 
-def _entry_points(function: Function) -> list[str]:
+def _f08_names(function: Function, suffix: str, inner: str, abi: str) -> list[str]:
+    """MPICH's module has pmpir_ for pmpi_, and in version 4 a suffix for the large forms."""
+    name = function.name.lower()
+    if abi != "mpich":
+        return [f"EXPORT({name}_{suffix}, {inner});"]
+    names = [f"{name}_{suffix}"]
+    names += [f"{name.removesuffix('_c')}_{suffix}_large"] if name.endswith("_c") else []
+    return [f"EXPORT({each}, {inner}); EXPORT_AS(pmpir_{each}, {inner});" for each in names]
+
+
+def _entry_points(function: Function, abi: str) -> list[str]:
     name, parameters = function.name.lower(), _c_parameters(function)
     inner = f"f_{name}"
-    lines = _definition(function, inner, parameters, _body(function, is_f08=False))
+    lines = _definition(function, inner, parameters, _body(function, abi, is_f08=False))
     if routines.is_in_mpi(function):
         lines += [f"EXPORT({name}, {inner});"]
     if routines.has_cptr_form(function):
         lines += [f"EXPORT({name}_cptr, {inner});"]
     if not routines.is_in_f08(function):
         return lines
-    if _body(function, is_f08=True) != _body(function, is_f08=False):
+    if _body(function, abi, is_f08=True) != _body(function, abi, is_f08=False):
         inner = f"f08_{name}"
         lines = lines if routines.is_in_mpi(function) else []
-        lines += _definition(function, inner, parameters, _body(function, is_f08=True))
-    lines += [f"EXPORT({name}_f08, {inner});"]
-    if routines.has_choice(function):
+        lines += _definition(function, inner, parameters, _body(function, abi, is_f08=True))
+    lines += _f08_names(function, "f08", inner, abi)
+    if routines.has_choice(function) and abi == "mpich":
         body = _body_with_sections(function, inner)
         lines += _definition(function, f"ts_{name}", parameters, body)
-        lines += [f"EXPORT({name}_f08ts, ts_{name});"]
+        lines += _f08_names(function, "f08ts", f"ts_{name}", abi)
     return lines
 
 
-def source(functions: list[Function]) -> str:
-    includes = '#include "fortran/fortran.h"\n#include "fortran/section.h"\n'
-    return "\n".join([includes, *("\n".join(_entry_points(f)) + "\n" for f in functions)])
+def source(functions: list[Function], constants: list[Constant], abi: str) -> str:
+    """Open MPI's modules have neither array sections nor large counts."""
+    present = [f for f in functions if abi == "mpich" or not f.name.endswith("_c")]
+    lines = [f'#include "fortran/{"section" if abi == "mpich" else "fortran"}.h"', ""]
+    lines += [line for function in present for line in [*_entry_points(function, abi), ""]]
+    return "\n".join([*lines, *of_foreign_f08(constants, abi), ""])
 
 
 def private_header(functions: list[Function]) -> str:

@@ -31,7 +31,7 @@ def is_in_mpi(function: Function) -> bool:
 
 
 def is_in_f08(function: Function) -> bool:
-    is_removed = "mpich" in function.flags
+    is_removed = "standard" not in function.abis
     return not is_removed and not function.name.startswith(DEPRECATED)
 
 

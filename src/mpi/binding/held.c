@@ -4,7 +4,7 @@ static _Thread_local MPIR_Held *innermost __attribute__((tls_model("initial-exec
 
 static void *hold(intptr_t handle)
 {
-    if ((uint32_t)handle < MPIR_HANDLE_MARK)
+    if (MPIR_Handle_is_predefined(handle))
         return NULL;
     void *object = MPIR_FIND(COMM, handle);
     object = object ? object : MPIR_FIND(DATATYPE, handle);

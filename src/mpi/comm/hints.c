@@ -12,7 +12,9 @@ static const char *const assertions[] = {
     "mpi_assert_no_any_source",
     "mpi_assert_exact_length",
     "mpi_assert_allow_overtaking",
+#if !MPIR_ABI_IS_OPENMPI /* whose keys are shorter */
     "mpi_assert_strict_persistent_collective_ordering",
+#endif
 };
 
 static int keep(MPIR_Comm *comm, const char *key, const char *value)

@@ -95,6 +95,16 @@ static int by_first_difference(MPIR_Comm *comm, MPIR_Info *info, color *result)
     return MPI_SUCCESS;
 }
 
+#if MPIR_ABI_IS_OPENMPI
+static const char *const open_mpi_levels[] = {
+    [OMPI_COMM_TYPE_HWTHREAD] = "PU",     [OMPI_COMM_TYPE_CORE] = "Core",
+    [OMPI_COMM_TYPE_L1CACHE] = "L1Cache", [OMPI_COMM_TYPE_L2CACHE] = "L2Cache",
+    [OMPI_COMM_TYPE_L3CACHE] = "L3Cache", [OMPI_COMM_TYPE_SOCKET] = "Package",
+    [OMPI_COMM_TYPE_NUMA] = "NUMANode",   [OMPI_COMM_TYPE_BOARD] = "Machine",
+    [OMPI_COMM_TYPE_HOST] = "Machine",
+};
+#endif
+
 static int choose_color(MPIR_Comm *comm, int split_type, MPIR_Info *info, color *result)
 {
     const char *resource = MPIR_Info_value(info, RESOURCE_KEY);
@@ -114,6 +124,12 @@ static int choose_color(MPIR_Comm *comm, int split_type, MPIR_Info *info, color 
     case MPI_COMM_TYPE_HW_UNGUIDED:
         return by_first_difference(comm, info, result);
     default:
+#if MPIR_ABI_IS_OPENMPI
+        if ((size_t)split_type < COUNT_OF(open_mpi_levels)) {
+            *result = by_resource(open_mpi_levels[split_type]);
+            return MPI_SUCCESS;
+        }
+#endif
         return MPIR_Bad_value(MPI_ERR_ARG, "split_type", -1, split_type,
                               "must be MPI_UNDEFINED or one of the MPI_COMM_TYPE_ constants");
     }

@@ -3,6 +3,7 @@ mpi_sources += \
     src/mpi/core/call.h \
     src/mpi/core/error.c \
     src/mpi/core/error.h \
+    src/mpi/core/handle.h \
     src/mpi/core/lock.h \
     src/mpi/core/name.h \
     src/mpi/core/narrow.h \

@@ -1,8 +1,9 @@
 /* Error classes in the device's terms, and the messages for bad arguments. */
 #include "mpi/core/error.h"
 
-#include <dlfcn.h>
+#include <link.h>
 #include <stdio.h>
+#include <string.h>
 
 #define CLASS_PAIR(error_class, device_class) {error_class, device_class},
 static const struct {
@@ -79,23 +80,22 @@ int MPIR_Bad_rank(int error_class, const char *name, int rank, int size)
     return MPIR_Error(error_class, "%s is %d, but the ranks go from 0 to %d", name, rank, size - 1);
 }
 
-static bool is_loaded(const char *soname)
+/* Counts the libraries of an MPI, whoever made them, apart from those for other languages. */
+static int count_mpi(struct dl_phdr_info *library, size_t size, void *count)
 {
-    void *library = dlopen(soname, RTLD_LAZY | RTLD_NOLOAD);
-    if (library)
-        dlclose(library);
-    return library != NULL;
+    (void)size;
+    *(int *)count +=
+        strstr(library->dlpi_name, "/libmpi.so.") || strstr(library->dlpi_name, "/libmpi_abi.so.");
+    return 0;
 }
 
-/* A library or a Python module may be built for another ABI, and mpiexec cannot see that. */
+/* A library or a Python module may be built for another ABI than the rest of the program. */
 static const char *likely_cause_of_bad_handle(void)
 {
-    if (is_loaded("libmpi.so.40"))
-        return "; part of the program is linked to Open MPI, whose binaries cannot be dropped in";
-    if (MPIR_ABI_IS_MPICH && is_loaded("libmpi_abi.so.1"))
-        return "; part of the program is linked to libmpi_abi.so.1: preload Sluice's library of "
-               "that name, without --drop-in";
-    return ", or one that was freed";
+    int count = 0;
+    dl_iterate_phdr(count_mpi, &count);
+    return count > 1 ? "; parts of the program were built for different MPIs, as ldd shows"
+                     : ", or one that was freed";
 }
 
 int MPIR_Bad_handle(MPIR_Kind kind, const char *name, MPI_Count index, intptr_t handle)

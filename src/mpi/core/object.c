@@ -81,7 +81,7 @@ OUT_OF_LINE void *MPIR_Object_new(MPIR_Kind kind, size_t size, void (*destroy)(v
 void MPIR_Object_predefine(void *object, MPIR_Kind kind, intptr_t handle)
 {
     MPIR_Object *header = object;
-    header->handle = (int)handle;
+    header->handle = (MPIR_Handle)handle;
     header->kind = kind;
     *MPIR_Predefined_slot(handle) = header;
 }

@@ -1,19 +1,12 @@
-/* Objects and their handles.
- *
- * Every object starts with an MPIR_Object. A handle fits an int in both ABIs. The predefined ones
- * have the ABI's values, and are found by a perfect hash; the others are
- *
- *     | 1 1 | generation: 4 | index: 26 |
- *
- * which neither ABI uses. A lookup ends by comparing the handle with the object's own, so garbage
- * and most stale handles find nothing. */
+/* Objects, which all start with an MPIR_Object, and the table of their handles. A lookup ends by
+ * comparing the handle with the object's own, so garbage and most stale handles find nothing. */
 #ifndef SLUICE_MPIR_OBJECT_H
 #define SLUICE_MPIR_OBJECT_H
 
 #include "config.h"
 #include "include/mpid.h"
 #include "mpi/core/call.h"
-#include "mpir_abi.h"
+#include "mpi/core/handle.h"
 #include "util/basics.h"
 
 typedef struct MPIR_Comm MPIR_Comm;
@@ -28,24 +21,12 @@ typedef struct MPIR_Request MPIR_Request;
 typedef struct MPIR_Session MPIR_Session;
 typedef struct MPIR_Win MPIR_Win;
 
-typedef enum MPIR_Kind {
-    MPIR_KIND_PART, /* counted like the others, but without a handle */
-    MPIR_KIND_COMM,
-    MPIR_KIND_DATATYPE,
-    MPIR_KIND_ERRHANDLER,
-    MPIR_KIND_FILE,
-    MPIR_KIND_GROUP,
-    MPIR_KIND_INFO,
-    MPIR_KIND_MESSAGE,
-    MPIR_KIND_OP,
-    MPIR_KIND_REQUEST,
-    MPIR_KIND_SESSION,
-    MPIR_KIND_WIN
-} MPIR_Kind;
-
 typedef struct MPIR_Object {
-    int handle;
+    MPIR_Handle handle;
     MPIR_Kind kind;
+#if MPIR_ABI_IS_OPENMPI
+    bool calls_fortran; /* of an operation or an error handler */
+#endif
     /* They have 64 bits, since a program may ask for one group for ever and never free it. */
     int64_t references; /* the program's and the library's */
     int64_t owned;      /* how many of them the program holds, and may free */
@@ -77,8 +58,7 @@ int MPIR_Take_back(void *object, const char *name);
 /* Makes the handle stale and gives the object another, for those who keep objects for reuse. */
 void MPIR_Object_renew(MPIR_Object *object);
 
-enum { MPIR_INDEX_BITS = 26, MPIR_CHUNK_BITS = 14 };
-#define MPIR_HANDLE_MARK 0xc0000000U
+enum { MPIR_CHUNK_BITS = 14 };
 
 /* Chunks never move, and a slot that is free holds NULL. */
 typedef struct MPIR_Handle_table {
@@ -89,15 +69,14 @@ extern MPIR_Handle_table MPIR_handles;
 
 static inline MPIR_Object **MPIR_Predefined_slot(intptr_t handle)
 {
-    const uint32_t hash = (uint32_t)handle * MPIR_PREDEFINED_MULTIPLIER;
-    return &MPIR_handles.predefined[hash >> (32 - MPIR_PREDEFINED_BITS)];
+    return &MPIR_handles.predefined[MPIR_Handle_hash(handle)];
 }
 
 /* The object of that kind and handle, or NULL. */
 static inline void *MPIR_Object_find(MPIR_Kind kind, intptr_t handle)
 {
     MPIR_Object *object;
-    if ((uint32_t)handle < MPIR_HANDLE_MARK) {
+    if (MPIR_Handle_is_predefined(handle)) {
         object = *MPIR_Predefined_slot(handle);
     } else {
         const uint32_t index = (uint32_t)handle % (1U << MPIR_INDEX_BITS);
@@ -109,7 +88,7 @@ static inline void *MPIR_Object_find(MPIR_Kind kind, intptr_t handle)
 
 static inline bool MPIR_Is_predefined(const void *object)
 {
-    return (uint32_t)((const MPIR_Object *)object)->handle < MPIR_HANDLE_MARK;
+    return MPIR_Handle_is_predefined(((const MPIR_Object *)object)->handle);
 }
 
 /* Threads on different endpoints share datatypes and the like. The atomic orders nothing: its
@@ -153,5 +132,18 @@ static inline void MPIR_Release_guarded(void *object)
 /* MPIR_FIND(COMM, MPI_COMM_WORLD) and MPIR_HANDLE(MPI_Comm, comm) go from one to the other. */
 #define MPIR_FIND(KIND, handle) MPIR_Object_find(MPIR_KIND_##KIND, (intptr_t)(handle))
 #define MPIR_HANDLE(type, object) ((type)(intptr_t)((const MPIR_Object *)(object))->handle)
+
+/* The handle of `object` for the callback of `caller`, which takes it by address. One in Fortran
+ * reads an int there, which on a little-endian machine is the low half of a pointer. */
+static inline intptr_t MPIR_Handle_for_callback(const MPIR_Object *caller,
+                                                const MPIR_Object *object)
+{
+#if MPIR_ABI_IS_OPENMPI
+    if (caller->calls_fortran)
+        return MPIR_Handle_to_int(object->handle);
+#endif
+    (void)caller;
+    return object->handle;
+}
 
 #endif

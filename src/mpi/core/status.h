@@ -2,6 +2,8 @@
 #ifndef SLUICE_MPIR_STATUS_H
 #define SLUICE_MPIR_STATUS_H
 
+#include <string.h>
+
 #include "mpi/core/object.h"
 
 static inline int MPIR_Rank_to_device(int rank)
@@ -18,6 +20,28 @@ static inline int MPIR_Tag_to_device(int tag)
 {
     return tag == MPI_ANY_TAG ? MPID_ANY_TAG : tag;
 }
+
+#if MPIR_ABI_IS_OPENMPI
+
+static inline void MPIR_Status_set_hidden(MPI_Status *status, MPI_Count bytes, bool cancelled)
+{
+    status->_cancelled = cancelled;
+    memcpy(status->_ucount, &bytes, sizeof bytes);
+}
+
+static inline MPI_Count MPIR_Status_bytes(const MPI_Status *status)
+{
+    MPI_Count bytes;
+    memcpy(&bytes, status->_ucount, sizeof bytes);
+    return bytes;
+}
+
+static inline bool MPIR_Status_is_cancelled(const MPI_Status *status)
+{
+    return status->_cancelled;
+}
+
+#else
 
 /* The hidden words hold the low half of the byte count, then the high half and the cancel flag. */
 static inline void MPIR_Status_set_hidden(MPI_Status *status, MPI_Count bytes, bool cancelled)
@@ -36,6 +60,8 @@ static inline bool MPIR_Status_is_cancelled(const MPI_Status *status)
 {
     return status->MPI_internal[1] & 1;
 }
+
+#endif
 
 /* Fills all but the error field, which only calls on several requests set. May be ignored. */
 static inline void MPIR_Status_from_device(MPI_Status *status, const MPID_Status *from)

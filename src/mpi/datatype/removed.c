@@ -1,11 +1,11 @@
-/* The calls that MPI-3.0 removed, and that MPICH's ABI still has. */
+/* The calls that MPI-3.0 removed, and that MPICH's and Open MPI's ABIs still have. */
 #include <stdlib.h>
 
 #include "generated/datatype.h"
 #include "mpi/core/error.h"
 #include "mpi/datatype/datatype.h"
 
-#if MPIR_ABI_IS_MPICH
+#if !MPIR_ABI_IS_STANDARD
 
 int MPIR_Address(void *location, MPI_Aint *address)
 {

@@ -2,7 +2,7 @@
  *
  *     a predefined class           classes.def
  *     a class with a message       from MPID_Error
- *     one that the program added   just above MPI_ERR_LASTCODE */
+ *     one that the program added   above MPI_ERR_LASTCODE and the device's short codes */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,9 +11,13 @@
 #include "mpi/errhan/errhan.h"
 
 enum { FIRST_WITH_MESSAGE = 128 };
-enum { FIRST_ADDED = MPI_ERR_LASTCODE + 1, MOST_ADDED = 1 << 24 };
-_Static_assert(MPI_ERR_LASTCODE >= MPID_LAST_LONG_CODE ||
-                   MPI_ERR_LASTCODE + MOST_ADDED < MPID_FIRST_LONG_CODE,
+enum {
+    FIRST_ADDED = 1 + (MPIR_ABI_IS_OPENMPI ? MPID_LAST_SHORT_CODE : MPI_ERR_LASTCODE),
+    MOST_ADDED = 1 << 24
+};
+_Static_assert(FIRST_ADDED - 1 >= MPID_LAST_LONG_CODE ||
+                   (FIRST_ADDED - 1 >= MPID_LAST_SHORT_CODE &&
+                    FIRST_ADDED + MOST_ADDED <= MPID_FIRST_LONG_CODE),
                "added codes are none of the device's");
 
 typedef struct predefined_class {
@@ -115,7 +119,8 @@ int MPIR_Error_string(int code, char *string, int *length)
 
 void MPIR_Publish_last_code(void)
 {
-    MPIR_Process.attrs.lastusedcode = MPI_ERR_LASTCODE + added_count;
+    MPIR_Process.attrs.lastusedcode =
+        added_count > 0 ? FIRST_ADDED + added_count - 1 : MPI_ERR_LASTCODE;
 }
 
 static int make_room(void)

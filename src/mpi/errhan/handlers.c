@@ -46,7 +46,7 @@ void MPIR_Errhandler_set_up(void)
     MPIR_Object_predefine(&errors_are_fatal, MPIR_KIND_ERRHANDLER, (intptr_t)MPI_ERRORS_ARE_FATAL);
     MPIR_Object_predefine(&errors_abort, MPIR_KIND_ERRHANDLER, (intptr_t)MPI_ERRORS_ABORT);
     MPIR_Object_predefine(&errors_return, MPIR_KIND_ERRHANDLER, (intptr_t)MPI_ERRORS_RETURN);
-    MPIR_null_file = (MPIR_Object){.handle = (int)(intptr_t)MPI_FILE_NULL,
+    MPIR_null_file = (MPIR_Object){.handle = (MPIR_Handle)(intptr_t)MPI_FILE_NULL,
                                    .kind = MPIR_KIND_FILE,
                                    .errhandler = &errors_return};
 }
@@ -102,18 +102,21 @@ static bool is_fatal(const MPIR_Errhandler *handler)
 }
 
 /* Returns the code as the handler left it. */
-static int call_function(handler_function function, const MPIR_Object *owner, int code)
+static int call_function(const MPIR_Errhandler *handler, const MPIR_Object *owner, int code)
 {
-    const MPIR_Object object = *owner; /* once the lock is dropped, its owner may free it */
+    /* Once the lock is dropped, another thread may free both. */
+    const handler_function function = handler->function;
+    const intptr_t handle = MPIR_Handle_for_callback(&handler->object, owner);
+    const MPIR_Kind kind = owner->kind;
     const int depth = MPID_Lock_suspend();
-    if (object.kind == MPIR_KIND_COMM)
-        function.comm(&(MPI_Comm){MPIR_HANDLE(MPI_Comm, &object)}, &code);
-    else if (object.kind == MPIR_KIND_FILE)
-        function.file(&(MPI_File){MPIR_HANDLE(MPI_File, &object)}, &code);
-    else if (object.kind == MPIR_KIND_SESSION)
-        function.session(&(MPI_Session){MPIR_HANDLE(MPI_Session, &object)}, &code);
+    if (kind == MPIR_KIND_COMM)
+        function.comm(&(MPI_Comm){(MPI_Comm)handle}, &code);
+    else if (kind == MPIR_KIND_FILE)
+        function.file(&(MPI_File){(MPI_File)handle}, &code);
+    else if (kind == MPIR_KIND_SESSION)
+        function.session(&(MPI_Session){(MPI_Session)handle}, &code);
     else
-        function.win(&(MPI_Win){MPIR_HANDLE(MPI_Win, &object)}, &code);
+        function.win(&(MPI_Win){(MPI_Win)handle}, &code);
     MPID_Lock_resume(depth);
     return code;
 }
@@ -124,7 +127,7 @@ static int handle(const void *object, int code, const char *call)
     const MPIR_Errhandler *handler = handler_of(owner);
     if (is_fatal(handler))
         end_job(code, call);
-    return handler == &errors_return ? code : call_function(handler->function, owner, code);
+    return handler == &errors_return ? code : call_function(handler, owner, code);
 }
 
 static int call_handler(const void *object, int code, const char *call)
@@ -162,7 +165,7 @@ void MPIR_Blame_handler(MPIR_Errhandler *handler, MPIR_Kind kind)
     static _Thread_local MPIR_Object unborn;
     const intptr_t null =
         kind == MPIR_KIND_COMM ? (intptr_t)MPI_COMM_NULL : (intptr_t)MPI_SESSION_NULL;
-    unborn = (MPIR_Object){.handle = (int)null, .kind = kind, .errhandler = handler};
+    unborn = (MPIR_Object){.handle = (MPIR_Handle)null, .kind = kind, .errhandler = handler};
     if (handler && (MPIR_Is_predefined(handler) || handler->serves == kind))
         MPIR_Blame(&unborn);
 }

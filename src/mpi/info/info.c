@@ -8,8 +8,8 @@
 #include "mpi/core/error.h"
 #include "mpi/info/pairs.h"
 
-/* The same in both ABIs, whose MPI_MAX_INFO_KEY differ in whether they count the final zero. */
-enum { LONGEST_KEY = 255 };
+/* Only in MPICH's ABI does MPI_MAX_INFO_KEY leave out the final zero. */
+enum { LONGEST_KEY = MPI_MAX_INFO_KEY - !MPIR_ABI_IS_MPICH };
 
 struct MPIR_Info {
     MPIR_Object object;

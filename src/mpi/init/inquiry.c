@@ -44,9 +44,11 @@ int MPIR_Get_version(int *version, int *subversion)
 
 int MPIR_Get_library_version(char *version, int *length)
 {
-    *length =
-        snprintf(version, MPI_MAX_LIBRARY_VERSION_STRING, "%s, MPI %d.%d, %s ABI", PACKAGE_STRING,
-                 MPI_VERSION, MPI_SUBVERSION, MPIR_ABI_IS_MPICH ? "libmpi.so.12" : "standard");
+    *length = snprintf(version, MPI_MAX_LIBRARY_VERSION_STRING, "%s, MPI %d.%d, %s ABI",
+                       PACKAGE_STRING, MPI_VERSION, MPI_SUBVERSION,
+                       MPIR_ABI_IS_MPICH     ? "libmpi.so.12"
+                       : MPIR_ABI_IS_OPENMPI ? "libmpi.so.40"
+                                             : "standard");
     return MPI_SUCCESS;
 }
 
@@ -64,7 +66,7 @@ int MPIR_Get_processor_name(char *name, int *length)
 /* -1 says that the library is not of the standard ABI; mpi4py chooses its own build by that. */
 int MPIR_Abi_get_version(int *major, int *minor)
 {
-#if MPIR_ABI_IS_MPICH
+#if !MPIR_ABI_IS_STANDARD
     *major = *minor = -1;
 #else
     *major = MPI_ABI_VERSION;

@@ -1,4 +1,4 @@
-/* The loops of the predefined operations. They know nothing of mpi.h, so both ABIs share them. */
+/* The loops of the predefined operations. They know nothing of mpi.h, so all ABIs share them. */
 #ifndef SLUICE_MPIR_KERNELS_H
 #define SLUICE_MPIR_KERNELS_H
 

@@ -68,7 +68,8 @@ static void call_user(void *in, void *inout, void *argument)
     const uintptr_t step = INT_MAX * (uintptr_t)call->datatype->extent;
     uintptr_t offset = 0;
     for (MPI_Count left = call->count; left > 0; left -= INT_MAX, offset += step) {
-        MPI_Datatype handle = MPIR_HANDLE(MPI_Datatype, call->datatype);
+        MPI_Datatype handle =
+            (MPI_Datatype)MPIR_Handle_for_callback(&call->op->object, &call->datatype->object);
         if (call->op->large_function) {
             call->op->large_function(in, inout, &left, &handle);
             return;

@@ -52,12 +52,12 @@ int MPIR_Status_set_error(MPI_Status *status, int err)
     return MPI_SUCCESS;
 }
 
-#if MPIR_ABI_IS_MPICH
+#if !MPIR_ABI_IS_STANDARD
 /* Fortran's bindings set these to the addresses of their own constants. */
 MPI_Fint *MPI_F_STATUS_IGNORE, *MPI_F_STATUSES_IGNORE;
 MPI_F08_status *MPI_F08_STATUS_IGNORE, *MPI_F08_STATUSES_IGNORE;
 
-/* All three forms are the same five integers. */
+/* All three forms are the same integers. */
 static int convert(const void *from, void *to)
 {
     memcpy(to, from, sizeof(MPI_Status));

@@ -1,5 +1,4 @@
-/* Sluice's libraries are preloaded, because an RPATH, which conda's binaries have, comes before
- * LD_LIBRARY_PATH. The loader does not look for a soname that it already has. */
+/* src/dropin/auditor.c does the dropping in, inside each rank. This turns it on. */
 #include "mpiexec/dropin/dropin.h"
 
 #include <limits.h>
@@ -8,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "dropin/libraries.h"
 #include "mpiexec/dropin/linkage.h"
 #include "mpiexec/options/options.h"
 #include "util/text.h"
@@ -16,34 +16,22 @@
 #define LIBDIR_FROM_BINDIR "../lib"
 #endif
 
-typedef enum family { NO_MPI, MPICH_ABI, STANDARD_ABI, OPEN_MPI } family;
-
-static const char *const MPICH_SONAMES[] = {
-    "libmpi.so.12",   "libmpifort.so.12",   "libmpicxx.so.12",
-    "libmpich.so.12", "libmpichfort.so.12", "libmpichcxx.so.12",
-};
-static const char *const STANDARD_SONAME = "libmpi_abi.so.1";
-
-static family family_of(const char *soname)
-{
-    static const char *const open_mpi[] = {"libmpi.so.20", "libmpi.so.40", "libmpi.so.80",
-                                           "libmpi_mpifh.so"};
-    for (size_t i = 0; i < COUNT_OF(MPICH_SONAMES); i++)
-        if (strcmp(soname, MPICH_SONAMES[i]) == 0)
-            return MPICH_ABI;
-    for (size_t i = 0; i < COUNT_OF(open_mpi); i++)
-        if (text_starts_with(soname, open_mpi[i]))
-            return OPEN_MPI;
-    return strcmp(soname, STANDARD_SONAME) == 0 ? STANDARD_ABI : NO_MPI;
-}
-
-/* The first library of an MPI that the program needs, or "". */
-static const char *find_mpi(const linkage *links)
+/* The first library that the program needs and whose name starts so, or NULL. */
+static const char *find_needed(const linkage *links, const char *start)
 {
     for (size_t i = 0; i < links->needed.count; i++)
-        if (family_of(links->needed.items[i]) != NO_MPI)
+        if (text_starts_with(links->needed.items[i], start))
             return links->needed.items[i];
-    return "";
+    return NULL;
+}
+
+/* The first library of an MPI that the program needs and that Sluice can replace, or NULL. */
+static const dropin_library *find_mpi(const linkage *links)
+{
+    const dropin_library *mpi = NULL;
+    for (size_t i = 0; i < links->needed.count && !mpi; i++)
+        mpi = dropin_library_named(links->needed.items[i]);
+    return mpi;
 }
 
 /* Writes the real path of the file's folder, and then `relative`, if there is such a file. */
@@ -59,57 +47,52 @@ static bool find_beside(const char *file, const char *relative, char found[PATH_
 
 /* ---- Dropping in ---- */
 
-/* What the user preloads stays first: it may be a profiler, which must see MPI's calls. */
-static void add_preloads(program *app, const strings *libraries)
+/* Puts an item first in a list with colons. A job that drops in may have started this one. */
+static void add_to_list(program *app, const char *variable, const char *item)
 {
-    const char *given = program_getenv(app, "LD_PRELOAD");
-    char *list = text_of("%s", given ? given : "");
-    for (size_t i = 0; i < libraries->count; i++) {
-        char *longer = text_of("%s%s%s", list, list[0] ? ":" : "", libraries->items[i]);
-        free(list);
-        list = longer;
-    }
-    strings_add(&app->variables, "LD_PRELOAD=%s", list);
-    free(list);
+    const char *given = program_getenv(app, variable);
+    if (!given || !given[0])
+        strings_add(&app->variables, "%s=%s", variable, item);
+    else if (strstr(given, item))
+        strings_add(&app->variables, "%s=%s", variable, given);
+    else
+        strings_add(&app->variables, "%s=%s:%s", variable, item, given);
 }
 
-static int preload(program *app, const char *folder, const char *const sonames[], size_t count)
+/* Under an auditor, glibc sizes each thread's static storage before it has seen the libraries, so
+ * theirs must fit into its reserve. jemalloc needs 3 KiB, and gcc 12's ThreadSanitizer 768 KiB.
+ * The reserve comes out of each thread's stack, which may have just 16 KiB. */
+static const char *thread_storage_for(const linkage *links)
 {
-    char libdir[PATH_MAX];
-    if (!find_beside("/proc/self/exe", LIBDIR_FROM_BINDIR, libdir))
+    const bool needs_much = find_needed(links, "libtsan.") || find_needed(links, "liblsan.");
+    return needs_much ? "glibc.rtld.optional_static_tls=1048576"
+                      : "glibc.rtld.optional_static_tls=8192";
+}
+
+static bool is_installed(const char *folder, const char *name, char found[PATH_MAX])
+{
+    char *relative = text_of(LIBDIR_FROM_BINDIR "/sluice/%s/%s", folder, name);
+    const bool exists = find_beside("/proc/self/exe", relative, found);
+    free(relative);
+    return exists;
+}
+
+static int drop_in(program *app, const linkage *links, const dropin_library *mpi)
+{
+    char path[PATH_MAX];
+    if (mpi && !is_installed(mpi->folder, mpi->soname, path))
+        return refuse(PMI_ERROR, "'%s' needs %s; configure Sluice with --with-abi=all",
+                      app->argv.items[0], mpi->soname);
+    if (!is_installed("dropin", "auditor.so", path))
         return refuse(PMI_ERROR, "--drop-in cannot find Sluice's libraries; run `make install`");
-    if (strpbrk(libdir, " :"))
-        return refuse(PMI_ERROR, "--drop-in cannot preload from '%s', which has a blank or a colon",
-                      libdir);
-    strings libraries = {0};
-    int status = PMI_OK;
-    for (size_t i = 0; i < count && status == PMI_OK; i++) {
-        strings_add(&libraries, "%s/%s%s", libdir, folder, sonames[i]);
-        if (access(libraries.items[i], R_OK) != 0)
-            status = refuse(PMI_ERROR, "--drop-in needs %s; configure Sluice with --with-abi=both",
-                            libraries.items[i]);
-    }
-    if (status == PMI_OK)
-        add_preloads(app, &libraries);
-    strings_free(&libraries);
-    return status;
+    if (strchr(path, ':'))
+        return refuse(PMI_ERROR, "--drop-in cannot load '%s', whose path has a colon", path);
+    add_to_list(app, "LD_AUDIT", path);
+    add_to_list(app, "GLIBC_TUNABLES", thread_storage_for(links));
+    return PMI_OK;
 }
 
-static int drop_in(program *app, const char *soname)
-{
-    if (family_of(soname) == OPEN_MPI)
-        return refuse(PMI_ERROR,
-                      "'%s' is linked to Open MPI (%s), whose programs cannot be dropped in; "
-                      "rebuild it with Sluice's mpicc, or install its build for MPICH",
-                      app->argv.items[0], soname);
-    if (family_of(soname) == STANDARD_ABI)
-        return preload(app, "", &STANDARD_SONAME, 1);
-    /* Otherwise mpi4py opens the MPI beside it, by its path, to see which ABI that has. */
-    strings_add(&app->variables, "MPI4PY_MPIABI=mpich");
-    return preload(app, "sluice/mpich/", MPICH_SONAMES, COUNT_OF(MPICH_SONAMES));
-}
-
-/* ---- The notice ---- */
+/* ---- Without the option ---- */
 
 static bool search(const program *app, const char *folders, const char *soname,
                    char found[PATH_MAX])
@@ -132,46 +115,67 @@ static bool search(const program *app, const char *folders, const char *soname,
 static bool is_ours(const char *library)
 {
     char mark[PATH_MAX];
-    return strstr(library, "/sluice/mpich/") || find_beside(library, "sluice", mark) ||
+    return strstr(library, "/sluice/mpich/") || strstr(library, "/sluice/openmpi/") ||
+           find_beside(library, "sluice", mark) ||
            find_beside(library, "pkgconfig/sluice-abi.pc", mark);
 }
 
-/* Looks where the loader would, but for its cache. */
-static bool loads_another_mpi(const program *app, const linkage *links, const char *soname)
+static bool mentions(const program *app, const char *variable, const char *text)
 {
-    const char *preloaded = program_getenv(app, "LD_PRELOAD");
-    if (preloaded && strstr(preloaded, soname))
-        return false; /* the user has chosen */
-    char library[PATH_MAX];
-    if (!search(app, links->runpath ? NULL : links->rpath, soname, library) &&
-        !search(app, program_getenv(app, "LD_LIBRARY_PATH"), soname, library) &&
-        !search(app, links->runpath, soname, library))
-        return text_starts_with(soname, "libmpich"); /* no cache has ours by such a name */
-    return !is_ours(library);
+    const char *value = program_getenv(app, variable);
+    return value && strstr(value, text);
 }
 
-static void give_notice(const program *app, const linkage *links, const char *soname)
+/* Looks where the loader would, but for its cache. */
+static bool loads_another_mpi(const program *app, const linkage *links, const dropin_library *mpi)
+{
+    const char *soname = mpi->soname;
+    if (mentions(app, "LD_PRELOAD", soname) || mentions(app, "LD_AUDIT", "/sluice/dropin/"))
+        return false; /* the user has chosen */
+    char library[PATH_MAX];
+    if (search(app, links->runpath ? NULL : links->rpath, soname, library) ||
+        search(app, program_getenv(app, "LD_LIBRARY_PATH"), soname, library) ||
+        search(app, links->runpath, soname, library))
+        return !is_ours(library);
+    /* No cache has ours by these names. */
+    return text_starts_with(soname, "libmpich") || strcmp(mpi->abi, "openmpi") == 0;
+}
+
+/* MPICH's ranks can join through mpiexec. Open MPI's cannot, and each would be a world of one. */
+static int run_foreign(program *app, const linkage *links, const dropin_library *mpi)
 {
     static bool has_told;
-    const family kind = family_of(soname);
-    if (has_told || kind == NO_MPI || (kind != OPEN_MPI && !loads_another_mpi(app, links, soname)))
-        return;
+    const bool is_open_mpi = strcmp(mpi->abi, "openmpi") == 0;
+    if (is_open_mpi)
+        TRY(drop_in(app, links, mpi));
+    if (!has_told)
+        fprintf(stderr, "mpiexec: '%s' is linked to %s (%s)%s\n", app->argv.items[0],
+                is_open_mpi ? "Open MPI" : "another MPI", mpi->soname,
+                is_open_mpi ? ", and runs on Sluice as with --drop-in"
+                            : "; to run it on Sluice, add --drop-in");
     has_told = true;
-    fprintf(stderr, "mpiexec: '%s' is linked to %s (%s)%s\n", app->argv.items[0],
-            kind == OPEN_MPI ? "Open MPI" : "another MPI", soname,
-            kind == OPEN_MPI ? ", whose programs cannot be dropped in; rebuild it with Sluice's "
-                               "mpicc, or start it with Open MPI's mpirun"
-                             : "; to run it on Sluice, add --drop-in");
+    return PMI_OK;
+}
+
+static int prepare(program *app, const linkage *links)
+{
+    const dropin_library *mpi = find_mpi(links);
+    const char *other = find_needed(links, "libmpi.so.20");
+    other = other ? other : find_needed(links, "libmpi.so.80");
+    if (other)
+        return refuse(PMI_ERROR,
+                      "'%s' is linked to a version of Open MPI (%s) that cannot be dropped in; "
+                      "rebuild it with Sluice's mpicc",
+                      app->argv.items[0], other);
+    if (options.drop_in)
+        return drop_in(app, links, mpi);
+    return mpi && loads_another_mpi(app, links, mpi) ? run_foreign(app, links, mpi) : PMI_OK;
 }
 
 int dropin_prepare(program *app)
 {
     linkage links = linkage_read(app->file);
-    int status = PMI_OK;
-    if (options.drop_in)
-        status = drop_in(app, find_mpi(&links));
-    else
-        give_notice(app, &links, find_mpi(&links));
+    const int status = prepare(app, &links);
     linkage_free(&links);
     return status;
 }

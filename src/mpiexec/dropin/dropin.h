@@ -4,8 +4,14 @@
 
 #include "mpiexec/options/program.h"
 
-/* With --drop-in, gives the program, which has been found, the variables that put Sluice in MPICH's
- * place, or refuses it. Otherwise says so, once a session, if it would run on another MPI. */
+/* Gives the program, which has been found, the variables that put Sluice in its MPI's place, or
+ * refuses it. Without --drop-in that is only for a program that is linked to Open MPI, and there is
+ * one notice a session of a program that is linked to another MPI. */
 int dropin_prepare(program *app);
+
+/* mpiexec cannot see what a script or an interpreter will load. Should that be Open MPI itself,
+ * this variable has it fail in MPI_Init, and print these words as a component that it lacks. */
+#define DROPIN_OPEN_MPI_GUARD \
+    "OMPI_MCA_pml=none: Open MPI cannot run under this mpiexec; add --drop-in to run on Sluice"
 
 #endif

@@ -132,6 +132,8 @@ void handover_if_needed(void)
     check_able(chosen);
     prepare_programs();
     forget_own_launcher();
+    static char guard[] = DROPIN_OPEN_MPI_GUARD;
+    putenv(guard);
 
     host_list layout = layout_make();
     strings argv = {0};

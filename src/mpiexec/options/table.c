@@ -306,7 +306,7 @@ static const option table[] = {
      .help = "run in a resource block, as in solver=core:6,gpu:1"},
 
     {.help = "For the whole job"},
-    {{"--drop-in"}, .flag = &options.drop_in, .help = "run programs built for MPICH on Sluice"},
+    {{"--drop-in"}, .flag = &options.drop_in, .help = "run programs built for MPICH or Open MPI on Sluice"},
     {{"-genv"}, "NAME VALUE", add_variable, .help = "set a variable"},
     {{"-x"}, "NAME[=VALUE]", export_variable, .help = "the same; after a colon, for one program"},
     {{"-genvlist"}, "NAMES", set_filter, .help = "pass on only these of mpiexec's variables"},

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "mpiexec/dropin/dropin.h"
 #include "mpiexec/options/options.h"
 #include "mpiexec/resources/visibility.h"
 
@@ -23,6 +24,8 @@ static void add_rank_variables(const rank *starting, int wire, strings *made)
         strings_add(made, "%s=%d", names[i][1], own->size);
     }
     strings_add(made, "OMPI_COMM_WORLD_NODE_RANK=%d", starting->number);
+    if (own->size > 1)
+        strings_add(made, DROPIN_OPEN_MPI_GUARD);
     strings_add(made, "PMI_FD=%d", wire);
     if (own->number > 0)
         strings_add(made, "PMI_SPAWNED=1");
