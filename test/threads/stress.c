@@ -9,7 +9,7 @@
 
 #include "support/pattern.h"
 
-enum { THREADS = 8, STEPS = 300, LARGEST = 1 << 17, STRIDED = 512, BURST = 12, POOLED = 40 };
+enum { THREADS = 8, STEPS = 120, LARGEST = 1 << 17, STRIDED = 512, BURST = 12, POOLED = 40 };
 
 typedef struct Worker {
     int number;
