@@ -19,7 +19,7 @@ static unsigned draw(unsigned bound)
     return (unsigned)(state >> 33) % bound;
 }
 
-/* For a note, for part of a piece, or for several pieces. */
+/* For a header, for part of a piece, or for several pieces. */
 static int draw_count(void)
 {
     static const unsigned bounds[] = {12, 300, 3000, 3000, MOST_COUNT};

@@ -7,6 +7,10 @@
 // test: ranks=3,4,7,13 layouts=shm abis=mpich env=SLUICE_PRETEND_NODES=3 slow
 // test: ranks=3,8 layouts=mixed abis=mpich slow
 // test: ranks=11 layouts=shm abis=mpich env=SLUICE_PRETEND_NODES=5 slow
+// test: ranks=64 layouts=shm abis=mpich env=SLUICE_PRETEND_CORES=32:16:4 args=1 timeout=180
+// test: ranks=19 layouts=shm abis=mpich env=SLUICE_PRETEND_CORES=19:19:19 args=3
+// test: ranks=37 layouts=mixed abis=mpich env=SLUICE_PRETEND_CORES=8:8:8 args=2 timeout=180 slow
+// test: ranks=21 layouts=shm abis=mpich args=2
 #include "every.h"
 
 int main(int argc, char **argv)

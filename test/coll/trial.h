@@ -7,7 +7,7 @@
 
 #include "forms.h"
 
-enum { MOST_RANKS = 16, SHAPES = 8, TRIPLE = 3, FILLER = 0x5a5a5a5a };
+enum { MOST_RANKS = 64, SHAPES = 8, TRIPLE = 3, FILLER = 0x5a5a5a5a };
 
 /* An element is `words` words that are `stride` apart, the first `lead` words from the origin. */
 typedef struct Shape {
@@ -161,7 +161,8 @@ typedef struct Collective {
 /* Sizes on both sides of every change of method; the long ones are rare, to keep the test short. */
 static inline int pick_units(uint64_t *random, int ranks)
 {
-    const int bounds[] = {2, 5, 5, 20, 20, 90, 400, 3000, 3000, ranks > 5 ? 12000 : 70000};
+    const int medium = ranks > 16 ? 400 : 3000, large = ranks > 5 ? 12000 : 70000;
+    const int bounds[] = {2, 5, 5, 20, 20, 90, 400, medium, medium, large};
     return random_below(random, bounds[random_below(random, COUNT_OF(bounds))]);
 }
 

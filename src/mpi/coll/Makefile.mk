@@ -19,6 +19,10 @@ mpi_sources += \
     src/mpi/coll/explain.h \
     src/mpi/coll/gather.c \
     src/mpi/coll/helpers.c \
+    src/mpi/coll/hierarchy.c \
+    src/mpi/coll/hierarchy.h \
+    src/mpi/coll/levels.c \
+    src/mpi/coll/levels.h \
     src/mpi/coll/partial.h \
     src/mpi/coll/plan.c \
     src/mpi/coll/plan.h \
@@ -26,6 +30,7 @@ mpi_sources += \
     src/mpi/coll/reduce_scatter.c \
     src/mpi/coll/reduction.h \
     src/mpi/coll/request.c \
+    src/mpi/coll/ring.h \
     src/mpi/coll/scan.c \
     src/mpi/coll/scatter.c \
     src/mpi/coll/schedule.c \

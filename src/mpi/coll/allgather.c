@@ -18,15 +18,16 @@ static size_t unpack_block(Plan *plan, MPID_Data block, const void *packed, size
     return offset + block.bytes;
 }
 
-/* The member that is so far round a ring in which each node's members are neighbours. */
+/* The member that is `distance` further round a ring in which each subteam's members are in a row.
+ */
 static int ring_member(const Team *team, int distance)
 {
-    const Nodes *nodes = team->nodes;
-    if (!nodes)
+    const Subteams *subteams = team->subteams;
+    if (!subteams)
         return team_neighbour(team, distance);
-    const Team places = {.size = team->size,
-                         .rank = nodes->starts[nodes->leaders.rank] + nodes->own.rank};
-    return nodes->by_node[team_neighbour(&places, distance)];
+    const Team sorted = {.size = team->size,
+                         .rank = subteams->starts[subteams->leaders.rank] + subteams->own.rank};
+    return subteams->sorted[team_neighbour(&sorted, distance)];
 }
 
 /* Each block goes once round the ring, straight from buffer to buffer. */
@@ -49,8 +50,8 @@ static size_t bytes_ahead(const Team *team, const Blocks *all, int distance, int
     return bytes;
 }
 
-/* Bruck's algorithm. A member has the blocks from its own onwards, packed, and doubles them in
- * each round with those of the member that is so far ahead. */
+/* Bruck's algorithm. A member that has h blocks, from its own onwards, gets up to h more from the
+ * member h ahead of it. */
 static void allgather_by_doubling(Plan *plan, const Team *team, const Blocks *all, size_t total)
 {
     void *packed = plan_scratch(plan, total);
@@ -71,35 +72,68 @@ static void allgather_by_doubling(Plan *plan, const Team *team, const Blocks *al
             unpack_block(plan, block_data(all, team_neighbour(team, distance)), packed, offset);
 }
 
-/* The leaders gather their nodes' blocks, packed node after node, and share them. */
-static void allgather_by_nodes(Plan *plan, const Team *team, const Blocks *all, size_t total)
+/* The packed blocks of this process's subteam, and those of all subteams. */
+typedef struct Packed {
+    Blocks of_members, of_subteams;
+} Packed;
+
+/* Lays out the blocks in `buffer`, subteam after subteam. Returns false if memory has run out. */
+static bool lay_out_packed(Plan *plan, const Team *team, const Blocks *all, const void *buffer,
+                           Packed *packed)
 {
-    const Nodes *nodes = team->nodes;
-    const Team *own = &nodes->own, *leaders = &nodes->leaders;
-    void *packed = plan_scratch(plan, total);
-    MPI_Count *sizes = plan_scratch(plan, (size_t)(team->size + leaders->size) * sizeof *sizes);
+    const Subteams *subteams = team->subteams;
+    const int count = subteams->leaders.size, own = subteams->leaders.rank;
+    MPI_Count *sizes = plan_scratch(plan, (size_t)(team->size + count) * sizeof *sizes);
     if (!sizes)
-        return;
-    MPI_Count *node_sizes = sizes + team->size;
-    for (int node = 0; node < leaders->size; node++) {
-        node_sizes[node] = 0;
-        for (int i = nodes->starts[node]; i < nodes->starts[node + 1]; i++) {
-            sizes[i] = (MPI_Count)block_data(all, nodes->by_node[i]).bytes;
-            node_sizes[node] += sizes[i];
+        return false;
+    MPI_Count *sums = sizes + team->size;
+    for (int subteam = 0; subteam < count; subteam++) {
+        sums[subteam] = 0;
+        for (int i = subteams->starts[subteam]; i < subteams->starts[subteam + 1]; i++) {
+            sizes[i] = (MPI_Count)block_data(all, subteams->sorted[i]).bytes;
+            sums[subteam] += sizes[i];
         }
     }
-    const Blocks of_nodes = plan_end_to_end(plan, packed, node_sizes, leaders->size, byte_type());
-    const MPID_Data ours = block_data(&of_nodes, leaders->rank);
-    const Blocks of_members = plan_end_to_end(plan, ours.base, &sizes[nodes->starts[leaders->rank]],
-                                              own->size, byte_type());
+    packed->of_subteams = plan_end_to_end(plan, buffer, sums, count, byte_type());
+    packed->of_members =
+        plan_end_to_end(plan, block_address(&packed->of_subteams, own),
+                        &sizes[subteams->starts[own]], subteams->own.size, byte_type());
+    return true;
+}
 
-    plan_gatherv(plan, own, block_data(all, team->rank), &of_members, LEADER);
-    if (nodes_is_leader(nodes))
-        plan_allgather(plan, leaders, ours, &of_nodes);
-    plan_bcast(plan, own, bytes_at(packed, 0, total), LEADER);
+/* Gathers packed blocks at the leader. Every member knows their lengths, and has room for all. So
+ * unlike MPI_Gatherv, this can go through the levels of a node. */
+static void gather_packed(Plan *plan, const Team *team, MPID_Data mine, const Blocks *all)
+{
+    Packed packed;
+    if (!team->subteams) {
+        plan_gatherv(plan, team, mine, all, LEADER);
+    } else if (lay_out_packed(plan, team, all, all->base, &packed)) {
+        const Team *leaders = &team->subteams->leaders;
+        plan_gatherv(plan, &team->subteams->own, mine, &packed.of_members, LEADER);
+        if (is_leader(team->subteams))
+            gather_packed(plan, leaders, block_data(&packed.of_subteams, leaders->rank),
+                          &packed.of_subteams);
+    }
+}
+
+/* The leaders gather their subteams' blocks, allgather those, and broadcast all of them. */
+static void allgather_by_leaders(Plan *plan, const Team *team, const Blocks *all, size_t total)
+{
+    const Subteams *subteams = team->subteams;
+    const Team *leaders = &subteams->leaders;
+    void *buffer = plan_scratch(plan, total);
+    Packed packed;
+    if (!lay_out_packed(plan, team, all, buffer, &packed))
+        return;
+    gather_packed(plan, &subteams->own, block_data(all, team->rank), &packed.of_members);
+    if (is_leader(subteams))
+        plan_allgather(plan, leaders, block_data(&packed.of_subteams, leaders->rank),
+                       &packed.of_subteams);
+    plan_bcast(plan, &subteams->own, bytes_at(buffer, 0, total), LEADER);
     size_t offset = 0;
     for (int i = 0; i < team->size; i++)
-        offset = unpack_block(plan, block_data(all, nodes->by_node[i]), packed, offset);
+        offset = unpack_block(plan, block_data(all, subteams->sorted[i]), buffer, offset);
 }
 
 static void allgather_by_messages(Plan *plan, const Team *team, const Blocks *all)
@@ -107,8 +141,8 @@ static void allgather_by_messages(Plan *plan, const Team *team, const Blocks *al
     const size_t total = blocks_bytes(all, team->size);
     if (team->size == 2 || total >= (size_t)team->size * LARGE_BLOCK_BYTES)
         allgather_by_ring(plan, team, all);
-    else if (team->nodes)
-        allgather_by_nodes(plan, team, all, total);
+    else if (team->subteams)
+        allgather_by_leaders(plan, team, all, total);
     else if (team->size > 1)
         allgather_by_doubling(plan, team, all, total);
 }
@@ -116,7 +150,7 @@ static void allgather_by_messages(Plan *plan, const Team *team, const Blocks *al
 void plan_allgather(Plan *plan, const Team *team, MPID_Data mine, const Blocks *all)
 {
     plan_copy(plan, block_data(all, team->rank), mine);
-    if (has_arena(plan, team))
+    if (team->arena)
         plan_exchange(
             plan, team,
             &(Exchange){.from = EVERYBODY, .to = EVERYBODY, .out.data = mine, .in.blocks = all});

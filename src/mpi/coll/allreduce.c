@@ -5,8 +5,12 @@
 #include "mpi/coll/shortcut.h"
 #include "mpi/coll/tree.h"
 
-/* Gives each member of the range the range's result: first each half gets its own, and then they
- * swap, member by member. If the lower half has one more, the upper's last serves that one too. */
+/* The longest operand that the leader of a crowded node reduces alone. */
+enum { LEADER_BYTES = 32 * KIB };
+
+/* Recursive doubling. Each half of the range first gets its own result, and then each member swaps
+ * with the one of the same index in the other half. If the lower half has one member more, the last
+ * of the upper half sends to that one too. */
 static void double_up(Plan *plan, const Team *team, Partial *partial, Range range)
 {
     if (range.size == 1)
@@ -14,13 +18,13 @@ static void double_up(Plan *plan, const Team *team, Partial *partial, Range rang
     const Range ours = half_with(range, team->rank), theirs = half_without(range, team->rank);
     double_up(plan, team, partial, ours);
 
-    const int place = team->rank - ours.first;
-    const bool has_partner = place < theirs.size;
+    const int index = team->rank - ours.first;
+    const bool has_partner = index < theirs.size;
     if (has_partner)
-        plan_send(plan, team, partial_data(partial), theirs.first + place);
-    if (place == ours.size - 1 && theirs.size > ours.size)
+        plan_send(plan, team, partial_data(partial), theirs.first + index);
+    if (index == ours.size - 1 && theirs.size > ours.size)
         plan_send(plan, team, partial_data(partial), theirs.first + ours.size);
-    partial_absorb(plan, team, partial, theirs.first + (has_partner ? place : place - 1));
+    partial_absorb(plan, team, partial, theirs.first + (has_partner ? index : index - 1));
 }
 
 static void allreduce_by_doubling(Plan *plan, const Team *team, const Reduction *reduction)
@@ -50,13 +54,27 @@ static void allreduce_in_arena(Plan *plan, const Team *team, const Reduction *re
     plan_exchange(plan, team, &exchange);
 }
 
-static void allreduce_by_nodes(Plan *plan, const Nodes *nodes, const Reduction *reduction)
+static void allreduce_by_leaders(Plan *plan, const Subteams *subteams, const Reduction *reduction)
 {
     const Reduction of_leaders = reduction_between(reduction, reduction->out, reduction->out);
-    plan_reduce(plan, &nodes->own, reduction, LEADER);
-    if (nodes_is_leader(nodes))
-        plan_allreduce(plan, &nodes->leaders, &of_leaders);
-    plan_bcast(plan, &nodes->own, reduction_data(reduction, reduction->out), LEADER);
+    plan_reduce(plan, &subteams->own, reduction, LEADER);
+    if (is_leader(subteams))
+        plan_allreduce(plan, &subteams->leaders, &of_leaders);
+    plan_bcast(plan, &subteams->own, reduction_data(reduction, reduction->out), LEADER);
+}
+
+static void allreduce_at_leader(Plan *plan, const Team *team, const Reduction *reduction)
+{
+    plan_reduce(plan, team, reduction, LEADER);
+    plan_bcast(plan, team, reduction_data(reduction, reduction->out), LEADER);
+}
+
+/* On a crowded node shares cost each member a second context switch, and a header from every other.
+ * That is more than the leader takes to reduce short operands alone. */
+static bool is_best_reduced_by_leader(const Team *team, const Reduction *reduction)
+{
+    return reduces_in_arena(team, reduction) && team->arena->is_crowded &&
+           is_worth_sharing_out(team, reduction) && reduction_bytes(reduction) <= LEADER_BYTES;
 }
 
 void plan_allreduce(Plan *plan, const Team *team, const Reduction *reduction)
@@ -64,11 +82,13 @@ void plan_allreduce(Plan *plan, const Team *team, const Reduction *reduction)
     if (team->size == 1)
         plan_copy(plan, reduction_data(reduction, reduction->out),
                   reduction_data(reduction, reduction->in));
-    else if (reduces_by_nodes(team, reduction))
-        allreduce_by_nodes(plan, team->nodes, reduction);
-    else if (is_worth_sharing_out(plan, team, reduction))
+    else if (reduces_by_leaders(team, reduction))
+        allreduce_by_leaders(plan, team->subteams, reduction);
+    else if (is_best_reduced_by_leader(team, reduction))
+        allreduce_at_leader(plan, team, reduction);
+    else if (is_worth_sharing_out(team, reduction))
         allreduce_by_shares(plan, team, reduction);
-    else if (reduces_in_arena(plan, team, reduction))
+    else if (reduces_in_arena(team, reduction))
         allreduce_in_arena(plan, team, reduction);
     else
         allreduce_by_doubling(plan, team, reduction);

@@ -9,11 +9,11 @@ enum {
     /* Forwarding pays for blocks up to this size, among more than so many members. */
     SMALL_BLOCK_BYTES = 256,
     FEW_MEMBERS = 8,
-    /* A leader that speaks for its node needs two buffers, of at most this size. */
+    /* A leader that sends for its whole node needs two buffers, of at most this size. */
     MOST_NODE_BYTES = 4096 * KIB
 };
 
-/* Where each block has a count of its own most are often empty, and both sides know which. */
+/* Blocks that have counts of their own are often empty. Both sides know which, and skip them. */
 static void plan_send_block(Plan *plan, const Team *team, const Blocks *out, MPID_Data data,
                             int member)
 {
@@ -28,8 +28,8 @@ static void plan_receive_block(Plan *plan, const Team *team, const Blocks *in, i
         plan_receive(plan, team, data, member);
 }
 
-/* In step s each rank sends s places ahead, so nobody is everybody's target at once. The two groups
- * of an intercommunicator count their places round the larger one. */
+/* In step s each rank sends to the rank s after it, so nobody is everybody's target at once. On an
+ * intercommunicator the ranks wrap round at the size of the larger group. */
 static void alltoall_directly(Plan *plan, const Team *peers, const Blocks *out, const Blocks *in)
 {
     const Team *own = peers->rank == NOBODY ? plan->team : peers;
@@ -80,8 +80,8 @@ static size_t copy_hopping(Plan *plan, MPID_Data held, size_t hop_bytes, void *m
     return length;
 }
 
-/* Bruck's algorithm. Row d of `held` is a block that has d places to go in all, and it goes them
- * in hops of the powers of two that d is made of. */
+/* Bruck's algorithm. Row d of `held` is a block whose receiver is d ranks after its sender. It gets
+ * there in one hop for each bit that is set in d. */
 static void alltoall_by_forwarding(Plan *plan, const Team *team, const Blocks *out,
                                    const Blocks *in)
 {
@@ -118,13 +118,14 @@ static void alltoall_in_arena(Plan *plan, const Team *team, const Blocks *out, c
 }
 
 /* Copies a member's blocks to or from a row that has a run of `widest` cells for each node. */
-static void copy_row(Plan *plan, const Nodes *nodes, const Blocks *blocks, const Blocks *cells,
-                     bool is_out)
+static void copy_row(Plan *plan, const Subteams *subteams, const Blocks *blocks,
+                     const Blocks *cells, bool is_out)
 {
-    for (int node = 0; node < nodes->leaders.size; node++) {
-        for (int i = 0; i < nodes_width(nodes, node); i++) {
-            const MPID_Data block = block_data(blocks, nodes->by_node[nodes->starts[node] + i]);
-            const MPID_Data cell = block_data(cells, node * nodes->widest + i);
+    for (int node = 0; node < subteams->leaders.size; node++) {
+        for (int i = 0; i < subteam_size(subteams, node); i++) {
+            const MPID_Data block =
+                block_data(blocks, subteams->sorted[subteams->starts[node] + i]);
+            const MPID_Data cell = block_data(cells, node * subteams->widest + i);
             plan_copy(plan, is_out ? cell : block, is_out ? block : cell);
         }
     }
@@ -139,39 +140,40 @@ static void copy_row(Plan *plan, const Nodes *nodes, const Blocks *blocks, const
  *     sender's node, receiver, sender        as received
  *     receiver, sender's node, sender        as scattered
  */
-static void alltoall_by_nodes(Plan *plan, const Nodes *nodes, const Blocks *out, const Blocks *in)
+static void alltoall_by_leaders(Plan *plan, const Subteams *subteams, const Blocks *out,
+                                const Blocks *in)
 {
-    const size_t width = (size_t)nodes->widest, count = (size_t)nodes->leaders.size;
+    const size_t width = (size_t)subteams->widest, count = (size_t)subteams->leaders.size;
     const size_t bytes = block_data(in, 0).bytes, row_bytes = count * width * bytes;
-    const size_t total = nodes_is_leader(nodes) ? width * row_bytes : row_bytes;
+    const size_t total = is_leader(subteams) ? width * row_bytes : row_bytes;
     void *front = plan_scratch(plan, total), *back = plan_scratch(plan, total);
     if (!front)
         return;
-    memset(front, 0, total); /* cells that stand for nobody are sent too */
+    memset(front, 0, total); /* the padding for narrower nodes is sent too */
     MPIR_Datatype *byte = byte_type();
     const Blocks gathered = blocks_even(front, (MPI_Count)row_bytes, byte);
     const Blocks scattered = blocks_even(back, (MPI_Count)row_bytes, byte);
 
     const Blocks out_cells = blocks_even(front, (MPI_Count)bytes, byte);
-    copy_row(plan, nodes, out, &out_cells, true);
-    plan_gather(plan, &nodes->own, block_data(&gathered, 0), &gathered, LEADER);
-    if (nodes_is_leader(nodes)) {
+    copy_row(plan, subteams, out, &out_cells, true);
+    plan_gather(plan, &subteams->own, block_data(&gathered, 0), &gathered, LEADER);
+    if (is_leader(subteams)) {
         const Blocks sent = blocks_even(back, (MPI_Count)(total / count), byte);
         const Blocks received = blocks_even(front, (MPI_Count)(total / count), byte);
         plan_transpose(plan, back, (Matrix){front, width, count * width, bytes});
-        plan_alltoall(plan, &nodes->leaders, &sent, &received);
+        plan_alltoall(plan, &subteams->leaders, &sent, &received);
         plan_transpose(plan, back, (Matrix){front, count, width, width * bytes});
     }
-    plan_scatter(plan, &nodes->own, &scattered, block_data(&scattered, 0), LEADER);
+    plan_scatter(plan, &subteams->own, &scattered, block_data(&scattered, 0), LEADER);
     const Blocks in_cells = blocks_even(back, (MPI_Count)bytes, byte);
-    copy_row(plan, nodes, in, &in_cells, false);
+    copy_row(plan, subteams, in, &in_cells, false);
 }
 
-/* Not if most cells would stand for nobody, or a leader would have too much to hold. */
+/* Not if most cells would be padding, or a leader would have too much to hold. */
 static bool is_worth_leading(const Team *team, size_t block_bytes)
 {
-    const size_t width = (size_t)team->nodes->widest;
-    const size_t cells = width * (size_t)team->nodes->leaders.size;
+    const size_t width = (size_t)team->subteams->widest;
+    const size_t cells = width * (size_t)team->subteams->leaders.size;
     return cells <= 2 * (size_t)team->size && width * cells * block_bytes <= MOST_NODE_BYTES;
 }
 
@@ -186,10 +188,10 @@ static void plan_alltoallv(Plan *plan, const Team *peers, const Blocks *out, con
 void plan_alltoall(Plan *plan, const Team *team, const Blocks *out, const Blocks *in)
 {
     const size_t bytes = block_data(in, 0).bytes;
-    if (has_arena(plan, team) && !is_large_for_pair(team, bytes))
+    if (team->arena && !is_large_for_pair(team, bytes))
         alltoall_in_arena(plan, team, out, in);
-    else if (bytes <= SMALL_BLOCK_BYTES && team->nodes && is_worth_leading(team, bytes))
-        alltoall_by_nodes(plan, team->nodes, out, in);
+    else if (bytes <= SMALL_BLOCK_BYTES && team_spans_nodes(team) && is_worth_leading(team, bytes))
+        alltoall_by_leaders(plan, team->subteams, out, in);
     else if (bytes <= SMALL_BLOCK_BYTES && team->size > FEW_MEMBERS)
         alltoall_by_forwarding(plan, team, out, in);
     else

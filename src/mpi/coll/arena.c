@@ -5,101 +5,153 @@
 
 #include "util/list.h"
 
-enum { FEW_MEMBERS = 4, FEW_TRAYS = 2, PAGE_BYTES = 4 * KIB };
+enum { FEW_MEMBERS = 4, PIECES_A_RING = 8, PAGE_BYTES = 4 * KIB };
 
-static int arena_count;   /* that this process has, the retired ones too */
-static int retired_count; /* that it has made and left, but that others may still read */
+/* MPID_Lock guards these. */
+static MPID_Link arenas = LIST_EMPTY_AT(arenas);
+static Arena_counts counts_of_left;
+static int counted;
+static int retired; /* arenas that this process has made and left, but that others may still read */
 static bool world_has_ended;
 
-static size_t boards_bytes(const Arena *arena)
+static size_t headers_start(const Arena *arena)
 {
-    return size_round_up((size_t)arena->size * sizeof(Board), PAGE_BYTES);
-}
-
-static size_t slots_bytes(const Arena *arena)
-{
-    return (size_t)(arena->size + 1) * ARENA_DEPTH * arena->slot_bytes;
+    return (size_t)arena->size * sizeof(Progress);
 }
 
 static size_t shared_bytes(const Arena *arena)
 {
-    return boards_bytes(arena) + slots_bytes(arena) +
-           (size_t)arena->size * arena->tray_count * arena->slot_bytes;
+    return arena->swap_start + (size_t)arena->size * SWAP_BUFFERS * arena->swap_bytes;
 }
 
-static Arena *new_view(const Team *team, int limit)
+/* Where the L3 cache is fast, a line is several times cheaper to write once it has left its
+ * reader's L2 cache. Many members push each other's lines out of it; a few need larger rings. */
+static void lay_out(Arena *arena)
 {
-    const size_t members = (size_t)team->size;
-    Arena *arena = arena_count < limit ? calloc(1, sizeof *arena + members * sizeof(Fellow)) : NULL;
+    const size_t members = (size_t)arena->size;
+    size_t piece_bytes = PIECE_BYTES;
+    while (piece_bytes < members * LEAST_CELL_BYTES)
+        piece_bytes *= 2;
+    arena->has_large_rings = members <= FEW_MEMBERS && MPID_Has_fast_l3();
+    const size_t ring_bytes = PIECES_A_RING * piece_bytes << arena->has_large_rings;
+    const size_t rings_start =
+        size_round_up(headers_start(arena) + members * ARENA_DEPTH * sizeof(Header), PAGE_BYTES);
+    ring_init(&arena->own_ring, rings_start + (size_t)arena->rank * ring_bytes, ring_bytes);
+    ring_init(&arena->common_ring, rings_start + members * ring_bytes, ring_bytes);
+    arena->swap_start = arena->common_ring.start + ring_bytes;
+    arena->swap_bytes = arena->has_large_rings ? 0 : piece_bytes;
+}
+
+static Arena *new_view(const Team *team)
+{
+    Arena *arena = calloc(1, sizeof *arena + (size_t)team->size * sizeof(Member));
     if (!arena)
         return NULL;
-    arena_count++;
     arena->comm = &team->comm->device;
     arena->team = team;
     arena->is_of_world_model = !team->comm->group->session;
-    list_init(&arena->queue);
+    list_init(&arena->unfinished);
+    list_init(&arena->unposted);
     arena->size = team->size;
     arena->rank = team->rank;
-    arena->fellows[team->rank].way.has_several_readers = members > 2;
-    const bool spreads = members <= FEW_MEMBERS && MPID_Has_fast_l3();
-    arena->tray_count = spreads ? ARENA_DEPTH : FEW_TRAYS;
-    arena->slot_bytes = size_max((size_t)PIECE_BYTES << spreads, members * LEAST_CELL_BYTES);
-    arena->wander_mask = members <= FEW_MEMBERS ? arena->slot_bytes - 1 : 0;
+    arena->members[team->rank].handoff.has_several_readers = team->size > 2;
+    lay_out(arena);
     return arena;
 }
 
 static void free_view(Arena *arena)
 {
-    arena_count--;
+    counted -= arena->is_counted;
     free(arena);
 }
 
 static Arena *attach(Arena *arena, void *memory)
 {
-    arena->boards = memory;
-    arena->slots = (char *)memory + boards_bytes(arena);
-    arena->trays = arena->slots + slots_bytes(arena);
+    list_append(&arenas, &arena->link);
+    arena->counts.widest = (uint64_t)arena->size;
+    arena->memory = memory;
+    arena->progress = memory;
+    arena->headers = offset_by(memory, (MPI_Aint)headers_start(arena));
     return arena;
 }
 
-Arena *arena_make(const Team *team, int limit)
+Arena *arena_make(const Team *team)
 {
-    Arena *arena = new_view(team, limit);
-    if (!arena)
-        return NULL;
+    Arena *arena = new_view(team);
     void *memory;
-    if (MPID_Shared_alloc(shared_bytes(arena), &memory, &arena->key) == MPID_SUCCESS)
+    if (arena && MPID_Shared_alloc(shared_bytes(arena), &memory, &arena->key) == MPID_SUCCESS)
         return attach(arena, memory);
-    free_view(arena);
+    free(arena);
     return NULL;
 }
 
-Arena *arena_join(const Team *team, int limit, uint64_t key)
+Arena *arena_join(const Team *team, uint64_t key)
 {
-    Arena *arena = new_view(team, limit);
-    if (!arena)
-        return NULL;
+    Arena *arena = new_view(team);
     void *memory;
-    if (MPID_Shared_map(key, shared_bytes(arena), &memory) == MPID_SUCCESS)
+    if (arena && MPID_Shared_map(key, shared_bytes(arena), &memory) == MPID_SUCCESS)
         return attach(arena, memory);
-    free_view(arena);
+    free(arena);
     return NULL;
 }
 
-bool arena_all_have_read(Arena *arena, Position position)
+void arena_count(Arena *arena)
+{
+    arena->is_counted = true;
+    counted++;
+}
+
+int arenas_counted(void)
+{
+    return counted;
+}
+
+static void add_counts(Arena_counts *sum, const Arena *arena)
+{
+    sum->turns += arena->counts.turns;
+    sum->lines_read += arena->counts.lines_read;
+    sum->widest = size_max(sum->widest, arena->counts.widest);
+}
+
+Arena_counts arenas_sum_counts(void)
+{
+    Arena_counts sum = counts_of_left;
+    LIST_FOR_EACH (link, &arenas)
+        add_counts(&sum, CONTAINER_OF(link, Arena, link));
+    return sum;
+}
+
+bool arena_check_progress(Arena *arena, Position position)
 {
     Position least = position_of(arena->turn + 1, 0);
     for (int member = 0; member < arena->size; member++) {
         /* Acquire: the member has read a piece before this one writes over it. */
         const Position read =
-            atomic_load_explicit(&arena->boards[member].read_up_to, memory_order_acquire);
+            atomic_load_explicit(&arena->progress[member].read_up_to, memory_order_acquire);
         if (is_before(read, position))
             return false;
         if (is_before(read, least))
             least = read;
     }
     arena->all_read_up_to = least;
+    arena->counts.lines_read += (uint64_t)arena->size - 1;
     return true;
+}
+
+void arena_wake_writers(const Arena *arena)
+{
+    /* Keeps the compiler from reading the flags before the caller's store, as MPID_Wake does. */
+    atomic_signal_fence(memory_order_seq_cst);
+    for (int member = 0; member < arena->size; member++)
+        if (atomic_load_explicit(&arena->progress[member].lacks_room, memory_order_relaxed))
+            arena_wake(arena, member);
+}
+
+void arena_wake_those_behind(const Arena *arena)
+{
+    for (int member = 0; member < arena->size; member++)
+        if (member != arena->rank && !arena_has_posted(arena, member, 0))
+            arena_wake(arena, member);
 }
 
 OUT_OF_LINE bool arena_find_death(Arena *arena)
@@ -111,25 +163,25 @@ OUT_OF_LINE bool arena_find_death(Arena *arena)
 
 OUT_OF_LINE int arena_fail_turn(Arena *arena)
 {
-    arena->cursor.exchange = NULL;
-    arena->cursor.awaited_bytes = 0;
+    if (arena->posting_turn == arena->turn)
+        arena->posting_turn++;
     arena->turn++;
     return arena->death;
 }
 
-/* A member that has finished the last turn never touches the memory again. After mismatched calls
+/* A member that has finished its last turn never touches the memory again. After mismatched calls
  * that may be a later turn than the leader's last. */
 static bool is_deserted(Arena *arena)
 {
     if (world_has_ended && arena->is_of_world_model)
         return true;
-    if (!arena_all_have_read(arena, position_of(arena->turn, 0)))
+    if (!arena_check_progress(arena, position_of(arena->turn, 0)))
         return false;
     for (int member = 0; member < arena->size; member++) {
-        const Board *board = &arena->boards[member];
+        const Progress *progress = &arena->progress[member];
         /* Acquires the member's last use of the memory, and its count of turns. */
-        const Position read = atomic_load_explicit(&board->read_up_to, memory_order_acquire);
-        const uint32_t turns = atomic_load_explicit(&board->turns_taken, memory_order_relaxed);
+        const Position read = atomic_load_explicit(&progress->read_up_to, memory_order_acquire);
+        const uint32_t turns = atomic_load_explicit(&progress->turns_taken, memory_order_relaxed);
         if (is_before(read, position_of(turns, 0)))
             return false;
     }
@@ -138,7 +190,7 @@ static bool is_deserted(Arena *arena)
 
 static void free_arena(Arena *arena)
 {
-    MPID_Shared_free(arena->boards, shared_bytes(arena), arena->key);
+    MPID_Shared_free(arena->memory, shared_bytes(arena), arena->key);
     free_view(arena);
 }
 
@@ -148,7 +200,7 @@ static bool poll_retired(MPID_Hook *hook)
     if (!is_deserted(arena))
         return false;
     MPID_Hook_remove(hook);
-    retired_count--;
+    retired--;
     free_arena(arena);
     return true;
 }
@@ -157,17 +209,19 @@ void arena_leave(Arena *arena)
 {
     if (!arena)
         return;
-    if (!list_is_empty(&arena->queue)) {
+    add_counts(&counts_of_left, arena);
+    list_remove(&arena->link);
+    if (!list_is_empty(&arena->unfinished)) {
         /* MPI_Finalize has come before the end of a collective, whose request still points here. */
         MPID_Hook_remove(&arena->hook);
     } else if (arena->rank != LEADER || arena->death) {
         /* After a death nobody can tell when all are done, so the memory lasts as the job does. */
-        MPID_Shared_unmap(arena->boards, shared_bytes(arena));
+        MPID_Shared_unmap(arena->memory, shared_bytes(arena));
         free_view(arena);
     } else if (is_deserted(arena)) {
         free_arena(arena);
     } else {
-        retired_count++;
+        retired++;
         arena->hook.run = poll_retired;
         MPID_Hook_add(&arena->hook);
     }
@@ -181,7 +235,7 @@ void arena_end_world(void)
 static bool none_is_retired(void *unused)
 {
     (void)unused;
-    return retired_count == 0;
+    return retired == 0;
 }
 
 int arena_wait_for_retired(void)

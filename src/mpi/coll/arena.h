@@ -1,144 +1,183 @@
-/* Arenas: the memory through which a communicator's ranks on one node do their exchanges.
+/* Arenas: the shared memory through which a team on one node runs its exchanges.
  *
- * Each member has a board that only it writes, and slots for data too long for a note. When only
- * one member writes and all read, it uses the common slots, which so stay in cache for any root.
- * When all wait for each other anyway, they use the trays, which are fewer and so stay in cache
- * too.
+ * The rules:
+ *  - Each exchange has a turn. Turns are numbered in the order in which their collectives were
+ *    started, which is the same on every member.
+ *  - In a turn a member posts its data as one or more pieces. Each piece has a header of one cache
+ *    line, which holds the data if it is short, and otherwise says where in the arena it is.
+ *  - Every member posts at least one header in every turn, even if it has no data. So a member
+ *    that waits for another in a different collective finds that out.
+ *  - A position names a piece of a turn. Each member publishes the position up to which it has
+ *    read, and memory is used again only when all have read past what it held. Until memory runs
+ *    out, a writer does not wait for its readers.
+ *  - Only its member writes a header or a Progress.
  *
- *     | board 0 | board 1 | ... | slots of 0 | slots of 1 | ... | common slots | trays of 0 | ...
+ *     | a Progress each | ARENA_DEPTH headers each | a ring each | common ring | 2 swap buffers
+ * each
  *
- *     board:   | note 0 | note 1 | ... | note 7 | read_up_to | cpu |      a cache line each
- *     slots:   | slot 0 | slot 1 | ... | slot 7 |                         untouched until needed
- *
- * Exchanges take turns, in the order in which their collectives were started, and post their data
- * in pieces. Piece p of turn t reaches from the position t * 2^32 + p to the next. It goes in note
- * and slot (t + p) % 8, once all members have read what was there. Positions wrap round, but none
- * gets old enough to be mistaken, because every member posts at least a note in every turn. */
+ * ring.h and exchange.c say which data goes where. Pages are not touched until they are needed,
+ * and then first by a member, so they lie near it. */
 #ifndef SLUICE_COLL_ARENA_H
 #define SLUICE_COLL_ARENA_H
 
 #include <stdalign.h>
 #include <stdatomic.h>
 
-#include "machine/handoff.h"
+#include "mpi/coll/blocks.h"
+#include "mpi/coll/ring.h"
 #include "mpi/coll/stamp.h"
 #include "mpi/coll/team.h"
 
 enum {
-    ARENA_DEPTH = 8,
+    /* How many turns a writer may be ahead. When 12 ranks share 2 CPUs, this many short turns take
+     * as long as a round of context switches. */
+    ARENA_DEPTH = 128,
+    HEADER_RUN = 8, /* so many headers of one member lie together */
+    INLINE_BYTES = 48,
     PIECE_BYTES = 128 * KIB,
-    LEAST_PIECE_BYTES = 8 * KIB, /* from a lone writer */
-    LAPS_A_STOP = 32,
-    NOTE_BYTES = 48,
-    MOST_AWAITED_BYTES = 512,
-    LEAST_CELL_BYTES = 256 /* a slot has at least this much for each member */
+    LEAST_CELL_BYTES = 256, /* a piece has room for at least this much for each member */
+    SWAP_BUFFERS = 2
 };
 
-typedef uint64_t Position;
+/* Where the data of a piece is. Reader r finds its cell at `offset + r * stride` in the arena. */
+typedef struct Cells {
+    size_t offset, stride;
+} Cells;
 
-typedef struct Note {
-    alignas(CACHE_LINE) _Atomic Position end; /* of the piece that it and its slot hold */
-    uint64_t head;                            /* see note_head */
-    char bytes[NOTE_BYTES];
-} Note;
+typedef struct Header {
+    alignas(CACHE_LINE) _Atomic Position end; /* the position after its piece */
+    uint64_t label;
+    union {
+        char bytes[INLINE_BYTES];
+        Cells cells;
+    };
+} Header;
 
-/* The writer's stamp, and the length of its whole block. */
-static inline uint64_t note_head(Stamp stamp, size_t length)
+/* A label has the writer's stamp, and the length of its whole block. */
+static inline uint64_t label_of(Stamp stamp, size_t length)
 {
     return length << STAMP_BITS | stamp;
 }
 
-static inline Stamp note_stamp(const Note *note)
+static inline Stamp label_stamp(uint64_t label)
 {
-    return note->head % (1 << STAMP_BITS);
+    return label % (1 << STAMP_BITS);
 }
 
-static inline size_t note_length(const Note *note)
+static inline size_t label_length(uint64_t label)
 {
-    return note->head >> STAMP_BITS;
+    return label >> STAMP_BITS;
 }
 
-typedef struct Board {
-    Note notes[ARENA_DEPTH];
-    alignas(CACHE_LINE) _Atomic Position read_up_to; /* everybody's pieces */
-    _Atomic uint32_t turns_taken;                    /* when its last turn ended */
-    alignas(CACHE_LINE) _Atomic int cpu; /* where it last waited, if the node is crowded */
-} Board;
+typedef struct Progress {
+    alignas(CACHE_LINE) _Atomic Position read_up_to;
+    _Atomic uint32_t turns_taken; /* as of the end of its last turn */
 
-/* How far the exchange whose turn it is has come on this member. */
-typedef struct Cursor {
-    const struct Exchange *exchange; /* NULL until it has begun */
-    size_t length;                   /* of the longest block that this member posts */
-    Stamp stamp;                     /* of its pieces */
-    bool has_skipped;                /* the pieces of a writer whose stamp is another */
-    size_t piece_bytes;
-    uint32_t posted, to_post;  /* pieces */
-    uint32_t read, to_read;    /* pieces; `to_read` grows as the writers' lengths become known */
-    uint32_t collected;        /* pieces, if `in_halves` */
-    bool in_halves;            /* see `may_halve` in exchange.h */
-    int writer_count, arrived; /* whose pieces it reads, and how many have posted the next one */
-    const char *awaited;       /* the cell of a short piece, if it reads from one writer */
-    size_t awaited_bytes;
-} Cursor;
-
-/* A short cell is fetched while its note is awaited, so that the two cross from the writer's cache
- * together, and not one after the other. */
-static inline void cursor_await(Cursor *cursor, const char *cell, size_t length)
-{
-    cursor->awaited = cell;
-    cursor->awaited_bytes = length <= MOST_AWAITED_BYTES ? length : 0;
-}
-
-static inline void cursor_fetch_awaited(const Cursor *cursor)
-{
-    for (size_t offset = 0; offset < cursor->awaited_bytes; offset += CACHE_LINE)
-        __builtin_prefetch(cursor->awaited + offset);
-}
+    /* Only on a crowded node. These change seldom, and order nothing. */
+    alignas(CACHE_LINE) _Atomic int cpu; /* where it last waited */
+    _Atomic bool lacks_room;             /* it cannot post until others have read more */
+} Progress;
 
 /* What one member knows of another. */
-typedef struct Fellow {
-    size_t length; /* that it has announced in this turn */
-    handoff way;   /* to it; in a member's own entry, to all */
-} Fellow;
+typedef struct Member {
+    size_t length;        /* of its block, in the turn that is being read */
+    char *cell;           /* its data for this member, in the piece that is being read */
+    size_t next_offset;   /* where the next piece in its ring is likely to start */
+    MPID_Handoff handoff; /* for writing to it; in a member's own entry, to all */
+} Member;
 
-/* One member's view. */
+/* For the performance variables. */
+typedef struct Arena_counts {
+    uint64_t turns;
+    uint64_t lines_read; /* other members' headers and Progress */
+    uint64_t widest;     /* the most members of any arena */
+} Arena_counts;
+
+/* One member's view of an arena. */
 typedef struct Arena {
-    Board *boards;
-    char *slots, *trays;
-    size_t slot_bytes;
-    size_t wander_mask;  /* see arena_wander */
-    uint32_t tray_count; /* for each member; a power of two */
-    uint64_t key;
+    char *memory;
+    Progress *progress;
+    Header *headers;
     const MPID_Comm *comm;
     const Team *team; /* like `comm`, it may be gone once the arena is left */
     int size, rank;
-    bool is_crowded; /* the members share CPUs, as far as the leader knows */
-    bool is_of_world_model;
-    MPID_Link queue; /* the requests that have turns to come, in their order */
-    MPID_Hook hook;  /* runs those; or, once the arena is left, frees it */
+    bool is_crowded;      /* the node has more ranks than CPUs; all members agree on that */
+    bool has_large_rings; /* and so makes no use of swap buffers */
 
-    uint32_t turn, turns_taken;
-    int death;                       /* of a member; from then on every turn fails with it */
-    Position all_read_up_to;         /* as far as this member knows */
-    Position free_from[ARENA_DEPTH]; /* its own note and slot, and the common slot, at each place */
-    bool was_brief; /* in the last turn, this member heard of one piece from each other member */
-    Cursor cursor;
-    Fellow fellows[]; /* by member */
+    uint32_t turn;           /* the first that has not ended here; only that one is read */
+    uint32_t posting_turn;   /* the first whose pieces are not all posted */
+    uint32_t turns_taken;    /* by the collectives that have been started */
+    int death;               /* of a member; from then on every turn fails with it */
+    Position all_read_up_to; /* as far as this member knows */
+    bool was_in_step;        /* see arena_end_turn */
+    Arena_counts counts;
+
+    /* The turns of nonblocking and persistent collectives, in order: see request.c. */
+    MPID_Link unfinished, unposted;
+    MPID_Hook hook; /* runs those; or, once the arena is left, frees it */
+
+    size_t swap_start, swap_bytes; /* the offset of the first swap buffer, and the size of each */
+    MPID_Link link;                /* in the list of those that this process has not left */
+    uint64_t key;
+    bool is_of_world_model;
+    bool is_counted; /* against the process's limit */
+
+    Position header_free_from[ARENA_DEPTH];
+    Ring own_ring, common_ring;
+    Member members[];
 } Arena;
 
-/* The team's leader makes an arena, and the others join it by its key. NULL if that fails, or if
- * the process already has `limit` arenas. */
-Arena *arena_make(const Team *team, int limit);
-Arena *arena_join(const Team *team, int limit, uint64_t key);
+/* ---- Making and freeing ----
+ * These need MPID_Lock. */
+
+/* The team's leader makes an arena, and the others join it by its key. NULL if that fails. */
+Arena *arena_make(const Team *team);
+Arena *arena_join(const Team *team, uint64_t key);
+/* Counts it among the process's arenas, for as long as the process has it mapped. */
+void arena_count(Arena *arena);
+int arenas_counted(void);
+/* Of all arenas that the process has had. */
+Arena_counts arenas_sum_counts(void);
 /* Needs no other member, and accepts NULL. The leader frees the memory once all are done. */
 void arena_leave(Arena *arena);
-/* All are done with the arenas of the world model, even if their turns have got out of step. */
+/* Says that all are done with the world model's arenas, even if their turns are out of step. */
 void arena_end_world(void);
 /* Waits until all arenas that this process has left are freed. */
 int arena_wait_for_retired(void);
 
-/* Looks at all boards. If all members have read up to `position`, their reads happened before. */
-bool arena_all_have_read(Arena *arena, Position position);
+/* ---- Turns ---- */
+
+/* Returns the number of a new turn. */
+static inline uint32_t arena_take_turn(Arena *arena)
+{
+    return arena->turns_taken++;
+}
+
+/* Publishes that this member has read so many pieces of the current turn. */
+static inline void arena_publish_read(const Arena *arena, uint32_t pieces)
+{
+    /* Release: the pieces are read before their writers use the same memory again. */
+    atomic_store_explicit(&arena->progress[arena->rank].read_up_to,
+                          position_of(arena->turn, pieces), memory_order_release);
+}
+
+/* A blocking collective posts only when its earlier turns have ended. So a member that has read a
+ * header of one from all others knows that all are done with those, without reading their Progress.
+ * If each also had just one piece, the members are "in step", which frees a swap buffer. */
+static inline void arena_end_turn(Arena *arena, bool has_heard_from_all, bool had_one_piece)
+{
+    arena->was_in_step = has_heard_from_all && had_one_piece;
+    if (has_heard_from_all && is_before(arena->all_read_up_to, position_of(arena->turn, 0)))
+        arena->all_read_up_to = position_of(arena->turn, 0);
+    if (arena->posting_turn == arena->turn)
+        arena->posting_turn++;
+    arena->turn++;
+    arena->counts.turns++;
+    /* Relaxed: arena_publish_read releases it. */
+    atomic_store_explicit(&arena->progress[arena->rank].turns_taken, arena->turns_taken,
+                          memory_order_relaxed);
+    arena_publish_read(arena, 0);
+}
 
 bool arena_find_death(Arena *arena);
 
@@ -148,145 +187,123 @@ static inline bool arena_has_lost_member(Arena *arena)
     return UNLIKELY(MPID_Any_peer_has_failed()) && arena_find_death(arena);
 }
 
-/* Ends the present turn without a word to the others, who find the death as they wait for it. */
+/* Ends the current turn, and returns `death`. The others are not told: they find the death too. */
 int arena_fail_turn(Arena *arena);
 
-/* Returns the first of `count` turns in a row. */
-static inline uint32_t arena_take_turns(Arena *arena, uint32_t count)
+/* ---- Waking members that sleep ---- */
+
+static inline void arena_wake(const Arena *arena, int member)
 {
-    arena->turns_taken += count;
-    return arena->turns_taken - count;
+    if (member != arena->rank)
+        MPID_Wake(arena->comm, team_rank_in_comm(arena->team, member));
 }
 
-static inline Position position_of(uint32_t turn, uint32_t piece)
+static inline void arena_wake_all(const Arena *arena)
 {
-    return (Position)turn << 32 | piece;
+    if (arena->team->is_whole_node)
+        MPID_Wake(arena->comm, MPID_ANY_SOURCE);
+    else
+        for (int member = 0; member < arena->size; member++)
+            arena_wake(arena, member);
 }
 
-static inline bool is_before(Position a, Position b)
+/* The rest are for a crowded node. */
+static inline void arena_say_lacks_room(const Arena *arena, bool lacks_room)
 {
-    return (int64_t)(a - b) < 0;
+    _Atomic bool *flag = &arena->progress[arena->rank].lacks_room;
+    if (atomic_load_explicit(flag, memory_order_relaxed) != lacks_room)
+        atomic_store_explicit(flag, lacks_room, memory_order_relaxed);
 }
 
-/* ---- What a member does in the present turn ---- */
+/* Wakes those that lack room. */
+void arena_wake_writers(const Arena *arena);
+/* After a blocking turn, wakes those that have not posted in the next one. */
+void arena_wake_those_behind(const Arena *arena);
 
-static inline unsigned arena_place(const Arena *arena, uint32_t piece)
-{
-    return (arena->turn + piece) % ARENA_DEPTH;
-}
+/* ---- Free memory ---- */
 
-static inline Note *arena_note(const Arena *arena, int writer, uint32_t piece)
-{
-    return &arena->boards[writer].notes[arena_place(arena, piece)];
-}
+/* Reads every member's Progress. */
+bool arena_check_progress(Arena *arena, Position position);
 
-/* How far into a slot or tray `used` bytes lie, in its use of that number.
- *
- * On some processors a line is several times dearer to write while a reader still has it in its
- * nearest caches. Many members push each other's lines out; with few, the data wanders through the
- * slot instead. Each new page costs a fault, so it wanders further only as the arena proves busy.
- */
-static inline size_t arena_wander(const Arena *arena, size_t use, size_t used)
-{
-    const int span_bits = 64 - __builtin_clzll(used - 1);
-    const size_t stops = (size_t)1 << (63 - __builtin_clzll(use / LAPS_A_STOP + 1));
-    return used > KIB ? (use & (stops - 1)) << span_bits & arena->wander_mask : 0;
-}
-
-/* The common slots are those of the member after the last. */
-static inline char *arena_slot(const Arena *arena, int owner, uint32_t piece, size_t used)
-{
-    const size_t slot = (size_t)owner * ARENA_DEPTH + arena_place(arena, piece);
-    return arena->slots + slot * arena->slot_bytes +
-           arena_wander(arena, (arena->turn + piece) / ARENA_DEPTH, used);
-}
-
-/* Every other time that a tray is used, data goes in the reader's and not the writer's. So a member
- * writes the lines that it read last, which saves taking them from another cache. */
-static inline bool arena_swaps_trays(const Arena *arena, uint32_t piece)
-{
-    return (arena->turn + piece) & arena->tray_count;
-}
-
-static inline char *arena_tray(const Arena *arena, int owner, uint32_t piece, size_t used)
-{
-    const uint32_t count = arena->tray_count, number = arena->turn + piece;
-    const size_t tray = (size_t)owner * count + (number & (count - 1));
-    return arena->trays + tray * arena->slot_bytes +
-           (arena->wander_mask ? arena_wander(arena, number / count / 2, used) : 0);
-}
-
+/* Whether all members have read up to there. If so, their reads happened before. */
 static inline bool arena_is_read_up_to(Arena *arena, Position position)
 {
-    return !is_before(arena->all_read_up_to, position) || arena_all_have_read(arena, position);
+    return !is_before(arena->all_read_up_to, position) || arena_check_progress(arena, position);
 }
 
-/* Whether this member may fill the note and the slot for a piece. */
-static inline bool arena_has_room(Arena *arena, uint32_t piece)
+/* Whether the piece that starts at `now` may be written at an offset from ring_offset_for.
+ */
+static inline bool arena_ring_has_room(Arena *arena, const Ring *ring, size_t offset, size_t bytes,
+                                       Position now)
 {
-    return arena_is_read_up_to(arena, arena->free_from[arena_place(arena, piece)]);
+    return arena_is_read_up_to(arena,
+                               ring_free_from(ring, offset, bytes, arena->all_read_up_to, now));
 }
 
-/* Whether it may fill anybody's tray. A brief turn proves that all are done with earlier ones, and
- * has itself used at most the tray before this turn's first. */
-static inline bool arena_has_trays(Arena *arena, uint32_t piece)
+/* Whether this member may write a piece of the current turn in anybody's swap buffer. The pieces
+ * alternate between the two buffers. A turn that was in step has used only the other one. */
+static inline bool arena_has_swap_room(Arena *arena, uint32_t piece)
 {
-    if (piece == 0 && arena->was_brief)
+    if (piece == 0 && arena->was_in_step)
         return true;
-    const uint32_t pieces = piece < arena->tray_count ? 0 : piece - arena->tray_count + 1;
+    const uint32_t pieces = piece < SWAP_BUFFERS ? 0 : piece - SWAP_BUFFERS + 1;
     return arena_is_read_up_to(arena, position_of(arena->turn, pieces));
 }
 
-static inline void arena_post(Arena *arena, uint32_t piece, uint64_t head)
+/* After a mismatch this member does not know what the other call's root has put in the common
+ * ring. So it treats all of the ring as taken until every member has ended the current turn. */
+static inline void arena_block_common_ring(Arena *arena)
 {
-    Note *note = arena_note(arena, arena->rank, piece);
-    const Position end = position_of(arena->turn, piece + 1);
-    note->head = head;
-    /* Release: the piece is written before anybody sees that it is there. */
-    atomic_store_explicit(&note->end, end, memory_order_release);
-    arena->free_from[arena_place(arena, piece)] = end;
+    ring_block(&arena->common_ring, position_of(arena->turn + 1, 0));
 }
 
+/* ---- Headers ---- */
+
+/* The pieces of one turn are spread out, so that they leave the next few turns' headers free. */
+static inline unsigned header_index(uint32_t turn, uint32_t piece)
+{
+    return (turn + 17 * piece) % ARENA_DEPTH;
+}
+
+/* All members' headers of one turn lie within a few pages. */
+static inline Header *arena_header(const Arena *arena, int writer, uint32_t turn, uint32_t piece)
+{
+    const unsigned index = header_index(turn, piece);
+    const size_t run = (size_t)(index / HEADER_RUN) * (size_t)arena->size + (size_t)writer;
+    return &arena->headers[run * HEADER_RUN + index % HEADER_RUN];
+}
+
+static inline bool arena_header_is_free(Arena *arena, uint32_t turn, uint32_t piece)
+{
+    return arena_is_read_up_to(arena, arena->header_free_from[header_index(turn, piece)]);
+}
+
+/* The caller has written the data, and the header's `bytes` or `cells`. */
+static inline void arena_post(Arena *arena, uint32_t turn, uint32_t piece, uint64_t label)
+{
+    Header *header = arena_header(arena, arena->rank, turn, piece);
+    const Position end = position_of(turn, piece + 1);
+    header->label = label;
+    /* Release: the piece is written before anybody sees that it is there. */
+    atomic_store_explicit(&header->end, end, memory_order_release);
+    arena->header_free_from[header_index(turn, piece)] = end;
+}
+
+/* Of the current turn. */
 static inline bool arena_has_posted(const Arena *arena, int writer, uint32_t piece)
 {
     /* Acquire: pairs with the release in arena_post. */
-    return atomic_load_explicit(&arena_note(arena, writer, piece)->end, memory_order_acquire) ==
-           position_of(arena->turn, piece + 1);
+    return atomic_load_explicit(&arena_header(arena, writer, arena->turn, piece)->end,
+                                memory_order_acquire) == position_of(arena->turn, piece + 1);
 }
 
-/* Every reader notes how long a common slot is taken, since it may be the next to write there. */
-static inline void arena_track_common(Arena *arena, uint32_t piece)
+/* A reader fetches short data while it waits for the header, from where it expects it. Then the
+ * two leave the writer's cache together, and not one after the other. */
+static inline void arena_prefetch(const Arena *arena, size_t offset, size_t bytes)
 {
-    arena->free_from[arena_place(arena, piece)] = position_of(arena->turn, piece + 1);
-}
-
-/* After a mismatch this member does not know which common slots the other call's writer has used.
- * So it treats all of them as taken until every member has finished the turn. */
-static inline void arena_yield_common(Arena *arena)
-{
-    for (int place = 0; place < ARENA_DEPTH; place++)
-        arena->free_from[place] = position_of(arena->turn + 1, 0);
-}
-
-static inline void arena_announce_read(const Arena *arena, uint32_t pieces)
-{
-    /* Release: the pieces are read before their writers fill the same places again. */
-    atomic_store_explicit(&arena->boards[arena->rank].read_up_to, position_of(arena->turn, pieces),
-                          memory_order_release);
-}
-
-/* Members that have posted in this turn are done with the last, which saves a look at the boards.
- */
-static inline void arena_end_turn(Arena *arena, bool has_heard_from_all, bool had_one_piece)
-{
-    arena->was_brief = has_heard_from_all && had_one_piece;
-    if (has_heard_from_all && is_before(arena->all_read_up_to, position_of(arena->turn, 0)))
-        arena->all_read_up_to = position_of(arena->turn, 0);
-    arena->turn++;
-    /* The announcement releases it. */
-    atomic_store_explicit(&arena->boards[arena->rank].turns_taken, arena->turns_taken,
-                          memory_order_relaxed);
-    arena_announce_read(arena, 0);
+    enum { MOST_BYTES = 512 };
+    for (size_t done = 0; bytes <= MOST_BYTES && done < bytes; done += CACHE_LINE)
+        __builtin_prefetch(offset_by(arena->memory, (MPI_Aint)(offset + done)));
 }
 
 #endif

@@ -13,21 +13,36 @@ static void barrier_by_dissemination(Plan *plan, const Team *team)
     }
 }
 
-static void barrier_by_nodes(Plan *plan, const Nodes *nodes)
+/* Half a barrier: only the leader is sure to wait for all members. */
+static void report_to_leader(Plan *plan, const Team *team)
 {
-    plan_barrier(plan, &nodes->own);
-    if (nodes_is_leader(nodes))
-        plan_barrier(plan, &nodes->leaders);
-    plan_bcast(plan, &nodes->own, NO_DATA, LEADER);
+    static const Exchange nothing = {.from = EVERYBODY, .to = LEADER};
+    if (team->arena) {
+        plan_exchange(plan, team, &nothing);
+    } else if (team->subteams) {
+        report_to_leader(plan, &team->subteams->own);
+        if (is_leader(team->subteams))
+            report_to_leader(plan, &team->subteams->leaders);
+    } else {
+        barrier_by_dissemination(plan, team);
+    }
+}
+
+static void barrier_by_leaders(Plan *plan, const Subteams *subteams)
+{
+    report_to_leader(plan, &subteams->own);
+    if (is_leader(subteams))
+        plan_barrier(plan, &subteams->leaders);
+    plan_bcast(plan, &subteams->own, NO_DATA, LEADER);
 }
 
 void plan_barrier(Plan *plan, const Team *team)
 {
     static const Exchange nothing = {.from = EVERYBODY, .to = EVERYBODY};
-    if (has_arena(plan, team))
+    if (team->arena)
         plan_exchange(plan, team, &nothing);
-    else if (team->nodes)
-        barrier_by_nodes(plan, team->nodes);
+    else if (team->subteams)
+        barrier_by_leaders(plan, team->subteams);
     else
         barrier_by_dissemination(plan, team);
 }
@@ -45,12 +60,12 @@ static void tell_all(Plan *plan, const Team *team)
  * So each job first agrees by itself, and if there are only two, the one that survives is done.
  * Otherwise the jobs' leaders tell each other twice: if one dies now and only some notice in the
  * first round, the rest hear of it in the second. */
-void plan_consensus(Plan *plan, const Nodes *jobs)
+void plan_consensus(Plan *plan, const Subteams *jobs)
 {
     barrier_by_dissemination(plan, &jobs->own);
     if (jobs->leaders.size == 2)
         return;
-    if (nodes_is_leader(jobs)) {
+    if (is_leader(jobs)) {
         tell_all(plan, &jobs->leaders);
         plan->ignores_losses = true;
         tell_all(plan, &jobs->leaders);

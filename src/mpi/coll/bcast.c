@@ -20,7 +20,7 @@ static void bcast_by_tree(Plan *plan, const Team *team, MPID_Data data, int root
     plan_wait(plan);
 }
 
-/* Its ranks last as long as the plan. This process may be the one that is left out. */
+/* The team less one member, which may be this process. It lasts as long as the plan. */
 static Team team_without(Plan *plan, const Team *team, int outsider)
 {
     int *ranks = plan_scratch(plan, (size_t)team->size * sizeof *ranks);
@@ -30,14 +30,14 @@ static Team team_without(Plan *plan, const Team *team, int outsider)
     return (Team){.comm = team->comm, .size = team->size - 1, .rank = rank, .ranks = ranks};
 }
 
-/* The root deals out shares, and the others pass them round: nobody sends a byte twice. */
+/* The root scatters shares, and the others allgather them, so no member sends a byte twice. */
 static void bcast_by_shares(Plan *plan, const Team *team, MPID_Data data, int root)
 {
     const Team others = team_without(plan, team, root);
-    const MPID_Data packed =
-        data.layout ? bytes_at(plan_scratch(plan, data.bytes), 0, data.bytes) : data;
-    const Blocks shares =
-        blocks_shared_out(packed.base, (MPI_Count)data.bytes, byte_type(), others.size);
+    void *bytes =
+        MPID_Data_is_addressable(&data) ? MPID_Data_address(&data) : plan_scratch(plan, data.bytes);
+    const MPID_Data packed = bytes_at(bytes, 0, data.bytes);
+    const Blocks shares = blocks_shared_out(bytes, (MPI_Count)data.bytes, byte_type(), others.size);
     if (team->rank == root) {
         plan_copy(plan, packed, data);
         for (int member = 0; member < others.size; member++)
@@ -52,33 +52,31 @@ static void bcast_by_shares(Plan *plan, const Team *team, MPID_Data data, int ro
     }
 }
 
-/* A root that does not lead its node gives the data to that node first, and so to its leader. */
-static void bcast_by_nodes(Plan *plan, const Nodes *nodes, MPID_Data data, int root)
+/* A root that does not lead its subteam gives the data to that subteam first, and so to its leader.
+ */
+static void bcast_by_leaders(Plan *plan, const Subteams *subteams, MPID_Data data, int root)
 {
-    const int head = nodes_head(nodes, root);
+    const int head = subteam_head(subteams, root);
     if (head != LEADER)
-        plan_bcast(plan, &nodes->own, data, head);
-    if (nodes_is_leader(nodes))
-        plan_bcast(plan, &nodes->leaders, data, nodes->node_of[root]);
+        plan_bcast(plan, &subteams->own, data, head);
+    if (is_leader(subteams))
+        plan_bcast(plan, &subteams->leaders, data, subteams->subteam_of[root]);
     if (head == LEADER)
-        plan_bcast(plan, &nodes->own, data, LEADER);
+        plan_bcast(plan, &subteams->own, data, LEADER);
 }
 
 static void bcast_in_arena(Plan *plan, const Team *team, MPID_Data data, int root)
 {
-    const Exchange exchange = {.from = root,
-                               .to = EVERYBODY,
-                               .out.data = team->rank == root ? data : NO_DATA,
-                               .in.data = data};
+    const Exchange exchange = exchange_broadcasting(data, root, team->rank);
     plan_exchange(plan, team, &exchange);
 }
 
 void plan_bcast(Plan *plan, const Team *team, MPID_Data data, int root)
 {
-    if (has_arena(plan, team) && !is_large_for_pair(team, data.bytes))
+    if (team->arena && !is_large_for_pair(team, data.bytes))
         bcast_in_arena(plan, team, data, root);
-    else if (team->nodes)
-        bcast_by_nodes(plan, team->nodes, data, root);
+    else if (team->subteams)
+        bcast_by_leaders(plan, team->subteams, data, root);
     else if (team->size > 2 && data.bytes >= (size_t)team->size * LARGE_SHARE_BYTES)
         bcast_by_shares(plan, team, data, root);
     else
@@ -104,7 +102,7 @@ int MPIR_Bcast(void *buffer, MPI_Count count, MPIR_Datatype *datatype, int root,
 {
     if (shortcut_is_open(comm, form)) {
         const MPID_Data data = MPIR_Data(buffer, count, datatype);
-        if (data.bytes <= SHORTCUT_BYTES && !data.layout)
+        if (data.bytes <= SHORTCUT_BYTES)
             return shortcut_bcast(comm, collective_call(form), data, root);
     }
     Plan plan;

@@ -2,6 +2,7 @@
 #ifndef SLUICE_COLL_BLOCKS_H
 #define SLUICE_COLL_BLOCKS_H
 
+#include "include/mpid.h"
 #include "mpi/datatype/datatype.h"
 
 typedef struct Blocks {
@@ -132,12 +133,13 @@ static inline MPIR_Datatype *byte_type(void)
     return (MPIR_Datatype *)*MPIR_Predefined_slot((intptr_t)MPI_BYTE);
 }
 
+/* Part of the library's own memory. */
 static inline MPID_Data bytes_at(const void *base, size_t offset, size_t bytes)
 {
-    return (MPID_Data){offset_by(base, (MPI_Aint)offset), bytes, NULL};
+    return MPID_Data_host(offset_by(base, (MPI_Aint)offset), bytes);
 }
 
-#define NO_DATA ((MPID_Data){NULL, 0, NULL})
+#define NO_DATA MPID_Data_host(NULL, 0)
 
 static inline bool is_same_data(MPID_Data a, MPID_Data b)
 {

@@ -1,4 +1,4 @@
-/* Collectives on bytes and integers, for the other chapters.
+/* Collectives on bytes and integers, for the other folders of src/mpi.
  *
  * They take any communicator, and mean what their MPI namesakes do: on an intercommunicator the
  * data comes from the other group, and `root` is MPI_ROOT, MPI_PROC_NULL or a remote rank.
@@ -8,6 +8,7 @@
 #ifndef SLUICE_MPIR_COLL_H
 #define SLUICE_MPIR_COLL_H
 
+#include "include/mpid.h"
 #include "mpi/core/object.h"
 
 int MPIR_Coll_barrier(MPIR_Comm *comm);
@@ -30,11 +31,16 @@ int MPIR_Coll_agree(MPIR_Comm *comm, int error);
  * collectives, it must be started in the same order on every rank. */
 int MPIR_Coll_iallreduce(MPI_Count values[], int count, MPI_Op op, MPIR_Comm *comm,
                          MPIR_Coll_call call, MPIR_Request **request);
-/* Once a nonblocking collective is done, progress calls `then` and destroys the request. */
+/* Once a nonblocking collective is done, progress calls `then` under MPID_Lock, and destroys the
+ * request. */
 void MPIR_Coll_then(MPIR_Request *request, void (*then)(void *argument, int error), void *argument);
 
 /* The function for MPID_Collective_namer_set. */
 const char *MPIR_Coll_name_message(uint64_t *context, int tag);
+
+/* The counters of collectives, with their values as of this call. It needs MPID_Lock. */
+enum { MPIR_COLL_COUNTERS = 3 };
+const MPID_Variable *MPIR_Coll_counter(int index);
 
 /* Says that all ranks are in MPI_Finalize, and so are done with the world model's collectives. */
 void MPIR_Coll_end_world(void);

@@ -4,19 +4,19 @@
 
 #include <limits.h>
 
-#include "mpi/coll/plan.h"
+#include "mpi/coll/hierarchy.h"
 #include "mpi/datatype/check.h"
 
 typedef struct MPIR_Coll_state {
     MPIR_Object object;
     Team team;
-    Nodes *jobs;       /* NULL if all ranks are of one */
-    Arena *arena;      /* or NULL */
-    uint64_t next_try; /* for an arena: in the blocking call of that number, or a later one */
+    Subteams *jobs;       /* NULL if all ranks are of one job */
+    Hierarchy *hierarchy; /* NULL while it has no arena */
+    uint64_t next_try;    /* for an arena: in the blocking call of that number, or a later one */
 } Coll_state;
 
-/* The call that the program has made. One that does not block may be planned by progress, inside
- * any other. */
+/* The call that the program has made. A nonblocking collective always names its own, because
+ * progress may start it inside any other call. */
 static inline MPIR_Coll_call collective_call(const MPIR_Form *form)
 {
     return form->call == MPIR_CALL_INTERNAL && form->kind == MPIR_BLOCKING ? MPIR_current_call
@@ -85,7 +85,7 @@ static inline void plan_hold_reduction(Plan *plan, const Reduction *reduction)
 
 void plan_barrier(Plan *plan, const Team *team);
 /* After it, all ranks that outlive a job have an error, or none has. */
-void plan_consensus(Plan *plan, const Nodes *jobs);
+void plan_consensus(Plan *plan, const Subteams *jobs);
 void plan_bcast(Plan *plan, const Team *team, MPID_Data data, int root);
 void plan_gather(Plan *plan, const Team *team, MPID_Data mine, const Blocks *all, int root);
 void plan_scatter(Plan *plan, const Team *team, const Blocks *all, MPID_Data mine, int root);
@@ -96,41 +96,42 @@ void plan_alltoall(Plan *plan, const Team *team, const Blocks *out, const Blocks
 void plan_reduce(Plan *plan, const Team *team, const Reduction *reduction, int root);
 void plan_allreduce(Plan *plan, const Team *team, const Reduction *reduction);
 
-/* Reduces block m of all members' `operands` at member m, for large blocks. `share` is of this
- * member's block; its result is either in place or clear of all the operands. */
+/* Reduces block m of all members' `operands` at member m, for large blocks that lie end to end.
+ * `share` is of this member's block; its result is either in place or clear of all the operands. */
 void plan_reduce_shares(Plan *plan, const Team *team, const Blocks *operands,
                         const Reduction *share);
 /* Whether a reduction is large enough to be shared out among the members like that. */
-bool is_worth_sharing_out(const Plan *plan, const Team *team, const Reduction *reduction);
+bool is_worth_sharing_out(const Team *team, const Reduction *reduction);
 
 /* On an intercommunicator: reduces this group's operands, and gives the other group's result in
  * `out` at this group's leader. */
 void plan_reduce_across(Plan *plan, const Reduction *reduction);
 
-/* Two members have no reader to share a piece with, so there are better ways for large data. */
+/* With one reader, a message can be copied once, by both sides together. An arena copies twice. */
 static inline bool is_large_for_pair(const Team *team, size_t bytes)
 {
     return team->size == 2 && bytes > PIECE_BYTES / 2;
 }
 
-/* Shares cost a second exchange, which is worth about this much reading. */
+/* A second exchange takes about as long as reading this much. */
 enum { EXCHANGE_WORTH_BYTES = 16 * KIB };
 
-/* Without shares a member reads all the others' operands; with them, less than two operands. */
-static inline bool is_worth_sharing_in_arena(const Team *team, size_t bytes)
+/* Whether it takes longer for each member to read all the others' operands than to have a second
+ * exchange, in which case each reads less than two operands. */
+static inline bool is_worth_two_exchanges(const Team *team, size_t bytes)
 {
-    return bytes > NOTE_BYTES && bytes * (size_t)(team->size - 2) > EXCHANGE_WORTH_BYTES;
+    return bytes > INLINE_BYTES && bytes * (size_t)(team->size - 2) > EXCHANGE_WORTH_BYTES;
 }
 
-static inline bool reduces_in_arena(const Plan *plan, const Team *team, const Reduction *reduction)
+static inline bool reduces_in_arena(const Team *team, const Reduction *reduction)
 {
-    return has_arena(plan, team) && exchange_can_reduce(reduction->type);
+    return team->arena && exchange_can_reduce(reduction->type);
 }
 
-/* Reducing each node first must not upset an order that matters. */
-static inline bool reduces_by_nodes(const Team *team, const Reduction *reduction)
+/* Reducing each subteam first must not upset an order that matters. */
+static inline bool reduces_by_leaders(const Team *team, const Reduction *reduction)
 {
-    return team->nodes && (team->nodes->in_rank_order || reduction->op->commutative);
+    return team->subteams && (team->subteams->are_in_order || reduction->op->commutative);
 }
 
 #endif

@@ -3,11 +3,13 @@
  * Each collective has a context of its own, so its receives can take any tag, and the tag is free
  * to carry the sender's stamp. The context is the communicator's plus CONTEXT_FACTOR times
  *
- *     | serial: 56 | place of the communicator in its run: 2 | form: 2 | use: 2 |
+ *     | serial: 56 | index of the communicator's id in its run: 2 | form: 2 | use: 2 |
  *
- * The factor is odd, so one communicator's never repeat. Those of two communicators are equal only
- * by the same chance as the ids of two jobs. A run is the MPID_CONTEXT_RUN ids that a communicator
- * gets. All these contexts lie at MPIR_CONTEXT_LOCAL in one, where the program has no messages. */
+ * The factor is odd, so one communicator's contexts never repeat. Two communicators get an equal
+ * one only by chance, which is as unlikely as two jobs getting the same id.
+ *
+ * A run is the MPID_CONTEXT_RUN consecutive ids that a communicator gets. The context of every
+ * collective has the index MPIR_CONTEXT_LOCAL in its run, where the program has no messages. */
 #ifndef SLUICE_COLL_CONTEXT_H
 #define SLUICE_COLL_CONTEXT_H
 

@@ -1,90 +1,72 @@
 /* Moves the pieces of an exchange through an arena.
  *
- * A reader goes by the length that each writer announces, and skips a writer whose stamp is not
- * its own. So ranks whose calls or counts differ get an error and stay in step. A personal piece
- * has a cell for each reader.
- */
+ * A reader goes by the length that each writer's header gives, and skips a writer whose stamp is
+ * not its own. So ranks whose calls or counts differ get an error and stay in step.
+ *
+ * A cell is what one reader reads of one piece. A personal piece has a cell for each reader. */
 #include "mpi/coll/exchange.h"
 
-#include "machine/copy.h"
 #include "mpi/coll/tree.h"
 
-/* Partial results of this size stay in the first-level cache. */
-enum { REDUCTION_CHUNK_BYTES = 4 * KIB, PACKING_BATCH_BYTES = 8 * KIB };
-enum { PIECES_A_BLOCK = 4 };
+enum {
+    REDUCTION_CHUNK_BYTES = 4 * KIB, /* partial results of this size stay in the L1 cache */
+    PIECES_A_BLOCK = 4               /* from one root, so that writing and reading overlap */
+};
 
-/* ---- Where things lie ---- */
+/* ---- Pieces ---- */
 
-/* What a writer that has announced `length` needs for each piece. */
-static size_t bytes_used(const Arena *arena, size_t length)
+static bool has_one_writer(const Exchange *exchange)
 {
-    const size_t cell_bytes = size_min(length, arena->cursor.piece_bytes);
-    return arena->cursor.exchange->is_personal ? cell_bytes * (size_t)arena->size : cell_bytes;
+    return exchange->from >= 0;
 }
 
-/* A lone writer that ran ahead would push its first pieces out of a cache that readers share. Where
- * the last level is quick, that costs less than the turns on the CPU that holding it back takes. */
-static bool uses_trays(const Arena *arena, size_t length)
-{
-    const Exchange *exchange = arena->cursor.exchange;
-    if (exchange->from == EVERYBODY)
-        return exchange->to == EVERYBODY && bytes_used(arena, length) > NOTE_BYTES;
-    return arena->is_crowded && length > arena->cursor.piece_bytes && !MPID_Has_fast_l3();
-}
-
-static char *cell_in_tray(const Arena *arena, int writer, size_t used, uint32_t piece, int reader)
-{
-    const Exchange *exchange = arena->cursor.exchange;
-    const size_t stride = exchange->is_personal ? used / (size_t)arena->size : 0;
-    if (exchange->from != EVERYBODY)
-        return arena_tray(arena, LEADER, piece, used) + stride * (size_t)reader;
-    if (arena_swaps_trays(arena, piece)) {
-        if (exchange->is_personal)
-            return arena_tray(arena, reader, piece, used) + stride * (size_t)writer;
-        if (arena->size == 2)
-            return arena_tray(arena, 1 - writer, piece, used);
-    }
-    return arena_tray(arena, writer, piece, used) + stride * (size_t)reader;
-}
-
-/* Where such a writer keeps a piece for a reader. */
-static char *cell_of(const Arena *arena, int writer, size_t length, uint32_t piece, int reader)
-{
-    const size_t used = bytes_used(arena, length);
-    if (uses_trays(arena, length))
-        return cell_in_tray(arena, writer, used, piece, reader);
-    const Exchange *exchange = arena->cursor.exchange;
-    const size_t stride = exchange->is_personal ? size_min(length, arena->cursor.piece_bytes) : 0;
-    const int owner = exchange->from == EVERYBODY ? writer : arena->size;
-    char *cells = used <= NOTE_BYTES ? arena_note(arena, writer, piece)->bytes
-                                     : arena_slot(arena, owner, piece, used);
-    return cells + stride * (size_t)reader;
-}
-
-/* `length` matters only if there is one writer, whose announcement all can go by. */
+/* `length` matters only if there is one writer, because then all know it from the header. */
 static size_t piece_bytes_for(const Arena *arena, const Exchange *exchange, size_t length)
 {
     uint32_t bytes = size_max(PIECE_BYTES, (size_t)arena->size * LEAST_CELL_BYTES);
+    if (length <= LEAST_CELL_BYTES && has_one_writer(exchange))
+        return LEAST_CELL_BYTES;
     if (exchange->is_personal)
         bytes = bytes / (uint32_t)arena->size / CACHE_LINE * CACHE_LINE;
     else if (exchange->from != exchange->to && !arena->is_crowded)
         bytes /= 2; /* the data goes one way, and its reader is idle until the first piece comes */
-    if (exchange->from != EVERYBODY && !arena->is_crowded)
-        bytes =
-            size_min(bytes, size_round_up(size_max(length / PIECES_A_BLOCK, 1), LEAST_PIECE_BYTES));
+    if (has_one_writer(exchange) && !arena->is_crowded)
+        bytes = size_min(bytes, size_round_up(length / PIECES_A_BLOCK, LEAST_PIECE_BYTES));
     return exchange->op ? bytes - bytes % (uint32_t)exchange->type->size : bytes;
 }
 
-static uint32_t piece_count(const Cursor *cursor, size_t length)
+static uint32_t piece_count(const Turn *turn, size_t length)
 {
-    return length <= cursor->piece_bytes ? 1 : (uint32_t)((length - 1) / cursor->piece_bytes + 1);
+    return length <= turn->piece_bytes ? 1 : (uint32_t)((length - 1) / turn->piece_bytes + 1);
 }
 
-/* How much of `length` bytes falls in a piece. */
-static size_t bytes_in_piece(const Cursor *cursor, size_t length, uint32_t piece)
+/* How much of a block of `length` bytes falls in a piece. */
+static size_t bytes_in_piece(const Turn *turn, size_t length, uint32_t piece)
 {
-    const size_t offset = piece * cursor->piece_bytes;
-    return length > offset ? size_min(length - offset, cursor->piece_bytes) : 0;
+    const size_t offset = piece * turn->piece_bytes;
+    return length > offset ? size_min(length - offset, turn->piece_bytes) : 0;
+}
+
+/* The distance between the cells of a writer whose blocks have that length. */
+static size_t stride_of(const Turn *turn, size_t length)
+{
+    return turn->exchange->is_personal ? size_min(length, turn->piece_bytes) : 0;
+}
+
+/* The memory that each piece of such a writer takes. */
+static size_t footprint_of(const Turn *turn, size_t length)
+{
+    const size_t cell_bytes = size_min(length, turn->piece_bytes);
+    return turn->exchange->is_personal ? cell_bytes * (size_t)turn->arena->size : cell_bytes;
+}
+
+/* The reader's cell in a piece that such a writer has posted. */
+static char *cell_of(const Turn *turn, int writer, size_t length, uint32_t piece, int reader)
+{
+    Header *header = arena_header(turn->arena, writer, turn->number, piece);
+    if (footprint_of(turn, length) <= INLINE_BYTES)
+        return header->bytes + stride_of(turn, length) * (size_t)reader;
+    return turn->arena->memory + header->cells.offset + header->cells.stride * (size_t)reader;
 }
 
 static MPID_Data side_data(const Side *side, int member)
@@ -93,10 +75,11 @@ static MPID_Data side_data(const Side *side, int member)
 }
 
 /* Whether the result overwrites this member's own operand, which then has to be posted too. */
-static bool reduces_in_place(const Arena *arena)
+static bool reduces_in_place(const Turn *turn)
 {
-    const Exchange *exchange = arena->cursor.exchange;
-    return exchange->op && is_same_data(side_data(&exchange->out, arena->rank), exchange->in.data);
+    const Exchange *exchange = turn->exchange;
+    return exchange->op &&
+           is_same_data(side_data(&exchange->out, turn->arena->rank), exchange->in.data);
 }
 
 /* Bytes of a piece. */
@@ -104,270 +87,355 @@ typedef struct Part {
     size_t start, end;
 } Part;
 
-/* What a member reads of a piece of that many bytes. */
-static Part part_for(const Cursor *cursor, int reader, size_t bytes)
+/* What a member reduces of a piece of that many bytes. */
+static Part part_for(const Turn *turn, int reader, size_t bytes)
 {
-    if (!cursor->in_halves)
+    if (!turn->in_halves)
         return (Part){0, bytes};
-    const size_t middle =
-        bytes / 2 - bytes / 2 % (CACHE_LINE * (size_t)cursor->exchange->type->size);
+    const size_t middle = bytes / 2 - bytes / 2 % (CACHE_LINE * (size_t)turn->exchange->type->size);
     return reader == 0 ? (Part){0, middle} : (Part){middle, bytes};
+}
+
+/* ---- Where a writer puts a piece ---- */
+
+/* When all members wait for each other, none can run ahead. Then two buffers are enough, and unlike
+ * a ring they stay in cache. */
+static bool uses_swap_buffers(const Turn *turn)
+{
+    const Exchange *exchange = turn->exchange;
+    return exchange->from == EVERYBODY && exchange->to == EVERYBODY && !exchange->is_nonblocking &&
+           !turn->arena->has_large_rings;
+}
+
+/* Every other time that a buffer is used, writer and reader swap cells. So a member writes the
+ * lines that it read last, which saves taking them from another cache. */
+static Cells swap_cells(const Turn *turn, int writer, size_t length, uint32_t piece)
+{
+    const Arena *arena = turn->arena;
+    const uint32_t use = turn->number + piece;
+    const size_t first = arena->swap_start + use % SWAP_BUFFERS * arena->swap_bytes;
+    const size_t per_member = SWAP_BUFFERS * arena->swap_bytes, stride = stride_of(turn, length);
+    const bool swaps = use / SWAP_BUFFERS % 2;
+    if (swaps && turn->exchange->is_personal)
+        return (Cells){first + stride * (size_t)writer, per_member};
+    const int owner = swaps && arena->size == 2 ? 1 - writer : writer;
+    return (Cells){first + per_member * (size_t)owner, stride};
+}
+
+/* A root that posts ahead has not seen what earlier roots have put in the common ring. */
+static bool uses_common_ring(const Turn *turn)
+{
+    return has_one_writer(turn->exchange) && !turn->exchange->is_nonblocking;
+}
+
+static Ring *ring_of(const Turn *turn)
+{
+    return uses_common_ring(turn) ? &turn->arena->common_ring : &turn->arena->own_ring;
+}
+
+/* A root that runs far ahead of readers on its own CPU pushes its first pieces out of the L2 cache.
+ * With a fast L3 cache, that is cheaper than the context switches of making the root wait. */
+static size_t next_ring_offset(const Turn *turn, size_t bytes)
+{
+    const bool holds_back = turn->to_post > 1 && has_one_writer(turn->exchange) &&
+                            turn->arena->is_crowded && !MPID_Has_fast_l3();
+    return ring_offset_for(ring_of(turn), bytes, holds_back ? 2 : ARENA_DEPTH);
+}
+
+static bool has_room(const Turn *turn)
+{
+    Arena *arena = turn->arena;
+    const size_t footprint = footprint_of(turn, turn->length);
+    if (!arena_header_is_free(arena, turn->number, turn->posted))
+        return false;
+    if (footprint <= INLINE_BYTES)
+        return true;
+    if (uses_swap_buffers(turn))
+        return arena_has_swap_room(arena, turn->posted);
+    return arena_ring_has_room(arena, ring_of(turn), next_ring_offset(turn, footprint), footprint,
+                               position_of(turn->number, turn->posted));
+}
+
+/* Takes that room for the next piece. */
+static Cells take_room(const Turn *turn)
+{
+    if (uses_swap_buffers(turn))
+        return swap_cells(turn, turn->arena->rank, turn->length, turn->posted);
+    Ring *ring = ring_of(turn);
+    const size_t bytes = footprint_of(turn, turn->length), offset = next_ring_offset(turn, bytes);
+    ring_record(ring, offset, bytes, position_of(turn->number, turn->posted + 1));
+    return (Cells){ring->start + offset, stride_of(turn, turn->length)};
 }
 
 /* ---- Posting ---- */
 
-static bool awaits_half(const Cursor *cursor)
+static bool awaits_half(const Turn *turn)
 {
-    return cursor->in_halves && cursor->collected < cursor->posted;
+    return turn->in_halves && turn->collected < turn->posted;
 }
 
-/* Posting a piece also tells the other member that this one has collected the last. */
-static bool can_post(Arena *arena)
+/* In halves, posting a piece also tells the other member that this one has collected the last. */
+static bool can_post(const Turn *turn)
 {
-    const Cursor *cursor = &arena->cursor;
-    return cursor->posted < cursor->to_post && !awaits_half(cursor) &&
-           arena_has_room(arena, cursor->posted) &&
-           (!uses_trays(arena, cursor->length) || arena_has_trays(arena, cursor->posted));
+    return turn->posted < turn->to_post && !awaits_half(turn) && has_room(turn);
 }
 
-/* Stores of a few bytes straight into a slot are slow, so scattered data is packed here first. */
-static void hand_off_scattered(handoff *way, char *cell, const MPID_Data *data, size_t offset,
-                               size_t bytes)
+/* `reader` may be EVERYBODY. */
+static void fill_cell(const Turn *turn, char *cell, const MPID_Data *data, int reader)
 {
-    alignas(CACHE_LINE) char batch[PACKING_BATCH_BYTES];
-    for (size_t done = 0; done < bytes; done += sizeof batch) {
-        const size_t length = size_min(bytes - done, sizeof batch);
-        MPID_Pack(data, offset + done, batch, length);
-        handoff_copy(way, cell + done, batch, length);
-    }
-}
-
-static void fill_cell(Arena *arena, const MPID_Data *data, int reader)
-{
-    const Cursor *cursor = &arena->cursor;
-    const size_t bytes = bytes_in_piece(cursor, data->bytes, cursor->posted);
-    if (bytes == 0 || (reader == arena->rank && !reduces_in_place(arena)))
+    Arena *arena = turn->arena;
+    const size_t bytes = bytes_in_piece(turn, data->bytes, turn->posted);
+    const size_t offset = turn->posted * turn->piece_bytes;
+    if (bytes == 0)
         return;
-    const size_t offset = cursor->posted * cursor->piece_bytes;
-    char *cell = cell_of(arena, arena->rank, cursor->length, cursor->posted, reader);
-    handoff *way = &arena->fellows[reader == EVERYBODY ? arena->rank : reader].way;
-    const Part part =
-        reduces_in_place(arena) ? (Part){0, bytes} : part_for(cursor, 1 - arena->rank, bytes);
-    if (reader == arena->rank)
-        MPID_Pack(data, offset, cell, bytes);
-    else if (data->layout)
-        hand_off_scattered(way, cell, data, offset, bytes);
-    else
-        handoff_copy(way, cell + part.start, (const char *)data->base + offset + part.start,
-                     part.end - part.start);
+    if (reader == arena->rank) {
+        if (reduces_in_place(turn))
+            MPID_Pack(data, offset, cell, bytes);
+        return;
+    }
+    const Part part = turn->in_halves && !reduces_in_place(turn)
+                          ? part_for(turn, 1 - arena->rank, bytes)
+                          : (Part){0, bytes};
+    MPID_Pack_for_readers(data, offset + part.start, cell + part.start, part.end - part.start,
+                          &arena->members[reader == EVERYBODY ? arena->rank : reader].handoff);
 }
 
-static void fill_cells(Arena *arena)
+static void fill_cells(const Turn *turn, char *first, size_t stride)
 {
-    const Exchange *exchange = arena->cursor.exchange;
+    const Exchange *exchange = turn->exchange;
     if (!exchange->is_personal) {
-        fill_cell(arena, &exchange->out.data, exchange->to);
+        fill_cell(turn, first, &exchange->out.data, exchange->to);
         return;
     }
-    for (int reader = 0; reader < arena->size; reader++) {
+    for (int reader = 0; reader < turn->arena->size; reader++) {
         const MPID_Data data = block_data(exchange->out.blocks, reader);
-        fill_cell(arena, &data, reader);
+        fill_cell(turn, first + stride * (size_t)reader, &data, reader);
     }
 }
 
-static void copy_own_block(const Arena *arena)
+static void copy_own_block(const Turn *turn)
 {
-    const Exchange *exchange = arena->cursor.exchange;
-    const MPID_Data from = side_data(&exchange->out, arena->rank);
-    const MPID_Data to = side_data(&exchange->in, arena->rank);
+    const MPID_Data from = side_data(&turn->exchange->out, turn->arena->rank);
+    const MPID_Data to = side_data(&turn->exchange->in, turn->arena->rank);
     MPID_Copy(&to, &from, from.bytes);
 }
 
-static void post_piece(Arena *arena)
+/* Readers poll the header's line, so all stores to it come together at the end. */
+static void post_piece(Turn *turn)
 {
-    Cursor *cursor = &arena->cursor;
-    if (cursor->length > 0)
-        fill_cells(arena);
-    arena_post(arena, cursor->posted++, note_head(cursor->stamp, cursor->length));
-    if (cursor->posted == 1 && cursor->exchange->copies_own)
-        copy_own_block(arena);
+    Arena *arena = turn->arena;
+    Header *header = arena_header(arena, arena->rank, turn->number, turn->posted);
+    if (footprint_of(turn, turn->length) > INLINE_BYTES) {
+        const Cells cells = take_room(turn);
+        fill_cells(turn, arena->memory + cells.offset, cells.stride);
+        header->cells = cells;
+    } else if (turn->length > 0) {
+        fill_cells(turn, header->bytes, stride_of(turn, turn->length));
+    }
+    arena_post(arena, turn->number, turn->posted++, label_of(turn->stamp, turn->length));
+    if (turn->posted == turn->to_post)
+        arena->posting_turn++;
+    if (turn->posted == 1 && turn->exchange->copies_own)
+        copy_own_block(turn);
 }
 
 /* ---- Reducing ---- */
 
-/* Part of a piece, at the same place in every member's operand. */
+/* The same elements of every member's operand. */
 typedef struct Chunk {
-    const Arena *arena;
-    const char *own; /* this member's piece */
-    size_t offset;
+    const Turn *turn;
+    MPID_Data own; /* this member's */
+    size_t offset; /* in the piece */
     MPI_Count count;
 } Chunk;
 
-static const void *operand_of(const Chunk *chunk, int member)
+static MPID_Data operand_of(const Chunk *chunk, int member)
 {
-    const Arena *arena = chunk->arena;
-    if (member == arena->rank)
-        return chunk->own + chunk->offset;
-    return cell_of(arena, member, arena->cursor.length, arena->cursor.read, arena->rank) +
-           chunk->offset;
+    const Arena *arena = chunk->turn->arena;
+    return member == arena->rank
+               ? chunk->own
+               : MPID_Data_host(arena->members[member].cell + chunk->offset, chunk->own.bytes);
 }
 
-/* Reduces the operands of two or more members into `out`, and returns it. */
-static const void *reduce_range(const Chunk *chunk, Range range, void *out)
+/* Reduces the operands of two or more members into `out`. */
+static void reduce_range(const Chunk *chunk, Range range, const MPID_Data *out)
 {
-    const Exchange *exchange = chunk->arena->cursor.exchange;
-    const Range lower = lower_half(range), upper = upper_half(range);
+    const Exchange *exchange = chunk->turn->exchange;
+    const Range lower = exchange->from == LOWER_RANKS ? scan_lower_part(range) : lower_half(range);
+    const Range upper = {range.first + lower.size, range.size - lower.size};
     alignas(CACHE_LINE) char spare[REDUCTION_CHUNK_BYTES];
-    const void *left =
-        lower.size == 1 ? operand_of(chunk, lower.first) : reduce_range(chunk, lower, spare);
-    const void *right =
-        upper.size == 1 ? operand_of(chunk, upper.first) : reduce_range(chunk, upper, out);
-    combine(exchange->op, exchange->type, chunk->count, left, right, out);
-    return out;
+    const MPID_Data left =
+        lower.size == 1 ? operand_of(chunk, lower.first) : MPID_Data_host(spare, out->bytes);
+    const MPID_Data right = upper.size == 1 ? operand_of(chunk, upper.first) : *out;
+    if (lower.size > 1)
+        reduce_range(chunk, lower, &left);
+    if (upper.size > 1)
+        reduce_range(chunk, upper, out);
+    combine(exchange->op, exchange->type, chunk->count, &left, &right, out);
 }
 
-/* Over the other member's operand: to write lines just read is cheaper than to take new ones. */
-static void hand_back(const Chunk *chunk, const char *result, size_t bytes)
+static void reduce_chunk(const Chunk *chunk, const MPID_Data *out)
 {
-    const Arena *arena = chunk->arena;
-    const Cursor *cursor = &arena->cursor;
-    char *cell = cell_of(arena, 1 - arena->rank, cursor->length, cursor->read, arena->rank);
-    copy_bytes(cell + chunk->offset, result, bytes);
-}
-
-static void reduce_piece(const Arena *arena)
-{
-    const Cursor *cursor = &arena->cursor;
-    const Exchange *exchange = cursor->exchange;
-    const MPI_Aint start = (MPI_Aint)(cursor->read * cursor->piece_bytes);
-    const uint32_t element = (uint32_t)exchange->type->size;
-    const size_t bytes = bytes_in_piece(cursor, exchange->in.data.bytes, cursor->read);
-    const Part part = part_for(cursor, arena->rank, bytes);
-    char *out = offset_by(exchange->in.data.base, start);
-
-    Chunk chunk = {.arena = arena, .offset = part.start};
-    if (reduces_in_place(arena))
-        chunk.own = cell_of(arena, arena->rank, cursor->length, cursor->read, arena->rank);
+    const Turn *turn = chunk->turn;
+    const Arena *arena = turn->arena;
+    const int operands = turn->writer_count + !turn->exchange->is_exclusive;
+    if (operands == 1)
+        MPID_Unpack(out, 0, arena->members[0].cell + chunk->offset, out->bytes);
     else
-        chunk.own = offset_by(side_data(&exchange->out, arena->rank).base, start);
-    for (; chunk.offset < part.end; chunk.offset += (size_t)chunk.count * element) {
+        reduce_range(chunk, (Range){0, operands}, out);
+    /* The result goes back over the other member's operand: lines just read are cheap to write. */
+    if (turn->in_halves)
+        MPID_Pack(out, 0, arena->members[1 - arena->rank].cell + chunk->offset, out->bytes);
+}
+
+static void reduce_piece(const Turn *turn)
+{
+    const Exchange *exchange = turn->exchange;
+    const int rank = turn->arena->rank;
+    const ptrdiff_t start = (ptrdiff_t)(turn->read * turn->piece_bytes);
+    const uint32_t element = (uint32_t)exchange->type->size;
+    const size_t bytes = bytes_in_piece(turn, exchange->in.data.bytes, turn->read);
+    const Part part = part_for(turn, rank, bytes);
+    const MPID_Data block = side_data(&exchange->out, rank);
+    const MPID_Data own =
+        reduces_in_place(turn)
+            ? MPID_Data_host(cell_of(turn, rank, turn->length, turn->read, rank), bytes)
+            : MPID_Data_at(&block, start, bytes);
+
+    Chunk chunk = {.turn = turn};
+    for (chunk.offset = part.start; chunk.offset < part.end; chunk.offset += chunk.own.bytes) {
         chunk.count = (uint32_t)size_min(part.end - chunk.offset, REDUCTION_CHUNK_BYTES) / element;
-        reduce_range(&chunk, (Range){0, arena->size}, out + chunk.offset);
-        if (cursor->in_halves)
-            hand_back(&chunk, out + chunk.offset, (size_t)chunk.count * element);
+        chunk.own = MPID_Data_at(&own, (ptrdiff_t)chunk.offset, (size_t)chunk.count * element);
+        const MPID_Data out =
+            MPID_Data_at(&exchange->in.data, start + (ptrdiff_t)chunk.offset, chunk.own.bytes);
+        reduce_chunk(&chunk, &out);
     }
 }
 
-static bool can_collect(Arena *arena)
+static bool can_collect(const Turn *turn)
 {
-    const Cursor *cursor = &arena->cursor;
-    return awaits_half(cursor) &&
-           arena_is_read_up_to(arena, position_of(arena->turn, cursor->posted));
+    return awaits_half(turn) &&
+           arena_is_read_up_to(turn->arena, position_of(turn->number, turn->posted));
 }
 
 /* Takes the other member's half of the result from where this one posted its operand. */
-static void collect_half(Arena *arena)
+static void collect_half(Turn *turn)
 {
-    Cursor *cursor = &arena->cursor;
-    const uint32_t piece = cursor->collected++;
-    const int other = 1 - arena->rank;
-    const Part part = part_for(cursor, other, bytes_in_piece(cursor, cursor->length, piece));
-    MPID_Unpack(&cursor->exchange->in.data, piece * cursor->piece_bytes + part.start,
-                cell_of(arena, arena->rank, cursor->length, piece, other) + part.start,
+    const uint32_t piece = turn->collected++;
+    const int rank = turn->arena->rank, other = 1 - rank;
+    const Part part = part_for(turn, other, bytes_in_piece(turn, turn->length, piece));
+    MPID_Unpack(&turn->exchange->in.data, piece * turn->piece_bytes + part.start,
+                cell_of(turn, rank, turn->length, piece, other) + part.start,
                 part.end - part.start);
 }
 
 /* ---- Reading ---- */
 
 /* Readers start with different writers, so as not to ask for the same lines at once. */
-static int next_writer(const Arena *arena)
+static int next_writer(const Turn *turn)
 {
-    if (arena->cursor.exchange->from != EVERYBODY)
-        return arena->cursor.exchange->from;
-    const int writer = arena->rank + 1 + arena->cursor.arrived;
+    const Arena *arena = turn->arena;
+    if (has_one_writer(turn->exchange))
+        return turn->exchange->from;
+    if (turn->exchange->from == LOWER_RANKS)
+        return turn->arrived;
+    const int writer = arena->rank + 1 + turn->arrived;
     return writer < arena->size ? writer : writer - arena->size;
 }
 
-/* Whether the writer has posted the piece that is being read, or has none so far on. */
-static bool has_arrived(const Arena *arena, int writer)
+/* Whether the writer has posted the piece that is being read, or its block ends before that. */
+static bool has_arrived(const Turn *turn, int writer)
 {
-    const Cursor *cursor = &arena->cursor;
-    if (cursor->read > 0 &&
-        bytes_in_piece(cursor, arena->fellows[writer].length, cursor->read) == 0)
+    const Arena *arena = turn->arena;
+    if (turn->read > 0 && bytes_in_piece(turn, arena->members[writer].length, turn->read) == 0)
         return true;
-    return arena_has_posted(arena, writer, cursor->read);
+    return arena_has_posted(arena, writer, turn->read);
 }
 
-static bool can_read(const Arena *arena)
+static bool can_read(const Turn *turn)
 {
-    const Cursor *cursor = &arena->cursor;
-    const bool is_own_piece_out =
-        cursor->posted > cursor->read || cursor->posted == cursor->to_post;
-    return cursor->read < cursor->to_read && is_own_piece_out &&
-           has_arrived(arena, next_writer(arena));
+    const bool has_posted_own = turn->posted > turn->read || turn->posted == turn->to_post;
+    return turn->stage == TURN_CURRENT && turn->read < turn->to_read && has_posted_own &&
+           has_arrived(turn, next_writer(turn));
 }
 
-static void learn_length(Arena *arena, int writer, size_t expected, Verdict *verdict)
+/* Reads the label of a writer's first piece. */
+static void learn_length(Turn *turn, int writer, size_t expected, Verdict *verdict)
 {
-    Cursor *cursor = &arena->cursor;
-    const Note *note = arena_note(arena, writer, 0);
-    size_t length = note_length(note);
-    if (UNLIKELY(note->head != note_head(verdict->expected, expected))) {
-        verdict_note_block(verdict, team_rank_in_comm(arena->team, writer), note_stamp(note),
-                           length, expected);
-        cursor->in_halves = false;
-        if (note_stamp(note) != verdict->expected) {
-            cursor->has_skipped = true;
+    Arena *arena = turn->arena;
+    const uint64_t label = arena_header(arena, writer, turn->number, 0)->label;
+    size_t length = label_length(label);
+    if (UNLIKELY(label != label_of(verdict->expected, expected))) {
+        verdict_judge_block(verdict, team_rank_in_comm(arena->team, writer), label_stamp(label),
+                            length, expected);
+        turn->in_halves = false;
+        if (label_stamp(label) != verdict->expected) {
+            turn->has_skipped = true;
             length = 0;
         }
     }
-    arena->fellows[writer].length = length;
-    if (cursor->exchange->from != EVERYBODY)
-        cursor->piece_bytes = piece_bytes_for(arena, cursor->exchange, length);
-    if (piece_count(cursor, length) > cursor->to_read)
-        cursor->to_read = piece_count(cursor, length);
+    arena->members[writer].length = length;
+    if (has_one_writer(turn->exchange))
+        turn->piece_bytes = piece_bytes_for(arena, turn->exchange, length);
+    if (piece_count(turn, length) > turn->to_read)
+        turn->to_read = piece_count(turn, length);
 }
 
-static void take_from(Arena *arena, int writer, Verdict *verdict)
+/* A reader may be the next to write the common ring. Of other rings it only guesses the future. */
+static void follow_ring(const Turn *turn, int writer, size_t footprint)
 {
-    const Cursor *cursor = &arena->cursor;
-    const Exchange *exchange = cursor->exchange;
+    Arena *arena = turn->arena;
+    const size_t offset = arena_header(arena, writer, turn->number, turn->read)->cells.offset;
+    if (uses_common_ring(turn))
+        ring_record(&arena->common_ring, offset - arena->common_ring.start, footprint,
+                    position_of(turn->number, turn->read + 1));
+    else
+        arena->members[writer].next_offset = size_round_up(offset + footprint, CACHE_LINE);
+}
+
+static void take_from(Turn *turn, int writer, Verdict *verdict)
+{
+    const Exchange *exchange = turn->exchange;
     const MPID_Data data = side_data(&exchange->in, writer);
-    if (cursor->read == 0)
-        learn_length(arena, writer, exchange->op ? cursor->length : data.bytes, verdict);
-    if (exchange->op)
+    Member *member = &turn->arena->members[writer];
+    if (turn->read == 0)
+        learn_length(turn, writer, exchange->op ? turn->length : data.bytes, verdict);
+    if (bytes_in_piece(turn, member->length, turn->read) == 0)
         return;
-    const size_t length = arena->fellows[writer].length;
-    const size_t bytes = bytes_in_piece(cursor, size_min(length, data.bytes), cursor->read);
-    if (bytes > 0)
-        MPID_Unpack(&data, cursor->read * cursor->piece_bytes,
-                    cell_of(arena, writer, length, cursor->read, arena->rank), bytes);
+    member->cell = cell_of(turn, writer, member->length, turn->read, turn->arena->rank);
+    if (turn->writer_count == 1 && footprint_of(turn, member->length) > INLINE_BYTES)
+        follow_ring(turn, writer, footprint_of(turn, member->length));
+    const size_t bytes = bytes_in_piece(turn, size_min(member->length, data.bytes), turn->read);
+    if (!exchange->op && bytes > 0)
+        MPID_Unpack(&data, turn->read * turn->piece_bytes, member->cell, bytes);
 }
 
 /* A member that is done reading must not hold up the writers while it goes on posting. */
-static void announce_pieces_read(const Arena *arena)
+static void publish_pieces_read(const Turn *turn)
 {
-    const Cursor *cursor = &arena->cursor;
-    const uint32_t pieces = cursor->read < cursor->to_read ? cursor->read : UINT32_MAX;
-    arena_announce_read(arena, pieces);
+    arena_publish_read(turn->arena, turn->read < turn->to_read ? turn->read : UINT32_MAX);
+}
+
+static bool is_finished(const Turn *turn)
+{
+    return turn->posted == turn->to_post && turn->read == turn->to_read && !awaits_half(turn);
 }
 
 /* Takes what has arrived of the next piece, given that something has. */
-static void read_piece(Arena *arena, Verdict *verdict)
+static void read_piece(Turn *turn, Verdict *verdict)
 {
-    Cursor *cursor = &arena->cursor;
     do
-        take_from(arena, next_writer(arena), verdict);
-    while (++cursor->arrived < cursor->writer_count && has_arrived(arena, next_writer(arena)));
-    if (cursor->arrived < cursor->writer_count)
+        take_from(turn, next_writer(turn), verdict);
+    while (++turn->arrived < turn->writer_count && has_arrived(turn, next_writer(turn)));
+    if (turn->arrived < turn->writer_count)
         return;
-    if (cursor->exchange->op && verdict->error == MPI_SUCCESS)
-        reduce_piece(arena);
-    if (cursor->exchange->from != EVERYBODY)
-        arena_track_common(arena, cursor->read);
-    cursor->arrived = 0;
-    cursor->read++;
-    announce_pieces_read(arena);
+    if (turn->exchange->op && verdict->error == MPI_SUCCESS)
+        reduce_piece(turn);
+    turn->arena->counts.lines_read += (uint64_t)turn->writer_count;
+    turn->arrived = 0;
+    turn->read++;
+    if (!is_finished(turn))
+        publish_pieces_read(turn);
 }
 
 /* ---- A turn ---- */
@@ -377,88 +445,159 @@ static size_t longest_block(const Side *side, int members)
     return side->blocks ? blocks_longest(side->blocks, members) : side->data.bytes;
 }
 
-/* Only a guess, since the writer's length is not known yet. */
-static void await_short_cell(Arena *arena)
+static int writers_for(const Arena *arena, const Exchange *exchange)
 {
-    Cursor *cursor = &arena->cursor;
-    const int writer = next_writer(arena);
-    const size_t length = side_data(&cursor->exchange->in, writer).bytes;
-    if (bytes_used(arena, length) > NOTE_BYTES)
-        cursor_await(cursor, cell_of(arena, writer, length, 0, arena->rank), length);
+    if (exchange->to != EVERYBODY && exchange->to != arena->rank)
+        return 0;
+    if (has_one_writer(exchange))
+        return exchange->from != arena->rank;
+    return exchange->from == LOWER_RANKS ? arena->rank : arena->size - 1;
 }
 
-static void begin_turn(Arena *arena, const Exchange *exchange, const Verdict *verdict)
+/* From now on it may post. */
+static void begin_turn(Turn *turn, const Verdict *verdict)
 {
-    Cursor *cursor = &arena->cursor;
-    const bool is_reader =
-        exchange->to == EVERYBODY ? exchange->from != arena->rank : exchange->to == arena->rank;
-    const bool reads = is_reader && !verdict_is_mismatch(verdict);
-    *cursor = (Cursor){
-        .exchange = exchange,
-        .length = verdict_withholds_data(verdict) ? 0 : longest_block(&exchange->out, arena->size),
-        .stamp = verdict->sent,
-        .has_skipped = verdict_is_mismatch(verdict),
-        .to_read = reads,
-        .writer_count = exchange->from == EVERYBODY ? arena->size - 1 : 1};
-    cursor->piece_bytes = piece_bytes_for(arena, exchange, cursor->length);
-    cursor->to_post = piece_count(cursor, cursor->length);
-    cursor->in_halves = exchange->may_halve && cursor->length > 0 && !arena->is_crowded;
-    if (reads && cursor->writer_count == 1)
-        await_short_cell(arena);
-    announce_pieces_read(arena);
+    const Arena *arena = turn->arena;
+    const Exchange *exchange = turn->exchange;
+    turn->stage = TURN_AHEAD;
+    turn->stamp = verdict->sent;
+    turn->has_skipped = verdict_is_mismatch(verdict);
+    turn->length = verdict_withholds_data(verdict) ? 0 : longest_block(&exchange->out, arena->size);
+    turn->piece_bytes = piece_bytes_for(arena, exchange, turn->length);
+    turn->in_halves = exchange->may_halve && turn->length > 0 && !arena->is_crowded;
+    turn->writer_count = writers_for(arena, exchange);
+    turn->to_post = piece_count(turn, turn->length);
+    turn->to_read = turn->writer_count > 0 && !turn->has_skipped;
+    turn->posted = turn->read = turn->collected = 0;
+    turn->arrived = 0;
+    turn->prefetch_bytes = 0;
 }
 
-static void end_turn(Arena *arena)
+/* Guesses where the only writer will put a short block: see arena_prefetch. */
+static void choose_prefetch(Turn *turn)
 {
-    Cursor *cursor = &arena->cursor;
-    cursor->exchange = NULL;
-    cursor->awaited_bytes = 0;
-    if (UNLIKELY(cursor->has_skipped))
-        arena_yield_common(arena);
-    arena_end_turn(arena, cursor->read > 0 && cursor->writer_count == arena->size - 1,
-                   cursor->to_post == 1 && cursor->to_read == 1 && !cursor->has_skipped);
+    const Arena *arena = turn->arena;
+    const int writer = next_writer(turn);
+    const size_t length = side_data(&turn->exchange->in, writer).bytes;
+    if (length <= INLINE_BYTES)
+        return;
+    Cells cells = {arena->members[writer].next_offset, turn->exchange->is_personal ? length : 0};
+    if (uses_swap_buffers(turn))
+        cells = swap_cells(turn, writer, length, 0);
+    else if (uses_common_ring(turn))
+        cells.offset = arena->common_ring.start + arena->common_ring.next;
+    turn->prefetch_offset = cells.offset + cells.stride * (size_t)arena->rank;
+    turn->prefetch_bytes = length;
 }
 
-static bool is_over(const Cursor *cursor)
+/* From now on it may read. */
+static void make_current(Turn *turn)
 {
-    return cursor->posted == cursor->to_post && cursor->read == cursor->to_read &&
-           !awaits_half(cursor);
+    turn->stage = TURN_CURRENT;
+    if (turn->writer_count == 1)
+        choose_prefetch(turn);
+    if (turn->to_read == 0 && turn->to_post > 1)
+        publish_pieces_read(turn);
 }
 
-__attribute__((flatten)) bool exchange_can_advance(Arena *arena, uint32_t turn)
+static void end_turn(Turn *turn)
 {
-    cursor_fetch_awaited(&arena->cursor);
-    return arena->turn == turn && (!arena->cursor.exchange || can_read(arena) || can_post(arena) ||
-                                   can_collect(arena) || arena_has_lost_member(arena));
+    Arena *arena = turn->arena;
+    turn->stage = TURN_OVER;
+    if (UNLIKELY(turn->has_skipped))
+        arena_block_common_ring(arena);
+    const bool has_heard_from_all = turn->writer_count == arena->size - 1 && !turn->has_skipped &&
+                                    !turn->exchange->is_nonblocking;
+    arena_end_turn(arena, has_heard_from_all, turn->to_post == 1 && turn->to_read == 1);
 }
 
-bool exchange_advance(Arena *arena, uint32_t turn, const Exchange *exchange, Verdict *verdict)
+static bool can_begin(const Turn *turn)
 {
-    if (arena->turn != turn)
-        return false;
+    const Arena *arena = turn->arena;
+    return turn->number == (turn->exchange->is_nonblocking ? arena->posting_turn : arena->turn);
+}
+
+__attribute__((flatten)) bool turn_can_advance(Turn *turn)
+{
+    Arena *arena = turn->arena;
+    if (turn->stage == TURN_CURRENT) {
+        arena_prefetch(arena, turn->prefetch_offset, turn->prefetch_bytes);
+        return can_read(turn) || can_post(turn) || can_collect(turn) ||
+               arena_has_lost_member(arena);
+    }
+    return turn->number == arena->turn ||
+           (!arena->death && (turn->stage == TURN_WAITING ? can_begin(turn) : can_post(turn)));
+}
+
+/* Members that share CPUs often sleep. If each woke all whenever it had done something, a turn
+ * would cost as many context switches as there are pairs of members. */
+static void wake_those_who_can_go_on(const Turn *turn, bool has_posted)
+{
+    Arena *arena = turn->arena;
+    const Exchange *exchange = turn->exchange;
+    arena_say_lacks_room(arena, turn->posted < turn->to_post);
+    arena_wake_writers(arena);
+    if (exchange->to != EVERYBODY) {
+        if (has_posted)
+            arena_wake(arena, exchange->to);
+    } else if (has_one_writer(exchange) || exchange->is_nonblocking) {
+        if (has_posted && (exchange->from == arena->rank || !has_one_writer(exchange)))
+            arena_wake_all(arena);
+    } else if (exchange->from == LOWER_RANKS) {
+        /* Each member that ends a scan wakes the next. */
+        if (turn->stage == TURN_OVER && arena->rank + 1 < arena->size)
+            arena_wake(arena, arena->rank + 1);
+    } else if (turn->stage == TURN_OVER) {
+        arena_wake_those_behind(arena);
+    } else if (turn->read > 0) {
+        /* Until then some member has not posted, and so nobody can go on. */
+        arena_wake_all(arena);
+    }
+}
+
+/* Returns whether it did anything. */
+static bool move_pieces(Turn *turn, Verdict *verdict)
+{
+    bool moved = can_post(turn);
+    if (moved)
+        post_piece(turn);
+    if (can_read(turn)) {
+        read_piece(turn, verdict);
+        moved = true;
+    }
+    if (can_collect(turn)) {
+        collect_half(turn);
+        moved = true;
+    }
+    return moved;
+}
+
+bool turn_advance(Turn *turn, Verdict *verdict)
+{
+    Arena *arena = turn->arena;
     if (UNLIKELY(arena->death)) {
+        if (turn->number != arena->turn)
+            return false;
         verdict_fail(verdict, arena_fail_turn(arena));
+        turn->stage = TURN_OVER;
         return true;
     }
-    if (!arena->cursor.exchange)
-        begin_turn(arena, exchange, verdict);
-    for (bool moved = true; moved && !is_over(&arena->cursor);) {
-        moved = can_post(arena);
-        if (moved)
-            post_piece(arena);
-        if (can_read(arena)) {
-            read_piece(arena, verdict);
-            moved = true;
-        }
-        if (can_collect(arena)) {
-            collect_half(arena);
-            moved = true;
-        }
+    if (turn->stage == TURN_WAITING) {
+        if (!can_begin(turn))
+            return false;
+        begin_turn(turn, verdict);
     }
-    const bool ends = is_over(&arena->cursor);
-    if (ends)
-        end_turn(arena);
-    /* Once is enough, since a sleeper soon brings this member to a stop, and waking is dear. */
-    MPID_Wake(arena->comm, MPID_ANY_SOURCE);
-    return ends;
+    if (turn->stage == TURN_AHEAD && turn->number == arena->turn)
+        make_current(turn);
+    const uint32_t posted_before = turn->posted;
+    while (!is_finished(turn) && move_pieces(turn, verdict))
+        continue;
+    if (turn->stage == TURN_CURRENT && is_finished(turn))
+        end_turn(turn);
+    /* Waking is costly, so it is done once, when this member stops. */
+    if (arena->is_crowded)
+        wake_those_who_can_go_on(turn, turn->posted > posted_before);
+    else
+        arena_wake_all(arena);
+    return turn->stage == TURN_OVER;
 }

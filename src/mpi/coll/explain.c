@@ -26,12 +26,11 @@ static bool has_not_finished(const Arena *arena, int member)
 {
     /* Orders nothing: no data is read. */
     const Position read =
-        atomic_load_explicit(&arena->boards[member].read_up_to, memory_order_relaxed);
+        atomic_load_explicit(&arena->progress[member].read_up_to, memory_order_relaxed);
     return is_before(read, position_of(arena->turn + 1, 0));
 }
 
-/* Every member posts a note in every turn, and posts no other in its place until this one has read.
- */
+/* Every member posts a header in every turn, which stays until this member has read past it. */
 static bool has_not_begun(const Arena *arena, int member)
 {
     return has_not_finished(arena, member) && !arena_has_posted(arena, member, 0);
@@ -49,20 +48,18 @@ static void name_call(MPIR_Coll_call call)
         MPID_Explain_collective(MPIR_Coll_call_name(call));
 }
 
-void explain_arena(void *argument)
+void explain_arena(const Arena *arena, MPIR_Coll_call call)
 {
-    const Arena *arena = argument;
-    const Stamp stamp = arena->cursor.exchange ? arena->cursor.stamp
-                                               : note_stamp(arena_note(arena, arena->rank, 0));
     if (explain_turn(arena, collective_number(arena->team->comm)))
-        name_call(stamp_call(stamp));
+        name_call(call);
 }
 
 void explain_schedule(void *argument)
 {
     const Schedule *schedule = argument;
     bool has_any =
-        schedule->next->kind == STEP_EXCHANGE && explain_turn(schedule->arena, schedule->number);
+        schedule->next->kind == STEP_EXCHANGE &&
+        explain_turn(((const Exchange_step *)schedule->next)->turn.arena, schedule->number);
     for (const Transfer_step *each = schedule->under_way; each; each = each->earlier)
         if (!each->request.done) {
             MPID_Explain(MPID_NEED_MEMBER, each->comm, each->rank, schedule->number);

@@ -58,48 +58,48 @@ static void gather_in_arena(Plan *plan, const Team *team, MPID_Data mine, const 
 
 void plan_gatherv(Plan *plan, const Team *team, MPID_Data mine, const Blocks *all, int root)
 {
-    if (has_arena(plan, team))
+    if (team->arena)
         gather_in_arena(plan, team, mine, all, root);
     else
         gather_directly(plan, team, mine, all, root);
 }
 
-/* Each node's head gathers its node's blocks, and passes them on with those of its branch. */
-static void gather_by_nodes(Plan *plan, const Team *team, MPID_Data mine, const Blocks *all,
-                            int root)
+/* Each subteam's head gathers its subteam's blocks, and passes them on with those of its branch. */
+static void gather_by_leaders(Plan *plan, const Team *team, MPID_Data mine, const Blocks *all,
+                              int root)
 {
-    const Nodes *nodes = team->nodes;
-    const int head = nodes_head(nodes, root);
-    if (nodes->own.rank != head) {
-        plan_gather(plan, &nodes->own, mine, all, head);
+    const Subteams *subteams = team->subteams;
+    const int head = subteam_head(subteams, root);
+    if (subteams->own.rank != head) {
+        plan_gather(plan, &subteams->own, mine, all, head);
         return;
     }
     Branch branch;
-    branch_find_among_nodes(&branch, nodes, root);
+    branch_find_among_subteams(&branch, subteams, root);
     void *packed = plan_scratch(plan, (size_t)branch.ranks.size * mine.bytes);
     for (int child = 0; child < branch.child_count; child++) {
         const Range range = branch.children[child];
         plan_receive(plan, team, branch_part(&branch, packed, mine.bytes, range),
-                     nodes->by_node[range.first]);
+                     subteams->sorted[range.first]);
     }
-    const Blocks of_node = branch_own_blocks(&branch, packed, mine.bytes, nodes);
-    plan_gather(plan, &nodes->own, mine, &of_node, head);
+    const Blocks of_subteam = branch_own_blocks(&branch, packed, mine.bytes, subteams);
+    plan_gather(plan, &subteams->own, mine, &of_subteam, head);
     plan_wait(plan);
     if (team->rank != root)
         plan_send(plan, team, branch_part(&branch, packed, mine.bytes, branch.ranks),
                   branch.parent);
-    for (int place = 0; team->rank == root && place < team->size; place++)
-        plan_copy(plan, block_data(all, nodes->by_node[place]),
-                  bytes_at(packed, (size_t)place * mine.bytes, mine.bytes));
+    for (int index = 0; team->rank == root && index < team->size; index++)
+        plan_copy(plan, block_data(all, subteams->sorted[index]),
+                  bytes_at(packed, (size_t)index * mine.bytes, mine.bytes));
     plan_wait(plan);
 }
 
 void plan_gather(Plan *plan, const Team *team, MPID_Data mine, const Blocks *all, int root)
 {
-    if (has_arena(plan, team) || !is_small_for_tree(team, mine.bytes))
+    if (team->arena || !is_small_for_tree(team, mine.bytes))
         plan_gatherv(plan, team, mine, all, root);
-    else if (team->nodes)
-        gather_by_nodes(plan, team, mine, all, root);
+    else if (team->subteams)
+        gather_by_leaders(plan, team, mine, all, root);
     else
         gather_by_tree(plan, team, mine, all, root);
 }

@@ -1,4 +1,4 @@
-/* The collectives that other chapters call. */
+/* The collectives that other folders of src/mpi call. */
 #include "mpi/coll/coll.h"
 
 #include <stdlib.h>

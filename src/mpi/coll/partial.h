@@ -1,5 +1,5 @@
-/* A partial result that grows by what other members send. It moves between two buffers, because
- * an operation cannot write over its left operand. */
+/* A partial result, into which a member combines what others send. It moves between two buffers,
+ * because an operation cannot write over its left operand. */
 #ifndef SLUICE_COLL_PARTIAL_H
 #define SLUICE_COLL_PARTIAL_H
 

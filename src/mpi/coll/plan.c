@@ -12,7 +12,8 @@ enum { CHUNK_BYTES = 2 * KIB };
 static void forget_steps(Plan *plan)
 {
     plan->schedule.steps = NULL;
-    plan->schedule.exchanges = 0;
+    plan->schedule.exchanges = NULL;
+    plan->exchanges_end = &plan->schedule.exchanges;
     plan->end = &plan->schedule.steps;
 }
 
@@ -23,7 +24,7 @@ void plan_init(Plan *plan, MPIR_Comm *comm, const MPIR_Form *form, const Team *t
     plan->team = team;
     plan->schedule.holdings = NULL;
     plan->schedule.is_persistent = form->kind == MPIR_PERSISTENT;
-    plan->schedule.arena = NULL;
+    plan->schedule.hierarchy = NULL;
     plan->is_out_of_memory = false;
     plan->ignores_losses = false;
     plan->has_transfers = false;
@@ -167,6 +168,7 @@ static void add_transfer(Plan *plan, int kind, const Team *team, MPID_Data data,
     transfer->comm = &team->comm->device;
     transfer->use = team->comm == plan->comm ? USE_OWN : USE_LOCAL;
     transfer->ignores_loss = plan->ignores_losses;
+    transfer->is_prepared = false;
     transfer->rank = team_rank_in_comm(team, member);
     plan->has_transfers = true;
     if (plan->schedule.is_persistent)
@@ -193,8 +195,9 @@ void plan_wait(Plan *plan)
 
 static bool directly_follows(MPID_Data later, MPID_Data earlier)
 {
-    return !later.layout && !earlier.layout &&
-           later.base == offset_by(earlier.base, (MPI_Aint)earlier.bytes);
+    return MPID_Data_is_addressable(&later) && MPID_Data_is_addressable(&earlier) &&
+           MPID_Data_address(&later) ==
+               offset_by(MPID_Data_address(&earlier), (MPI_Aint)earlier.bytes);
 }
 
 /* Blocks often lie end to end, and then one copy does for many. */
@@ -261,7 +264,12 @@ void plan_exchange(Plan *plan, const Team *team, const Exchange *exchange)
         step->exchange.out.blocks = lasting_blocks(plan, exchange->out.blocks, (size_t)team->size);
     if (exchange->in.blocks)
         step->exchange.in.blocks = lasting_blocks(plan, exchange->in.blocks, (size_t)team->size);
-    plan->schedule.exchanges++;
+    step->exchange.is_nonblocking = plan->form->kind == MPIR_NONBLOCKING;
+    step->turn.arena = team->arena;
+    step->turn.exchange = &step->exchange;
+    step->next_exchange = NULL;
+    *plan->exchanges_end = step;
+    plan->exchanges_end = &step->next_exchange;
     if (plan->schedule.is_persistent) {
         register_side(plan, team, &exchange->out, MPID_MEM_READ);
         register_side(plan, team, &exchange->in, MPID_MEM_WRITE);

@@ -30,6 +30,7 @@ typedef struct Plan {
     bool ignores_losses; /* in the transfers that are being planned */
     bool has_transfers;  /* since the last wait */
     Step **end;          /* where the next step is linked in */
+    Exchange_step **exchanges_end;
     char *unused;
     size_t unused_bytes;
     /* Steps and scratch buffers of a blocking call lie here, on its stack, as far as they fit. */
@@ -58,14 +59,9 @@ void plan_combine(Plan *plan, const Reduction *reduction, const void *left, cons
 /* For a team that has an arena. */
 void plan_exchange(Plan *plan, const Team *team, const Exchange *exchange);
 
-/* All members of a team get the same answer. */
-static inline bool has_arena(const Plan *plan, const Team *team)
-{
-    return plan->schedule.arena && team->shares_memory;
-}
-
 /* Has the ranks check that they pass the same root and the same amount, since they choose the
- * algorithm by these. Either is 0 if there is none. The groups of an intercommunicator differ. */
+ * algorithm by these. Either is 0 if there is none. An intercommunicator's two groups pass
+ * different ones, and are not checked. */
 static inline void plan_agree_on(Plan *plan, int root, size_t bytes)
 {
     Verdict *verdict = &plan->schedule.verdict;

@@ -43,35 +43,42 @@ static void reduce_in_arena(Plan *plan, const Team *team, const Reduction *reduc
     plan_exchange(plan, team, &exchange);
 }
 
-/* First to each node's leader, then to the root's leader, and from there to the root. */
-static void reduce_by_nodes(Plan *plan, const Team *team, const Reduction *reduction, int root)
+/* First to each subteam's leader, then to the root's leader, and from there to the root. */
+static void reduce_by_leaders(Plan *plan, const Team *team, const Reduction *reduction, int root)
 {
-    const Nodes *nodes = team->nodes;
-    const int head = nodes_head(nodes, root);
-    if (!nodes_is_leader(nodes)) {
+    const Subteams *subteams = team->subteams;
+    const int head = subteam_head(subteams, root);
+    if (!is_leader(subteams)) {
         const Reduction contribution = reduction_between(reduction, reduction->in, NULL);
-        plan_reduce(plan, &nodes->own, &contribution, LEADER);
+        plan_reduce(plan, &subteams->own, &contribution, LEADER);
         if (team->rank == root)
-            plan_receive(plan, &nodes->own, reduction_data(reduction, reduction->out), LEADER);
+            plan_receive(plan, &subteams->own, reduction_data(reduction, reduction->out), LEADER);
     } else {
         void *sum = team->rank == root ? reduction->out : plan_operand(plan, reduction);
-        const Reduction of_node = reduction_between(reduction, reduction->in, sum);
+        const Reduction of_subteam = reduction_between(reduction, reduction->in, sum);
         const Reduction of_leaders = reduction_between(reduction, sum, sum);
-        plan_reduce(plan, &nodes->own, &of_node, LEADER);
-        plan_reduce(plan, &nodes->leaders, &of_leaders, nodes->node_of[root]);
+        plan_reduce(plan, &subteams->own, &of_subteam, LEADER);
+        plan_reduce(plan, &subteams->leaders, &of_leaders, subteams->subteam_of[root]);
         if (head != LEADER)
-            plan_send(plan, &nodes->own, reduction_data(reduction, sum), head);
+            plan_send(plan, &subteams->own, reduction_data(reduction, sum), head);
     }
     plan_wait(plan);
 }
 
+/* Shares make all members wait for each other, which pays only if each has a CPU to reduce on. */
+static bool is_worth_sharing_for_root(const Team *team, const Reduction *reduction)
+{
+    const bool is_crowded = reduces_in_arena(team, reduction) && team->arena->is_crowded;
+    return team->size > 2 && !is_crowded && is_worth_sharing_out(team, reduction);
+}
+
 void plan_reduce(Plan *plan, const Team *team, const Reduction *reduction, int root)
 {
-    if (reduces_by_nodes(team, reduction))
-        reduce_by_nodes(plan, team, reduction, root);
-    else if (team->size > 2 && is_worth_sharing_out(plan, team, reduction))
+    if (reduces_by_leaders(team, reduction))
+        reduce_by_leaders(plan, team, reduction, root);
+    else if (is_worth_sharing_for_root(team, reduction))
         reduce_by_shares(plan, team, reduction, root);
-    else if (reduces_in_arena(plan, team, reduction))
+    else if (reduces_in_arena(team, reduction))
         reduce_in_arena(plan, team, reduction, root);
     else
         reduce_by_tree(plan, team, reduction, root);

@@ -9,16 +9,23 @@
 enum {
     /* By messages, sharing out pays from this much in all, and this much for each member. */
     LARGE_OPERAND_BYTES = 32 * KIB,
-    LARGE_SHARE_BYTES = KIB
+    LARGE_SHARE_BYTES = KIB,
+    /* More members than this would each need too many connections to send straight to all. */
+    MOST_DIRECT_MEMBERS = 8
 };
 
-bool is_worth_sharing_out(const Plan *plan, const Team *team, const Reduction *reduction)
+static bool is_large_for_messages(const Team *team, const Reduction *reduction)
 {
     const size_t bytes = reduction_bytes(reduction), members = (size_t)team->size;
-    if (reduces_in_arena(plan, team, reduction))
-        return is_worth_sharing_in_arena(team, bytes);
     return members > 1 && reduction->count >= team->size && bytes >= LARGE_OPERAND_BYTES &&
            bytes >= members * LARGE_SHARE_BYTES;
+}
+
+bool is_worth_sharing_out(const Team *team, const Reduction *reduction)
+{
+    return reduces_in_arena(team, reduction)
+               ? is_worth_two_exchanges(team, reduction_bytes(reduction))
+               : is_large_for_messages(team, reduction);
 }
 
 /* Combines the operands of a range into `out`, and returns where the result is: a lone operand
@@ -37,8 +44,8 @@ static const void *combine_range(Plan *plan, const Team *team, const Reduction *
 }
 
 /* Each member gets its block of every operand straight from the owner. */
-static void reduce_shares_by_messages(Plan *plan, const Team *team, const Blocks *operands,
-                                      const Reduction *share)
+static void reduce_shares_directly(Plan *plan, const Team *team, const Blocks *operands,
+                                   const Reduction *share)
 {
     void **buffers = plan_scratch(plan, (size_t)team->size * sizeof *buffers);
     if (!buffers)
@@ -57,6 +64,73 @@ static void reduce_shares_by_messages(Plan *plan, const Team *team, const Blocks
     plan_copy(plan, reduction_data(share, share->out), reduction_data(share, result));
 }
 
+/* Recursive halving. Once the operands of a range of members are combined, each of those members
+ * holds an equal run of the blocks. So in the end member m holds block m. */
+static Range blocks_held(const Team *team, Range range, int member)
+{
+    const int64_t index = member - range.first;
+    const int first = (int)(index * team->size / range.size);
+    return (Range){first, (int)((index + 1) * team->size / range.size) - first};
+}
+
+/* A run of blocks in a buffer of its own. */
+typedef struct Run {
+    Range blocks;
+    const void *buffer;
+} Run;
+
+static Reduction reduction_of_run(const Reduction *share, const Blocks *operands, Range blocks)
+{
+    Reduction run = {.type = share->type, .op = share->op};
+    for (int block = blocks.first; block <= range_last(blocks); block++)
+        run.count += block_count(operands, block);
+    return run;
+}
+
+/* Some of a run's blocks, which lie end to end as the operands' do. */
+static MPID_Data run_data(const Reduction *share, const Blocks *operands, Run run, Range blocks)
+{
+    const uintptr_t offset = (uintptr_t)block_address(operands, blocks.first) -
+                             (uintptr_t)block_address(operands, run.blocks.first);
+    const Reduction part = reduction_of_run(share, operands, blocks);
+    return reduction_data(&part, offset_by(run.buffer, (MPI_Aint)offset));
+}
+
+/* Returns this member's run of the range's result. It meets at most four members of each half. */
+static Run halve_range(Plan *plan, const Team *team, const Blocks *operands, const Reduction *share,
+                       Range range)
+{
+    if (range.size == 1)
+        return (Run){whole_range(team), block_address(operands, 0)};
+    const Run held = halve_range(plan, team, operands, share, half_with(range, team->rank));
+    const Range wanted = blocks_held(team, range, team->rank);
+    const Reduction sum = reduction_of_run(share, operands, wanted);
+    void *const halves[] = {plan_operand(plan, &sum), plan_operand(plan, &sum)};
+    for (int member = range.first; member <= range_last(range); member++) {
+        const Range half = half_with(range, member);
+        const Run into = {wanted, halves[half.first != range.first]};
+        const Range in = range_overlap(wanted, blocks_held(team, half, member));
+        const Range out = range_overlap(held.blocks, blocks_held(team, range, member));
+        if (member == team->rank && in.size > 0)
+            plan_copy(plan, run_data(share, operands, into, in),
+                      run_data(share, operands, held, in));
+        if (member != team->rank && in.size > 0)
+            plan_receive(plan, team, run_data(share, operands, into, in), member);
+        if (member != team->rank && out.size > 0)
+            plan_send(plan, team, run_data(share, operands, held, out), member);
+    }
+    plan_wait(plan);
+    plan_combine(plan, &sum, halves[0], halves[1], halves[1]);
+    return (Run){wanted, halves[1]};
+}
+
+static void reduce_shares_by_halving(Plan *plan, const Team *team, const Blocks *operands,
+                                     const Reduction *share)
+{
+    const Run own = halve_range(plan, team, operands, share, whole_range(team));
+    plan_copy(plan, reduction_data(share, share->out), reduction_data(share, own.buffer));
+}
+
 static void reduce_shares_in_arena(Plan *plan, const Team *team, const Blocks *operands,
                                    const Reduction *share)
 {
@@ -69,13 +143,15 @@ static void reduce_shares_in_arena(Plan *plan, const Team *team, const Blocks *o
 void plan_reduce_shares(Plan *plan, const Team *team, const Blocks *operands,
                         const Reduction *share)
 {
-    if (reduces_in_arena(plan, team, share))
+    if (reduces_in_arena(team, share))
         reduce_shares_in_arena(plan, team, operands, share);
+    else if (team->size <= MOST_DIRECT_MEMBERS)
+        reduce_shares_directly(plan, team, operands, share);
     else
-        reduce_shares_by_messages(plan, team, operands, share);
+        reduce_shares_by_halving(plan, team, operands, share);
 }
 
-/* In the rest, `whole` is the reduction of all the blocks, but its `out` has room only for one. */
+/* From here on, `whole` is the reduction of all the blocks, but its `out` has room only for one. */
 
 static void reduce_scatter_by_shares(Plan *plan, const Reduction *whole, const Blocks *operands)
 {
@@ -95,36 +171,38 @@ static void reduce_scatter_by_allreduce(Plan *plan, const Reduction *whole, cons
     plan_copy(plan, reduction_data(&share, whole->out), block_data(&results, plan->team->rank));
 }
 
-/* Reduces the leaders' `sums` in place, at each only the blocks of its node. */
-static void reduce_shares_of_nodes(Plan *plan, const Reduction *whole, const Blocks *sums)
+/* Reduces the leaders' `sums` in place, at each only the blocks of its subteam. */
+static void reduce_shares_of_subteams(Plan *plan, const Reduction *whole, const Blocks *sums)
 {
-    const Nodes *nodes = plan->team->nodes;
-    const Team *leaders = &nodes->leaders;
+    const Subteams *subteams = plan->team->subteams;
+    const Team *leaders = &subteams->leaders;
     MPI_Count *counts = plan_scratch(plan, (size_t)leaders->size * sizeof *counts);
     if (!counts)
         return;
     memset(counts, 0, (size_t)leaders->size * sizeof *counts);
     for (int rank = 0; rank < plan->team->size; rank++)
-        counts[nodes->node_of[rank]] += block_count(sums, rank);
-    const Blocks of_nodes = plan_end_to_end(plan, sums->base, counts, leaders->size, whole->type);
-    Reduction share = reduction_of_block(whole, &of_nodes, leaders->rank);
-    share.out = block_address(&of_nodes, leaders->rank);
-    plan_reduce_shares(plan, leaders, &of_nodes, &share);
+        counts[subteams->subteam_of[rank]] += block_count(sums, rank);
+    const Blocks of_subteams =
+        plan_end_to_end(plan, sums->base, counts, leaders->size, whole->type);
+    Reduction share = reduction_of_block(whole, &of_subteams, leaders->rank);
+    share.out = block_address(&of_subteams, leaders->rank);
+    plan_reduce_shares(plan, leaders, &of_subteams, &share);
 }
 
-/* For nodes in rank order. Each leader gets only its own node's blocks from the others. */
-static void reduce_scatter_by_nodes(Plan *plan, const Reduction *whole, const Blocks *operands)
+/* For subteams in rank order. Each leader gets only its own subteam's blocks from the others. */
+static void reduce_scatter_by_leaders(Plan *plan, const Reduction *whole, const Blocks *operands)
 {
-    const Team *own = &plan->team->nodes->own;
+    const Team *own = &plan->team->subteams->own;
     const Reduction share = reduction_of_block(whole, operands, plan->team->rank);
-    const Reduction of_node =
+    const Reduction of_subteam =
         reduction_between(whole, whole->in, own->rank == LEADER ? plan_operand(plan, whole) : NULL);
-    const Blocks sums = blocks_moved(operands, of_node.out);
-    plan_reduce(plan, own, &of_node, LEADER);
+    const Blocks sums = blocks_moved(operands, of_subteam.out);
+    plan_reduce(plan, own, &of_subteam, LEADER);
     if (own->rank == LEADER) {
-        reduce_shares_of_nodes(plan, whole, &sums);
+        reduce_shares_of_subteams(plan, whole, &sums);
         for (int member = 1; member < own->size; member++)
-            plan_send(plan, own, block_data(&sums, team_rank_in_comm(own, member)), member);
+            plan_send(plan, own, block_data(&sums, subteam_member(plan->team->subteams, member)),
+                      member);
         plan_copy(plan, reduction_data(&share, whole->out), block_data(&sums, plan->team->rank));
     } else {
         plan_receive(plan, own, reduction_data(&share, whole->out), LEADER);
@@ -149,12 +227,12 @@ static void plan_reduce_scatter(Plan *plan, const Reduction *whole, const Blocks
     plan_agree_on(plan, 0, reduction_bytes(whole));
     if (MPIR_Comm_is_inter(plan->comm))
         reduce_scatter_across(plan, whole, operands);
-    else if (reduces_in_arena(plan, team, whole) ||
-             (is_worth_sharing_out(plan, team, whole) && !reduces_by_nodes(team, whole)))
+    else if (reduces_in_arena(team, whole) ||
+             (is_worth_sharing_out(team, whole) && !reduces_by_leaders(team, whole)))
         reduce_scatter_by_shares(plan, whole, operands);
-    else if (team->nodes && team->nodes->in_rank_order &&
-             is_worth_sharing_out(plan, &team->nodes->leaders, whole))
-        reduce_scatter_by_nodes(plan, whole, operands);
+    else if (team->subteams && team->subteams->are_in_order &&
+             is_large_for_messages(&team->subteams->leaders, whole))
+        reduce_scatter_by_leaders(plan, whole, operands);
     else
         reduce_scatter_by_allreduce(plan, whole, operands);
 }

@@ -3,9 +3,16 @@
 #include "mpi/coll/collective.h"
 #include "mpi/coll/partial.h"
 
-/* A chain takes a piece's time for each member to fill, and pays from this much for each. The
- * number of pieces must not depend on the count, or ranks whose counts differ would hang. */
-enum { LARGE_SHARE_BYTES = 16 * KIB, PIECES_A_MEMBER = 4 };
+enum {
+    /* The last member of a chain waits for one piece to pass all others. With this much for each
+     * member, that is a small part of the time. */
+    LARGE_SHARE_BYTES = 16 * KIB,
+    /* This must not depend on the count, or ranks whose counts differ would hang. */
+    PIECES_A_MEMBER = 4,
+    /* Longer operands go down the chain in one piece, if it is short and inside a node. Each member
+     * then combines once, and not once a round. */
+    SHORT_OPERAND_BYTES = 512
+};
 
 static void plan_scan(Plan *plan, const Team *team, const Reduction *reduction);
 static void plan_exscan(Plan *plan, const Team *team, const Reduction *reduction);
@@ -42,10 +49,16 @@ static void pass_piece(Plan *plan, const Team *team, const Reduction *piece, voi
                   reduction_data(piece, is_first ? piece->in : before));
 }
 
+static bool is_large(const Team *team, const Reduction *reduction)
+{
+    return reduction->count >= team->size &&
+           reduction_bytes(reduction) >= (size_t)team->size * LARGE_SHARE_BYTES;
+}
+
 /* The operand flows down the ranks in pieces, so each member receives and sends it only once. */
 static void scan_by_chain(Plan *plan, const Team *team, const Reduction *whole, bool is_exclusive)
 {
-    const int pieces = PIECES_A_MEMBER * team->size;
+    const int pieces = is_large(team, whole) ? PIECES_A_MEMBER * team->size : 1;
     const Blocks operands = blocks_shared_out(whole->in, whole->count, whole->type, pieces);
     const Blocks results = blocks_moved(&operands, whole->out);
     const Reduction longest = reduction_of_block(whole, &operands, 0);
@@ -59,17 +72,36 @@ static void scan_by_chain(Plan *plan, const Team *team, const Reduction *whole, 
     plan_wait(plan);
 }
 
+/* The choice decides how operands are bracketed, so it must not depend on having an arena. */
 static bool is_worth_a_chain(const Team *team, const Reduction *reduction)
 {
-    return team->size > 1 && reduction->count >= team->size &&
-           reduction_bytes(reduction) >= (size_t)team->size * LARGE_SHARE_BYTES;
+    const bool is_short_chain = team->is_whole_node && team->size <= FAN_IN;
+    return team->size > 1 && (is_large(team, reduction) ||
+                              (is_short_chain && reduction_bytes(reduction) > SHORT_OPERAND_BYTES));
+}
+
+static bool scans_in_arena(const Team *team, const Reduction *reduction)
+{
+    return reduces_in_arena(team, reduction) && reduction_bytes(reduction) <= SHORT_OPERAND_BYTES;
+}
+
+/* Each member combines all lower members' operands itself, bracketed as by doubling. */
+static void scan_in_arena(Plan *plan, const Team *team, const Reduction *reduction,
+                          bool is_exclusive)
+{
+    Exchange exchange = exchange_reducing(reduction);
+    exchange.from = LOWER_RANKS;
+    exchange.is_exclusive = is_exclusive;
+    plan_exchange(plan, team, &exchange);
+    if (team->rank == 0 && !is_exclusive)
+        plan_copy(plan, exchange.in.data, exchange.out.data);
 }
 
 /* Each node scans its own operands, the leaders find what comes before each node, and that is put
  * in front of every result. */
-static void scan_by_nodes(Plan *plan, const Nodes *nodes, const Reduction *reduction)
+static void scan_by_leaders(Plan *plan, const Subteams *subteams, const Reduction *reduction)
 {
-    const Team *own = &nodes->own;
+    const Team *own = &subteams->own;
     const int last = own->size - 1;
     void *before = plan_operand(plan, reduction);
     plan_scan(plan, own, reduction);
@@ -79,38 +111,40 @@ static void scan_by_nodes(Plan *plan, const Nodes *nodes, const Reduction *reduc
         plan_receive(plan, own, reduction_data(reduction, before), last);
     plan_wait(plan);
     if (own->rank == LEADER) {
-        const void *of_node = last == LEADER ? reduction->out : before;
-        const Reduction of_leaders = reduction_between(reduction, of_node, before);
-        plan_exscan(plan, &nodes->leaders, &of_leaders);
+        const void *of_subteam = last == LEADER ? reduction->out : before;
+        const Reduction of_leaders = reduction_between(reduction, of_subteam, before);
+        plan_exscan(plan, &subteams->leaders, &of_leaders);
     }
-    if (nodes->leaders.rank > 0) {
+    if (subteams->leaders.rank > 0) {
         plan_bcast(plan, own, reduction_data(reduction, before), LEADER);
         plan_combine(plan, reduction, before, reduction->out, reduction->out);
     }
 }
 
-static bool scans_by_nodes(const Team *team)
+static bool scans_by_leaders(const Team *team)
 {
-    return team->nodes && team->nodes->in_rank_order;
+    return team_spans_nodes(team) && team->subteams->are_in_order;
 }
 
 static void plan_scan(Plan *plan, const Team *team, const Reduction *reduction)
 {
     if (is_worth_a_chain(team, reduction))
         scan_by_chain(plan, team, reduction, false);
-    else if (scans_by_nodes(team))
-        scan_by_nodes(plan, team->nodes, reduction);
+    else if (scans_in_arena(team, reduction))
+        scan_in_arena(plan, team, reduction, false);
+    else if (scans_by_leaders(team))
+        scan_by_leaders(plan, team->subteams, reduction);
     else
         scan_by_doubling(plan, team, reduction);
 }
 
-/* A scan, in which the last member takes part only for its node's sake, and then each member hands
- * its result to the next. */
+/* An inclusive scan, after which each member sends its result to the next. The last member's result
+ * is not needed, so it takes part in the scan only if that goes by leaders. */
 static void exscan_by_shifting(Plan *plan, const Team *team, const Reduction *reduction)
 {
     const Team earlier = {
         .comm = team->comm, .size = team->size - 1, .rank = team->rank, .ranks = team->ranks};
-    const Team *scanners = scans_by_nodes(team) ? team : &earlier;
+    const Team *scanners = scans_by_leaders(team) ? team : &earlier;
     const Reduction inclusive =
         reduction_between(reduction, reduction->in, plan_operand(plan, reduction));
     if (team->rank < scanners->size)
@@ -126,6 +160,8 @@ static void plan_exscan(Plan *plan, const Team *team, const Reduction *reduction
 {
     if (is_worth_a_chain(team, reduction))
         scan_by_chain(plan, team, reduction, true);
+    else if (scans_in_arena(team, reduction))
+        scan_in_arena(plan, team, reduction, true);
     else
         exscan_by_shifting(plan, team, reduction);
 }
@@ -135,7 +171,7 @@ static int scan(void (*algorithm)(Plan *, const Team *, const Reduction *), Redu
 {
     TRY(check_reduction(&reduction, true));
     Plan plan;
-    TRY(collective_begin_by_messages(&plan, comm, form));
+    TRY(collective_begin(&plan, comm, form));
     plan_hold_reduction(&plan, &reduction);
     plan_agree_on(&plan, 0, reduction_bytes(&reduction));
     algorithm(&plan, plan.team, &reduction);

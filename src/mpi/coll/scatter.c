@@ -56,46 +56,48 @@ static void scatter_in_arena(Plan *plan, const Team *team, const Blocks *all, MP
         plan_copy(plan, mine, block_data(all, root));
 }
 
-/* Each node's head gets its branch's blocks, passes on the other nodes', and scatters its own. */
-static void scatter_by_nodes(Plan *plan, const Team *team, const Blocks *all, MPID_Data mine,
-                             int root)
+/* Each subteam's head gets its branch's blocks, passes on the other subteams', and scatters its
+ * own. */
+static void scatter_by_leaders(Plan *plan, const Team *team, const Blocks *all, MPID_Data mine,
+                               int root)
 {
-    const Nodes *nodes = team->nodes;
-    const int head = nodes_head(nodes, root);
-    if (nodes->own.rank != head) {
-        plan_scatter(plan, &nodes->own, all, mine, head);
+    const Subteams *subteams = team->subteams;
+    const int head = subteam_head(subteams, root);
+    if (subteams->own.rank != head) {
+        plan_scatter(plan, &subteams->own, all, mine, head);
         return;
     }
     Branch branch;
-    branch_find_among_nodes(&branch, nodes, root);
+    branch_find_among_subteams(&branch, subteams, root);
     void *packed = plan_scratch(plan, (size_t)branch.ranks.size * mine.bytes);
     if (team->rank != root)
         plan_receive(plan, team, branch_part(&branch, packed, mine.bytes, branch.ranks),
                      branch.parent);
-    for (int place = 0; team->rank == root && place < team->size; place++)
-        plan_copy(plan, bytes_at(packed, (size_t)place * mine.bytes, mine.bytes),
-                  block_data(all, nodes->by_node[place]));
+    for (int index = 0; team->rank == root && index < team->size; index++)
+        plan_copy(plan, bytes_at(packed, (size_t)index * mine.bytes, mine.bytes),
+                  block_data(all, subteams->sorted[index]));
     plan_wait(plan);
     for (int child = 0; child < branch.child_count; child++) {
         const Range range = branch.children[child];
         plan_send(plan, team, branch_part(&branch, packed, mine.bytes, range),
-                  nodes->by_node[range.first]);
+                  subteams->sorted[range.first]);
     }
-    const Blocks of_node = branch_own_blocks(&branch, packed, mine.bytes, nodes);
+    const Blocks of_subteam = branch_own_blocks(&branch, packed, mine.bytes, subteams);
     /* In place, the root's buffer may be read-only. */
     const bool stays = team->rank == root && is_same_data(mine, block_data(all, root));
-    plan_scatter(plan, &nodes->own, &of_node, stays ? block_data(&of_node, head) : mine, head);
+    plan_scatter(plan, &subteams->own, &of_subteam, stays ? block_data(&of_subteam, head) : mine,
+                 head);
     plan_wait(plan);
 }
 
 void plan_scatter(Plan *plan, const Team *team, const Blocks *all, MPID_Data mine, int root)
 {
-    if (has_arena(plan, team))
+    if (team->arena)
         scatter_in_arena(plan, team, all, mine, root);
     else if (!is_small_for_tree(team, mine.bytes))
         plan_scatterv(plan, team, all, mine, root);
-    else if (team->nodes)
-        scatter_by_nodes(plan, team, all, mine, root);
+    else if (team->subteams)
+        scatter_by_leaders(plan, team, all, mine, root);
     else
         scatter_by_tree(plan, team, all, mine, root);
 }

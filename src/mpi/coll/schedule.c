@@ -6,35 +6,56 @@
 
 #include "include/mpid.h"
 #include "mpi/coll/explain.h"
+#include "mpi/coll/hierarchy.h"
 #include "mpi/comm/comm.h"
 
 /* ---- The steps ---- */
 
-static void start_send(Schedule *schedule, Transfer_step *send)
+static void copy_comm(const Schedule *schedule, Transfer_step *transfer)
 {
-    const int tag = (int)schedule->verdict.sent;
-    send->is_notice = verdict_withholds_data(&schedule->verdict);
-    const MPID_Data *data = send->is_notice ? &NO_DATA : &send->data;
-    if (schedule->is_persistent) {
-        /* Only a prepared request uses registered memory. */
-        MPID_Send_init(data, send->rank, tag, &send->channel, MPID_SEND_STANDARD, &send->request);
-        MPID_Start(&send->request);
-    } else {
-        MPID_Isend(data, send->rank, tag, &send->channel, MPID_SEND_STANDARD, &send->request);
+    transfer->own_comm = *transfer->comm;
+    transfer->own_comm.context = context_for(schedule->context, transfer->use);
+}
+
+/* Only a prepared request uses registered memory. */
+void schedule_prepare(Schedule *schedule)
+{
+    for (Step *step = schedule->steps; step; step = step->next) {
+        if (step->kind != STEP_SEND && step->kind != STEP_RECEIVE)
+            continue;
+        Transfer_step *transfer = (Transfer_step *)step;
+        copy_comm(schedule, transfer);
+        transfer->is_prepared = true;
+        if (step->kind == STEP_SEND)
+            MPID_Send_init(&transfer->data, transfer->rank, (int)schedule->verdict.expected,
+                           &transfer->own_comm, MPID_SEND_STANDARD, &transfer->request);
+        else
+            MPID_Recv_init(&transfer->data, transfer->rank, MPID_ANY_TAG, &transfer->own_comm,
+                           &transfer->request);
     }
 }
 
-static void start_receive(const Schedule *schedule, Transfer_step *receive)
+/* A notice overwrites a prepared request, so after one the step goes without for good. */
+static void start_send(Schedule *schedule, Transfer_step *send)
+{
+    send->is_notice = verdict_withholds_data(&schedule->verdict);
+    send->is_prepared &= !send->is_notice;
+    const MPID_Data data = send->is_notice ? NO_DATA : send->data;
+    if (send->is_prepared)
+        MPID_Start(&send->request);
+    else
+        MPID_Isend(&data, send->rank, (int)schedule->verdict.sent, &send->own_comm,
+                   MPID_SEND_STANDARD, &send->request);
+}
+
+static void start_receive(Transfer_step *receive)
 {
     receive->is_notice = false;
-    if (schedule->is_persistent) {
-        MPID_Recv_init(&receive->data, receive->rank, MPID_ANY_TAG, &receive->channel,
-                       &receive->request);
+    if (receive->is_prepared)
         MPID_Start(&receive->request);
-    } else {
-        MPID_Irecv(&receive->data, receive->rank, MPID_ANY_TAG, &receive->channel,
+    else
+        MPID_Irecv(&receive->data, receive->rank, MPID_ANY_TAG, &receive->own_comm,
                    &receive->request);
-    }
 }
 
 static void start_transfer(Schedule *schedule, Transfer_step *transfer)
@@ -42,12 +63,11 @@ static void start_transfer(Schedule *schedule, Transfer_step *transfer)
     transfer->schedule = schedule;
     transfer->earlier = schedule->under_way;
     schedule->under_way = transfer;
-    transfer->channel = *transfer->comm;
-    transfer->channel.context = context_for(schedule->context, transfer->use);
+    copy_comm(schedule, transfer);
     if (transfer->step.kind == STEP_SEND)
         start_send(schedule, transfer);
     else
-        start_receive(schedule, transfer);
+        start_receive(transfer);
 }
 
 static void check_received(Verdict *verdict, const Transfer_step *receive)
@@ -60,8 +80,8 @@ static void check_received(Verdict *verdict, const Transfer_step *receive)
         verdict_fail(verdict, status->error);
     else if (UNLIKELY(is_truncated || (Stamp)status->tag != verdict->expected ||
                       status->bytes != expected))
-        verdict_note_block(verdict, receive->rank, (Stamp)status->tag,
-                           is_truncated ? TOO_LONG : status->bytes, expected);
+        verdict_judge_block(verdict, receive->rank, (Stamp)status->tag,
+                            is_truncated ? TOO_LONG : status->bytes, expected);
 }
 
 /* After a mismatch the other side may never come. A notice replaces a send that is withdrawn. */
@@ -94,7 +114,7 @@ static bool finish_transfer(Schedule *schedule, Transfer_step *transfer)
     check_received(verdict, transfer);
     if (LIKELY(!verdict_is_mismatch(verdict)) || transfer->request.status.cancelled)
         return true;
-    /* The sender's call may expect an answer, though this one's has none. */
+    /* The sender is in another call, which may wait for a message from here: it gets a notice. */
     start_send(schedule, transfer);
     return transfer->request.done;
 }
@@ -111,7 +131,7 @@ static bool finish_transfers(Schedule *schedule)
 static void run_copy(Schedule *schedule, const Copy_step *copy)
 {
     if (UNLIKELY(copy->from.bytes != copy->to.bytes))
-        verdict_note_length(&schedule->verdict, copy->from.bytes, copy->to.bytes);
+        verdict_judge_length(&schedule->verdict, copy->from.bytes, copy->to.bytes);
     MPID_Copy(&copy->to, &copy->from, size_min(copy->from.bytes, copy->to.bytes));
 }
 
@@ -126,17 +146,11 @@ static void run_transpose(char *to, Matrix from)
 static void run_combine(const Schedule *schedule, const Combine_step *step)
 {
     const Reduction *r = &step->reduction;
-    /* After an error the operands may never have come: spare the user's function. */
+    const MPID_Data left = reduction_data(r, step->left), right = reduction_data(r, r->in);
+    const MPID_Data out = reduction_data(r, r->out);
+    /* After an error the operands may never have come, so the user's function must not see them. */
     if (schedule->verdict.error == MPI_SUCCESS)
-        combine(r->op, r->type, r->count, step->left, r->in, r->out);
-}
-
-static bool run_exchange(Schedule *schedule, const Exchange_step *step)
-{
-    if (!exchange_advance(schedule->arena, schedule->turn, &step->exchange, &schedule->verdict))
-        return false;
-    schedule->turn++;
-    return true;
+        combine(r->op, r->type, r->count, &left, &right, &out);
 }
 
 /* Does what can be done of a step without waiting, and returns whether that was all of it. */
@@ -159,7 +173,7 @@ static bool run_step(Schedule *schedule, Step *step)
         run_combine(schedule, (Combine_step *)step);
         break;
     case STEP_EXCHANGE:
-        return run_exchange(schedule, (Exchange_step *)step);
+        return turn_advance(&((Exchange_step *)step)->turn, &schedule->verdict);
     }
     return true;
 }
@@ -170,13 +184,13 @@ void schedule_rewind(Schedule *schedule)
 {
     schedule->next = schedule->steps;
     schedule->under_way = NULL;
-    /* A mismatch lasts: it has left messages behind, which a persistent request would now take. */
+    /* A mismatch is permanent: it has left messages behind, which the next start would receive. */
     if (LIKELY(!verdict_is_mismatch(&schedule->verdict))) {
         schedule->verdict.error = MPI_SUCCESS;
         schedule->verdict.sent = schedule->verdict.expected;
     }
-    if (schedule->exchanges > 0)
-        schedule->turn = arena_take_turns(schedule->arena, schedule->exchanges);
+    for (Exchange_step *step = schedule->exchanges; step; step = step->next_exchange)
+        turn_take(&step->turn);
 }
 
 bool schedule_advance(Schedule *schedule)
@@ -190,7 +204,7 @@ bool schedule_advance(Schedule *schedule)
 static bool can_exchange(void *argument)
 {
     const Schedule *schedule = argument;
-    return exchange_can_advance(schedule->arena, schedule->turn);
+    return turn_can_advance(&((Exchange_step *)schedule->next)->turn);
 }
 
 static bool has_transferred(void *argument)
@@ -213,9 +227,8 @@ int schedule_run(Schedule *schedule, const MPIR_Comm *comm)
 
 void schedule_release(Schedule *schedule)
 {
-    if (schedule->is_persistent)
-        arena_leave(schedule->arena);
-    /* A holding comes before the block that it lies in. */
+    hierarchy_leave(schedule->hierarchy);
+    /* The list has the newest first, so a block is freed after the holdings that lie in it. */
     for (Holding *holding = schedule->holdings, *next; holding; holding = next) {
         next = holding->next;
         if (holding->object)

@@ -30,12 +30,13 @@ typedef struct Transfer_step {
     int rank;
     Context_use use;
     bool ignores_loss; /* it is no error if that rank is dead */
+    bool is_prepared;  /* `request` is ready for MPID_Start */
 
     /* While it is under way. */
     bool is_notice;
     Schedule *schedule;
     struct Transfer_step *earlier; /* of those under way */
-    MPID_Comm channel;             /* `comm`, with the collective's context */
+    MPID_Comm own_comm;            /* `comm`, with the collective's context */
     MPID_Request request;
 } Transfer_step;
 
@@ -65,6 +66,12 @@ typedef struct Combine_step {
 typedef struct Exchange_step {
     Step step;
     Exchange exchange;
+    Turn turn;
+    struct Exchange_step *next_exchange;
+
+    /* While it is in its arena's queues of these names. */
+    Schedule *schedule;
+    MPID_Link unfinished, unposted;
 } Exchange_step;
 
 /* An object or a block of memory that the steps need. */
@@ -80,31 +87,28 @@ struct Schedule {
     MPIR_Coll_call call; /* for reports */
     int number;          /* the same: among the communicator's collectives */
     bool is_persistent;
-    Arena *arena;       /* or NULL; the communicator's, but a persistent one has its own */
-    uint32_t exchanges; /* how many of the steps are */
+    struct Hierarchy *hierarchy; /* a persistent one's own, or NULL */
+    Exchange_step *exchanges;    /* the first of those steps */
 
     /* While it runs. */
     Step *next;
     Transfer_step *under_way;
-    uint32_t turn; /* of the next exchange */
     Verdict verdict;
 
     /* In the forms that do not block. */
     MPIR_Request *request;
-    uint32_t end_turn; /* the one after its last exchange */
-    MPID_Link queue;   /* in its arena's, until then */
-    bool is_queued;
-    bool awaits_arena;                       /* it has stopped at an exchange */
+    Exchange_step *first_queued;             /* it and the later ones are in their arenas' queues */
+    const Step *awaited_exchange;            /* where it has stopped; NULL while it is running */
     void (*then)(void *argument, int error); /* see MPIR_Coll_then */
     void *argument;
 };
 
-/* Makes it ready to run from the first step, and takes its turns in the arena. */
+/* Makes it ready to run from the first step, and takes its turns in the arenas. */
 void schedule_rewind(Schedule *schedule);
 /* Runs steps until one has to wait, and returns whether it reached the end. */
 bool schedule_advance(Schedule *schedule);
 
-/* Of one that has stopped. If not, it has stopped at an exchange. */
+/* For one that has stopped: whether at a wait for transfers, and not at an exchange. */
 static inline bool schedule_awaits_transfer(const Schedule *schedule)
 {
     return schedule->next->kind == STEP_WAIT;
@@ -112,9 +116,12 @@ static inline bool schedule_awaits_transfer(const Schedule *schedule)
 
 /* Runs all steps, waiting in the manner of `comm`, and returns the first error. */
 int schedule_run(Schedule *schedule, const MPIR_Comm *comm);
-/* Moves the schedule into a new request, and starts it unless it is persistent; or releases it. */
+/* Prepares the transfers of a persistent one. Unlike starting them, that needs MPID_Lock. */
+void schedule_prepare(Schedule *schedule);
+/* Makes a request of a schedule that lies in one of its own holdings, and starts it unless it is
+ * persistent. After a failure the schedule is released. */
 int schedule_hand_over(Schedule *schedule, MPIR_Comm *comm, MPIR_Request **request);
-/* Lets go of the holdings, and so of the steps. */
+/* Frees the holdings, in which the steps lie. */
 void schedule_release(Schedule *schedule);
 
 #endif

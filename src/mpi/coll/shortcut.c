@@ -1,21 +1,82 @@
 /* Exchanges of one short piece, without a plan.
  *
- * A member never reads its own note, since a reader may have taken that line out of its cache. */
+ * A member never reads its own header, since a reader may have taken that line out of its cache. */
 #include "mpi/coll/shortcut.h"
 
 #include <sched.h>
 
 #include "include/mpid.h"
-#include "machine/copy.h"
 #include "mpi/coll/explain.h"
 #include "mpi/coll/tree.h"
 
+/* One call. */
+typedef struct Shortcut {
+    Arena *arena;
+    Stamp stamp;
+    int awaited; /* the member whose header is next to be seen */
+} Shortcut;
+
+/* Counts the call. The caller takes the turn. */
+static inline Shortcut begin(MPIR_Comm *comm, MPIR_Coll_call call, int root, size_t bytes)
+{
+    return (Shortcut){.arena = comm->coll->hierarchy->team.arena,
+                      .stamp = stamp_sound(call, comm->collectives[MPIR_BLOCKING]++, root, bytes)};
+}
+
+static void explain_shortcut(void *argument)
+{
+    const Shortcut *shortcut = argument;
+    explain_arena(shortcut->arena, stamp_call(shortcut->stamp));
+}
+
+static inline Header *header_of(const Arena *arena, int member)
+{
+    return arena_header(arena, member, arena->turn, 0);
+}
+
+/* For a writer whose label is not the one that this member expects. */
+MPIR_COLD static int refuse_header(Arena *arena, int writer, Stamp stamp, size_t length)
+{
+    const uint64_t label = header_of(arena, writer)->label;
+    Verdict verdict = verdict_expecting(stamp);
+    verdict_judge_block(&verdict, writer, label_stamp(label), label_length(label), length);
+    arena_block_common_ring(arena);
+    return verdict.error;
+}
+
+/* ---- Data that does not fit in a header ---- */
+
+typedef struct Unplanned {
+    Shortcut shortcut; /* first, for explain_shortcut */
+    Turn turn;
+} Unplanned;
+
+static bool can_advance(void *unplanned)
+{
+    return turn_can_advance(&((Unplanned *)unplanned)->turn);
+}
+
+static int run_exchange(Shortcut shortcut, const Exchange *exchange)
+{
+    Unplanned unplanned;
+    unplanned.shortcut = shortcut;
+    unplanned.turn.arena = shortcut.arena;
+    unplanned.turn.exchange = exchange;
+    turn_take(&unplanned.turn);
+    Verdict verdict = verdict_expecting(shortcut.stamp);
+    while (!turn_advance(&unplanned.turn, &verdict))
+        TRY(MPID_Wait_for(can_advance, explain_shortcut, &unplanned, shortcut.arena->comm));
+    return verdict.error;
+}
+
+/* ---- Turns in which all wait for all ---- */
+
 static bool all_have_posted(void *argument)
 {
-    Arena *arena = argument;
-    for (; arena->cursor.arrived < arena->size; arena->cursor.arrived++)
-        if (arena->cursor.arrived != arena->rank &&
-            !arena_has_posted(arena, arena->cursor.arrived, 0))
+    Shortcut *shortcut = argument;
+    Arena *arena = shortcut->arena;
+    for (; shortcut->awaited < arena->size; shortcut->awaited++)
+        if (shortcut->awaited != arena->rank && !arena_has_posted(arena, shortcut->awaited, 0))
             return arena_has_lost_member(arena);
     return true;
 }
@@ -25,204 +86,164 @@ static bool all_have_posted(void *argument)
 static bool is_last_on_cpu(Arena *arena)
 {
     const int cpu = sched_getcpu();
-    if (atomic_load_explicit(&arena->boards[arena->rank].cpu, memory_order_relaxed) != cpu)
-        atomic_store_explicit(&arena->boards[arena->rank].cpu, cpu, memory_order_relaxed);
+    if (atomic_load_explicit(&arena->progress[arena->rank].cpu, memory_order_relaxed) != cpu)
+        atomic_store_explicit(&arena->progress[arena->rank].cpu, cpu, memory_order_relaxed);
     for (int member = 0; member < arena->size; member++)
         if (member != arena->rank &&
-            atomic_load_explicit(&arena->boards[member].cpu, memory_order_relaxed) == cpu &&
+            atomic_load_explicit(&arena->progress[member].cpu, memory_order_relaxed) == cpu &&
             !arena_has_posted(arena, member, 0))
             return false;
     return true;
 }
 
-/* Counts the call, takes its turn, and returns its stamp. */
-static inline Stamp begin(MPIR_Comm *comm, MPIR_Coll_call call, int root, size_t bytes)
+/* Posts this member's header, and waits for everybody's. Posting wakes nobody, because no sleeper
+ * can go on before the last member has posted, and that one goes straight on to end_for_all. */
+static inline int post_and_await_all(Shortcut *shortcut, size_t length)
 {
-    arena_take_turns(comm->coll->arena, 1);
-    return stamp_sound(call, comm->collectives[MPIR_BLOCKING]++, root, bytes);
-}
-
-/* For a writer whose note has not the head that this member expects. */
-MPIR_COLD static int refuse_note(Arena *arena, int writer, Stamp stamp, size_t length)
-{
-    const Note *note = arena_note(arena, writer, 0);
-    Verdict verdict = verdict_expecting(stamp);
-    verdict_note_block(&verdict, writer, note_stamp(note), note_length(note), length);
-    arena_yield_common(arena);
-    return verdict.error;
-}
-
-static inline int check_notes(Arena *arena, Stamp stamp, size_t length)
-{
-    const uint64_t head = note_head(stamp, length);
-    for (int member = 0; member < arena->size; member++)
-        if (member != arena->rank && UNLIKELY(arena_note(arena, member, 0)->head != head))
-            return refuse_note(arena, member, stamp, length);
-    return MPI_SUCCESS;
-}
-
-/* Posts this member's note, and waits for everybody's. That wakes nobody: no
- * sleeper can go on before the last has posted, and that one goes straight on to part. */
-static inline int meet(MPIR_Comm *comm, Arena *arena, uint64_t head)
-{
-    arena_post(arena, 0, head);
-    arena->cursor.arrived = 0;
-    /* The device would give the CPU away at once, and only to members that are waiting too. */
+    Arena *arena = shortcut->arena;
+    arena_post(arena, arena_take_turn(arena), 0, label_of(shortcut->stamp, length));
+    /* The device would yield at once, although the others on this CPU are only waiting too. */
     if (arena->is_crowded && is_last_on_cpu(arena))
-        MPID_Spin_until(all_have_posted, arena);
-    TRY(MPID_Wait_for(all_have_posted, explain_arena, arena, &comm->device));
+        MPID_Spin_until(all_have_posted, shortcut);
+    TRY(MPID_Wait_for(all_have_posted, explain_shortcut, shortcut, arena->comm));
     return UNLIKELY(arena->death) ? arena_fail_turn(arena) : MPI_SUCCESS;
 }
 
-/* One that has posted in the new turn needs nothing of the last until it has used all notes. */
-static bool has_gone_on(const Arena *arena, int member)
+static inline int check_labels(const Shortcut *shortcut, size_t length)
 {
-    const Note *last = arena_note(arena, member, ARENA_DEPTH - 2);
-    /* A hint, which orders nothing: a sleeper also wakes by itself. */
-    return arena_has_posted(arena, member, 0) &&
-           is_before(atomic_load_explicit(&last->end, memory_order_relaxed),
-                     position_of(arena->turn, 0));
-}
-
-/* Members that share CPUs part one by one, and each would wake all that went before it in vain. */
-OUT_OF_LINE static void wake_those_behind(const MPIR_Comm *comm, const Arena *arena)
-{
+    Arena *arena = shortcut->arena;
+    const uint64_t label = label_of(shortcut->stamp, length);
     for (int member = 0; member < arena->size; member++)
-        if (member != arena->rank && !has_gone_on(arena, member))
-            MPID_Wake(&comm->device, member);
+        if (member != arena->rank && UNLIKELY(header_of(arena, member)->label != label))
+            return refuse_header(arena, member, shortcut->stamp, length);
+    return MPI_SUCCESS;
 }
 
-static inline void part(const MPIR_Comm *comm, Arena *arena, bool had_one_piece)
+static inline int end_for_all(Arena *arena, int error)
 {
-    arena_end_turn(arena, true, had_one_piece);
-    if (arena->is_crowded)
-        wake_those_behind(comm, arena);
-    else
-        MPID_Wake(&comm->device, MPID_ANY_SOURCE);
+    arena->counts.lines_read += (uint64_t)arena->size - 1;
+    arena_end_turn(arena, error == MPI_SUCCESS, true);
+    if (arena->is_crowded) {
+        arena_wake_those_behind(arena);
+        arena_wake_writers(arena);
+    } else {
+        arena_wake_all(arena);
+    }
+    return error;
 }
 
 int shortcut_barrier(MPIR_Comm *comm, MPIR_Coll_call call)
 {
-    Arena *arena = comm->coll->arena;
-    const Stamp stamp = begin(comm, call, 0, 0);
-    TRY(meet(comm, arena, note_head(stamp, 0)));
-    const int error = check_notes(arena, stamp, 0);
-    part(comm, arena, error == MPI_SUCCESS);
-    return error;
-}
-
-static char *cell_of_root(const Arena *arena, int root, size_t length)
-{
-    return length <= NOTE_BYTES ? arena_note(arena, root, 0)->bytes
-                                : arena_slot(arena, arena->size, 0, length);
-}
-
-/* Here the cursor names the one member that is awaited. */
-static bool root_has_posted(void *argument)
-{
-    Arena *arena = argument;
-    cursor_fetch_awaited(&arena->cursor);
-    return arena_has_posted(arena, arena->cursor.arrived, 0) || arena_has_lost_member(arena);
-}
-
-static int await_root(const MPIR_Comm *comm, Arena *arena, int root, size_t length)
-{
-    arena->cursor.arrived = root;
-    if (length > NOTE_BYTES)
-        cursor_await(&arena->cursor, cell_of_root(arena, root, length), length);
-    const int error = MPID_Wait_for(root_has_posted, explain_arena, arena, &comm->device);
-    arena->cursor.awaited_bytes = 0;
-    return UNLIKELY(arena->death) ? arena_fail_turn(arena) : error;
-}
-
-static int take_from_root(Arena *arena, Stamp stamp, MPID_Data data, int root)
-{
-    if (UNLIKELY(arena_note(arena, root, 0)->head != note_head(stamp, data.bytes)))
-        return refuse_note(arena, root, stamp, data.bytes);
-    copy_bytes(data.base, cell_of_root(arena, root, data.bytes), data.bytes);
-    return MPI_SUCCESS;
-}
-
-int shortcut_bcast(MPIR_Comm *comm, MPIR_Coll_call call, MPID_Data data, int root)
-{
-    Arena *arena = comm->coll->arena;
-    const Stamp stamp = begin(comm, call, root, data.bytes);
-    const bool is_root = arena->rank == root;
-    int error = MPI_SUCCESS;
-    if (is_root)
-        handoff_copy(&arena->fellows[root].way, cell_of_root(arena, root, data.bytes), data.base,
-                     data.bytes);
-    arena_post(arena, 0, note_head(stamp, is_root ? data.bytes : 0));
-    if (!is_root) {
-        TRY(await_root(comm, arena, root, data.bytes));
-        error = take_from_root(arena, stamp, data, root);
-    }
-    arena_end_turn(arena, !is_root && arena->size == 2, error == MPI_SUCCESS);
-    MPID_Wake(&comm->device, MPID_ANY_SOURCE);
-    return error;
+    Shortcut shortcut = begin(comm, call, 0, 0);
+    TRY(post_and_await_all(&shortcut, 0));
+    return end_for_all(shortcut.arena, check_labels(&shortcut, 0));
 }
 
 typedef struct Operands {
     const Arena *arena;
     MPIR_Kernel kernel;
-    size_t count;
-    alignas(max_align_t) char own[NOTE_BYTES];
+    size_t count, bytes;
+    alignas(max_align_t) char own[INLINE_BYTES];
 } Operands;
 
-static const void *operand_of(const Operands *operands, int member)
+static MPID_Data operand_of(const Operands *operands, int member)
 {
     const Arena *arena = operands->arena;
-    return member == arena->rank ? operands->own : arena_note(arena, member, 0)->bytes;
+    return MPID_Data_host(member == arena->rank ? operands->own : header_of(arena, member)->bytes,
+                          operands->bytes);
 }
 
-/* Reduces the operands of two or more members into `out`, and returns it. */
-static const void *reduce_notes(const Operands *operands, Range range, void *out)
+/* Reduces the operands of two or more members into `out`. */
+static void reduce_headers(const Operands *operands, Range range, const MPID_Data *out)
 {
     const Range lower = lower_half(range), upper = upper_half(range);
-    alignas(max_align_t) char spare[NOTE_BYTES];
-    const void *left =
-        lower.size == 1 ? operand_of(operands, lower.first) : reduce_notes(operands, lower, spare);
-    const void *right =
-        upper.size == 1 ? operand_of(operands, upper.first) : reduce_notes(operands, upper, out);
-    operands->kernel(left, right, out, operands->count);
-    return out;
+    alignas(max_align_t) char spare[INLINE_BYTES];
+    const MPID_Data left =
+        lower.size == 1 ? operand_of(operands, lower.first) : MPID_Data_host(spare, out->bytes);
+    const MPID_Data right = upper.size == 1 ? operand_of(operands, upper.first) : *out;
+    if (lower.size > 1)
+        reduce_headers(operands, lower, &left);
+    if (upper.size > 1)
+        reduce_headers(operands, upper, out);
+    MPID_Reduce(operands->kernel, &left, &right, out, operands->count);
 }
 
-static bool can_advance(void *argument)
-{
-    Arena *arena = argument;
-    return exchange_can_advance(arena, arena->turn);
-}
-
-OUT_OF_LINE static int allreduce_by_exchange(MPIR_Comm *comm, Stamp stamp,
-                                             const Reduction *reduction)
+OUT_OF_LINE static int allreduce_by_exchange(Shortcut shortcut, const Reduction *reduction)
 {
     const Exchange exchange = exchange_reducing(reduction);
-    Arena *arena = comm->coll->arena;
-    const uint32_t turn = arena->turn;
-    Verdict verdict = verdict_expecting(stamp);
-    while (!exchange_advance(arena, turn, &exchange, &verdict))
-        TRY(MPID_Wait_for(can_advance, explain_arena, arena, &comm->device));
-    return verdict.error;
+    return run_exchange(shortcut, &exchange);
 }
 
 int shortcut_allreduce(MPIR_Comm *comm, MPIR_Coll_call call, const Reduction *reduction)
 {
-    Arena *arena = comm->coll->arena;
-    const size_t length = reduction_bytes(reduction);
-    const Stamp stamp = begin(comm, call, 0, length);
-    if (length > NOTE_BYTES)
-        return allreduce_by_exchange(comm, stamp, reduction);
+    const MPID_Data in = reduction_data(reduction, reduction->in);
+    const MPID_Data out = reduction_data(reduction, reduction->out);
+    Shortcut shortcut = begin(comm, call, 0, in.bytes);
+    if (in.bytes > INLINE_BYTES)
+        return allreduce_by_exchange(shortcut, reduction);
+    Arena *arena = shortcut.arena;
     Operands operands;
     operands.arena = arena;
     operands.kernel = MPIR_Op_kernel(reduction->op, reduction->type);
     operands.count = (size_t)reduction->count;
-    copy_bytes(operands.own, reduction->in, length);
-    copy_bytes(arena_note(arena, arena->rank, 0)->bytes, reduction->in, length);
-    TRY(meet(comm, arena, note_head(stamp, length)));
-    const int error = check_notes(arena, stamp, length);
+    operands.bytes = in.bytes;
+    MPID_Pack(&in, 0, operands.own, in.bytes);
+    MPID_Pack(&in, 0, header_of(arena, arena->rank)->bytes, in.bytes);
+    TRY(post_and_await_all(&shortcut, in.bytes));
+    const int error = check_labels(&shortcut, in.bytes);
     if (error == MPI_SUCCESS)
-        reduce_notes(&operands, (Range){0, arena->size}, reduction->out);
-    part(comm, arena, error == MPI_SUCCESS);
+        reduce_headers(&operands, (Range){0, arena->size}, &out);
+    return end_for_all(arena, error);
+}
+
+/* ---- Broadcasts ---- */
+
+static bool root_has_posted(void *argument)
+{
+    const Shortcut *shortcut = argument;
+    return arena_has_posted(shortcut->arena, shortcut->awaited, 0) ||
+           arena_has_lost_member(shortcut->arena);
+}
+
+static int take_from_root(const Shortcut *shortcut, const MPID_Data *data, int root)
+{
+    const Header *header = header_of(shortcut->arena, root);
+    shortcut->arena->counts.lines_read++;
+    if (UNLIKELY(header->label != label_of(shortcut->stamp, data->bytes)))
+        return refuse_header(shortcut->arena, root, shortcut->stamp, data->bytes);
+    MPID_Unpack(data, 0, header->bytes, data->bytes);
+    return MPI_SUCCESS;
+}
+
+OUT_OF_LINE static int bcast_by_exchange(Shortcut shortcut, MPID_Data data, int root)
+{
+    const Exchange exchange = exchange_broadcasting(data, root, shortcut.arena->rank);
+    return run_exchange(shortcut, &exchange);
+}
+
+int shortcut_bcast(MPIR_Comm *comm, MPIR_Coll_call call, MPID_Data data, int root)
+{
+    Shortcut shortcut = begin(comm, call, root, data.bytes);
+    if (data.bytes > INLINE_BYTES)
+        return bcast_by_exchange(shortcut, data, root);
+    Arena *arena = shortcut.arena;
+    const bool is_root = arena->rank == root;
+    int error = MPI_SUCCESS;
+    if (is_root)
+        MPID_Pack(&data, 0, header_of(arena, root)->bytes, data.bytes);
+    arena_post(arena, arena_take_turn(arena), 0,
+               label_of(shortcut.stamp, is_root ? data.bytes : 0));
+    if (!is_root) {
+        shortcut.awaited = root;
+        TRY(MPID_Wait_for(root_has_posted, explain_shortcut, &shortcut, arena->comm));
+        if (UNLIKELY(arena->death))
+            return arena_fail_turn(arena);
+        error = take_from_root(&shortcut, &data, root);
+    }
+    arena_end_turn(arena, !is_root && arena->size == 2 && error == MPI_SUCCESS, true);
+    if (arena->is_crowded && !is_root)
+        arena_wake_writers(arena);
+    else
+        arena_wake_all(arena);
     return error;
 }

@@ -1,8 +1,9 @@
-/* Stamps: what a rank says of its collective in every message, and in every note of an arena.
+/* Stamps: what a rank says of its collective in every message, and in every header of an arena.
  *
  *     | call: 8 | state: 2 | detail: 10 |
  *
- * A reader takes data only if it has the same stamp itself. The other states come without data. */
+ * A reader takes data only if it has the same stamp itself. Only STAMP_SOUND comes with data: a
+ * message or header with another state is called a notice. */
 #ifndef SLUICE_COLL_STAMP_H
 #define SLUICE_COLL_STAMP_H
 
@@ -19,7 +20,7 @@ _Static_assert(MPIR_CALL_COUNT <= 1 << (STAMP_BITS - STAMP_CALL_SHIFT), "calls w
 typedef enum Stamp_state {
     STAMP_SOUND,     /* the detail is a digest of what all ranks must pass alike */
     STAMP_FAILED,    /* the detail is the device's class of the error */
-    STAMP_MISMATCHED /* the detail is another call, which some rank has made in place of this one */
+    STAMP_MISMATCHED /* the detail is another call, which some rank has made instead of this one */
 } Stamp_state;
 
 static inline Stamp stamp_of(MPIR_Coll_call call, Stamp_state state, unsigned detail)

@@ -1,156 +1,161 @@
-/* Finds out which of a communicator's ranks share a node, or a job. */
+/* Divides teams into subteams: by node, by job, or by any other key. */
 #include "mpi/coll/team.h"
 
 #include <stdlib.h>
 
 #include "mpi/core/error.h"
 
-typedef struct Resident {
-    uint64_t node;
-    int rank;
-} Resident;
+typedef struct Keyed {
+    uint64_t key;
+    int member;
+} Keyed;
 
-static int by_node_and_rank(const void *first, const void *second)
+static int by_key_and_member(const void *first, const void *second)
 {
-    const Resident *a = first, *b = second;
-    if (a->node != b->node)
-        return a->node < b->node ? -1 : 1;
-    return a->rank - b->rank;
+    const Keyed *a = first, *b = second;
+    if (a->key != b->key)
+        return a->key < b->key ? -1 : 1;
+    return a->member - b->member;
 }
 
-/* Tells where a peer is: on which node, or in which job. */
-typedef uint64_t Locator(int peer);
-
-static uint64_t job_of(int peer)
+static uint64_t node_of(const Team *team, int member, const void *unused)
 {
-    return MPID_Peer_name(peer).job;
+    (void)unused;
+    return MPID_Peer_node(team->comm->group->peers[member]);
 }
 
-static bool is_one_place(const MPIR_Group *group, Locator *locate)
+static uint64_t job_of(const Team *team, int member, const void *unused)
 {
-    const uint64_t node = locate(group->peers[0]);
-    for (int rank = 1; rank < group->size; rank++)
-        if (locate(group->peers[rank]) != node)
+    (void)unused;
+    return MPID_Peer_name(team->comm->group->peers[member]).job;
+}
+
+static bool has_one_key(const Team *team, Team_key *key_of)
+{
+    const uint64_t key = key_of(team, 0, NULL);
+    for (int member = 1; member < team->size; member++)
+        if (key_of(team, member, NULL) != key)
             return false;
     return true;
 }
 
-/* Gives each rank the lowest rank of its node. */
-static int find_leaders(const MPIR_Group *group, Locator *locate, int leader_of[])
+/* Gives each member the first member that has its key. Returns false if memory runs out. */
+static bool find_leaders(const Team *team, Team_key *key_of, const void *argument, int leader_of[])
 {
-    Resident *residents = reallocarray(NULL, (size_t)group->size, sizeof *residents);
-    if (!residents)
-        return MPIR_No_memory("a communicator's list of nodes");
-    for (int rank = 0; rank < group->size; rank++)
-        residents[rank] = (Resident){locate(group->peers[rank]), rank};
-    qsort(residents, (size_t)group->size, sizeof *residents, by_node_and_rank);
-    for (int i = 0, first = 0; i < group->size; i++) {
-        if (residents[i].node != residents[first].node)
+    Keyed *all = reallocarray(NULL, (size_t)team->size, sizeof *all);
+    if (!all)
+        return false;
+    for (int member = 0; member < team->size; member++)
+        all[member] = (Keyed){key_of(team, member, argument), member};
+    qsort(all, (size_t)team->size, sizeof *all, by_key_and_member);
+    for (int i = 0, first = 0; i < team->size; i++) {
+        if (all[i].key != all[first].key)
             first = i;
-        leader_of[residents[i].rank] = residents[first].rank;
+        leader_of[all[i].member] = all[first].member;
     }
-    free(residents);
-    return MPI_SUCCESS;
+    free(all);
+    return true;
 }
 
-/* Turns each rank's leader in `node_of` into the number of its node, and returns how many. */
-static int number_nodes(int node_of[], int size, int leaders[])
+/* Turns each member's leader in `subteam_of` into its subteam's number, and returns how many. */
+static int number_subteams(const Team *team, int subteam_of[], int leader_ranks[])
 {
     int count = 0;
-    for (int rank = 0; rank < size; rank++) {
-        if (node_of[rank] == rank) {
-            leaders[count] = rank;
-            node_of[rank] = count++;
+    for (int member = 0; member < team->size; member++) {
+        if (subteam_of[member] == member) {
+            leader_ranks[count] = team_rank_in_comm(team, member);
+            subteam_of[member] = count++;
         } else {
-            node_of[rank] = node_of[node_of[rank]];
+            subteam_of[member] = subteam_of[subteam_of[member]];
         }
     }
     return count;
 }
 
 /* A counting sort. `starts` is zero at first. */
-static void sort_by_node(Nodes *nodes, int size, int count)
+static void sort_by_subteam(Subteams *subteams, int size, int count)
 {
-    for (int rank = 0; rank < size; rank++)
-        nodes->starts[nodes->node_of[rank]]++;
-    for (int node = 0, end = 0; node <= count; node++) {
-        if (nodes->starts[node] > nodes->widest)
-            nodes->widest = nodes->starts[node];
-        nodes->starts[node] = end += nodes->starts[node];
+    for (int member = 0; member < size; member++)
+        subteams->starts[subteams->subteam_of[member]]++;
+    for (int subteam = 0, end = 0; subteam <= count; subteam++) {
+        if (subteams->starts[subteam] > subteams->widest)
+            subteams->widest = subteams->starts[subteam];
+        subteams->starts[subteam] = end += subteams->starts[subteam];
     }
-    nodes->in_rank_order = true;
-    for (int rank = size - 1; rank >= 0; rank--) {
-        const int place = --nodes->starts[nodes->node_of[rank]];
-        nodes->by_node[place] = rank;
-        nodes->in_rank_order &= place == rank;
+    subteams->are_in_order = true;
+    for (int member = size - 1; member >= 0; member--) {
+        const int index = --subteams->starts[subteams->subteam_of[member]];
+        subteams->sorted[index] = member;
+        subteams->are_in_order &= index == member;
     }
 }
 
-static int divide(const Team *team, Locator *locate, Nodes **parts)
+Subteams *team_divide(const Team *team, Team_key *key_of, const void *argument)
 {
     const size_t size = (size_t)team->size;
-    Nodes *nodes = calloc(1, sizeof *nodes + (4 * size + 1) * sizeof(int));
-    if (!nodes)
-        return MPIR_No_memory("a communicator's list of nodes");
-    int *leaders = nodes->storage;
-    nodes->node_of = leaders + size;
-    nodes->by_node = nodes->node_of + size;
-    nodes->starts = nodes->by_node + size;
-
-    const int error = find_leaders(team->comm->group, locate, nodes->node_of);
-    if (error) {
-        free(nodes);
-        return error;
+    Subteams *subteams = calloc(1, sizeof *subteams + (5 * size + 1) * sizeof(int));
+    if (!subteams)
+        return NULL;
+    int *leader_ranks = (int *)(subteams + 1), *own_ranks = leader_ranks + size;
+    subteams->subteam_of = own_ranks + size;
+    subteams->sorted = subteams->subteam_of + size;
+    subteams->starts = subteams->sorted + size;
+    if (!find_leaders(team, key_of, argument, subteams->subteam_of)) {
+        free(subteams);
+        return NULL;
     }
-    const int count = number_nodes(nodes->node_of, team->size, leaders);
-    sort_by_node(nodes, team->size, count);
+    const int count = number_subteams(team, subteams->subteam_of, leader_ranks);
+    sort_by_subteam(subteams, team->size, count);
 
-    const int own = nodes->node_of[team->rank];
-    nodes->leaders = (Team){.comm = team->comm, .size = count, .rank = own, .ranks = leaders};
-    nodes->own = (Team){.comm = team->comm,
-                        .size = nodes_width(nodes, own),
-                        .ranks = &nodes->by_node[nodes->starts[own]]};
-    nodes->own.rank = team_find(&nodes->own, team->rank);
-    *parts = nodes;
-    return MPI_SUCCESS;
+    const int own = subteams->subteam_of[team->rank];
+    subteams->leaders =
+        (Team){.comm = team->comm, .size = count, .rank = own, .ranks = leader_ranks};
+    subteams->own = (Team){.comm = team->comm,
+                           .size = subteam_size(subteams, own),
+                           .rank = subteam_head(subteams, team->rank),
+                           .ranks = own_ranks};
+    for (int member = 0; member < subteams->own.size; member++)
+        own_ranks[member] = team_rank_in_comm(team, subteam_member(subteams, member));
+    return subteams;
 }
 
-static int divide_into_nodes(Team *team)
-{
-    TRY(divide(team, MPID_Peer_node, &team->nodes));
-    team->nodes->own.shares_memory = true;
-    if (team->nodes->widest == 1) {
-        free(team->nodes);
-        team->nodes = NULL;
-    }
-    return MPI_SUCCESS;
-}
-
-int team_find_jobs(const Team *team, Nodes **jobs)
+int team_find_jobs(const Team *team, Subteams **jobs)
 {
     *jobs = NULL;
-    const bool is_one_job = team->shares_memory || is_one_place(team->comm->group, job_of);
-    return is_one_job ? MPI_SUCCESS : divide(team, job_of, jobs);
+    if (team->is_whole_node || has_one_key(team, job_of))
+        return MPI_SUCCESS;
+    *jobs = team_divide(team, job_of, NULL);
+    return *jobs ? MPI_SUCCESS : MPIR_No_memory("a communicator's list of jobs");
 }
 
 int team_init(Team *team, MPIR_Comm *comm)
 {
     *team = team_of_peers(comm);
-    team->shares_memory = is_one_place(comm->group, MPID_Peer_node);
-    return team->shares_memory ? MPI_SUCCESS : divide_into_nodes(team);
+    team->is_whole_node = has_one_key(team, node_of);
+    if (team->is_whole_node)
+        return MPI_SUCCESS;
+    Subteams *nodes = team_divide(team, node_of, NULL);
+    if (!nodes)
+        return MPIR_No_memory("a communicator's list of nodes");
+    nodes->span_nodes = nodes->own.is_whole_node = true;
+    if (nodes->widest > 1)
+        team->subteams = nodes;
+    else
+        free(nodes);
+    return MPI_SUCCESS;
 }
 
 void team_destroy(Team *team)
 {
-    free(team->nodes);
+    free(team->subteams);
 }
 
-int team_find(const Team *team, int rank_in_comm)
+int subteam_head(const Subteams *subteams, int root)
 {
-    if (!team->ranks)
-        return rank_in_comm;
-    for (int member = 0; member < team->size; member++)
-        if (team->ranks[member] == rank_in_comm)
-            return member;
-    return NOBODY;
+    if (subteams->subteam_of[root] != subteams->leaders.rank)
+        return LEADER;
+    int head = 0;
+    while (subteam_member(subteams, head) != root)
+        head++;
+    return head;
 }

@@ -31,6 +31,14 @@ static inline bool range_has(Range range, int rank)
     return rank >= range.first && rank - range.first < range.size;
 }
 
+/* Its size is 0 or less if there is none. */
+static inline Range range_overlap(Range a, Range b)
+{
+    const int first = a.first > b.first ? a.first : b.first;
+    const int last = range_last(a) < range_last(b) ? range_last(a) : range_last(b);
+    return (Range){first, last - first + 1};
+}
+
 /* The lower half is the larger, if either is. */
 static inline Range lower_half(Range range)
 {
@@ -52,8 +60,17 @@ static inline Range half_without(Range range, int rank)
     return range_has(lower_half(range), rank) ? upper_half(range) : lower_half(range);
 }
 
-/* One rank's place when the tree has a root. A range is headed by the root if it has it, and else
- * by its first rank. Of its two halves, the one that has another head is the head's child. */
+/* A scan that doubles the distance in each round divides a range differently: its upper part is the
+ * largest power of two that leaves something over. */
+static inline Range scan_lower_part(Range range)
+{
+    const int upper_size = 1 << (31 - __builtin_clz((unsigned)range.size - 1));
+    return (Range){range.first, range.size - upper_size};
+}
+
+/* One member's parent and children, in a collective with a root. The head of a range is the root if
+ * that is in it, and otherwise its first member. The head of a range is the parent of the head of
+ * the half that it is not in itself. */
 typedef struct Branch {
     int parent;  /* NOBODY at the root */
     Range ranks; /* the largest range that this rank heads */
@@ -77,25 +94,25 @@ static inline void branch_find(Branch *branch, const Team *team, int root)
         branch->children[branch->child_count++] = half_without(range, team->rank);
 }
 
-/* The places in `by_node` that the ranks of a range of nodes have. */
-static inline Range places_of(const Nodes *nodes, Range range)
+/* The indices in `sorted` of the members of a range of subteams. */
+static inline Range members_of(const Subteams *subteams, Range range)
 {
-    const int first = nodes->starts[range.first];
-    return (Range){first, nodes->starts[range.first + range.size] - first};
+    const int first = subteams->starts[range.first];
+    return (Range){first, subteams->starts[range.first + range.size] - first};
 }
 
-/* The branch of a node's head in the tree of the nodes. Its parent is a rank of the communicator,
- * and its ranges are places in `by_node`. */
-static inline void branch_find_among_nodes(Branch *branch, const Nodes *nodes, int root)
+/* The branch of a subteam's head in the tree of the subteams. Its parent is a member of the whole
+ * team, and its ranges are indices in `sorted`. */
+static inline void branch_find_among_subteams(Branch *branch, const Subteams *subteams, int root)
 {
-    branch_find(branch, &nodes->leaders, nodes->node_of[root]);
-    if (branch->parent == nodes->node_of[root])
+    branch_find(branch, &subteams->leaders, subteams->subteam_of[root]);
+    if (branch->parent == subteams->subteam_of[root])
         branch->parent = root;
     else if (branch->parent != NOBODY)
-        branch->parent = team_rank_in_comm(&nodes->leaders, branch->parent);
-    branch->ranks = places_of(nodes, branch->ranks);
+        branch->parent = subteams->sorted[subteams->starts[branch->parent]];
+    branch->ranks = members_of(subteams, branch->ranks);
     for (int child = 0; child < branch->child_count; child++)
-        branch->children[child] = places_of(nodes, branch->children[child]);
+        branch->children[child] = members_of(subteams, branch->children[child]);
 }
 
 /* A range's part of `packed`, which has `bytes` for each of the branch's ranks. */
@@ -106,18 +123,18 @@ static inline MPID_Data branch_part(const Branch *branch, const void *packed, si
                     (size_t)range.size * bytes);
 }
 
-/* The blocks of `packed` that belong to this node's ranks, in a branch among nodes. */
+/* The blocks of `packed` that belong to this process's subteam, in a branch among subteams. */
 static inline Blocks branch_own_blocks(const Branch *branch, const void *packed, size_t bytes,
-                                       const Nodes *nodes)
+                                       const Subteams *subteams)
 {
-    const Range own = places_of(nodes, (Range){nodes->leaders.rank, 1});
+    const Range own = members_of(subteams, (Range){subteams->leaders.rank, 1});
     return blocks_even(branch_part(branch, packed, bytes, own).base, (MPI_Count)bytes, byte_type());
 }
 
 /* Gathering and scattering along a tree takes fewer messages at the root, but more copies. */
 static inline bool is_small_for_tree(const Team *team, size_t block_bytes)
 {
-    return (team->nodes || team->size > 4) && block_bytes <= KIB;
+    return (team->subteams || team->size > 4) && block_bytes <= KIB;
 }
 
 #endif

@@ -13,7 +13,7 @@ void verdict_fail(Verdict *verdict, int error)
                                  (unsigned)MPIR_Class_to_device(MPIR_Class_of(error)));
 }
 
-void verdict_note_length(Verdict *verdict, size_t came, size_t expected)
+void verdict_judge_length(Verdict *verdict, size_t came, size_t expected)
 {
     if (verdict->error != MPI_SUCCESS)
         return;
@@ -34,7 +34,7 @@ void verdict_note_length(Verdict *verdict, size_t came, size_t expected)
                                 came, expected));
 }
 
-static void note_mismatch(Verdict *verdict, int rank, Stamp stamp)
+static void fail_for_mismatch(Verdict *verdict, int rank, Stamp stamp)
 {
     const MPIR_Coll_call own = stamp_call(verdict->expected), theirs = stamp_call(stamp);
     const MPIR_Coll_call other = theirs != own ? theirs : (MPIR_Coll_call)stamp_detail(stamp);
@@ -64,7 +64,7 @@ static int error_in_notice(int rank, Stamp stamp)
     return MPIR_Error(error_class, "the call failed on the communicator's rank %d%s", rank, cause);
 }
 
-static void note_other_arguments(Verdict *verdict, int rank)
+static void fail_for_arguments(Verdict *verdict, int rank)
 {
     verdict_fail(verdict, MPIR_Error(MPI_ERR_NOT_SAME,
                                      "the communicator's rank %d passes another root or count, or "
@@ -72,18 +72,18 @@ static void note_other_arguments(Verdict *verdict, int rank)
                                      rank));
 }
 
-void verdict_note_block(Verdict *verdict, int rank, Stamp stamp, size_t came, size_t expected)
+void verdict_judge_block(Verdict *verdict, int rank, Stamp stamp, size_t came, size_t expected)
 {
     if (verdict_is_mismatch(verdict))
         return;
     if (stamp_call(stamp) != stamp_call(verdict->expected) ||
         stamp_state(stamp) == STAMP_MISMATCHED) {
-        note_mismatch(verdict, rank, stamp);
+        fail_for_mismatch(verdict, rank, stamp);
         return;
     }
     if (verdict->error == MPI_SUCCESS && stamp_state(stamp) == STAMP_FAILED)
         verdict_fail(verdict, error_in_notice(rank, stamp));
-    verdict_note_length(verdict, came, expected);
+    verdict_judge_length(verdict, came, expected);
     if (verdict->error == MPI_SUCCESS && stamp != verdict->expected)
-        note_other_arguments(verdict, rank);
+        fail_for_arguments(verdict, rank);
 }

@@ -1,9 +1,9 @@
-/* How a collective is going on this rank.
+/* Whether a collective has failed on this rank, and what the rank therefore tells the others.
  *
- * An error does not stop one, or the other ranks would hang. But from then on this rank passes on
- * a notice in place of data that may be wrong, so that those who depend on it get an error too.
- * If ranks turn out to be in different calls, what it expects may never come. So it then sends its
- * notices, and waits for nothing more. */
+ * An error does not stop a collective, or the other ranks would hang. From then on this rank sends
+ * a notice (see stamp.h) instead of data that may be wrong, so those who depend on it fail too.
+ * If ranks turn out to be in different calls, the data that this one expects may never come. It
+ * then sends its notices, and waits for nothing more. */
 #ifndef SLUICE_COLL_VERDICT_H
 #define SLUICE_COLL_VERDICT_H
 
@@ -12,8 +12,8 @@
 
 typedef struct Verdict {
     int error; /* the first, unless calls are mismatched */
-    /* All data goes straight from its owner to its receiver. So, as between two ranks, a block
-     * need not fill its buffer, and one error spoils nothing else. */
+    /* No rank forwards another's data. So, as in a point-to-point message, a block need not fill
+     * its buffer, and an error with one block does not affect the others. */
     bool is_direct;
     Stamp expected;
     Stamp sent; /* the same, until this rank withholds its data */
@@ -36,15 +36,15 @@ static inline bool verdict_is_mismatch(const Verdict *verdict)
 
 MPIR_COLD void verdict_fail(Verdict *verdict, int error);
 
-/* For a block of `came` bytes where `expected` were due. */
-MPIR_COLD void verdict_note_length(Verdict *verdict, size_t came, size_t expected);
+/* Fails the collective if a block of `came` bytes, where `expected` were due, is an error. */
+MPIR_COLD void verdict_judge_length(Verdict *verdict, size_t came, size_t expected);
 
 /* A length that is known only to be more than the buffer's. */
 #define TOO_LONG SIZE_MAX
 
 /* The same for a block from `rank` of the communicator, whose stamp or length is not the expected
  * one. */
-MPIR_COLD void verdict_note_block(Verdict *verdict, int rank, Stamp stamp, size_t came,
-                                  size_t expected);
+MPIR_COLD void verdict_judge_block(Verdict *verdict, int rank, Stamp stamp, size_t came,
+                                   size_t expected);
 
 #endif

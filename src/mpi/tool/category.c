@@ -45,7 +45,7 @@ int MPIR_T_category_get_info(int cat_index, char *name, int *name_len, char *des
     if (num_cvars)
         TRY(MPIR_T_Count(MPID_Setting, num_cvars));
     if (num_pvars)
-        TRY(MPIR_T_Count(MPID_Counter, num_pvars));
+        TRY(MPIR_T_Count(MPIR_T_Counter, num_pvars));
     MPIR_T_OUT(num_categories, 0);
     return MPI_SUCCESS;
 }
@@ -63,7 +63,7 @@ int MPIR_T_category_get_cvars(int cat_index, int len, int indices[])
 
 int MPIR_T_category_get_pvars(int cat_index, int len, int indices[])
 {
-    return list_members(cat_index, MPID_Counter, len, indices);
+    return list_members(cat_index, MPIR_T_Counter, len, indices);
 }
 
 int MPIR_T_category_get_events(int cat_index, int len, int indices[])

@@ -4,6 +4,7 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "mpi/coll/coll.h"
 #include "mpi/tool/tool.h"
 #include "util/list.h"
 
@@ -27,6 +28,14 @@ static meter stand_in;
 struct MPIR_T_pvar_handle_s *const MPI_T_PVAR_ALL_HANDLES = (MPI_T_pvar_handle)&stand_in;
 #endif
 
+const MPID_Variable *MPIR_T_Counter(int index)
+{
+    if (index < 0)
+        return NULL;
+    return index < MPIR_COLL_COUNTERS ? MPIR_Coll_counter(index)
+                                      : MPID_Counter(index - MPIR_COLL_COUNTERS);
+}
+
 static bool is_level(const MPID_Variable *counter)
 {
     return counter->kind == MPID_VARIABLE_LEVEL;
@@ -40,7 +49,7 @@ static int class_of(const MPID_Variable *counter)
 /* The device adds up its endpoints' counts when it is asked for the counter. */
 static uint64_t count_of(const meter *self)
 {
-    return *(const uint64_t *)MPID_Counter(self->index)->value;
+    return *(const uint64_t *)MPIR_T_Counter(self->index)->value;
 }
 
 static uint64_t meter_read(const meter *self)
@@ -114,13 +123,13 @@ static int apply(void (*action)(meter *), MPI_T_pvar_session session, MPI_T_pvar
         tool_session *owner;
         TRY(find_session(session, &owner));
         LIST_FOR_EACH (link, &owner->meters)
-            if (!is_level(MPID_Counter(((meter *)link)->index)))
+            if (!is_level(MPIR_T_Counter(((meter *)link)->index)))
                 action((meter *)link);
         return MPI_SUCCESS;
     }
     meter *one;
     TRY(find_meter(session, handle, &one));
-    if (is_level(MPID_Counter(one->index)))
+    if (is_level(MPIR_T_Counter(one->index)))
         return refusal;
     action(one);
     return MPI_SUCCESS;
@@ -128,14 +137,14 @@ static int apply(void (*action)(meter *), MPI_T_pvar_session session, MPI_T_pvar
 
 int MPIR_T_pvar_get_num(int *num_pvar)
 {
-    return MPIR_T_Count(MPID_Counter, num_pvar);
+    return MPIR_T_Count(MPIR_T_Counter, num_pvar);
 }
 
 int MPIR_T_pvar_get_index(const char *name, int var_class, int *pvar_index)
 {
     int index;
-    TRY(MPIR_T_Find(MPID_Counter, name, &index));
-    if (class_of(MPID_Counter(index)) != var_class)
+    TRY(MPIR_T_Find(MPIR_T_Counter, name, &index));
+    if (class_of(MPIR_T_Counter(index)) != var_class)
         return MPI_T_ERR_INVALID_NAME;
     *pvar_index = index;
     return MPI_SUCCESS;
@@ -146,7 +155,7 @@ int MPIR_T_pvar_get_info(int pvar_index, char *name, int *name_len, int *verbosi
                          int *bind, int *readonly, int *continuous, int *atomic)
 {
     const MPID_Variable *counter;
-    TRY(MPIR_T_At(MPID_Counter, pvar_index, &counter));
+    TRY(MPIR_T_At(MPIR_T_Counter, pvar_index, &counter));
     MPIR_T_String_out(counter->name, name, name_len);
     MPIR_T_String_out(counter->help, desc, desc_len);
     MPIR_T_OUT(verbosity, MPI_T_VERBOSITY_TUNER_BASIC);
@@ -200,7 +209,7 @@ int MPIR_T_pvar_handle_alloc(MPI_T_pvar_session session, int pvar_index, void *o
     tool_session *owner;
     const MPID_Variable *counter;
     TRY(find_session(session, &owner));
-    TRY(MPIR_T_At(MPID_Counter, pvar_index, &counter));
+    TRY(MPIR_T_At(MPIR_T_Counter, pvar_index, &counter));
     meter *made = new_member(&owner->handles, sizeof *made);
     if (!made)
         return MPI_T_ERR_OUT_OF_HANDLES;
@@ -251,7 +260,7 @@ int MPIR_T_pvar_write(MPI_T_pvar_session session, MPI_T_pvar_handle handle, cons
     TRY(find_meter(session, handle, &one));
     if (!buf)
         return MPI_T_ERR_INVALID;
-    if (is_level(MPID_Counter(one->index)))
+    if (is_level(MPIR_T_Counter(one->index)))
         return MPI_T_ERR_PVAR_NO_WRITE;
     meter_set(one, one->is_started, *(const unsigned long long *)buf);
     return MPI_SUCCESS;

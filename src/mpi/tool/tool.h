@@ -5,8 +5,11 @@
 
 #include "generated/tool.h"
 
-/* MPID_Setting or MPID_Counter. */
+/* MPID_Setting or MPIR_T_Counter. */
 typedef const MPID_Variable *MPIR_T_List(int index);
+
+/* The counters of collectives, and then the device's. */
+MPIR_T_List MPIR_T_Counter;
 
 /* Fails outside MPI_T_init_thread and MPI_T_finalize. */
 int MPIR_T_Ready(void);

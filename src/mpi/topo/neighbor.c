@@ -33,8 +33,8 @@ static void send_to_destinations(Plan *plan, const Team *team, const Blocks *out
 }
 
 /* Unless it is personal, all destinations get the first block of `out`. */
-static int exchange_with_neighbours(const Blocks *out, bool is_personal, const Blocks *in,
-                                    MPIR_Comm *comm, const MPIR_Form *form)
+static int neighbour_collective(const Blocks *out, bool is_personal, const Blocks *in,
+                                MPIR_Comm *comm, const MPIR_Form *form)
 {
     if (!comm->topology)
         return MPIR_Error(MPI_ERR_TOPOLOGY, "comm has no topology, and so no neighbours");
@@ -57,7 +57,7 @@ int MPIR_Neighbor_allgather(const void *sendbuf, MPI_Count sendcount, MPIR_Datat
 {
     const Blocks out = blocks_even(sendbuf, sendcount, sendtype);
     const Blocks in = blocks_even(recvbuf, recvcount, recvtype);
-    return exchange_with_neighbours(&out, false, &in, comm, form);
+    return neighbour_collective(&out, false, &in, comm, form);
 }
 
 int MPIR_Neighbor_allgatherv(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *sendtype,
@@ -66,7 +66,7 @@ int MPIR_Neighbor_allgatherv(const void *sendbuf, MPI_Count sendcount, MPIR_Data
 {
     const Blocks out = blocks_even(sendbuf, sendcount, sendtype);
     const Blocks in = blocks_varied(recvbuf, recvcounts, displs, recvtype);
-    return exchange_with_neighbours(&out, false, &in, comm, form);
+    return neighbour_collective(&out, false, &in, comm, form);
 }
 
 int MPIR_Neighbor_alltoall(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *sendtype,
@@ -75,7 +75,7 @@ int MPIR_Neighbor_alltoall(const void *sendbuf, MPI_Count sendcount, MPIR_Dataty
 {
     const Blocks out = blocks_even(sendbuf, sendcount, sendtype);
     const Blocks in = blocks_even(recvbuf, recvcount, recvtype);
-    return exchange_with_neighbours(&out, true, &in, comm, form);
+    return neighbour_collective(&out, true, &in, comm, form);
 }
 
 int MPIR_Neighbor_alltoallv(const void *sendbuf, const MPI_Count sendcounts[],
@@ -85,7 +85,7 @@ int MPIR_Neighbor_alltoallv(const void *sendbuf, const MPI_Count sendcounts[],
 {
     const Blocks out = blocks_varied(sendbuf, sendcounts, sdispls, sendtype);
     const Blocks in = blocks_varied(recvbuf, recvcounts, rdispls, recvtype);
-    return exchange_with_neighbours(&out, true, &in, comm, form);
+    return neighbour_collective(&out, true, &in, comm, form);
 }
 
 int MPIR_Neighbor_alltoallw(const void *sendbuf, const MPI_Count sendcounts[],
@@ -95,5 +95,5 @@ int MPIR_Neighbor_alltoallw(const void *sendbuf, const MPI_Count sendcounts[],
 {
     const Blocks out = blocks_typed(sendbuf, sendcounts, sdispls, sendtypes);
     const Blocks in = blocks_typed(recvbuf, recvcounts, rdispls, recvtypes);
-    return exchange_with_neighbours(&out, true, &in, comm, form);
+    return neighbour_collective(&out, true, &in, comm, form);
 }

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -114,6 +115,24 @@ static int set_quantity(const setting *entry, const char *text)
     return MPID_SUCCESS;
 }
 
+int settings_pretended_cores[3];
+
+static bool parse_cores(const char *text)
+{
+    int *cores = memset(settings_pretended_cores, 0, sizeof settings_pretended_cores);
+    if (strcasecmp(text, "no") == 0)
+        return true;
+    for (int i = 0; i < 3; i++) {
+        char *end;
+        const long count = strtol(text, &end, 10);
+        if (count < 1 || count > INT_MAX || *end != (i < 2 ? ':' : '\0'))
+            return false;
+        cores[i] = (int)count;
+        text = end + 1;
+    }
+    return true;
+}
+
 static int set_text(const setting *entry, const char *text)
 {
     if (entry->variable.value == &settings.channels)
@@ -121,6 +140,9 @@ static int set_text(const setting *entry, const char *text)
     if (entry->variable.value == &settings.processor && !profile_choose(text))
         return MPID_Error(MPID_ERR_ARG, "%s is \"%.100s\", and must be %s", entry->variable.name,
                           text, profile_names);
+    if (entry->variable.value == &settings.pretend_cores && !parse_cores(text))
+        return MPID_Error(MPID_ERR_ARG, "%s is \"%.100s\", and must be no, or such as 96:24:8",
+                          entry->variable.name, text);
     *(setting_TEXT *)entry->variable.value = text;
     return MPID_SUCCESS;
 }

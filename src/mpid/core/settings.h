@@ -19,6 +19,8 @@ typedef struct setting_values {
 } setting_values;
 
 extern setting_values settings;
+/* From `pretend_cores`: the ranks of a package, a NUMA node and an L3 cache; or zeros. */
+extern int settings_pretended_cores[3];
 
 /* Fills `settings`. Returns an MPID_Error code that names a variable with a bad value. With
  * `warns` it prints a warning for each SLUICE_ variable that is unknown. */

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "include/mpid.h"
+#include "mpid/core/settings.h"
 #include "util/basics.h"
 
 enum { MAX_CPUS = 8192, MAX_CACHES = 8 };
@@ -92,6 +93,8 @@ int MPID_Hardware_object(int depth)
 {
     if (depth == MACHINE)
         return 0;
+    if (settings_pretended_cores[0] > 0 && MPID_Hardware_level(depth))
+        return MPIR_Process.rank / (depth <= L3_CACHE ? settings_pretended_cores[depth - 1] : 1);
     cpu_mask mask;
     if (!MPID_Hardware_level(depth) || sched_getaffinity(0, sizeof mask, mask.words) != 0)
         return -1;
