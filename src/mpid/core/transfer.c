@@ -13,6 +13,11 @@ typedef struct id_slot {
     uint32_t next_free; /* the table's capacity stands for none */
 } id_slot;
 
+static uint32_t slot_of(uint64_t id)
+{
+    return (uint32_t)(id & SLOT_MASK) - 1;
+}
+
 static bool grow_ids(endpoint *home)
 {
     const uint32_t old = home->ids.capacity, capacity = old ? 2 * old : FIRST_CAPACITY;
@@ -42,7 +47,7 @@ bool transfer_take_id(transfer *part)
 static void return_id(transfer *part)
 {
     endpoint *home = part->peer->endpoint;
-    const uint32_t slot = (part->id & SLOT_MASK) - 1;
+    const uint32_t slot = slot_of(part->id);
     home->ids.slots[slot] = (id_slot){NULL, home->ids.first_free};
     home->ids.first_free = slot;
     part->id = NO_ID;
@@ -50,9 +55,14 @@ static void return_id(transfer *part)
 
 transfer *transfer_with_id(const endpoint *home, uint64_t id)
 {
-    const uint32_t slot = (uint32_t)(id & SLOT_MASK) - 1;
+    const uint32_t slot = slot_of(id);
     transfer *owner = slot < home->ids.capacity ? home->ids.slots[slot].owner : NULL;
     return owner && owner->id == id ? owner : NULL;
+}
+
+static bool may_have_issued(const endpoint *home, uint64_t id)
+{
+    return slot_of(id) < home->ids.capacity && id >> SLOT_BITS < home->ids.issued;
 }
 
 transfer *transfer_find(peer *from, uint64_t id, bool is_receive)
@@ -60,7 +70,7 @@ transfer *transfer_find(peer *from, uint64_t id, bool is_receive)
     transfer *owner = transfer_with_id(from->endpoint, id);
     if (owner && owner->peer == from && (owner->kind == KIND_RECEIVE) == is_receive)
         return owner;
-    if (owner || id == NO_ID || id >> SLOT_BITS >= from->endpoint->ids.issued)
+    if (owner || !may_have_issued(from->endpoint, id))
         peer_reject(from, "it names a request that is not its partner");
     return NULL;
 }

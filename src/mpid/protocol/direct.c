@@ -21,7 +21,7 @@ enum { HEAD_START = 4 * KIB };
 /* The peer writes the word too, so what comes out of it is checked. */
 static bool is_within(transfer *part, claim_range range, size_t length)
 {
-    if (range.end <= length && range.end - range.begin <= part->missing)
+    if (range.begin <= range.end && range.end <= length && range.end - range.begin <= part->missing)
         return true;
     peer_reject(part->peer, "it has divided a message wrongly");
     return false;

@@ -16,8 +16,10 @@ static void on_pushed(peer *from, const packet_copied *pushed)
 {
     const size_t bytes = pushed->bytes;
     transfer *receive = receive_find(from, pushed->id, 0, bytes);
-    if (receive)
+    if (receive && receive->way != WAY_PIPELINED && (receive->flags & FLAG_DIVIDES))
         receive_count(receive, bytes);
+    else if (receive)
+        peer_reject(from, "it reports a copy that it cannot have made");
 }
 
 static void on_close(peer *from, const char *why)
@@ -109,7 +111,7 @@ static bool deliver(int id, uint8_t kind, const void *head, const void *data, si
 {
     peer *from = live_peer(id);
     if (from && from->route <= ROUTE_SHM)
-        peer_reject(from, "it has come by the wrong way");
+        peer_reject(from, "it has come by the wrong route");
     return from && shm_deliver(from, kind, head, data, length);
 }
 

@@ -200,7 +200,7 @@ void send_on_cts(peer *from, const packet_cts *cts)
     if (!send)
         return;
     if (cts->length > send->data.bytes || (cts->divides && send->claim == NO_CLAIM)) {
-        peer_reject(from, "it asks for more than was offered");
+        peer_reject(from, "it asks for more than the request to send allows");
         return;
     }
     send->peers_id = cts->receiver;
@@ -223,9 +223,12 @@ void send_on_fin(peer *from, const packet_fin *fin)
         return;
     }
     transfer *send = fin->sender == NO_ID ? NULL : answered_send(from, fin->sender);
-    if (send) {
+    if (send && send->stage == STAGE_AWAITING &&
+        (send->way == WAY_MAPPED || send->way == WAY_RDMA)) {
         transfer_finish(send);
         outbox_flush(from);
+    } else if (send) {
+        peer_reject(from, "it ends a message that it cannot have read");
     }
 }
 
