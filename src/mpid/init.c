@@ -166,8 +166,10 @@ static bool is_quiet(void *unused)
         transfers_visit(each, see_off, &quiet);
         quiet &=
             list_is_empty(&each->parallel.requests) && list_is_empty(&each->exclusive.requests);
-        LIST_FOR_EACH (link, &each->backlog)
-            quiet &= phase_of(CONTAINER_OF(link, peer, backlog)) == PHASE_ENDED;
+        LIST_FOR_EACH (link, &each->backlog) {
+            const peer *other = CONTAINER_OF(link, peer, backlog);
+            quiet &= other->error || phase_of(other) == PHASE_ENDED;
+        }
     }
     return quiet;
 }

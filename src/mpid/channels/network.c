@@ -171,7 +171,7 @@ static int connect_worker(peer *other)
                              : connect_to(other, home->addresses[other->id]);
 }
 
-OUT_OF_LINE static int make_link(peer *other)
+OUT_OF_LINE int link_make(peer *other)
 {
     if (other->route == ROUTE_SHM)
         return shm_connect(other) ? MPID_SUCCESS : device_error();
@@ -180,7 +180,7 @@ OUT_OF_LINE static int make_link(peer *other)
 
 int link_connect(peer *other)
 {
-    return LIKELY(other->link) || other->error ? other->error : make_link(other);
+    return LIKELY(other->link) || other->error ? other->error : link_make(other);
 }
 
 bool link_ensure(peer *other)

@@ -40,6 +40,8 @@ void network_end(void (*progress)(void));
 int link_connect(peer *other);
 /* The same, but without a link the peer fails. Returns whether it is usable. */
 bool link_ensure(peer *other);
+/* As link_connect, for a peer that has no link, and even if it has failed. */
+int link_make(peer *other);
 /* Gives a late peer a little time to start, and makes the link if it does. */
 void link_await_late(peer *other);
 

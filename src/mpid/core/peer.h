@@ -46,7 +46,8 @@ typedef struct peer {
     bool is_late;       /* its link is wanted, but its address is not known yet */
     bool has_left;      /* it has finalized with its link open, and may end without failing */
     bool may_be_killed; /* it is of another job, yet its end counts as a failure */
-    bool knows_failure; /* it has been told that its link has failed, or need not be */
+    bool knows_failure; /* it knows that its link has failed, will be told, or need not be */
+    bool close_waits;   /* the packet that tells it so has found no room yet */
 } peer;
 
 extern const channel_traits peer_no_traits;

@@ -44,7 +44,7 @@ void direct_take_claim_back(transfer *send)
     send->claim = NO_CLAIM;
 }
 
-static bool copy_to_receiver(const transfer *send, size_t begin, size_t length)
+static bool write_range(const transfer *send, size_t begin, size_t length)
 {
     endpoint *home = send->peer->endpoint;
     if (send->way == WAY_MAPPED) {
@@ -58,6 +58,13 @@ static bool copy_to_receiver(const transfer *send, size_t begin, size_t length)
     const bool is_copied = kernel_copy_to(send->peer->neighbour, send->address + begin,
                                           (char *)MPID_Data_address(&send->data) + begin, length);
     home->stats.bytes_pushed += is_copied ? length : 0;
+    return is_copied;
+}
+
+static bool copy_to_receiver(const transfer *send, size_t begin, size_t length)
+{
+    const bool is_copied = shm_begin_write(send->peer->link) && write_range(send, begin, length);
+    shm_end_write(send->peer->link);
     return is_copied;
 }
 
@@ -124,7 +131,7 @@ void direct_on_resend(peer *from, const packet_resend *resend)
 
 /* ---- The receiver ---- */
 
-static bool copy_from_sender(const transfer *receive, size_t begin, size_t length)
+static bool read_range(const transfer *receive, size_t begin, size_t length)
 {
     endpoint *home = receive->peer->endpoint;
     if (receive->way == WAY_MAPPED) {
@@ -140,6 +147,11 @@ static bool copy_from_sender(const transfer *receive, size_t begin, size_t lengt
                          (char *)MPID_Data_address(&receive->data) + begin, length);
     home->stats.bytes_pulled += is_copied ? length : 0;
     return is_copied;
+}
+
+static bool copy_from_sender(const transfer *receive, size_t begin, size_t length)
+{
+    return read_range(receive, begin, length) && shm_read_is_valid(receive->peer->link);
 }
 
 bool direct_read_whole(transfer *receive, const message_head *head)

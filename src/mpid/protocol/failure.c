@@ -1,6 +1,7 @@
 #include "mpid/protocol/failure.h"
 
 #include "mpid/channels/network.h"
+#include "mpid/channels/shm/shm.h"
 #include "mpid/match/match.h"
 #include "mpid/protocol/credit.h"
 #include "mpid/protocol/outbox.h"
@@ -97,9 +98,13 @@ OUT_OF_LINE void failure_settle(endpoint *home)
 {
     atomic_exchange(&home->has_new_failure, false); /* acquires the device's error */
     home->has_failed_peer = true;
-    for (int id = 0; device_error() && id < home->peer_count; id++)
-        if (home->peers[id])
-            peer_fail(home->peers[id], device_error());
+    for (int id = 0; id < home->peer_count; id++) {
+        peer *other = home->peers[id];
+        if (other && device_error())
+            peer_fail(other, device_error());
+        if (other && other->error && other->route == ROUTE_SHM && other->link)
+            shm_close(other->link);
+    }
     transfers_visit(home, end_if_doomed, home);
     for (int id = 0; id < home->peer_count; id++) {
         peer *other = home->peers[id];

@@ -51,8 +51,8 @@ static bool has_controls(const peer *to)
 
 static void update_backlog(peer *to)
 {
-    const bool waits =
-        has_controls(to) || !list_is_empty(&to->sends) || !list_is_empty(&to->pushes);
+    const bool waits = has_controls(to) || !list_is_empty(&to->sends) ||
+                       !list_is_empty(&to->pushes) || to->close_waits;
     if (waits == !list_is_empty(&to->backlog))
         return;
     if (waits) {
@@ -222,10 +222,20 @@ bool outbox_send_piece(transfer *send, uint8_t kind, const void *head, size_t he
 
 /* ---- Whose turn it is ---- */
 
+static void send_close(peer *to)
+{
+    to->endpoint->outbox.is_spilling = true;
+    const ssize_t sent = send_packet(to, &(channel_packet){.kind = PACKET_CLOSE});
+    to->endpoint->outbox.is_spilling = false;
+    to->close_waits = sent == CHANNEL_FULL && to->link;
+}
+
 /* New messages come before the rest of matched ones, which they hold up by a prefix at most. */
 bool outbox_flush(peer *to)
 {
     const uint64_t before = to->endpoint->outbox.packets_sent;
+    if (UNLIKELY(to->close_waits))
+        send_close(to);
     while (!to->error && flush_controls(to)) {
         if (!list_is_empty(&to->sends)) {
             if (!send_prefix(transfer_at(to->sends.next)))
@@ -269,14 +279,16 @@ OUT_OF_LINE void outbox_spill(peer *to)
 /* A peer that lives would otherwise wait for us for ever. */
 void outbox_close(peer *to)
 {
-    to->control_first = to->control_end;
-    update_backlog(to);
-    if (to->traits->sever) {
-        to->traits->sever(to->link);
-    } else if (!to->knows_failure && MPID_Error_class(to->error) != MPID_ERR_PROC_ABORTED) {
-        to->endpoint->outbox.is_spilling = true;
-        send_packet(to, &(channel_packet){.kind = PACKET_CLOSE});
-        to->endpoint->outbox.is_spilling = false;
-    }
+    const int cause = MPID_Error_class(to->error);
+    const bool must_tell = !to->knows_failure && cause != MPID_ERR_PROC_ABORTED;
     to->knows_failure = true;
+    to->control_first = to->control_end;
+    /* A bad packet can come before we have needed a link to its sender. */
+    if (must_tell && cause == MPID_ERR_INTERN && !to->link)
+        link_make(to);
+    if (to->traits->sever)
+        to->traits->sever(to->link);
+    else if (must_tell)
+        send_close(to);
+    update_backlog(to);
 }

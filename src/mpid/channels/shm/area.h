@@ -17,7 +17,7 @@ typedef struct shm_control {
     /* A sender whose ring is not watched sets its bit here, and then rings the mailbox's doorbell.
      */
     _Alignas(APART) _Atomic uint64_t callers[MOST_NEIGHBOURS / 64];
-    _Alignas(APART) _Atomic uint32_t activity; /* counts entries to shm_send, and exits */
+    _Alignas(APART) _Atomic uint32_t activity; /* odd while the rank sends or copies to a peer */
     _Alignas(APART) _Atomic uint64_t claims[CLAIM_WORDS];
 } shm_control;
 
@@ -54,6 +54,7 @@ static inline uint32_t lane_data_length(shm_lane_data data)
 typedef struct shm_ring {
     _Alignas(APART) _Atomic uint32_t lines_taken, lane_bytes_taken;
     _Alignas(CACHE_LINE) _Atomic bool watched;
+    _Atomic bool is_closed; /* the receiver has given the link up */
     _Alignas(APART) shm_line lines[];
 } shm_ring;
 

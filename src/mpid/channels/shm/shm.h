@@ -36,6 +36,16 @@ bool shm_is_in_burst(const shm_endpoint *own);
 /* Whether the peer is in shm_send, or has been since the last time that we asked. */
 bool shm_is_sending(shm_link *link);
 
+/* A rank that gives a link up hands its buffers back to the program, although the peer may know
+ * their addresses. Once shm_close has returned, the peer neither writes to them nor trusts what it
+ * reads from them. */
+void shm_close(shm_link *link);
+/* These two enclose a copy to the peer's buffer, which is allowed only if the first says so. */
+bool shm_begin_write(shm_link *link);
+void shm_end_write(shm_link *link);
+/* After a copy from the peer's buffer: whether that still held the message. */
+bool shm_read_is_valid(const shm_link *link);
+
 /* Words that a sender lends its receivers: see protocol/claim.h. */
 enum { CLAIM_WORDS = 512 };
 /* Gives the number of one, or -1 if all are lent. */
