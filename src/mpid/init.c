@@ -61,7 +61,7 @@ static void announce_presence(bool is_present)
         for (int id = 0; each->workers[ROUTE_NETWORK].channel && id < MPIR_Process.size; id++) {
             peer *other = each->peers[id];
             if (other && other->route == ROUTE_NETWORK && !other->error && !other->is_late &&
-                (other->link || !(is_present || other->has_left)))
+                (other->link || !(is_present || rank_has_left(id))))
                 outbox_control(other, PACKET_PRESENCE, &word, sizeof word);
         }
     }

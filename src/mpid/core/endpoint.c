@@ -19,6 +19,7 @@ void endpoint_add(void)
     list_init(&added->unexpected);
     list_init(&added->match.spare_messages);
     list_init(&added->credit.starved);
+    atomic_store_explicit(&added->has_new_failure, device_error() != 0, memory_order_relaxed);
     init_callbacks(&added->parallel);
     init_callbacks(&added->exclusive);
 }

@@ -31,10 +31,10 @@ static uint64_t node_of_rank(int rank)
 static int learn_job(const pmi_job *job)
 {
     const size_t list_size = job->local_size * sizeof *job->local_ranks;
-    device.deaths = calloc(job->size, sizeof *device.deaths);
-    device.node_ranks = device.deaths ? malloc(list_size) : NULL;
+    device.fates = calloc(job->size, sizeof *device.fates);
+    device.node_ranks = device.fates ? malloc(list_size) : NULL;
     if (!device.node_ranks) {
-        free(device.deaths);
+        free(device.fates);
         return MPID_Error(MPID_ERR_NO_MEM, "out of memory for a table of %d peers", job->size);
     }
     memcpy(device.node_ranks, job->local_ranks, list_size);

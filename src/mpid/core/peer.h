@@ -44,7 +44,6 @@ typedef struct peer {
     int holds;          /* MPID_Peer_hold's */
     bool is_unwanted;   /* the last of them has been released */
     bool is_late;       /* its link is wanted, but its address is not known yet */
-    bool has_left;      /* it has finalized with its link open, and may end without failing */
     bool may_be_killed; /* it is of another job, yet its end counts as a failure */
     bool knows_failure; /* it knows that its link has failed, will be told, or need not be */
     bool close_waits;   /* the packet that tells it so has found no room yet */

@@ -22,6 +22,12 @@ static void on_pushed(peer *from, const packet_copied *pushed)
         peer_reject(from, "it reports a copy that it cannot have made");
 }
 
+static void on_presence(const peer *from, bool is_present)
+{
+    if (from->id < MPIR_Process.size)
+        atomic_store_explicit(&device.fates[from->id].has_left, !is_present, memory_order_relaxed);
+}
+
 static void on_close(peer *from, const char *why)
 {
     from->knows_failure = true;
@@ -58,7 +64,7 @@ static bool dispatch_control(peer *from, uint8_t kind, const void *head)
         send_on_cancelled(from, *word);
         return false;
     case PACKET_PRESENCE:
-        from->has_left = *word == 0;
+        on_presence(from, *word != 0);
         return false;
     case PACKET_CLOSE:
         on_close(from, "it has had a fault of its own, such as lack of memory");
@@ -168,7 +174,7 @@ static void lost(int id, const char *why)
         return;
     give_up(other, MPID_ERR_PROC_ABORTED, "is lost", why);
     if (id < MPIR_Process.size)
-        atomic_store_explicit(&device.deaths[id], other->error, memory_order_relaxed);
+        atomic_store_explicit(&device.fates[id].death, other->error, memory_order_relaxed);
 }
 
 static void closed(int id, const char *why)

@@ -55,7 +55,7 @@ static bool may_have_ended_well(const peer *other)
 {
     if (other && other->id >= MPIR_Process.size)
         return !other->may_be_killed;
-    return !device_error() && other && other->has_left;
+    return !device_error() && other && rank_has_left(other->id);
 }
 
 OUT_OF_LINE int failure_of_rank(const MPID_Comm *comm, int rank)

@@ -17,6 +17,17 @@ static int fail_dead_neighbour(endpoint *home, int id)
     return other ? other->error : MPID_SUCCESS;
 }
 
+/* A channel reports a death only to the endpoints that have a link to that rank. The last packets
+ * of one that has finalized may still be on their way to this endpoint. */
+static void adopt_reported_deaths(endpoint *home)
+{
+    for (int id = 0; id < MPIR_Process.size; id++) {
+        peer *other = rank_death(id) && !rank_has_left(id) ? peer_get(home, id) : NULL;
+        if (other && !other->link)
+            peer_fail(other, rank_death(id));
+    }
+}
+
 OUT_OF_LINE void death_look(void)
 {
     enum { INTERVAL_NS = 50000000 };
@@ -28,6 +39,8 @@ OUT_OF_LINE void death_look(void)
         for (int i = 0; i < node.count; i++)
             if (i != node.self && life_is_dead(i) && peer_route(device.node_ranks[i]) == ROUTE_SHM)
                 fail_dead_neighbour(home, device.node_ranks[i]);
+        if (MPID_Any_peer_has_failed())
+            adopt_reported_deaths(home);
     }
 }
 
@@ -48,8 +61,7 @@ int MPID_Peer_death(int id)
                                                        : fail_dead_neighbour(home, id);
     if (MPID_Error_class(other->error) == MPID_ERR_PROC_ABORTED)
         return other->error;
-    return id < MPIR_Process.size ? atomic_load_explicit(&device.deaths[id], memory_order_relaxed)
-                                  : MPID_SUCCESS;
+    return id < MPIR_Process.size ? rank_death(id) : MPID_SUCCESS;
 }
 
 /* A process that started its own mpiexec goes on without it, and loses only what it has spawned. */
