@@ -114,9 +114,10 @@ static bool block(const waiter *wait, watch_list *list)
         progress_discount(clock_now_ns() - start);
         atomic_store_explicit(&watcher_is_asleep, false, memory_order_relaxed);
     }
-    /* A channel counts on a poll after `arm`, and the wait may be over without another. */
+    /* A channel counts on a poll after `arm`, and the wait may be over without another. The packet
+     * that woke us may also be for a follower's endpoint, which we would only visit much later. */
     FOR_EACH_ENDPOINT (each)
-        has_work |= each->has_workers && progress_move_packets(each);
+        has_work |= progress_move_packets(each);
     for (int i = 1; i < list->count; i++)
         has_work |= list->descriptors[i].revents != 0;
     return has_work;
