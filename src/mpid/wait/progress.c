@@ -31,6 +31,9 @@ bool progress_move_packets(endpoint *home)
         moved |= network_poll(home);
     if (UNLIKELY(failure_is_pending(home))) {
         failure_settle(home);
+        /* A channel tells a severed peer in its next poll, and the program may not come back. */
+        if (home->has_workers)
+            network_poll(home);
         moved = true;
     }
     if (UNLIKELY(!list_is_empty(&home->backlog)))
