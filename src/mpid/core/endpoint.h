@@ -1,6 +1,6 @@
 /* An endpoint: all that it takes to send, match and receive the messages of some communicators.
  *
- * Endpoints share nothing on the way of a message, so threads can use them in parallel. A message
+ * Endpoints share nothing that a message touches, so threads can use them in parallel. A message
  * goes from an endpoint to the peer's endpoint of the same number. Endpoint 0 always exists, and is
  * the only one that talks to other jobs. The endpoint's lock guards all that is not atomic. */
 #ifndef SLUICE_ENDPOINT_H

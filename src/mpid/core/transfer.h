@@ -40,7 +40,7 @@ typedef struct transfer {
             uint64_t address;  /* of the peer's buffer, in the terms of the way; or 0 */
             uint32_t step;     /* the most that it copies at a time */
             int claim;         /* the number of the sender's claim word, or NO_CLAIM */
-            int loans;         /* to the channel */
+            int loans;         /* how often the channel has borrowed the buffer, and still has it */
         };
     };
 } transfer;
@@ -98,7 +98,7 @@ static inline void transfer_begin(transfer *part)
     part->on_done = NULL;
 }
 
-/* Once it is known whom it is with, and that it takes more than one step. */
+/* Ties a transfer that takes more than one step to its peer. It is then called bound. */
 static inline void transfer_bind(transfer *part, peer *other)
 {
     part->peer = other;
@@ -114,7 +114,7 @@ static inline void transfer_enter(transfer *part, stage entered, MPID_Link *list
     list_append(list, &part->queue);
 }
 
-/* To a stage that has its list in the endpoint. */
+/* Moves a bound transfer to a stage that has its list in the endpoint. */
 static inline void transfer_move(transfer *part, stage entered)
 {
     list_remove(&part->queue);

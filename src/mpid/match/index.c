@@ -10,7 +10,7 @@ typedef struct index_slot {
     MPID_Link *first; /* NULL in an empty slot */
 } index_slot;
 
-static size_t home_of(const envelope_index *index, MPID_Envelope key)
+static size_t first_choice(const envelope_index *index, MPID_Envelope key)
 {
     const uint64_t golden = 0x9e3779b97f4a7c15;
     uint64_t hash =
@@ -22,7 +22,7 @@ static size_t home_of(const envelope_index *index, MPID_Envelope key)
 /* The key's slot, or the empty one where it would go. */
 static index_slot *slot_for(const envelope_index *index, MPID_Envelope key)
 {
-    for (size_t i = home_of(index, key);; i = (i + 1) & (index->capacity - 1)) {
+    for (size_t i = first_choice(index, key);; i = (i + 1) & (index->capacity - 1)) {
         index_slot *slot = &index->slots[i];
         if (!slot->first || (slot->key.tag == key.tag && slot->key.source == key.source &&
                              slot->key.context == key.context))
@@ -64,12 +64,12 @@ OUT_OF_LINE MPID_Link *index_first(const envelope_index *index, MPID_Envelope ke
     return index->used > 0 ? slot_for(index, key)->first : NULL;
 }
 
-/* Moves back the later slots that the hole would cut off from their homes. */
+/* Moves back the later slots that the hole would cut off from their first choices. */
 static void close_hole(envelope_index *index, size_t hole)
 {
     const size_t mask = index->capacity - 1;
     for (size_t i = (hole + 1) & mask; index->slots[i].first; i = (i + 1) & mask) {
-        if (((i - home_of(index, index->slots[i].key)) & mask) >= ((i - hole) & mask)) {
+        if (((i - first_choice(index, index->slots[i].key)) & mask) >= ((i - hole) & mask)) {
             index->slots[hole] = index->slots[i];
             hole = i;
         }

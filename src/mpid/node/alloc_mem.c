@@ -47,9 +47,9 @@ uint64_t alloc_mem_key(const MPID_Data *data)
     const size_t count = count_up_to(address);
     if (count == 0)
         return 0;
-    const block *home = &blocks[count - 1];
-    const size_t offset = (uintptr_t)address - (uintptr_t)home->memory;
-    return offset + data->bytes <= home->size ? home->key + offset : 0;
+    const block *around = &blocks[count - 1];
+    const size_t offset = (uintptr_t)address - (uintptr_t)around->memory;
+    return offset + data->bytes <= around->size ? around->key + offset : 0;
 }
 
 /* ---- Blocks that are kept for reuse ---- */

@@ -29,7 +29,7 @@ static bool is_within(transfer *part, claim_range range, size_t length)
 
 /* ---- The sender ---- */
 
-void direct_offer(transfer *send, message_head *head)
+void direct_announce(transfer *send, message_head *head)
 {
     const void *buffer = MPID_Data_address(&send->data);
     head->address = head->way == WAY_MAPPED ? alloc_mem_key(&send->data) : (uintptr_t)buffer;

@@ -9,7 +9,7 @@
 /* ---- The sender ---- */
 
 /* Puts the buffer's address and a claim word in the RTS, as far as they are of use. */
-void direct_offer(transfer *send, message_head *head);
+void direct_announce(transfer *send, message_head *head);
 /* For a word that the receiver has not used and will not use. Does nothing if there is none. */
 void direct_take_claim_back(transfer *send);
 /* Claims a range, and sends what it can of that. False if there was no room. */

@@ -83,7 +83,7 @@ static bool send_rts(transfer *send, way chosen, const way_facts *facts)
         head.prefix = RDMA_PREFIX;
     send->end = head.prefix;
     if (to->route == ROUTE_SHM)
-        direct_offer(send, &head);
+        direct_announce(send, &head);
     if (!(chosen == WAY_RDMA ? rdma_offer(send, &head)
                              : outbox_send_piece(send, PACKET_RTS, &head, sizeof head))) {
         direct_take_claim_back(send);
