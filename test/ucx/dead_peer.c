@@ -9,6 +9,9 @@
 
 enum { BYTES = 4 << 20 };
 
+/* It has an endpoint of its own, where no link to rank 1 is ever made. */
+static MPI_Comm unused;
+
 static int wait_for_the_dead(const char *how)
 {
     static char buffer[BYTES];
@@ -22,14 +25,20 @@ static int wait_for_the_dead(const char *how)
     }
     if (strcmp(how, "probe") == 0)
         return MPI_Probe(1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    if (strcmp(how, "elsewhere") == 0)
+        return MPI_Recv(buffer, BYTES, MPI_BYTE, MPI_ANY_SOURCE, 0, unused, MPI_STATUS_IGNORE);
     const int source = strcmp(how, "any") == 0 ? MPI_ANY_SOURCE : 1;
     return MPI_Recv(buffer, BYTES, MPI_BYTE, source, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
 int main(int argc, char **argv)
 {
-    MPI_Init(&argc, &argv);
+    const bool is_elsewhere = strcmp(argv[1], "elsewhere") == 0;
+    MPI_Init_thread(&argc, &argv, is_elsewhere ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,
+                    &(int){0});
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    if (is_elsewhere)
+        MPI_Comm_dup(MPI_COMM_WORLD, &unused);
     const bool have_met = strcmp(argv[2], "met") == 0;
     if (have_met)
         MPI_Barrier(MPI_COMM_WORLD);

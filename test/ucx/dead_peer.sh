@@ -21,4 +21,5 @@ for how in send receive probe; do
     done
 done
 survive any met
+survive elsewhere met
 survive buffered met
