@@ -147,7 +147,7 @@ static life_phase phase_of(const peer *other)
 }
 
 /* Sends whose requests were freed are still delivered, unless nobody is left to receive them. */
-static void see_off(transfer *part, void *is_quiet)
+static void note_unfinished(transfer *part, void *is_quiet)
 {
     if (part->stage == STAGE_POSTED)
         return;
@@ -163,7 +163,7 @@ static bool is_quiet(void *unused)
     (void)unused;
     bool quiet = true;
     FOR_EACH_ENDPOINT (each) {
-        transfers_visit(each, see_off, &quiet);
+        transfers_visit(each, note_unfinished, &quiet);
         quiet &=
             list_is_empty(&each->parallel.requests) && list_is_empty(&each->exclusive.requests);
         LIST_FOR_EACH (link, &each->backlog) {

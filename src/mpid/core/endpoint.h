@@ -22,7 +22,7 @@ typedef enum stage {
     STAGE_RECEIVING, /* a matched receive that waits for its sender's bytes */
     STAGE_PULLING,   /* the same, but it may also copy from the sender's buffer itself */
     STAGE_AWAITING,  /* a send that waits for its receiver's answer */
-    STAGE_LENT,      /* either, which is over once the channel lets go of its buffer */
+    STAGE_LENT,      /* a send or receive that is over once the channel lets go of its buffer */
     STAGE_QUEUED,    /* a send in its peer's `sends`, of which nothing has gone */
     STAGE_PREFIX,    /* the same, once its first packet has gone */
     STAGE_PUSHING,   /* a matched send in its peer's `pushes` */

@@ -6,7 +6,7 @@
 #include "mpid/protocol/credit.h"
 #include "mpid/protocol/outbox.h"
 
-/* ---- Watching. A channel learns of a peer's death only through a link ---- */
+/* ---- Making links early, since a channel learns of a peer's death only through a link ---- */
 
 /* A receive from any source of another job fails once all are lost. The links are all made now,
  * since those ranks will end together, and UCX copes badly with one that ends while we connect. */

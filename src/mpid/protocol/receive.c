@@ -227,7 +227,7 @@ bool receive_on_eager(peer *from, const packet_eager *eager, const void *data, s
     return false;
 }
 
-/* Whether it can have come as an ordinary packet by that route. */
+/* Whether an RTS that came without a channel's offer can have that way, claim and prefix. */
 static bool suits_route(const message_head *head, route via)
 {
     if (via != ROUTE_SHM)

@@ -184,7 +184,7 @@ bool send_rest(transfer *send)
 
 /* ---- The receiver's answers ---- */
 
-/* The send that such an answer names, or NULL. Each send gets only one. */
+/* The send that a CTS, FIN or CANCELLED names, or NULL. Each send gets only one of those. */
 static transfer *answered_send(peer *from, uint64_t id)
 {
     transfer *send = transfer_find(from, id, false);
