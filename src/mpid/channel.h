@@ -113,17 +113,15 @@ typedef struct channel_access {
  * workers of the same endpoint. The device makes one call at a time on a worker and its links,
  * offers and remotes; calls on different workers may overlap. No call overlaps `open`, `close`,
  * `pack_key` or those of channel_memory, and a memory handle serves all workers. Each call of the
- * host must come from within a call on the worker that it concerns. */
+ * host must come from within the `poll` or `connect` of the worker that it concerns, except for
+ * `borrow`, `give_back`, `find_peer`, `error` and `fail`. The `fence` of `close` polls all workers.
+ */
 typedef struct channel_workers {
     /* As in `channel`. The first `open` starts the channel, and its `close` ends all workers. */
     int (*open)(const channel_host *host, const void **address, size_t *length, void **worker);
     int (*connect)(void *worker, int peer, const void *address, size_t length, void **link);
     bool (*poll)(void *worker);
     bool (*arm)(void *worker, int *descriptor);
-    /* Comes before `close`, for each worker in turn, and does not wait. From then on the host is
-     * called only from `poll`, except that `close` may give loans back. The `fence` of `close` must
-     * poll all workers. */
-    void (*drain)(void *worker);
 } channel_workers;
 
 /* A module, sluice/NAME.so, exports one of these as `sluice_channel_1`. */

@@ -363,8 +363,6 @@ static void close_crosswise(void)
     current = &endpoints[side];
     for (int i = 0; i < 4; i++)
         send_small(3000);
-    for (int i = 0; i < opened; i++)
-        module->workers->drain(endpoints[i].worker);
     current = NULL;
     module->close(fence);
     for (int i = 0; i < opened; i++) {

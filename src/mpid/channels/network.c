@@ -272,12 +272,6 @@ static void close_channel(route via)
     const channel *open = endpoints[0].workers[via].channel;
     if (!open)
         return;
-    FOR_EACH_ENDPOINT (each) {
-        const int outer = call_for(each);
-        if (!open->open && each->workers[via].channel)
-            open->workers->drain(each->workers[via].state);
-        calling_endpoint = outer;
-    }
     open->close(fence_linked_ranks);
     FOR_EACH_ENDPOINT (each)
         forget_worker(each, via);

@@ -120,9 +120,8 @@ static bool ucx_arm(void *opened, int *descriptor)
 }
 
 /* Waiting is left to `close`, which may use all workers: the peer may need another one first. */
-static void ucx_drain(void *opened)
+static void begin_draining(ucx_worker *worker)
 {
-    ucx_worker *worker = opened;
     UCX_ENTER(worker);
     worker->stage = UCX_DRAINING;
     ucx_burst_end(worker);
@@ -142,12 +141,13 @@ static void free_worker(ucx_worker *worker)
  * needs its answer to disconnect. */
 static void ucx_close(int (*fence)(void))
 {
-    UCX_FOR_EACH_WORKER (worker)
-        ucx_drain(worker);
+    UCX_FOR_EACH_WORKER(worker)
+    begin_draining(worker);
     ucx_courier_stop();
     ucx_links_flush_all();
     fence();
-    UCX_FOR_EACH_WORKER (worker) {
+    UCX_FOR_EACH_WORKER(worker)
+    {
         worker->stage = UCX_CLOSING;
         ucx_offers_decline_all(worker, NULL);
         ucx_remotes_detach(worker);
@@ -167,7 +167,7 @@ static void ucx_describe(char *text, size_t size)
     free(transports);
 }
 
-static const channel_workers workers = {ucx_open, ucx_link_connect, ucx_poll, ucx_arm, ucx_drain};
+static const channel_workers workers = {ucx_open, ucx_link_connect, ucx_poll, ucx_arm};
 
 const channel sluice_channel_1 = {
     .name = "ucx",
