@@ -27,14 +27,25 @@ static int check_origin(const void *buffer, MPI_Count count, MPIR_Datatype *type
     return MPI_SUCCESS;
 }
 
-static int open_request(MPIR_Win *win, MPIR_Request **request)
+/* The datatypes of a call that gives a request; unused ones are NULL. The bindings do not hold
+ * them, as they take such a call never to wait. But an access may, and another thread may then free
+ * them. */
+typedef struct Datatypes {
+    MPIR_Datatype *each[3];
+} Datatypes;
+
+static int open_request(MPIR_Win *win, const Datatypes *types, MPIR_Request **request)
 {
     *request = MPIR_Access_request_new(win);
-    return *request ? MPI_SUCCESS : MPIR_No_memory("a request");
+    if (!*request)
+        return MPIR_No_memory("a request");
+    for (size_t i = 0; i < COUNT_OF(types->each); i++)
+        MPIR_Retain(types->each[i]);
+    return MPI_SUCCESS;
 }
 
 /* Hands the request to the program, unless the access could not be started. */
-static int close_request(MPIR_Win *win, MPIR_Request *request, int error)
+static int close_request(MPIR_Win *win, const Datatypes *types, MPIR_Request *request, int error)
 {
     MPIR_Order_accesses(MPIR_AT_ORIGIN);
     MPIR_Access_request_drop(request, MPI_SUCCESS);
@@ -42,6 +53,8 @@ static int close_request(MPIR_Win *win, MPIR_Request *request, int error)
         (void)MPID_Wait(&request->device);
         MPIR_Request_destroy(request);
     }
+    for (size_t i = 0; i < COUNT_OF(types->each); i++)
+        MPIR_Release(types->each[i]);
     MPIR_Win_poll(win);
     return error;
 }
@@ -72,9 +85,10 @@ int MPIR_Rput(const void *origin_addr, MPI_Count origin_count, MPIR_Datatype *or
 {
     const MPIR_Address target = {win, target_rank, target_disp, target_count, target_datatype};
     const MPIR_Operand origin = MPIR_Operand_of(origin_addr, origin_count, origin_datatype);
-    TRY(open_request(win, request));
+    const Datatypes types = {{origin.type, target_datatype}};
+    TRY(open_request(win, &types, request));
     const int error = MPIR_Access_put(&origin, &target, *request);
-    return close_request(win, *request, error);
+    return close_request(win, &types, *request, error);
 }
 
 int MPIR_Get(void *origin_addr, MPI_Count origin_count, MPIR_Datatype *origin_datatype,
@@ -103,9 +117,10 @@ int MPIR_Rget(void *origin_addr, MPI_Count origin_count, MPIR_Datatype *origin_d
 {
     const MPIR_Address target = {win, target_rank, target_disp, target_count, target_datatype};
     const MPIR_Operand origin = MPIR_Operand_of(origin_addr, origin_count, origin_datatype);
-    TRY(open_request(win, request));
+    const Datatypes types = {{origin.type, target_datatype}};
+    TRY(open_request(win, &types, request));
     const int error = MPIR_Access_get(&origin, &target, *request);
-    return close_request(win, *request, error);
+    return close_request(win, &types, *request, error);
 }
 
 int MPIR_Accumulate(const void *origin_addr, MPI_Count origin_count, MPIR_Datatype *origin_datatype,
@@ -139,9 +154,10 @@ int MPIR_Raccumulate(const void *origin_addr, MPI_Count origin_count,
 {
     const MPIR_Address target = {win, target_rank, target_disp, target_count, target_datatype};
     const MPIR_Operand origin = MPIR_Operand_of(origin_addr, origin_count, origin_datatype);
-    TRY(open_request(win, request));
+    const Datatypes types = {{origin.type, target_datatype}};
+    TRY(open_request(win, &types, request));
     const int error = MPIR_Access_accumulate(&origin, NULL, &target, op, *request);
-    return close_request(win, *request, error);
+    return close_request(win, &types, *request, error);
 }
 
 int MPIR_Get_accumulate(const void *origin_addr, MPI_Count origin_count,
@@ -167,7 +183,8 @@ int MPIR_Rget_accumulate(const void *origin_addr, MPI_Count origin_count,
     const MPIR_Operand result = MPIR_Operand_of(result_addr, result_count, result_datatype);
     MPIR_Operand origin;
     TRY(check_origin(origin_addr, origin_count, origin_datatype, op, &origin));
-    TRY(open_request(win, request));
+    const Datatypes types = {{origin.type, target_datatype, result_datatype}};
+    TRY(open_request(win, &types, request));
     const int error = MPIR_Access_accumulate(&origin, &result, &target, op, *request);
-    return close_request(win, *request, error);
+    return close_request(win, &types, *request, error);
 }
