@@ -74,6 +74,8 @@ static bool is_refused(const channel_packet *packet)
 static ssize_t faulty_send(void *link, const channel_packet *packet)
 {
     const char *name = getenv("TEST_FAULT");
+    if (!name)
+        abort();
     if (is_refused(packet) || (strcmp(name, "late") == 0 && !send_late_packet(link, packet)))
         return CHANNEL_FULL;
     char head[CHANNEL_HEAD_MAX];

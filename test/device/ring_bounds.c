@@ -8,7 +8,7 @@
 #include "mpid/node/heap.h"
 #include "mpid/node/wake.h"
 #undef COUNT_OF
-#include "../support/check.h"
+#include "device/never_called.h"
 
 enum { RING_LINES = 128, PACKET_LINES = 32, LANE_SIZE = 4096, HEAD = 16 };
 enum { SPILL_KEY = 4096, SPILL_SIZE = 16 << 20, SPILL_LINES = SPILL_SIZE / CACHE_LINE };
@@ -48,18 +48,14 @@ int node_map_sparse(uint64_t offset, size_t size, void **memory)
     return MPID_SUCCESS;
 }
 
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-#define NEVER_CALLED(function)          \
-    function                            \
-    {                                   \
-        FAIL("%s is called", __func__); \
-    }
+/* NOLINTBEGIN(misc-unused-parameters) */
 NEVER_CALLED(void peer_fail(peer *other, int error))
 NEVER_CALLED(peer *peer_create(endpoint *home, int id))
 NEVER_CALLED(bool shm_connect(peer *other))
 NEVER_CALLED(void wake_rank(mailbox *sleeper))
 NEVER_CALLED(void ring_prepare_for_burst(shm_endpoint *own))
 NEVER_CALLED(void lane_prefetch(shm_endpoint *own))
+/* NOLINTEND(misc-unused-parameters) */
 
 /* ---- Packets. Each function returns whether its packet was delivered ---- */
 
