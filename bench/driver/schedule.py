@@ -8,11 +8,11 @@ from pathlib import Path
 from statistics import median
 
 from .jobs import Failure, Job
-from .libraries import PEERS, Library, build
+from .libraries import PEERS, Library, build, is_crowded
 from .operations import START, Point
 from .samples import Row, Samples
 
-# A peer that takes this many times as long as another will not be the closest in a later round.
+# A peer that takes this many times as long as another will not be the closest when it tries again.
 HOPELESS = 3
 LAUNCH_PATIENCE = 6  # times as long as for a sample: a peer takes seconds to start 64 ranks
 
@@ -43,6 +43,17 @@ class Schedule:
             raise OutOfTime
         return min(self.patience_s * factor, left)
 
+    def sits_out(self, library: Library, point: Point) -> bool:
+        """A peer that copes badly with shared CPUs would take most of a run's time. So one that was
+        hopeless in the last two smaller crowds that it tried is spared the larger ones."""
+        name, row = library.name, self.samples[point]
+        if not library.runs(point.operation) or name in row.failures or is_hopeless(row, name):
+            return True
+        smaller = (self.samples.get(point._replace(ranks=ranks), Row())
+                   for ranks in range(point.ranks) if is_crowded(ranks, point.operation.mode))
+        tried = [is_hopeless(each, name) for each in smaller if name in each.times]
+        return tried[-2:] == [True, True]
+
     def measure(self, library: Library, point: Point, room: int) -> float:
         mode = point.operation.mode
         if library.name not in self.jobs:
@@ -63,8 +74,7 @@ class Schedule:
             row = self.samples[point]
             for library in self.libraries[first:] + self.libraries[:first]:
                 name = library.name
-                if (not library.runs(point.operation) or name in row.failures
-                        or is_hopeless(row, name)):
+                if self.sits_out(library, point):
                     continue
                 try:
                     ns = self.measure(library, point, room)

@@ -72,6 +72,22 @@ def the_deadline_ends_a_run():
                "--patience", "1000", "barrier", status=1), "no time for 5 of 5 points")
 
 
+def only_hopeless_peers_sit_out():
+    sys.path.insert(0, f"{SOURCE}/bench")
+    from driver.schedule import Library, Point, Row, Schedule
+    few = len(os.sched_getaffinity(0))
+
+    def sits_out(*times):
+        """MPICH's times at ever more ranks, where Open MPI's are 1. It is asked about the next."""
+        rows = [Row({"mpich": {0: time}, "openmpi": {0: 1}}) for time in times] + [Row()]
+        samples = {Point("scan", few + more, 8): row for more, row in enumerate(rows)}
+        return Schedule([], samples, Path(), 0, 0, 0).sits_out(Library("mpich", Path()),
+                                                               max(samples))
+
+    assert sits_out(1, 4, 4) and sits_out(1, 1, 4, 4)
+    assert not (sits_out(4, 4) or sits_out(1, 4, 2) or sits_out(4, 4, 2, 4))
+
+
 def the_worst_come_first():
     rows = [["scan", 2, 8, {"sluice": {0: 100}, "mpich": {0: 900}, "openmpi": {0: 800}}, {}],
             ["scan", 2, 16, {"sluice": {0: 400}, "mpich": {0: 200}}, {"openmpi": "it hung"}],
@@ -101,5 +117,6 @@ def bad_input_is_named():
 every_operation_runs()
 faults_are_survived_and_named()
 the_deadline_ends_a_run()
+only_hopeless_peers_sit_out()
 the_worst_come_first()
 bad_input_is_named()
