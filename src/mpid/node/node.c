@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/membarrier.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 node_state node;
@@ -79,5 +81,7 @@ int node_open(int fd)
     node.self = peer_index_on_node(MPIR_Process.rank);
     node.own_mailbox = &node.mailboxes[node.self];
     add_own_cpus();
+    if (count > 1) /* Lets a neighbour that falls asleep make us pass a fence: see wake.h. */
+        syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_GLOBAL_EXPEDITED, 0, 0);
     return MPID_SUCCESS;
 }

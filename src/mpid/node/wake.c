@@ -2,6 +2,7 @@
  * so a rank that was woken counts as wanting a CPU even before it has one. */
 #include "mpid/node/wake.h"
 
+#include <linux/membarrier.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -103,6 +104,8 @@ void wake_announce_sleep(bool wants_room, int *descriptor)
     atomic_fetch_or(&node.header->sleeping[node.self / 64], UINT64_C(1) << node.self % 64);
     atomic_fetch_add(&node.header->sleepers, 1);
     atomic_store(&node.own_mailbox->sleep, announced);
+    if (node.count > 1)
+        syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL_EXPEDITED, 0, 0);
 }
 
 void wake_sleep(uint64_t timeout_ns)

@@ -1,7 +1,9 @@
 /* Sleeping until a neighbour calls: on a futex, or, beside other descriptors, on a datagram socket.
  *
- * Senders pay for no fence, so a wake-up can be missed in the moment after the announcement. A
- * sleeper therefore polls a little longer after announcing, and always sleeps with a timeout. */
+ * A waker stores and then looks for sleepers, with no fence in between. Instead the sleeper, after
+ * its announcement, has membarrier(2) make every running rank pass one. So either the waker sees
+ * the announcement, or the sleeper's last look sees the store: test/models/sleep.pml. Where a
+ * sandbox denies that call, a wake-up can be missed, and the sleeper's timeout makes up for it. */
 #ifndef SLUICE_WAKE_H
 #define SLUICE_WAKE_H
 

@@ -10,8 +10,8 @@
 #include "mpid/wait/progress.h"
 #include "util/futex.h"
 
-/* A neighbour's store that was under way when we announced our sleep lands within the last look;
- * should it not, the timeout finds it. Timeouts double, and at each we look for the launcher. */
+/* The last look is long enough for a neighbour's store to land even where membarrier is denied (see
+ * node/wake.h). Timeouts double, and at each we look for the launcher. */
 enum { LAST_LOOK_NS = 1000, FIRST_TIMEOUT_NS = 5000000, LONGEST_TIMEOUT_NS = 320000000 };
 
 /* Written under the whole lock, and so readable under any. */
