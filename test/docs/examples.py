@@ -22,7 +22,7 @@ COMMAND = re.compile(r"(\$ )?(\w+=('.*?'|\S+) )*(\S*/)?(mpi\w+|sluice-info|cc|ex
 # Commands that take minutes or need other software, and what runs the like of them.
 ELSEWHERE = {
     r"autoreconf|\./configure|make( -j| install|$)": "test/install/tarball.sh",
-    r"maint/(check|lint|sanitize)|\.ci/run|test/run": ".ci/run",
+    r"maint/(check|cross|lint|sanitize)|\.ci/run|test/run": ".ci/run",
     r"test/guest/": "test/guest/verbs.sh",
     r"make bench|bench/run": "test/bench/driver.py",
     r"salloc": "test/cluster/slurm.sh",
