@@ -8,6 +8,7 @@
  * endpoint:
  *  - all under "Messages" and "Progress", except MPID_Send_init, MPID_Recv_init and MPID_Hook_add;
  *  - MPID_Put, MPID_Get, the flushes, MPID_Wake, MPID_Spin_until and the questions about peers;
+ *  - MPID_Attr_get, MPID_Attr_is_integer and MPID_Keyval_check;
  *  - MPID_Wait_for, MPID_Lock_suspend and MPID_Lock_resume, and all that need no lock.
  * For any other call the thread takes MPID_Lock as well. That may let other threads into its
  * endpoint first, as a wait does. What is written only under MPID_Lock may be read under any
