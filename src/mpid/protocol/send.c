@@ -106,10 +106,10 @@ static bool send_first_packet(transfer *send)
     if (chosen == WAY_EAGER)
         return send_eager(send);
     if (send->id == NO_ID && !transfer_take_id(send)) {
-        /* With nothing to send it ends at once, as an eager message of no bytes would. */
-        status_of(send)->error = MPID_Error(MPID_ERR_NO_MEM, "out of memory for another send");
-        send->end = 0;
-        return true;
+        /* The link fails, since both sides may wait for answers before they look at this send. */
+        peer_fail(send->peer,
+                  peer_error(send->peer, MPID_ERR_NO_MEM, "cannot be sent to", "out of memory"));
+        return false;
     }
     if (chosen == WAY_RDMA) {
         if (send_rts(send, chosen, &facts))
