@@ -18,16 +18,18 @@ static void refuse_arguments(MPI_Comm comm)
     float real = 0;
     CHECK_ERROR(MPI_Bcast(out, 1, MPI_INT, world_size(), comm), MPI_ERR_ROOT, "root");
     CHECK_ERROR(MPI_Bcast(out, -1, MPI_INT, 0, comm), MPI_ERR_COUNT, "count");
-    CHECK_ERROR(MPI_Allreduce(out, out, 1, MPI_INT, MPI_SUM, comm), MPI_ERR_BUFFER, "MPI_IN_PLACE");
     CHECK_ERROR(MPI_Alltoall(out, 1, MPI_INT, out, 1, MPI_INT, comm), MPI_ERR_BUFFER,
                 "MPI_IN_PLACE");
     CHECK_ERROR(MPI_Allreduce(out, &real, 1, MPI_FLOAT, MPI_BXOR, comm), MPI_ERR_OP, "MPI_BXOR");
     const int ones[] = {1, 1, 1, 1, 1};
     CHECK_ERROR(MPI_Reduce_scatter(out, NULL, ones, MPI_INT, MPI_SUM, comm), MPI_ERR_BUFFER,
                 "recvbuf");
+#ifndef OPEN_MPI /* whose programs may do both */
+    CHECK_ERROR(MPI_Allreduce(out, out, 1, MPI_INT, MPI_SUM, comm), MPI_ERR_BUFFER, "MPI_IN_PLACE");
     /* A rank that alone is refused can call again. */
     if (world_rank() == 0)
         CHECK_ERROR(MPI_Gather(in, 1, MPI_INT, in, 1, MPI_INT, 0, comm), MPI_ERR_BUFFER, "same");
+#endif
     CHECK_EQ(MPI_Gather(out, 1, MPI_INT, in, 1, MPI_INT, 0, comm), MPI_SUCCESS);
     check_still_works(comm);
 }

@@ -184,7 +184,7 @@ static int allgather(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *se
     const bool is_in_place = sendbuf == MPI_IN_PLACE;
     const MPID_Data mine =
         is_in_place ? block_data(all, comm->device.rank) : MPIR_Data(sendbuf, sendcount, sendtype);
-    if (!is_in_place && !MPIR_Comm_is_inter(comm))
+    if (!is_in_place && !MPIR_Comm_is_inter(comm) && refuses_aliases(comm))
         TRY(check_distinct(mine, block_data(all, comm->device.rank)));
     Plan plan;
     TRY(collective_begin(&plan, comm, form));

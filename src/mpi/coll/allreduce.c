@@ -98,7 +98,7 @@ int MPIR_Allreduce(const void *sendbuf, void *recvbuf, MPI_Count count, MPIR_Dat
                    MPIR_Op *op, MPIR_Comm *comm, MPIR_Form *form)
 {
     Reduction reduction = {sendbuf, recvbuf, count, datatype, op};
-    TRY(check_reduction(&reduction, true));
+    TRY(check_reduction(&reduction, refuses_aliases(comm)));
     if (shortcut_is_open(comm, form) && shortcut_can_reduce(comm, &reduction))
         return shortcut_allreduce(comm, collective_call(form), &reduction);
     Plan plan;

@@ -39,6 +39,13 @@ int collective_begin_by_messages(Plan *plan, MPIR_Comm *comm, const MPIR_Form *f
 /* Runs the plan, starts it or keeps it, as the form says. */
 int collective_submit(Plan *plan);
 
+/* Open MPI lets programs pass the very buffer that MPI_IN_PLACE would stand for, and they do.
+ * Except in an all-to-all, that needs nothing more here than to leave out the check below. */
+static inline bool refuses_aliases(const MPIR_Comm *comm)
+{
+    return !MPIR_ABI_IS_OPENMPI || MPIR_Comm_is_inter(comm);
+}
+
 /* Refuses data that is to be sent from where it is received. */
 static inline int check_distinct(MPID_Data sent, MPID_Data received)
 {
@@ -58,13 +65,14 @@ static inline int check_buffer(const char *name, const void *buffer, MPI_Count c
                                                : MPIR_Bad_buffer(name, buffer, count, type);
 }
 
-/* Checks the operation, and that the buffers are distinct if both matter. Resolves MPI_IN_PLACE. */
-static inline int check_reduction(Reduction *reduction, bool has_both_buffers)
+/* Checks the operation, and that the buffers are distinct if they must be. Resolves MPI_IN_PLACE.
+ */
+static inline int check_reduction(Reduction *reduction, bool must_differ)
 {
     TRY(MPIR_Op_check(reduction->op, reduction->type));
     if (reduction->in == MPI_IN_PLACE)
         reduction->in = reduction->out;
-    else if (has_both_buffers && UNLIKELY(reduction->in == reduction->out))
+    else if (must_differ && UNLIKELY(reduction->in == reduction->out))
         return check_distinct(reduction_data(reduction, reduction->in),
                               reduction_data(reduction, reduction->out));
     return MPI_SUCCESS;

@@ -120,7 +120,8 @@ static int gather(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *sendt
 {
     MPID_Data mine = sendtype ? MPIR_Data(sendbuf, sendcount, sendtype) : NO_DATA;
     if (!MPIR_Comm_is_inter(comm) && MPIR_Is_root(comm, root)) {
-        TRY(check_distinct(mine, block_data(all, root)));
+        if (refuses_aliases(comm))
+            TRY(check_distinct(mine, block_data(all, root)));
         if (sendbuf == MPI_IN_PLACE)
             mine = block_data(all, root);
     }

@@ -116,7 +116,7 @@ int MPIR_Reduce(const void *sendbuf, void *recvbuf, MPI_Count count, MPIR_Dataty
     const bool is_root = MPIR_Is_root(comm, root), is_leaf = MPIR_Is_leaf(comm, root);
     Reduction reduction = {is_leaf ? sendbuf : NULL, is_root ? recvbuf : NULL, count, datatype, op};
     if (is_root || is_leaf)
-        TRY(check_reduction(&reduction, is_root && is_leaf));
+        TRY(check_reduction(&reduction, is_root && is_leaf && refuses_aliases(comm)));
     Plan plan;
     TRY(collective_begin(&plan, comm, form));
     plan_hold_reduction(&plan, &reduction);

@@ -242,7 +242,7 @@ int MPIR_Reduce_scatter_block(const void *sendbuf, void *recvbuf, MPI_Count recv
                               MPIR_Form *form)
 {
     Reduction whole = {sendbuf, recvbuf, recvcount * MPIR_Comm_members(comm), datatype, op};
-    TRY(check_reduction(&whole, true));
+    TRY(check_reduction(&whole, refuses_aliases(comm)));
     const Blocks operands = blocks_even(whole.in, recvcount, datatype);
     Plan plan;
     TRY(collective_begin(&plan, comm, form));
@@ -260,7 +260,7 @@ int MPIR_Reduce_scatter(const void *sendbuf, void *recvbuf, const MPI_Count recv
     const MPI_Count own_count = recvcounts[comm->device.rank];
     TRY(check_buffer("recvbuf", recvbuf, sendbuf == MPI_IN_PLACE ? whole.count : own_count,
                      datatype));
-    TRY(check_reduction(&whole, own_count > 0));
+    TRY(check_reduction(&whole, own_count > 0 && refuses_aliases(comm)));
     Plan plan;
     TRY(collective_begin(&plan, comm, form));
     const Blocks operands = plan_end_to_end(&plan, whole.in, recvcounts, members, datatype);

@@ -169,7 +169,7 @@ static void plan_exscan(Plan *plan, const Team *team, const Reduction *reduction
 static int scan(void (*algorithm)(Plan *, const Team *, const Reduction *), Reduction reduction,
                 MPIR_Comm *comm, const MPIR_Form *form)
 {
-    TRY(check_reduction(&reduction, true));
+    TRY(check_reduction(&reduction, refuses_aliases(comm)));
     Plan plan;
     TRY(collective_begin(&plan, comm, form));
     plan_hold_reduction(&plan, &reduction);

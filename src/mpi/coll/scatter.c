@@ -118,7 +118,8 @@ static int scatter(const Blocks *all, void *recvbuf, MPI_Count recvcount, MPIR_D
 {
     MPID_Data mine = recvtype ? MPIR_Data(recvbuf, recvcount, recvtype) : NO_DATA;
     if (!MPIR_Comm_is_inter(comm) && MPIR_Is_root(comm, root)) {
-        TRY(check_distinct(block_data(all, root), mine));
+        if (refuses_aliases(comm))
+            TRY(check_distinct(block_data(all, root), mine));
         if (recvbuf == MPI_IN_PLACE)
             mine = block_data(all, root);
     }

@@ -37,7 +37,11 @@ typedef struct Value {
 
 /* The standard has no arithmetic on characters, but programs written for MPICH rely on it. */
 static const Value VALUES[] = {
+#if MPIR_ABI_IS_OPENMPI /* which has it on bytes too */
+    WHOLE(BYTE, unsigned char, INTEGER, 1),
+#else
     WHOLE(BYTE, unsigned char, BYTE, 1),
+#endif
     WHOLE(PACKED, unsigned char, NONE, 1),
     WHOLE(CHAR, char, INTEGER, 1),
     VALUE(WCHAR, sizeof(wchar_t), _Alignof(wchar_t), NONE, MPIR_UINT8 + LOG2(sizeof(wchar_t)), 2),
