@@ -42,8 +42,8 @@ void MPID_Request_begin_on(MPID_Request *request, const MPID_Comm *comm);
 /* ---- Giving a communicator an endpoint ----
  * All its ranks must be of one job, and take these steps before it is used any further:
  *  1. Each asks MPID_Context_endpoint, and stops if that says 0.
- *  2. Each calls MPID_Endpoint_open. If the communicator spans nodes, they tell each other whether
- *     that has failed, and then stop; or whether it lacks addresses, and then all exchange theirs.
+ *  2. Each calls MPID_Endpoint_open. They tell each other whether that has failed, and then stop;
+ *     or whether it lacks addresses, and then all exchange theirs. Within a node it lacks none.
  *  3. Each calls MPID_Comm_move. */
 
 /* From now on each id of MPID_Context_new names an endpoint that is least used in this process. */

@@ -26,7 +26,8 @@ extern bool MPIR_issues_endpoints;
 /* Collective: moves a new communicator, which may be NULL, to the endpoint that its id names. After
  * a failure it is released, and NULL. */
 int MPIR_Comm_place(MPIR_Comm **comm);
-/* The same without a message or a release. If it would take one, the parent's endpoint serves. */
+/* The same for MPI_Comm_idup, which cannot wait. Across nodes the parent's endpoint serves. Within
+ * a node, a rank that cannot open the endpoint fails alone. The caller keeps its reference. */
 int MPIR_Comm_place_at_once(MPIR_Comm *duplicate, int parent_endpoint);
 
 /* How far apart the ranks of both groups are. Each of them gets the same answer. */

@@ -36,7 +36,8 @@ static void move(MPIR_Comm *comm, int endpoint)
         MPID_Comm_move(&comm->local->device, endpoint);
 }
 
-static int place_within_node(MPIR_Comm *comm, int endpoint)
+/* For ranks that need no addresses. The others do not learn of a failure. */
+static int place_alone(MPIR_Comm *comm, int endpoint)
 {
     bool unused;
     TRY(MPID_Endpoint_open(endpoint, &comm->device, &unused));
@@ -46,7 +47,7 @@ static int place_within_node(MPIR_Comm *comm, int endpoint)
     return MPI_SUCCESS;
 }
 
-/* ---- Across nodes ---- */
+/* ---- Opening an endpoint together ---- */
 
 /* An intracommunicator of all ranks of both groups, on endpoint 0. The new communicator itself must
  * run no collective before it moves. */
@@ -116,7 +117,7 @@ static int open_together(MPIR_Comm *all, int endpoint, bool *has_failed)
     return exchange_addresses(all, endpoint, (size_t)sums[BYTES], has_failed);
 }
 
-static int place_across_nodes(MPIR_Comm *comm, int endpoint)
+static int place_together(MPIR_Comm *comm, int endpoint)
 {
     MPIR_Comm *all;
     TRY(convene(comm, &all));
@@ -133,12 +134,10 @@ static int place_across_nodes(MPIR_Comm *comm, int endpoint)
 int MPIR_Comm_place(MPIR_Comm **comm)
 {
     const int endpoint = *comm ? MPID_Context_endpoint((*comm)->device.context) : 0;
-    if (endpoint == 0)
+    if (endpoint == 0 || MPIR_Comm_spread(*comm) == MPIR_SEVERAL_JOBS)
         return MPI_SUCCESS;
-    const MPIR_Spread spread = MPIR_Comm_spread(*comm);
-    const int error = spread == MPIR_ONE_NODE        ? place_within_node(*comm, endpoint)
-                      : spread == MPIR_SEVERAL_NODES ? place_across_nodes(*comm, endpoint)
-                                                     : MPI_SUCCESS;
+    const bool has_one_rank = !MPIR_Comm_is_inter(*comm) && (*comm)->group->size == 1;
+    const int error = (has_one_rank ? place_alone : place_together)(*comm, endpoint);
     if (error) {
         MPIR_Release(*comm);
         *comm = NULL;
@@ -150,7 +149,7 @@ int MPIR_Comm_place_at_once(MPIR_Comm *duplicate, int parent_endpoint)
 {
     const int endpoint = MPID_Context_endpoint(duplicate->device.context);
     if (endpoint != 0 && MPIR_Comm_spread(duplicate) == MPIR_ONE_NODE)
-        return place_within_node(duplicate, endpoint);
+        return place_alone(duplicate, endpoint);
     if (parent_endpoint != 0)
         move(duplicate, parent_endpoint);
     return MPI_SUCCESS;
