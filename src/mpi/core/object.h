@@ -91,12 +91,12 @@ static inline bool MPIR_Is_predefined(const void *object)
     return MPIR_Handle_is_predefined(((const MPIR_Object *)object)->handle);
 }
 
-/* Threads on different endpoints share datatypes and the like. The atomic orders nothing: its
- * callers hold some endpoint's lock, and the object is destroyed under all of them. */
+/* Threads on different endpoints share datatypes and the like. The atomic orders each thread's use
+ * of the object before its end: one without a `destroy` is freed under just one endpoint's lock. */
 static inline int64_t MPIR_Add_references(MPIR_Object *object, int change)
 {
     if (MPID_threads_enabled)
-        return __atomic_add_fetch(&object->references, change, __ATOMIC_RELAXED);
+        return __atomic_add_fetch(&object->references, change, __ATOMIC_ACQ_REL);
     return object->references += change;
 }
 
