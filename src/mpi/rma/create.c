@@ -41,6 +41,9 @@ static void dismantle(MPIR_Win *win)
     free(win->targets);
     MPIR_Release(win->hints);
     MPIR_Release(win->comm);
+    /* The report of a hang looks at these in every window that still has an object. */
+    win->comm = NULL;
+    win->epoch = MPIR_EPOCH_NONE;
 }
 
 static int check_arguments(const Arguments *arguments)
