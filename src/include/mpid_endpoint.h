@@ -31,8 +31,8 @@ int MPID_Endpoint_held(void);
 
 /* ---- Callbacks ----
  * Those of mpid_core.h run under MPID_Lock. These run under the lock of just one endpoint: that of
- * the request, or of the communicator. The `is_over` of a wait runs under the locks that its caller
- * held, perhaps in another thread, and takes no more. */
+ * the request, or of the communicator. They may take MPID_Lock. The `is_over` of a wait runs under
+ * the locks that its caller held, perhaps in another thread, and takes no more. */
 
 void MPID_Request_notify_parallel(MPID_Request *request, void (*on_done)(MPID_Request *));
 void MPID_Hook_add_parallel(MPID_Hook *hook, const MPID_Comm *comm);

@@ -78,6 +78,28 @@ static void answer(void)
         CHECK_EQ(values[i], i + 1);
 }
 
+/* Here a freed request keeps the communicator, which progress then destroys. */
+static void free_before_the_message(void)
+{
+    MPI_Comm comm;
+    int value = 0, size, flag;
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    if (world_rank() == 1) {
+        MPI_Barrier(MPI_COMM_WORLD);
+        MPI_Ssend(&(int){7}, 1, MPI_INT, 0, DATA, comm);
+        MPI_Comm_free(&comm);
+        return;
+    }
+    MPI_Request request;
+    MPI_Irecv(&value, 1, MPI_INT, 1, DATA, comm, &request);
+    MPI_Request_free(&request);
+    MPI_Comm_free(&(MPI_Comm){comm});
+    MPI_Barrier(MPI_COMM_WORLD);
+    while (MPI_Comm_size(comm, &size) == MPI_SUCCESS)
+        MPI_Iprobe(1, DATA, MPI_COMM_WORLD, &flag, MPI_STATUS_IGNORE);
+    CHECK_EQ(value, 7);
+}
+
 int main(void)
 {
     int provided;
@@ -92,5 +114,6 @@ int main(void)
     } else {
         answer();
     }
+    free_before_the_message();
     return MPI_Finalize();
 }

@@ -236,17 +236,6 @@ static void destroy_when_done(MPID_Request *device)
     MPIR_Request_destroy(request);
 }
 
-/* A callback under one endpoint's lock cannot take the whole lock, as destroying the owner would.
- */
-static void destroy_bare_when_done(MPID_Request *device)
-{
-    const MPIR_Object *owner = CONTAINER_OF(device, MPIR_Request, device)->owner;
-    if (owner && !MPIR_Is_predefined(owner) && owner->references == 1)
-        MPID_Request_notify(device, destroy_when_done);
-    else
-        destroy_when_done(device);
-}
-
 int MPIR_Request_free(MPIR_Request **request)
 {
     MPIR_Request *freed = *request;
@@ -263,7 +252,7 @@ int MPIR_Request_free(MPIR_Request **request)
         freed->object.kind = MPIR_KIND_PART;
         count_as_freed(freed, 1);
         if (freed->is_bare && freed->sort->is_parallel)
-            MPID_Request_notify_parallel(&freed->device, destroy_bare_when_done);
+            MPID_Request_notify_parallel(&freed->device, destroy_when_done);
         else
             MPID_Request_notify(&freed->device, destroy_when_done);
     }
