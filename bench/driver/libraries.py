@@ -53,8 +53,12 @@ WHEN_CROWDED = {
 }
 
 
+def threads_a_cpu(ranks: int, mode: str) -> float:
+    return ranks * (2 if mode == "threads" else 1) / len(os.sched_getaffinity(0))
+
+
 def is_crowded(ranks: int, mode: str) -> bool:
-    return ranks * (2 if mode == "threads" else 1) > len(os.sched_getaffinity(0))
+    return threads_a_cpu(ranks, mode) > 1
 
 
 class Library(NamedTuple):

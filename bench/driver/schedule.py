@@ -1,5 +1,6 @@
 """Which library times which point when, so that a run ends on time whatever a library does."""
 
+import math
 import sys
 import time
 from contextlib import closing
@@ -8,7 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from .jobs import Failure, Job
-from .libraries import PEERS, Library, build, is_crowded
+from .libraries import PEERS, Library, build, is_crowded, threads_a_cpu
 from .operations import START, Point
 from .samples import Row, Samples
 
@@ -63,7 +64,9 @@ class Schedule:
             if mode == START:
                 return job.lifetime(within_s)
             job.answer(within_s)
-        return self.jobs[library.name].measure(point, self.budget_ns, self.within_s())
+        # Steps are longer in a crowd, and a sample of too few shows only a library's first calls.
+        budget_ns = self.budget_ns * math.sqrt(max(threads_a_cpu(point.ranks, mode), 1))
+        return self.jobs[library.name].measure(point, round(budget_ns), self.within_s())
 
     def run_group(self, points: list[Point], number: int) -> None:
         """The points have one rank count and mode, so one job of each library serves them all.
