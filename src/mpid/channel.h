@@ -83,6 +83,8 @@ typedef struct channel_host {
     /* As `deliver`, for a packet from `offer`. `take` will write `length` bytes, whatever the head
      * says. The offer lives until it is taken or declined, its link fails, or `close`. */
     void (*offered)(int peer, uint8_t kind, const void *head, void *offer, size_t length);
+    /* As `broken`, for a peer that has sent something that the channel cannot read. */
+    void (*rejected)(int peer, const char *why);
 } channel_host;
 
 /* For a channel that gains by knowing buffers in advance. */

@@ -140,6 +140,7 @@ static void *lender_of(const void *head)
 ENDING(lost)
 ENDING(broken)
 ENDING(closed)
+ENDING(rejected)
 
 static int find_peer(MPID_Name name)
 {
@@ -173,7 +174,8 @@ static channel_host host = {.deliver = deliver,
                             .node_size = 2,
                             .register_limit = (size_t)64 * MIB,
                             .closed = closed,
-                            .offered = offered};
+                            .offered = offered,
+                            .rejected = rejected};
 
 /* ---- Steps ---- */
 
@@ -332,7 +334,7 @@ static void garbage_closes_the_link(int kind)
         damage = kind;
         send_small(8);
     }
-    expect_ending(side == 0 ? "closed" : "lost");
+    expect_ending(side == 0 ? "closed" : "rejected");
     CHECK_EQ(current->small_received, 1);
 }
 

@@ -193,6 +193,15 @@ static void broken(int id, const char *why)
     give_up(other, MPID_ERR_OTHER, "is cut off by a fault in this process", why);
 }
 
+static void rejected(int id, const char *why)
+{
+    peer *other = live_peer(id);
+    if (!other)
+        return;
+    link_connect(other); /* as above */
+    peer_reject(other, why);
+}
+
 /* A network library seldom says that it has run out of descriptors or address space. */
 __attribute__((format(printf, 2, 3))) static int channel_error(int error_class, const char *format,
                                                                ...)
@@ -221,4 +230,5 @@ channel_host device_host = {
     .lender_of = lender_of,
     .closed = closed,
     .offered = offered,
+    .rejected = rejected,
 };

@@ -281,10 +281,14 @@ static void end_link(local_link *link)
     close_paths(link);
     leave_list(&link->queued);
     const char *why = describe(link->fault);
-    if (link->fault == ECONNRESET || link->fault == EPROTO)
+    if (link->fault == ECONNRESET)
         local.host->lost(link->peer, why);
+    else if (link->fault == ECONNABORTED)
+        local.host->closed(link->peer, why);
+    else if (link->fault == EPROTO)
+        local.host->rejected(link->peer, why);
     else
-        (link->fault == ECONNABORTED ? local.host->closed : local.host->broken)(link->peer, why);
+        local.host->broken(link->peer, why);
 }
 
 /* ---- Progress ---- */

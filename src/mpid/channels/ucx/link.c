@@ -95,7 +95,7 @@ static void report_fault(ucx_link *link)
 {
     const bool is_gone = means_peer_is_gone(link->fault);
     if (link->has_sent_garbage)
-        ucx.host->lost(link->peer, "it has sent a malformed message");
+        ucx.host->rejected(link->peer, "its message is malformed");
     else if (link->has_said_farewell)
         ucx.host->closed(link->peer, "it has had a fault of its own");
     else
