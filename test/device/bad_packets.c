@@ -1,7 +1,7 @@
 /* Rank 0 sends to rank 1 over a channel that spoils packets. The rank that gets such a packet must
  * give the link up and say why, the other must hear of that, and no byte outside the buffer
  * changes. Usage: bad_packets BYTES [RANK WORDS]; success is then status 42. Without the last two
- * arguments no fault may show. */
+ * arguments no fault may show. If WORDS is about a group, only the receive fails. */
 #include "support/pattern.h"
 #include "support/signal_file.h"
 
@@ -28,10 +28,16 @@ static int pass_message(int bytes, unsigned id)
 
 static void expect_failure(int bytes, bool gets_bad_packet, const char *words)
 {
-    int error = pass_message(bytes, 0);
+    int error = gets_bad_packet && getenv("TEST_PROBE")
+                    ? MPI_Probe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE)
+                    : pass_message(bytes, 0);
     if (gets_bad_packet) {
         CHECK_ERROR(error, MPI_ERR_INTERN, "sent a bad packet");
         CHECK_ERROR(error, MPI_ERR_INTERN, words);
+        return;
+    }
+    if (strstr(words, "group")) {
+        CHECK_EQ(error, MPI_SUCCESS);
         return;
     }
     if (error == MPI_SUCCESS) /* all its bytes had left */

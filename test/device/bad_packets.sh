@@ -1,5 +1,6 @@
 #!/bin/bash
 # A packet with a wrong id, offset, length, way, claim or kind fails its link; a late one is dropped.
+# A source outside the communicator fails the receive.
 # test:
 . "$SOURCE/test/support/check.sh"
 
@@ -22,6 +23,9 @@ try() {
 try eager_length_tiny 20000 1 'do not add up'
 try eager_length_short 20000 1 'past the end'
 try eager_length_huge 20000 1 'too long'
+try eager_source 20000 1 'rank 2, in a group of 2'
+try rts_source 100000 1 'in a group of 2'
+TEST_PROBE=1 try rts_source_negative 100000 1 'is no rank'
 try rts_prefix 100000 1 'do not add up'
 for fault in rts_way_mapped rts_way_rdma rts_way_unknown rts_claim rts_id; do
     try $fault 100000 1 'makes no sense'

@@ -34,13 +34,27 @@ __attribute__((cold, noinline)) static void drop_message(transfer *receive)
                    "this process had no memory to keep it in");
 }
 
+/* The layer above would index its tables with that rank. */
+__attribute__((cold, noinline)) static void refuse_source(transfer *receive)
+{
+    MPID_Status *status = status_of(receive);
+    status->error = MPID_Error(MPID_ERR_INTERN,
+                               "a peer sent a bad packet: its source is rank %d, in a group of %d",
+                               status->source, request_of(receive)->comm->remote_size);
+    status->source = MPID_ANY_SOURCE;
+    status->bytes = 0;
+}
+
 size_t receive_describe(transfer *receive, const MPID_Envelope *envelope, size_t length)
 {
     MPID_Status *status = status_of(receive);
     status->source = envelope->source;
     status->tag = envelope->tag;
     status->bytes = length;
-    if (UNLIKELY(length > receive->data.bytes))
+    if (UNLIKELY(receive->rank == MPID_ANY_SOURCE &&
+                 (unsigned)envelope->source >= (unsigned)request_of(receive)->comm->remote_size))
+        refuse_source(receive);
+    else if (UNLIKELY(length > receive->data.bytes))
         truncate_message(receive, length);
     return status->bytes;
 }
@@ -162,6 +176,11 @@ static void keep_bytes(MPID_Message *message, const void *data, size_t length)
 OUT_OF_LINE static void keep_unexpected(peer *from, const message_head *head, const void *data,
                                         size_t length)
 {
+    /* The index of messages uses negative sources for keys of its own. */
+    if (UNLIKELY(head->envelope.source < 0)) {
+        peer_reject(from, "its source is no rank");
+        return;
+    }
     MPID_Message *message = message_new(from, head);
     if (UNLIKELY(!message)) {
         link_ensure(from); /* only over a link can it be told */
