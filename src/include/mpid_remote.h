@@ -15,7 +15,8 @@ int MPID_Expose(void *base, size_t bytes, MPID_Comm *comm, MPID_Exposure **expos
                 const void **key, size_t *key_length);
 void MPID_Exposure_end(MPID_Exposure *exposure);
 /* Makes `rank`'s exposed memory reachable. MPID_ERR_UNSUPPORTED_OPERATION means that neither the
- * kernel nor the channel can do it, and that messages must serve. Flush before closing. */
+ * kernel nor the channel can do it, and that messages must serve. A key that is damaged, or is not
+ * that rank's, gives MPID_ERR_ARG. Flush before closing. */
 int MPID_Remote_open(const void *key, MPID_Comm *comm, int rank, MPID_Remote **remote);
 void MPID_Remote_close(MPID_Remote *remote);
 /* Start a transfer, `offset` bytes into the exposed memory. Transfers are in no order, and the

@@ -99,6 +99,7 @@ typedef struct channel_memory {
 typedef struct channel_access {
     /* Gives bytes, which the caller frees, from which a peer makes a `remote`. */
     int (*pack_key)(void *memory_handle, void **key, size_t *length);
+    /* The device has checked that `key` is what that peer's `pack_key` gave. */
     int (*open_key)(void *link, const void *key, void **remote);
     /* May come after `close`. */
     void (*close_key)(void *remote);

@@ -36,6 +36,21 @@ static void put_and_get(MPID_Remote *remote, int target)
     CHECK(memcmp(in, out, SHARE) == 0);
 }
 
+static void wrong_keys_are_refused(char *key, size_t length)
+{
+    MPID_Remote *remote;
+    const int other = (world.rank + 1) % world.remote_size;
+    if (other != world.rank)
+        CHECK_DEVICE_ERROR(MPID_Remote_open(key, &world, other, &remote), MPID_ERR_ARG,
+                           "did not make this key");
+    for (size_t i = 0; i < length; i++) {
+        key[i] ^= 0x40;
+        CHECK_DEVICE_ERROR(MPID_Remote_open(key, &world, world.rank, &remote), MPID_ERR_ARG,
+                           "did not make this key");
+        key[i] ^= 0x40;
+    }
+}
+
 int main(int argc, char **argv)
 {
     const bool reaches = argc < 2 || strcmp(argv[1], "unreachable") != 0;
@@ -48,6 +63,7 @@ int main(int argc, char **argv)
     CHECK(counter("bytes_registered") >= sizeof memory);
     for (int rank = 0; rank < world.remote_size; rank++)
         swap(rank, key, key_length, keys[rank]);
+    wrong_keys_are_refused(keys[world.rank], key_length);
 
     for (int rank = 0; rank < world.remote_size; rank++) {
         MPID_Remote *remote;

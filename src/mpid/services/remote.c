@@ -9,6 +9,7 @@
 #include "mpid/channels/network.h"
 #include "mpid/core/settings.h"
 #include "util/basics.h"
+#include "util/hash.h"
 #include "util/valgrind.h"
 
 enum { READ_WRITE = MPID_MEM_READ | MPID_MEM_WRITE };
@@ -18,7 +19,8 @@ typedef struct key_head {
     uint64_t base;
     uint64_t pid;
     uint64_t name_address; /* where the process keeps its MPID_Name */
-    uint64_t channel_key_length;
+    uint64_t channel_key_length, channel_key_digest;
+    uint64_t digest; /* of the fields above and the owner's name */
 } key_head;
 
 struct MPID_Exposure {
@@ -39,6 +41,16 @@ struct MPID_Remote {
     int flush_error;
 };
 
+/* A key comes back to us without its length, and a channel may trust its part blindly. So the head
+ * is checked first, and only then is the length in it used to check the rest. */
+static uint64_t digest_of(MPID_Name owner, const void *bytes, size_t length)
+{
+    uint64_t digest = hash_number(hash_number(HASH_START, owner.job), (uint64_t)owner.rank);
+    for (size_t i = 0; i < length; i++)
+        digest = hash_number(digest, ((const unsigned char *)bytes)[i]);
+    return digest;
+}
+
 /* ---- The owner's side ---- */
 
 static bool needs_channel(const MPID_Comm *comm)
@@ -58,8 +70,12 @@ static int make_key(MPID_Exposure *exposure, size_t *key_length)
         exposure->channel = device.network->memory;
         TRY(device.network->access->pack_key(exposure->handle, &channel_key, &length));
     }
-    const key_head head = {(uintptr_t)exposure->base, (uint64_t)getpid(), (uintptr_t)&device.name,
-                           length};
+    key_head head = {.base = (uintptr_t)exposure->base,
+                     .pid = (uint64_t)getpid(),
+                     .name_address = (uintptr_t)&device.name,
+                     .channel_key_length = length,
+                     .channel_key_digest = digest_of(device.name, channel_key, length)};
+    head.digest = digest_of(device.name, &head, offsetof(key_head, digest));
     exposure->key = malloc(sizeof head + length);
     if (exposure->key) {
         memcpy(exposure->key, &head, sizeof head);
@@ -140,14 +156,26 @@ static bool kernel_reaches(const MPID_Remote *remote)
 
 /* ---- The origin's side ---- */
 
+static bool is_key_of(MPID_Name owner, const key_head *head, const void *channel_key)
+{
+    return head->digest == digest_of(owner, head, offsetof(key_head, digest)) &&
+           head->channel_key_digest == digest_of(owner, channel_key, head->channel_key_length);
+}
+
 static int open_route(MPID_Remote *remote, peer *owner, const void *channel_key)
 {
+    if (!is_key_of(owner->name, &remote->key, channel_key))
+        return peer_error(owner, MPID_ERR_ARG, "did not make this key",
+                          "it is damaged, or another rank's");
     if (owner->route == ROUTE_SELF || (owner->route == ROUTE_SHM && kernel_reaches(remote)))
         return MPID_SUCCESS;
     if (owner->route != ROUTE_NETWORK || remote->key.channel_key_length == 0)
         return peer_error(owner, MPID_ERR_UNSUPPORTED_OPERATION, "has memory out of reach",
                           "neither the kernel nor a channel can copy from it");
     TRY(link_connect(owner));
+    if (!owner->link)
+        return peer_error(owner, MPID_ERR_UNSUPPORTED_OPERATION, "has memory out of reach",
+                          "its address is not known yet");
     remote->channel = device.network->access;
     return remote->channel->open_key(owner->link, channel_key, &remote->channel_remote);
 }
