@@ -1,5 +1,6 @@
 #include "ucx/card.h"
 
+#include <pthread.h>
 #include <ucp/api/ucp.h>
 
 enum { MOST = 1 << 16 };
@@ -14,6 +15,8 @@ static struct {
     long bytes;
 } live[MOST];
 static int live_count;
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* threads register in parallel */
 
 static void note(const void *start, size_t length)
 {
@@ -57,7 +60,9 @@ long card_pinned(void)
 /* This also sees what UCX registers without being asked. */
 void *ibv_reg_mr_iova2(void *domain, void *start, size_t length, uint64_t iova, unsigned access)
 {
+    pthread_mutex_lock(&mutex);
     note(start, length);
+    pthread_mutex_unlock(&mutex);
     __typeof__(&ibv_reg_mr_iova2) real = card_find_real("libibverbs.so.1", __func__);
     return real(domain, start, length, iova, access);
 }
@@ -65,21 +70,27 @@ void *ibv_reg_mr_iova2(void *domain, void *start, size_t length, uint64_t iova, 
 ucs_status_t ucp_mem_map(ucp_context_h context, const ucp_mem_map_params_t *params,
                          ucp_mem_h *memh_p)
 {
+    if (card_before_registering)
+        card_before_registering();
     const ucs_status_t status = REAL(ucp_mem_map)(context, params, memh_p);
     if (status == UCS_OK && !card_is_real()) {
+        pthread_mutex_lock(&mutex);
         note(params->address, params->length);
         CHECK(live_count < MOST);
         live[live_count].handle = *memh_p;
         live[live_count++].bytes = (long)params->length;
+        pthread_mutex_unlock(&mutex);
     }
     return status;
 }
 
 ucs_status_t ucp_mem_unmap(ucp_context_h context, ucp_mem_h memh)
 {
+    pthread_mutex_lock(&mutex);
     for (int i = 0; i < live_count; i++)
         if (live[i].handle == memh)
             live[i--] = live[--live_count];
+    pthread_mutex_unlock(&mutex);
     return REAL(ucp_mem_unmap)(context, memh);
 }
 

@@ -28,5 +28,7 @@ int card_registrations(const void *address);
 void card_forget(void);
 /* In bytes. On the real device that is VmPin, which has UCX's own buffers too. */
 long card_pinned(void);
+/* If a test defines this, each ucp_mem_map calls it first. */
+__attribute__((weak)) void card_before_registering(void);
 
 #endif

@@ -303,6 +303,34 @@ static void drive_in_parallel(void)
         pthread_join(threads[i], NULL);
 }
 
+static void *exchange_long(void *own)
+{
+    current = own;
+    send_long(true, NULL);
+    receive_all(LONG);
+    return NULL;
+}
+
+static _Thread_local bool registers_slowly;
+
+void card_before_registering(void)
+{
+    pthread_t other;
+    if (!registers_slowly)
+        return;
+    registers_slowly = false;
+    CHECK_EQ(pthread_create(&other, NULL, exchange_long, &endpoints[1]), 0);
+    pthread_join(other, NULL);
+}
+
+/* One worker's registration lasts until another has registered its own buffers and used them. */
+static void registering_holds_nobody_up(void)
+{
+    registers_slowly = endpoints[0].traits->offer && !card_is_real();
+    exchange_long(&endpoints[0]);
+    CHECK(!registers_slowly);
+}
+
 static void expect_ending(const char *ending)
 {
     while (!current->ending)
@@ -394,6 +422,7 @@ int main(int argc, char **argv)
     refuses_workers = false;
     open_endpoint();
     CHECK_EQ(variables_set, 0);
+    registering_holds_nobody_up();
     drive_in_parallel();
 
     farewell_is_no_death();

@@ -1,4 +1,4 @@
-/* One registration with UCX. region.c's mutex guards all of this.
+/* One registration with UCX, and the bound on all. Threads may work on different pins at once.
  *
  * To a card a handle means pages, not addresses: once the program has unmapped the memory, the card
  * would go on moving the old pages. So a handle is used again only if the kernel would have told of
@@ -14,7 +14,8 @@
 #include "mpid/channels/ucx/unmapping.h"
 #include "util/mapping.h"
 
-static size_t pinned_bytes, most_pinned;
+static atomic_size_t pinned_bytes; /* with those being registered; a count, which orders nothing */
+static size_t most_pinned;
 static const char *limit_name;
 
 /* ---- The bound ---- */
@@ -57,7 +58,16 @@ static size_t pinned_by(const ucx_pin *pin)
 
 bool ucx_pin_fits(const ucx_pin *pin, size_t freed_bytes)
 {
-    return pinned_bytes - freed_bytes + pinned_by(pin) <= most_pinned;
+    return pinned_bytes + pinned_by(pin) <= most_pinned + freed_bytes;
+}
+
+static bool reserve(size_t bytes)
+{
+    size_t before = pinned_bytes;
+    while (before + bytes <= most_pinned)
+        if (atomic_compare_exchange_weak(&pinned_bytes, &before, before + bytes))
+            return true;
+    return false;
 }
 
 int ucx_pin_limit_error(const ucx_pin *pin)
@@ -65,7 +75,7 @@ int ucx_pin_limit_error(const ucx_pin *pin)
     return ucx.host->error(MPID_ERR_NO_MEM,
                            "cannot pin %zu bytes: over the limit of %zu bytes (%s), of which %zu "
                            "are in use",
-                           pinned_by(pin), most_pinned, limit_name, pinned_bytes);
+                           pinned_by(pin), most_pinned, limit_name, (size_t)pinned_bytes);
 }
 
 size_t ucx_pin_size(const ucx_pin *pin)
@@ -134,19 +144,22 @@ ucs_status_t ucx_pin_map(ucx_pin *pin, bool writable)
         .memory_type = UCS_MEMORY_TYPE_HOST,
     };
     ucp_mem_h handle;
+    if (!reserve(pinned_by(pin)))
+        return UCS_ERR_EXCEEDS_LIMIT;
     ucx_log_set_quiet(true);
     const ucs_status_t status = ucp_mem_map(ucx.ucp, &parameters, &handle);
     ucx_log_set_quiet(false);
     pin->handle = status == UCS_OK ? handle : NULL;
-    pinned_bytes += ucx_pin_size(pin);
+    if (!pin->handle)
+        pinned_bytes -= pinned_by(pin);
     return status;
 }
 
 void ucx_pin_unmap(ucx_pin *pin)
 {
-    pinned_bytes -= ucx_pin_size(pin);
     if (pin->handle)
         ucp_mem_unmap(ucx.ucp, pin->handle);
+    pinned_bytes -= ucx_pin_size(pin);
     pin->handle = NULL;
 }
 

@@ -2,8 +2,9 @@
  * them, and a cache of the buffers that long transfers have used. When a limit is reached, the
  * cached region that was used least recently goes first.
  *
- * All workers share them under one mutex, so that a buffer is registered once and an idle worker
- * keeps no room from a busy one. Of all messages, only those that use RDMA take the mutex. */
+ * All workers share them, so that a buffer is registered once and an idle worker keeps no room from
+ * a busy one. A mutex guards the lists and counts, and of all messages only those that use RDMA
+ * take it. A registration can take milliseconds, so no system call is made under the mutex. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,11 +15,12 @@
 enum { MOST_CACHED = 1024 };
 
 struct ucx_region {
-    MPID_Link link; /* in `cache` or in `others` */
+    MPID_Link link; /* in `cache`, `others` or `retired` */
     ucx_pin pin;
     bool writable;
     bool is_cached;
-    bool is_exposed; /* peers hold a key to this very handle */
+    bool is_exposed;  /* peers hold a key to this very handle */
+    bool is_renewing; /* a thread is replacing its handle */
     /* The device, and operations in flight. Without a card it changes outside the mutex, and then
      * orders every use of the region before its destruction. */
     atomic_uint users;
@@ -27,51 +29,47 @@ struct ucx_region {
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static MPID_Link cache = LIST_EMPTY_AT(cache); /* the least recently used first */
 static MPID_Link others = LIST_EMPTY_AT(others);
-static size_t cached_count, idle_bytes;
+static MPID_Link retired = LIST_EMPTY_AT(retired); /* `unlock` destroys them */
+static size_t cached_count;
+static atomic_size_t idle_bytes; /* outside the mutex a hint, which orders nothing */
 
 static ucx_region *region_at(MPID_Link *link)
 {
     return CONTAINER_OF(link, ucx_region, link);
 }
 
-static void destroy(ucx_region *region)
+static void move_to(MPID_Link *list, ucx_region *region)
 {
-    ucx_pin_unmap(&region->pin);
     list_remove(&region->link);
-    free(region);
+    list_append(list, &region->link);
 }
 
-/* ---- The cache ---- */
-
-static void evict_idle(ucx_region *region)
+static void lock(void)
 {
-    cached_count--;
-    idle_bytes -= ucx_pin_size(&region->pin);
-    destroy(region);
+    pthread_mutex_lock(&mutex);
 }
+
+static void unlock(void)
+{
+    MPID_Link doomed = LIST_EMPTY_AT(doomed);
+    LIST_FOR_EACH (link, &retired)
+        move_to(&doomed, region_at(link));
+    pthread_mutex_unlock(&mutex);
+    LIST_FOR_EACH (link, &doomed) {
+        ucx_pin_unmap(&region_at(link)->pin);
+        free(region_at(link));
+    }
+}
+
+/* ---- The cache, under the mutex ---- */
 
 /* A region that is in use lives on until its release. */
 static void evict(ucx_region *region)
 {
-    if (region->users == 0) {
-        evict_idle(region);
-        return;
-    }
     region->is_cached = false;
     cached_count--;
-    list_remove(&region->link);
-    list_append(&others, &region->link);
-}
-
-static bool evict_oldest_idle(void)
-{
-    LIST_FOR_EACH (link, &cache) {
-        if (region_at(link)->users == 0) {
-            evict_idle(region_at(link));
-            return true;
-        }
-    }
-    return false;
+    idle_bytes -= region->users == 0 ? ucx_pin_size(&region->pin) : 0;
+    move_to(region->users == 0 ? &retired : &others, region);
 }
 
 static void enter_cache(ucx_region *region)
@@ -80,8 +78,7 @@ static void enter_cache(ucx_region *region)
         evict(region_at(cache.next));
     region->is_cached = true;
     cached_count++;
-    list_remove(&region->link);
-    list_append(&cache, &region->link);
+    move_to(&cache, region);
 }
 
 /* On the way it drops the regions inside the range, since one for all of it is about to be made. */
@@ -89,14 +86,50 @@ static ucx_region *find_cached(uintptr_t start, uintptr_t end)
 {
     for (MPID_Link *link = cache.previous, *older; link != &cache; link = older) {
         ucx_region *region = region_at(link);
-        const bool covers = region->pin.start <= start && end <= region->pin.end;
         older = link->previous;
-        if (covers && ucx_pin_is_current(&region->pin, start))
+        if (region->pin.start <= start && end <= region->pin.end)
             return region;
-        if (covers || (start <= region->pin.start && region->pin.end <= end))
+        if (start <= region->pin.start && region->pin.end <= end)
             evict(region);
     }
     return NULL;
+}
+
+/* ---- The cache, from outside ---- */
+
+/* The caller becomes a user of the region that it gets, whose handle may be stale. */
+static ucx_region *take_cached(uintptr_t start, uintptr_t end)
+{
+    lock();
+    ucx_region *region = find_cached(start, end);
+    if (region) {
+        idle_bytes -= region->users++ == 0 ? ucx_pin_size(&region->pin) : 0;
+        move_to(&cache, region);
+    }
+    unlock();
+    return region;
+}
+
+static void drop_stale(ucx_region *taken)
+{
+    lock();
+    if (taken->is_cached)
+        evict(taken);
+    unlock();
+    ucx_region_release(taken);
+}
+
+static bool drop_oldest_idle(void)
+{
+    lock();
+    MPID_Link *link = cache.next;
+    while (link != &cache && region_at(link)->users > 0)
+        link = link->next;
+    const bool has_found = link != &cache;
+    if (has_found)
+        evict(region_at(link));
+    unlock();
+    return has_found;
 }
 
 void ucx_regions_sweep(void)
@@ -104,12 +137,12 @@ void ucx_regions_sweep(void)
     static _Atomic uint64_t swept_to; /* only a hint; it orders nothing */
     if (LIKELY(unmapping_count() == swept_to))
         return;
-    pthread_mutex_lock(&mutex);
+    lock();
     swept_to = unmapping_count();
     LIST_FOR_EACH (link, &cache)
         if (ucx_pin_is_stale(&region_at(link)->pin))
             evict(region_at(link));
-    pthread_mutex_unlock(&mutex);
+    unlock();
 }
 
 /* ---- Registering ---- */
@@ -121,6 +154,7 @@ typedef struct refusal {
     ucs_status_t status;
 } refusal;
 
+/* No other thread may use the region meanwhile. */
 static refusal pin(ucx_region *region)
 {
     if (!ucx_pin_fits(&region->pin, idle_bytes))
@@ -128,26 +162,30 @@ static refusal pin(ucx_region *region)
     const char *objection = ucx_pin_prepare(&region->pin);
     if (objection)
         return (refusal){.unfit_because = objection};
-    while (!ucx_pin_fits(&region->pin, 0))
-        evict_oldest_idle();
+    while (!ucx_pin_fits(&region->pin, 0) && drop_oldest_idle())
+        continue;
     ucs_status_t status = ucx_pin_map(&region->pin, region->writable);
-    /* The kernel or the card has a lower limit than we know of. */
+    /* The kernel or the card has a lower limit than we know of, or another thread took the room. */
     if (status != UCS_OK && idle_bytes > 0) {
-        while (evict_oldest_idle())
+        while (drop_oldest_idle())
             continue;
         status = ucx_pin_map(&region->pin, region->writable);
     }
     return (refusal){.status = status};
 }
 
+/* The caller is its one user. */
 static ucx_region *make_region(const void *base, size_t length, bool writable)
 {
     ucx_region *region = malloc(sizeof *region);
-    if (region) {
-        *region = (ucx_region){.pin = {.start = (uintptr_t)base, .end = (uintptr_t)base + length},
-                               .writable = writable};
-        list_append(&others, &region->link);
-    }
+    if (!region)
+        return NULL;
+    *region = (ucx_region){.pin = {.start = (uintptr_t)base, .end = (uintptr_t)base + length},
+                           .writable = writable,
+                           .users = 1};
+    lock();
+    list_append(&others, &region->link);
+    unlock();
     return region;
 }
 
@@ -161,7 +199,6 @@ static int error_for(const ucx_pin *refused, refusal why)
                              : UCX_ERROR(why.status, "register the memory");
 }
 
-/* No call of the channel overlaps this one, and the courier touches no region. */
 static int add_region(void *base, size_t length, bool writable, void **memory_handle)
 {
     ucx_region *region = make_region(base, length, writable);
@@ -170,10 +207,9 @@ static int add_region(void *base, size_t length, bool writable, void **memory_ha
     const refusal why = pin(region);
     if (!region->pin.handle) {
         const int error = error_for(&region->pin, why);
-        destroy(region);
+        ucx_region_release(region);
         return error;
     }
-    region->users = 1;
     *memory_handle = region;
     return 0;
 }
@@ -187,67 +223,92 @@ const channel_memory ucx_memory = {add_region, remove_region};
 
 /* ---- Using ---- */
 
-static ucx_region *use(ucx_region *region, ucp_request_param_t *parameters)
+static ucx_region *pass_handle(ucx_region *region, ucp_request_param_t *parameters)
 {
     parameters->op_attr_mask |= UCP_OP_ATTR_FIELD_MEMH;
     parameters->memh = region->pin.handle;
-    if (region->is_cached) {
-        idle_bytes -= region->users == 0 ? ucx_pin_size(&region->pin) : 0;
-        list_remove(&region->link);
-        list_append(&cache, &region->link);
-    }
-    region->users++;
     return region;
 }
 
 ucx_region *ucx_region_use(ucx_region *known, ucp_request_param_t *parameters)
 {
-    return known && !ucx.has_card && known->pin.handle ? use(known, parameters) : NULL;
+    if (!known || ucx.has_card || !known->pin.handle)
+        return NULL;
+    known->users++;
+    return pass_handle(known, parameters);
 }
 
-/* The handle cannot be replaced under its other users. */
-static bool is_or_becomes_current(ucx_region *known, uintptr_t address)
+/* Replaces a stale handle, unless the region has a user besides the device and the caller. */
+static bool renew(ucx_region *known)
 {
-    if (ucx_pin_is_current(&known->pin, address))
-        return true;
-    if (known->users > 1 || known->is_exposed)
+    lock();
+    const bool is_alone = known->users == 2 && !known->is_exposed;
+    known->is_renewing = is_alone;
+    unlock();
+    if (!is_alone)
         return false;
     ucx_pin_unmap(&known->pin);
     pin(known);
+    lock();
+    known->is_renewing = false;
+    unlock();
     return known->pin.handle != NULL;
 }
 
-static ucx_region *find_or_register(ucx_region *known, const void *base, size_t length,
-                                    ucp_request_param_t *parameters)
+/* Each of the next three gives a region whose handle is current, with the caller as a user; or
+ * NULL. */
+
+static ucx_region *get_known(ucx_region *known, uintptr_t start)
 {
-    const uintptr_t start = (uintptr_t)base;
-    if (known && is_or_becomes_current(known, start))
-        return use(known, parameters);
-    ucx_region *region = find_cached(start, start + length);
-    if (region)
-        return use(region, parameters);
-    if (!(region = make_region(base, length, true)))
+    lock();
+    const bool is_free = !known->is_renewing;
+    known->users += is_free;
+    unlock();
+    if (!is_free)
         return NULL;
-    pin(region);
-    if (!region->pin.handle) {
-        destroy(region);
+    if (ucx_pin_is_current(&known->pin, start) || renew(known))
+        return known;
+    ucx_region_release(known);
+    return NULL;
+}
+
+static ucx_region *get_cached(uintptr_t start, uintptr_t end)
+{
+    ucx_region *region;
+    while ((region = take_cached(start, end)) && !ucx_pin_is_current(&region->pin, start))
+        drop_stale(region);
+    return region;
+}
+
+static ucx_region *get_new(const void *base, size_t length)
+{
+    ucx_region *region = make_region(base, length, true);
+    if (region)
+        pin(region);
+    if (!region || !region->pin.handle) {
+        ucx_region_release(region);
         return NULL;
     }
-    use(region, parameters);
-    if (region->pin.watched_from <= start)
+    if (region->pin.watched_from <= (uintptr_t)base) {
+        lock();
         enter_cache(region);
+        unlock();
+    }
     return region;
 }
 
 ucx_region *ucx_region_get(ucx_region *known, const void *base, size_t length,
                            ucp_request_param_t *parameters)
 {
+    const uintptr_t start = (uintptr_t)base;
     if (!ucx.has_card)
         return NULL;
-    pthread_mutex_lock(&mutex);
-    ucx_region *region = find_or_register(known, base, length, parameters);
-    pthread_mutex_unlock(&mutex);
-    return region;
+    ucx_region *region = known ? get_known(known, start) : NULL;
+    if (!region)
+        region = get_cached(start, start + length);
+    if (!region)
+        region = get_new(base, length);
+    return region ? pass_handle(region, parameters) : NULL;
 }
 
 /* Without a card nothing is cached, so only the last user needs the mutex. */
@@ -255,13 +316,13 @@ void ucx_region_release(ucx_region *region)
 {
     if (!region || (!ucx.has_card && --region->users > 0))
         return;
-    pthread_mutex_lock(&mutex);
+    lock();
     const bool is_idle = !ucx.has_card || --region->users == 0;
     if (is_idle && region->is_cached)
         idle_bytes += ucx_pin_size(&region->pin);
     else if (is_idle)
-        destroy(region);
-    pthread_mutex_unlock(&mutex);
+        move_to(&retired, region);
+    unlock();
 }
 
 int ucx_region_pack_key(void *memory_handle, void **key, size_t *length)
@@ -284,8 +345,10 @@ int ucx_region_pack_key(void *memory_handle, void **key, size_t *length)
 
 void ucx_regions_unmap(void)
 {
+    lock();
     LIST_FOR_EACH (link, &cache)
         evict(region_at(link));
+    unlock();
     LIST_FOR_EACH (link, &others)
         ucx_pin_unmap(&region_at(link)->pin);
 }

@@ -296,7 +296,8 @@ int ucx_pin_limit_error(const ucx_pin *pin);
 size_t ucx_pin_size(const ucx_pin *pin);
 /* Returns NULL if a card can use the memory from `start` to `end`, and otherwise why it cannot. */
 const char *ucx_pin_prepare(ucx_pin *pin);
-/* Registers prepared memory. Prints nothing if that fails. */
+/* Registers prepared memory. Prints nothing if that fails. Over the bound it gives
+ * UCS_ERR_EXCEEDS_LIMIT. */
 ucs_status_t ucx_pin_map(ucx_pin *pin, bool writable);
 void ucx_pin_unmap(ucx_pin *pin);
 /* Whether an unmapping has been seen to touch it. */
