@@ -141,13 +141,12 @@ static void free_worker(ucx_worker *worker)
  * needs its answer to disconnect. */
 static void ucx_close(int (*fence)(void))
 {
-    UCX_FOR_EACH_WORKER(worker)
-    begin_draining(worker);
+    UCX_FOR_EACH_WORKER (worker)
+        begin_draining(worker);
     ucx_courier_stop();
     ucx_links_flush_all();
     fence();
-    UCX_FOR_EACH_WORKER(worker)
-    {
+    UCX_FOR_EACH_WORKER (worker) {
         worker->stage = UCX_CLOSING;
         ucx_offers_decline_all(worker, NULL);
         ucx_remotes_detach(worker);
