@@ -124,8 +124,10 @@ def _body(function: Function) -> list[str]:
     if not _has_twin(function):
         return _checked_body(function, locking.brackets(function))
     names = ", ".join(parameter.name for parameter in all_parameters(function))
-    return ["if (UNLIKELY(MPID_threads_enabled))",
-            f"    return threaded_{function.symbol}({names});",
+    # The empty statement rules out a tail call: reports of hangs find the call's name on the stack.
+    return ["if (UNLIKELY(MPID_threads_enabled)) {",
+            f"    const int result = threaded_{function.symbol}({names});",
+            '    __asm__ volatile("");', "    return result;", "}",
             *_checked_body(function, locking.UNLOCKED)]
 
 

@@ -1,5 +1,5 @@
 /* Threads pack, copy and reduce by one layout at the same time, with no lock and no MPID_Init. */
-// test: abis=mpich sources=mpid/buffer/compile.c,mpid/buffer/pack.c,mpid/buffer/seek.c,mpid/error.c,machine/copy.c,machine/profile.c,util/limit.c,mpid/buffer/between_cores.c,machine/handoff.c
+// test: abis=mpich sources=mpid/buffer/compile.c,mpid/buffer/pack.c,mpid/buffer/seek.c,mpid/core/error.c,machine/copy.c,machine/profile.c,util/limit.c,mpid/buffer/between_cores.c,machine/handoff.c
 #include <pthread.h>
 
 #include "../support/pattern.h"
