@@ -39,10 +39,13 @@ expect 0 'linked to Open MPI.*runs on Sluice' "$MPIEXEC" -n 3 ./heat
 [ "$(grep -c 'The answer is right' output)" = 1 ] || fail "not one world: $(cat output)"
 expect 0 'process 1 of 2' env MPIEXEC_OPTIONS=--drop-in "$MPIEXEC" -n 2 /usr/bin/python3 \
     -m mpi4py.bench helloworld
-# Open MPI itself starts in these two, and so gets a network of its own.
-isolated=(unshare --net --map-root-user sh -c 'ip link set lo up && exec "$@"' - "$MPIEXEC" -n 2)
+# Open MPI itself starts in these two, and so gets a network of its own. Each rank gets a folder
+# too: two that make and remove Open MPI's session folder at once can fail before they say why.
+# shellcheck disable=SC2016
+isolated=(unshare --net --map-root-user sh -c 'ip link set lo up && exec "$@"' - "$MPIEXEC" -n 2
+    sh -c 'TMPDIR=$(mktemp -d -p "$PWD") OMPI_MCA_ess_singleton_isolated=1 exec "$@"' -)
 expect error 'add --drop-in' "${isolated[@]}" /usr/bin/python3 -m mpi4py.bench helloworld
-expect error 'add --drop-in' "${isolated[@]}" sh -c ./heat
+expect error 'add --drop-in' "${isolated[@]}" ./heat
 
 # ---- What cannot run says why.
 echo 'int OMPI_Affinity_str(void); int main(void) { return OMPI_Affinity_str(); }' >lacking.c
