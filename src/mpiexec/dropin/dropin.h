@@ -10,8 +10,9 @@
 int dropin_prepare(program *app);
 
 /* mpiexec cannot see what a script or an interpreter will load. Should that be Open MPI itself,
- * this variable has it fail in MPI_Init, and print these words as a component that it lacks. */
+ * this variable has it fail in MPI_Init, and print these words as a component that it lacks. It
+ * opens its timers before it starts a daemon, through which version 4 would often lose them. */
 #define DROPIN_OPEN_MPI_GUARD \
-    "OMPI_MCA_pml=none: Open MPI cannot run under this mpiexec; add --drop-in to run on Sluice"
+    "OMPI_MCA_timer=none: Open MPI cannot run under this mpiexec; add --drop-in to run on Sluice"
 
 #endif
