@@ -24,6 +24,11 @@ typedef struct node_header {
     _Atomic uint64_t heap_length, heap_in_use;
     _Atomic uint64_t cpus[MOST_CPUS / 64];       /* the union of the ranks' affinities */
     _Atomic uint64_t areas[MPID_MOST_ENDPOINTS]; /* where the heap has their rings and lanes */
+
+    /* By CPU, for wait/wait.c: when a rank last yielded it, and last got it after a long time. */
+    struct cpu_times {
+        _Alignas(APART) _Atomic uint64_t yielded_at, regained_at;
+    } cpu_times[MOST_CPUS];
 } node_header;
 
 typedef enum life_phase { PHASE_RUNNING, PHASE_ENDING, PHASE_ENDED } life_phase;

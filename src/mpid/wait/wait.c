@@ -3,6 +3,8 @@
  * With more ranks awake than CPUs there is no spinning, since the awaited rank may need this CPU.
  * And when yields take long, they have gone to somebody who keeps the CPU for a whole time slice;
  * a sleeper gets it back sooner, so then there is no yielding for a while. */
+#include <sched.h>
+
 #include "mpid/core/settings.h"
 #include "mpid/node/wake.h"
 #include "mpid/protocol/credit.h"
@@ -29,11 +31,19 @@ static void note_long_yield(uint64_t start, uint64_t end)
     last_long_yield = end;
 }
 
-/* Returns the time afterwards. */
+/* Returns the time afterwards. Many short turns of our own ranks add up to a long yield too, so it
+ * counts only if the CPU was kept for long in one stretch. The times are hints, and order nothing.
+ */
 static uint64_t yield(uint64_t before)
 {
+    struct cpu_times *cpu = &node.header->cpu_times[(unsigned)sched_getcpu() % MOST_CPUS];
+    atomic_store_explicit(&cpu->yielded_at, before, memory_order_relaxed);
     const uint64_t now = progress_yield(before);
-    if (now - before > LONG_YIELD_NS)
+    if (now - before <= LONG_YIELD_NS)
+        return now;
+    if (now > atomic_load_explicit(&cpu->yielded_at, memory_order_relaxed) + LONG_YIELD_NS)
+        atomic_store_explicit(&cpu->regained_at, now, memory_order_relaxed);
+    if (atomic_load_explicit(&cpu->regained_at, memory_order_relaxed) > before)
         note_long_yield(before, now);
     return now;
 }
