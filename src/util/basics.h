@@ -47,6 +47,17 @@ static inline uint64_t clock_now_ns(void)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
+/* Starts to take a cache line from the cores that have it. */
+static inline void cpu_prefetch_for_writing(const void *line)
+{
+#ifdef __x86_64__
+    /* Without an option for it, the compiler would prefetch only for reading. */
+    __asm__("prefetchw %0" : : "m"(*(const char *)line));
+#else
+    __builtin_prefetch(line, 1);
+#endif
+}
+
 /* One turn of a spinning loop. */
 static inline void cpu_relax(void)
 {

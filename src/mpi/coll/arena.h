@@ -289,6 +289,16 @@ static inline void arena_post(Arena *arena, uint32_t turn, uint32_t piece, uint6
     arena->header_free_from[header_index(turn, piece)] = end;
 }
 
+/* A writer that may run ahead takes the line of a later header from its last readers in good time.
+ * Otherwise each call would wait for that. */
+static inline void arena_prepare_header(const Arena *arena, uint32_t turn)
+{
+    enum { TURNS_AHEAD = 4 };
+    const Position free_from = arena->header_free_from[header_index(turn + TURNS_AHEAD, 0)];
+    if (!is_before(arena->all_read_up_to, free_from))
+        cpu_prefetch_for_writing(arena_header(arena, arena->rank, turn + TURNS_AHEAD, 0));
+}
+
 /* Of the current turn. */
 static inline bool arena_has_posted(const Arena *arena, int writer, uint32_t piece)
 {

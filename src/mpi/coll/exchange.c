@@ -20,6 +20,11 @@ static bool has_one_writer(const Exchange *exchange)
     return exchange->from >= 0;
 }
 
+static bool is_chain(const Exchange *exchange)
+{
+    return exchange->from == PREVIOUS_RANK;
+}
+
 /* `length` matters only if there is one writer, because then all know it from the header. */
 static size_t piece_bytes_for(const Arena *arena, const Exchange *exchange, size_t length)
 {
@@ -28,6 +33,8 @@ static size_t piece_bytes_for(const Arena *arena, const Exchange *exchange, size
         return LEAST_CELL_BYTES;
     if (exchange->is_personal)
         bytes = bytes / (uint32_t)arena->size / CACHE_LINE * CACHE_LINE;
+    else if (is_chain(exchange) && !arena->is_crowded)
+        bytes = LEAST_PIECE_BYTES * 2; /* the last member waits for one piece to pass all others */
     else if (exchange->from != exchange->to && !arena->is_crowded)
         bytes /= 2; /* the data goes one way, and its reader is idle until the first piece comes */
     if (has_one_writer(exchange) && !arena->is_crowded)
@@ -78,7 +85,7 @@ static MPID_Data side_data(const Side *side, int member)
 static bool reduces_in_place(const Turn *turn)
 {
     const Exchange *exchange = turn->exchange;
-    return exchange->op &&
+    return exchange->op && !is_chain(exchange) &&
            is_same_data(side_data(&exchange->out, turn->arena->rank), exchange->in.data);
 }
 
@@ -174,10 +181,16 @@ static bool awaits_half(const Turn *turn)
     return turn->in_halves && turn->collected < turn->posted;
 }
 
+static bool awaits_chain(const Turn *turn)
+{
+    return is_chain(turn->exchange) && turn->read <= turn->posted && turn->read < turn->to_read;
+}
+
 /* In halves, posting a piece also tells the other member that this one has collected the last. */
 static bool can_post(const Turn *turn)
 {
-    return turn->posted < turn->to_post && !awaits_half(turn) && has_room(turn);
+    return turn->posted < turn->to_post && !awaits_half(turn) && !awaits_chain(turn) &&
+           has_room(turn);
 }
 
 /* `reader` may be EVERYBODY. */
@@ -235,6 +248,8 @@ static void post_piece(Turn *turn)
     arena_post(arena, turn->number, turn->posted++, label_of(turn->stamp, turn->length));
     if (turn->posted == turn->to_post)
         arena->posting_turn++;
+    if (turn->exchange->from != turn->exchange->to && turn->length > 0)
+        arena_prepare_header(arena, turn->number);
     if (turn->posted == 1 && turn->exchange->copies_own)
         copy_own_block(turn);
 }
@@ -261,8 +276,7 @@ static MPID_Data operand_of(const Chunk *chunk, int member)
 static void reduce_range(const Chunk *chunk, Range range, const MPID_Data *out)
 {
     const Exchange *exchange = chunk->turn->exchange;
-    const Range lower = exchange->from == LOWER_RANKS ? scan_lower_part(range) : lower_half(range);
-    const Range upper = {range.first + lower.size, range.size - lower.size};
+    const Range lower = lower_half(range), upper = upper_half(range);
     alignas(CACHE_LINE) char spare[REDUCTION_CHUNK_BYTES];
     const MPID_Data left =
         lower.size == 1 ? operand_of(chunk, lower.first) : MPID_Data_host(spare, out->bytes);
@@ -278,17 +292,13 @@ static void reduce_chunk(const Chunk *chunk, const MPID_Data *out)
 {
     const Turn *turn = chunk->turn;
     const Arena *arena = turn->arena;
-    const int operands = turn->writer_count + !turn->exchange->is_exclusive;
-    if (operands == 1)
-        MPID_Unpack(out, 0, arena->members[0].cell + chunk->offset, out->bytes);
-    else
-        reduce_range(chunk, (Range){0, operands}, out);
+    reduce_range(chunk, whole_range(arena->team), out);
     /* The result goes back over the other member's operand: lines just read are cheap to write. */
     if (turn->in_halves)
         MPID_Pack(out, 0, arena->members[1 - arena->rank].cell + chunk->offset, out->bytes);
 }
 
-static void reduce_piece(const Turn *turn)
+OUT_OF_LINE static void reduce_piece(const Turn *turn)
 {
     const Exchange *exchange = turn->exchange;
     const int rank = turn->arena->rank;
@@ -309,6 +319,33 @@ static void reduce_piece(const Turn *turn)
         const MPID_Data out =
             MPID_Data_at(&exchange->in.data, start + (ptrdiff_t)chunk.offset, chunk.own.bytes);
         reduce_chunk(&chunk, &out);
+    }
+}
+
+/* The last member of an exclusive scan has an empty `out`. */
+static void extend_chain(const Turn *turn)
+{
+    const Exchange *exchange = turn->exchange;
+    const size_t start = turn->read * turn->piece_bytes;
+    const size_t bytes = bytes_in_piece(turn, exchange->operand.bytes, turn->read);
+    const char *cell = turn->arena->members[turn->arena->rank - 1].cell;
+    const MPID_Data before = MPID_Data_host(cell, bytes);
+    const MPID_Data own = MPID_Data_at(&exchange->operand, (ptrdiff_t)start, bytes);
+    const MPID_Data sum = MPID_Data_at(&exchange->out.data, (ptrdiff_t)start, bytes);
+    if (bytes > 0 && exchange->out.data.bytes > 0)
+        combine(exchange->op, exchange->type, (uint32_t)bytes / (uint32_t)exchange->type->size,
+                &before, &own, &sum);
+    if (bytes > 0 && exchange->is_exclusive)
+        MPID_Unpack(&exchange->in.data, start, cell, bytes);
+}
+
+/* The next member must learn of an error that this one has found in what it read. */
+static void break_chain(Turn *turn, const Verdict *verdict)
+{
+    if (turn->posted == 0) {
+        turn->stamp = verdict->sent;
+        turn->length = 0;
+        turn->to_post = 1;
     }
 }
 
@@ -337,8 +374,8 @@ static int next_writer(const Turn *turn)
     const Arena *arena = turn->arena;
     if (has_one_writer(turn->exchange))
         return turn->exchange->from;
-    if (turn->exchange->from == LOWER_RANKS)
-        return turn->arrived;
+    if (is_chain(turn->exchange))
+        return arena->rank - 1;
     const int writer = arena->rank + 1 + turn->arrived;
     return writer < arena->size ? writer : writer - arena->size;
 }
@@ -354,7 +391,8 @@ static bool has_arrived(const Turn *turn, int writer)
 
 static bool can_read(const Turn *turn)
 {
-    const bool has_posted_own = turn->posted > turn->read || turn->posted == turn->to_post;
+    const bool has_posted_own =
+        turn->posted > turn->read || turn->posted == turn->to_post || is_chain(turn->exchange);
     return turn->stage == TURN_CURRENT && turn->read < turn->to_read && has_posted_own &&
            has_arrived(turn, next_writer(turn));
 }
@@ -399,7 +437,8 @@ static void take_from(Turn *turn, int writer, Verdict *verdict)
     const MPID_Data data = side_data(&exchange->in, writer);
     Member *member = &turn->arena->members[writer];
     if (turn->read == 0)
-        learn_length(turn, writer, exchange->op ? turn->length : data.bytes, verdict);
+        learn_length(turn, writer,
+                     exchange->op && exchange->is_personal ? turn->length : data.bytes, verdict);
     if (bytes_in_piece(turn, member->length, turn->read) == 0)
         return;
     member->cell = cell_of(turn, writer, member->length, turn->read, turn->arena->rank);
@@ -429,7 +468,11 @@ static void read_piece(Turn *turn, Verdict *verdict)
     while (++turn->arrived < turn->writer_count && has_arrived(turn, next_writer(turn)));
     if (turn->arrived < turn->writer_count)
         return;
-    if (turn->exchange->op && verdict->error == MPI_SUCCESS)
+    if (is_chain(turn->exchange) && verdict->error == MPI_SUCCESS)
+        extend_chain(turn);
+    else if (is_chain(turn->exchange))
+        break_chain(turn, verdict);
+    else if (turn->exchange->op && verdict->error == MPI_SUCCESS)
         reduce_piece(turn);
     turn->arena->counts.lines_read += (uint64_t)turn->writer_count;
     turn->arrived = 0;
@@ -447,11 +490,13 @@ static size_t longest_block(const Side *side, int members)
 
 static int writers_for(const Arena *arena, const Exchange *exchange)
 {
+    if (is_chain(exchange))
+        return arena->rank > 0;
     if (exchange->to != EVERYBODY && exchange->to != arena->rank)
         return 0;
     if (has_one_writer(exchange))
         return exchange->from != arena->rank;
-    return exchange->from == LOWER_RANKS ? arena->rank : arena->size - 1;
+    return arena->size - 1;
 }
 
 /* From now on it may post. */
@@ -531,22 +576,21 @@ __attribute__((flatten)) bool turn_can_advance(Turn *turn)
 
 /* Members that share CPUs often sleep. If each woke all whenever it had done something, a turn
  * would cost as many context switches as there are pairs of members. */
-static void wake_those_who_can_go_on(const Turn *turn, bool has_posted)
+OUT_OF_LINE static void wake_those_who_can_go_on(const Turn *turn, bool has_posted)
 {
     Arena *arena = turn->arena;
     const Exchange *exchange = turn->exchange;
-    arena_say_lacks_room(arena, turn->posted < turn->to_post);
+    arena_say_lacks_room(arena, turn->posted < turn->to_post && !awaits_chain(turn));
     arena_wake_writers(arena);
     if (exchange->to != EVERYBODY) {
         if (has_posted)
             arena_wake(arena, exchange->to);
-    } else if (has_one_writer(exchange) || exchange->is_nonblocking) {
-        if (has_posted && (exchange->from == arena->rank || !has_one_writer(exchange)))
+    } else if (has_one_writer(exchange)) {
+        if (has_posted && exchange->from == arena->rank)
             arena_wake_all(arena);
-    } else if (exchange->from == LOWER_RANKS) {
-        /* Each member that ends a scan wakes the next. */
-        if (turn->stage == TURN_OVER && arena->rank + 1 < arena->size)
-            arena_wake(arena, arena->rank + 1);
+    } else if (exchange->is_nonblocking) {
+        if (has_posted)
+            arena_wake_all(arena);
     } else if (turn->stage == TURN_OVER) {
         arena_wake_those_behind(arena);
     } else if (turn->read > 0) {
@@ -572,7 +616,7 @@ static bool move_pieces(Turn *turn, Verdict *verdict)
     return moved;
 }
 
-bool turn_advance(Turn *turn, Verdict *verdict)
+__attribute__((flatten)) bool turn_advance(Turn *turn, Verdict *verdict)
 {
     Arena *arena = turn->arena;
     if (UNLIKELY(arena->death)) {

@@ -11,7 +11,7 @@
  *     reduce            everybody     the root                  yes
  *     allreduce         everybody     everybody                 yes
  *     reduce-scatter    everybody     everybody   yes           yes
- *     scan, exscan      lower ranks   everybody                 yes
+ *     scan: a "chain"   the previous  the next                  yes
  */
 #ifndef SLUICE_COLL_EXCHANGE_H
 #define SLUICE_COLL_EXCHANGE_H
@@ -20,7 +20,7 @@
 #include "mpi/coll/reduction.h"
 #include "mpi/coll/verdict.h"
 
-enum { EVERYBODY = -2, LOWER_RANKS = -3 };
+enum { EVERYBODY = -2, PREVIOUS_RANK = -3 };
 
 /* A block that only one member writes is cut in pieces of a multiple of this. */
 enum { LEAST_PIECE_BYTES = 8 * KIB };
@@ -31,19 +31,23 @@ typedef struct Side {
     const Blocks *blocks;
 } Side;
 
-/* A member's own block is copied only on request, but it does count in a reduction. Any piece of
- * `out` is posted before the same piece of `in` is written, so the two may be the same. */
+/* A member's own block is copied only on request, but it does count in a reduction. Except in a
+ * chain, any piece of `out` is posted before the same piece of `in` is written, so the two may be
+ * the same. */
 typedef struct Exchange {
     int from, to;
     /* A writer has a block for each reader. Unless they are reduced, all are equally long. */
     bool is_personal;
     bool copies_own;   /* while the first piece travels; its two blocks are equally long */
-    bool is_exclusive; /* a scan that leaves out the member's own operand */
+    bool is_exclusive; /* a chain in which a member's result leaves out its own operand */
     /* For an allreduce of two members: each reduces half of every piece, and hands the result back.
      * That is less work, but neither can finish unless the other stays in the call. */
     bool may_halve;
     bool is_nonblocking; /* it may post before earlier turns have ended */
     Side out, in;
+    /* In a chain, a member combines each piece that it reads with this into `out`, and then posts
+     * it. It also copies the piece to `in` if it `is_exclusive`. The first member just posts. */
+    MPID_Data operand;
     const MPIR_Op *op; /* or NULL */
     const MPIR_Datatype *type;
 } Exchange;

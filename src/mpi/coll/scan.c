@@ -8,10 +8,7 @@ enum {
      * member, that is a small part of the time. */
     LARGE_SHARE_BYTES = 16 * KIB,
     /* This must not depend on the count, or ranks whose counts differ would hang. */
-    PIECES_A_MEMBER = 4,
-    /* Longer operands go down the chain in one piece, if it is short and inside a node. Each member
-     * then combines once, and not once a round. */
-    SHORT_OPERAND_BYTES = 512
+    PIECES_A_MEMBER = 4
 };
 
 static void plan_scan(Plan *plan, const Team *team, const Reduction *reduction);
@@ -27,6 +24,26 @@ static void scan_by_doubling(Plan *plan, const Team *team, const Reduction *redu
         if (team->rank >= distance)
             partial_absorb(plan, team, &partial, team->rank - distance);
     }
+    partial_end(plan, &partial);
+    plan_wait(plan);
+}
+
+/* Brent and Kung's scan takes twice the rounds of doubling, but only two messages a member in all.
+ * A member's span is the lowest set bit of its number plus one. It first combines that many
+ * operands that end with its own, and then puts the result of the member before those in front. */
+static void scan_by_tree(Plan *plan, const Team *team, const Reduction *reduction)
+{
+    const int rank = team->rank, span = (rank + 1) & -(rank + 1);
+    Partial partial = partial_begin(plan, reduction, reduction->out);
+    for (int distance = 1; distance < span; distance *= 2)
+        partial_absorb(plan, team, &partial, rank - distance);
+    if (span < team->size - rank)
+        plan_send(plan, team, partial_data(&partial), rank + span);
+    if (rank >= span)
+        partial_absorb(plan, team, &partial, rank - span);
+    for (int distance = span / 2; distance > 0; distance /= 2)
+        if (distance < team->size - rank)
+            plan_send(plan, team, partial_data(&partial), rank + distance);
     partial_end(plan, &partial);
     plan_wait(plan);
 }
@@ -56,7 +73,8 @@ static bool is_large(const Team *team, const Reduction *reduction)
 }
 
 /* The operand flows down the ranks in pieces, so each member receives and sends it only once. */
-static void scan_by_chain(Plan *plan, const Team *team, const Reduction *whole, bool is_exclusive)
+static void chain_by_messages(Plan *plan, const Team *team, const Reduction *whole,
+                              bool is_exclusive)
 {
     const int pieces = is_large(team, whole) ? PIECES_A_MEMBER * team->size : 1;
     const Blocks operands = blocks_shared_out(whole->in, whole->count, whole->type, pieces);
@@ -72,29 +90,41 @@ static void scan_by_chain(Plan *plan, const Team *team, const Reduction *whole, 
     plan_wait(plan);
 }
 
-/* The choice decides how operands are bracketed, so it must not depend on having an arena. */
-static bool is_worth_a_chain(const Team *team, const Reduction *reduction)
+static void chain_in_arena(Plan *plan, const Team *team, const Reduction *reduction,
+                           bool is_exclusive)
 {
-    const bool is_short_chain = team->is_whole_node && team->size <= FAN_IN;
-    return team->size > 1 && (is_large(team, reduction) ||
-                              (is_short_chain && reduction_bytes(reduction) > SHORT_OPERAND_BYTES));
+    const bool is_first = team->rank == 0, is_last = team->rank == team->size - 1;
+    Exchange exchange = exchange_reducing(reduction);
+    exchange.from = PREVIOUS_RANK;
+    exchange.to = is_last ? team->rank : team->rank + 1;
+    exchange.is_exclusive = is_exclusive;
+    exchange.operand = exchange.out.data;
+    if (!is_first && !is_exclusive)
+        exchange.out.data = exchange.in.data;
+    else if (!is_first)
+        exchange.out.data =
+            is_last ? NO_DATA : reduction_data(reduction, plan_operand(plan, reduction));
+    plan_exchange(plan, team, &exchange);
+    if (is_first && !is_exclusive)
+        plan_copy(plan, exchange.in.data, exchange.operand);
 }
 
-static bool scans_in_arena(const Team *team, const Reduction *reduction)
-{
-    return reduces_in_arena(team, reduction) && reduction_bytes(reduction) <= SHORT_OPERAND_BYTES;
-}
-
-/* Each member combines all lower members' operands itself, bracketed as by doubling. */
-static void scan_in_arena(Plan *plan, const Team *team, const Reduction *reduction,
+static void scan_by_chain(Plan *plan, const Team *team, const Reduction *reduction,
                           bool is_exclusive)
 {
-    Exchange exchange = exchange_reducing(reduction);
-    exchange.from = LOWER_RANKS;
-    exchange.is_exclusive = is_exclusive;
-    plan_exchange(plan, team, &exchange);
-    if (team->rank == 0 && !is_exclusive)
-        plan_copy(plan, exchange.in.data, exchange.out.data);
+    if (reduces_in_arena(team, reduction))
+        chain_in_arena(plan, team, reduction, is_exclusive);
+    else
+        chain_by_messages(plan, team, reduction, is_exclusive);
+}
+
+/* In a chain each member combines just once, and can go on as soon as the previous one has. A short
+ * chain inside a node is so worth its latency at any length. This choice decides how operands are
+ * bracketed, so it must not depend on having an arena. */
+static bool is_worth_a_chain(const Team *team, const Reduction *reduction)
+{
+    return team->size > 1 &&
+           (is_large(team, reduction) || (team->is_whole_node && team->size <= FAN_IN));
 }
 
 /* Each node scans its own operands, the leaders find what comes before each node, and that is put
@@ -130,8 +160,8 @@ static void plan_scan(Plan *plan, const Team *team, const Reduction *reduction)
 {
     if (is_worth_a_chain(team, reduction))
         scan_by_chain(plan, team, reduction, false);
-    else if (scans_in_arena(team, reduction))
-        scan_in_arena(plan, team, reduction, false);
+    else if (team->is_whole_node)
+        scan_by_tree(plan, team, reduction);
     else if (scans_by_leaders(team))
         scan_by_leaders(plan, team->subteams, reduction);
     else
@@ -142,8 +172,11 @@ static void plan_scan(Plan *plan, const Team *team, const Reduction *reduction)
  * is not needed, so it takes part in the scan only if that goes by leaders. */
 static void exscan_by_shifting(Plan *plan, const Team *team, const Reduction *reduction)
 {
-    const Team earlier = {
-        .comm = team->comm, .size = team->size - 1, .rank = team->rank, .ranks = team->ranks};
+    const Team earlier = {.comm = team->comm,
+                          .size = team->size - 1,
+                          .rank = team->rank,
+                          .ranks = team->ranks,
+                          .is_whole_node = team->is_whole_node};
     const Team *scanners = scans_by_leaders(team) ? team : &earlier;
     const Reduction inclusive =
         reduction_between(reduction, reduction->in, plan_operand(plan, reduction));
@@ -160,8 +193,6 @@ static void plan_exscan(Plan *plan, const Team *team, const Reduction *reduction
 {
     if (is_worth_a_chain(team, reduction))
         scan_by_chain(plan, team, reduction, true);
-    else if (scans_in_arena(team, reduction))
-        scan_in_arena(plan, team, reduction, true);
     else
         exscan_by_shifting(plan, team, reduction);
 }

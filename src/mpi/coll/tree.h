@@ -60,14 +60,6 @@ static inline Range half_without(Range range, int rank)
     return range_has(lower_half(range), rank) ? upper_half(range) : lower_half(range);
 }
 
-/* A scan that doubles the distance in each round divides a range differently: its upper part is the
- * largest power of two that leaves something over. */
-static inline Range scan_lower_part(Range range)
-{
-    const int upper_size = 1 << (31 - __builtin_clz((unsigned)range.size - 1));
-    return (Range){range.first, range.size - upper_size};
-}
-
 /* One member's parent and children, in a collective with a root. The head of a range is the root if
  * that is in it, and otherwise its first member. The head of a range is the parent of the head of
  * the half that it is not in itself. */
