@@ -13,6 +13,8 @@ void MPID_Shared_unmap(void *memory, size_t bytes);
 /* After a store to shared memory, wakes the communicator's `rank` (or, for MPID_ANY_SOURCE, all
  * its ranks on this node) if it sleeps. Costs one load when nobody on the node does. */
 void MPID_Wake(const MPID_Comm *comm, int rank);
+/* That load, for a caller that would take longer to choose whom to wake. */
+bool MPID_Node_has_sleeper(void);
 
 /* Has each fork give the child a copy of these pages of shared memory, as if they were private.
  * `key` is that of their first. Remove it before unmapping them; removing NULL does nothing. */

@@ -89,10 +89,5 @@ void handoff_copy(handoff *readers, void *to, const void *from, size_t length)
 void handoff_prepare(const handoff *readers, void *to, size_t length)
 {
     for (size_t done = 0; !readers->bypasses_cache && done < length; done += CACHE_LINE)
-#ifdef __x86_64__
-        /* Without -mprfchw, __builtin_prefetch would fetch the line only for reading. */
-        __asm__("prefetchw %0" : : "m"(((char *)to)[done]));
-#else
-        __builtin_prefetch((char *)to + done, 1);
-#endif
+        cpu_prefetch_for_writing((char *)to + done);
 }

@@ -51,7 +51,7 @@ static inline uint64_t clock_now_ns(void)
 static inline void cpu_prefetch_for_writing(const void *line)
 {
 #ifdef __x86_64__
-    /* Without an option for it, the compiler would prefetch only for reading. */
+    /* Without -mprfchw, __builtin_prefetch would fetch the line only for reading. */
     __asm__("prefetchw %0" : : "m"(*(const char *)line));
 #else
     __builtin_prefetch(line, 1);

@@ -21,7 +21,7 @@ typedef enum Operation {
     GATHER,
     GATHERV,
     REDUCE,
-    SCATTERV, /* from here on, they never use shared memory */
+    SCATTERV, /* from here on, they use no shared memory, or hear from only one rank */
     ALLTOALLV,
     ALLTOALLW,
     SCAN,

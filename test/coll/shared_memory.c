@@ -109,8 +109,8 @@ int main(int argc, char **argv)
     const long base = shared_bytes();
     MPI_Comm comm = new_busy_comm();
     const long arena = shared_bytes() - base;
-    /* Each rank has a ring of at most 2 MiB, and there is one that all have in common. */
-    CHECK(arena > 0 && arena < (world_size() + 1) * 2100 * 1024L);
+    /* Each rank has two parts of at most 2 MiB, and there is one that all have in common. */
+    CHECK(arena > 0 && arena < (2 * world_size() + 1) * 2100 * 1024L);
     MPI_Comm_free(&comm);
 
     idle_communicators_cost_nothing(base);

@@ -25,21 +25,21 @@ static size_t shared_bytes(const Arena *arena)
 }
 
 /* Where the L3 cache is fast, a line is several times cheaper to write once it has left its
- * reader's L2 cache. Many members push each other's lines out of it; a few need larger rings. */
+ * reader's L2 cache. Many members push each other's lines out of it; a few need larger buffers. */
 static void lay_out(Arena *arena)
 {
     const size_t members = (size_t)arena->size;
     size_t piece_bytes = PIECE_BYTES;
     while (piece_bytes < members * LEAST_CELL_BYTES)
         piece_bytes *= 2;
-    arena->has_large_rings = members <= FEW_MEMBERS && MPID_Has_fast_l3();
-    const size_t ring_bytes = PIECES_A_RING * piece_bytes << arena->has_large_rings;
+    arena->has_large_buffers = members <= FEW_MEMBERS && MPID_Has_fast_l3();
+    const size_t ring_bytes = PIECES_A_RING * piece_bytes << arena->has_large_buffers;
     const size_t rings_start =
         size_round_up(headers_start(arena) + members * ARENA_DEPTH * sizeof(Header), PAGE_BYTES);
     ring_init(&arena->own_ring, rings_start + (size_t)arena->rank * ring_bytes, ring_bytes);
     ring_init(&arena->common_ring, rings_start + members * ring_bytes, ring_bytes);
     arena->swap_start = arena->common_ring.start + ring_bytes;
-    arena->swap_bytes = arena->has_large_rings ? 0 : piece_bytes;
+    arena->swap_bytes = arena->has_large_buffers ? ring_bytes / SWAP_BUFFERS : piece_bytes;
 }
 
 static Arena *new_view(const Team *team)
@@ -140,8 +140,8 @@ bool arena_check_progress(Arena *arena, Position position)
 
 void arena_wake_writers(const Arena *arena)
 {
-    /* Keeps the compiler from reading the flags before the caller's store, as MPID_Wake does. */
-    atomic_signal_fence(memory_order_seq_cst);
+    if (!MPID_Node_has_sleeper())
+        return;
     for (int member = 0; member < arena->size; member++)
         if (atomic_load_explicit(&arena->progress[member].lacks_room, memory_order_relaxed))
             arena_wake(arena, member);
@@ -149,6 +149,8 @@ void arena_wake_writers(const Arena *arena)
 
 void arena_wake_those_behind(const Arena *arena)
 {
+    if (!MPID_Node_has_sleeper())
+        return;
     for (int member = 0; member < arena->size; member++)
         if (member != arena->rank && !arena_has_posted(arena, member, 0))
             arena_wake(arena, member);

@@ -101,8 +101,8 @@ typedef struct Arena {
     const MPID_Comm *comm;
     const Team *team; /* like `comm`, it may be gone once the arena is left */
     int size, rank;
-    bool is_crowded;      /* the node has more ranks than CPUs; all members agree on that */
-    bool has_large_rings; /* and so makes no use of swap buffers */
+    bool is_crowded;        /* the node has more ranks than CPUs; all members agree on that */
+    bool has_large_buffers; /* see lay_out in arena.c */
 
     uint32_t turn;           /* the first that has not ended here; only that one is read */
     uint32_t posting_turn;   /* the first whose pieces are not all posted */

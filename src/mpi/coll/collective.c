@@ -1,6 +1,6 @@
 /* What a communicator keeps for its collectives: its team and its arenas.
  *
- * An arena costs a few system calls and up to 2 MiB a member, so a communicator starts out with
+ * An arena costs a few system calls and a few MiB a member, so a communicator starts out with
  * messages and gets one only when it has proved busy. The members agree on it in a blocking call.
  */
 #include "mpi/coll/collective.h"

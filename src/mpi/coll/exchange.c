@@ -110,19 +110,34 @@ static Part part_for(const Turn *turn, int reader, size_t bytes)
 static bool uses_swap_buffers(const Turn *turn)
 {
     const Exchange *exchange = turn->exchange;
-    return exchange->from == EVERYBODY && exchange->to == EVERYBODY && !exchange->is_nonblocking &&
-           !turn->arena->has_large_rings;
+    return exchange->from == EVERYBODY && exchange->to == EVERYBODY && !exchange->is_nonblocking;
 }
 
-/* Every other time that a buffer is used, writer and reader swap cells. So a member writes the
- * lines that it read last, which saves taking them from another cache. */
+/* Data takes this many spots of a large swap buffer in turn, and then the same ones again. */
+enum { SPOTS_A_ROUND = 4 };
+
+/* How far into a large buffer the data of its use of that number lies. After two rounds, data of
+ * more than 1 KiB moves on to the next spots, and so comes to lines that have left the L2 caches.
+ */
+static size_t spot_offset(const Arena *arena, uint32_t use, size_t footprint)
+{
+    const size_t further = footprint > KIB ? use / (2 * SPOTS_A_ROUND) * SPOTS_A_ROUND : 0;
+    const int spot_bits = 64 - __builtin_clzll(footprint - 1);
+    return (further + use % SPOTS_A_ROUND) << spot_bits & (arena->swap_bytes - 1);
+}
+
+/* Every other time that the same memory is used, writer and reader swap cells. So a member writes
+ * the lines that it read last, which saves taking them from another cache. */
 static Cells swap_cells(const Turn *turn, int writer, size_t length, uint32_t piece)
 {
     const Arena *arena = turn->arena;
-    const uint32_t use = turn->number + piece;
-    const size_t first = arena->swap_start + use % SWAP_BUFFERS * arena->swap_bytes;
+    const uint32_t buffer = (turn->number + piece) % SWAP_BUFFERS;
+    const uint32_t use = (turn->number + piece) / SWAP_BUFFERS;
+    size_t first = arena->swap_start + buffer * arena->swap_bytes;
+    if (arena->has_large_buffers)
+        first += spot_offset(arena, use, footprint_of(turn, length));
     const size_t per_member = SWAP_BUFFERS * arena->swap_bytes, stride = stride_of(turn, length);
-    const bool swaps = use / SWAP_BUFFERS % 2;
+    const bool swaps = (arena->has_large_buffers ? use / SPOTS_A_ROUND : use) % 2;
     if (swaps && turn->exchange->is_personal)
         return (Cells){first + stride * (size_t)writer, per_member};
     const int owner = swaps && arena->size == 2 ? 1 - writer : writer;

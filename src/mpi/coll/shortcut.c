@@ -174,7 +174,8 @@ OUT_OF_LINE static int allreduce_by_exchange(Shortcut shortcut, const Reduction 
     return run_exchange(shortcut, &exchange);
 }
 
-int shortcut_allreduce(MPIR_Comm *comm, MPIR_Coll_call call, const Reduction *reduction)
+__attribute__((flatten)) int shortcut_allreduce(MPIR_Comm *comm, MPIR_Coll_call call,
+                                                const Reduction *reduction)
 {
     const MPID_Data in = reduction_data(reduction, reduction->in);
     const MPID_Data out = reduction_data(reduction, reduction->out);

@@ -271,6 +271,12 @@ OUT_OF_LINE static void wake(const MPID_Comm *comm, int rank)
     wake_set(state ? state->neighbours : NULL);
 }
 
+bool MPID_Node_has_sleeper(void)
+{
+    atomic_signal_fence(memory_order_seq_cst); /* as in MPID_Wake */
+    return node_has_sleeper();
+}
+
 void MPID_Wake(const MPID_Comm *comm, int rank)
 {
     /* Keeps only the compiler from looking before the caller's store; see node/wake.h. */
