@@ -15,7 +15,8 @@ static sem_t is_stopped, may_go_on;
 static int *trap;
 static MPI_Comm stopped, own;
 static MPI_Datatype strided;
-static MPI_Request persistent[2];
+static MPI_Request persistent[2], collectives[2];
+static const int zeros[2], ones[] = {1, 1};
 static int rank, peer, out[3], in[3];
 
 static void stop_here(int signal_number)
@@ -69,6 +70,29 @@ static void communicate(int round)
     CHECK(count == 1 && in[1] == round);
 }
 
+/* Each pair has one that goes through shared memory, if there is any, and one by messages. */
+static void run_collectives(void)
+{
+    MPI_Request requests[2];
+    MPI_Iallreduce(&rank, &in[0], 1, MPI_INT, MPI_SUM, own, &requests[0]);
+    MPI_Iscatterv(&rank, ones, zeros, MPI_INT, &in[1], 1, MPI_INT, 0, own, &requests[1]);
+    complete(requests);
+    CHECK(in[0] == world_size() - 1 && in[1] == 0);
+    in[0] = in[1] = -1;
+    MPI_Startall(2, collectives);
+    complete(collectives);
+    CHECK(in[0] == world_size() - 1 && in[1] == 0);
+}
+
+static void prepare_collectives(void)
+{
+    for (int i = 0; i < 32; i++) /* the last gives it an arena */
+        MPI_Barrier(own);
+    MPI_Allreduce_init(&rank, &in[0], 1, MPI_INT, MPI_SUM, own, MPI_INFO_NULL, &collectives[0]);
+    MPI_Scatterv_init(&rank, ones, zeros, MPI_INT, &in[1], 1, MPI_INT, 0, own, MPI_INFO_NULL,
+                      &collectives[1]);
+}
+
 static void ask(void)
 {
     int answer, flag, position = 0, *bound;
@@ -91,6 +115,7 @@ int main(void)
     MPI_Comm_dup(MPI_COMM_WORLD, &own);
     MPI_Type_vector(2, 1, 2, MPI_INT, &strided);
     MPI_Type_commit(&strided);
+    prepare_collectives();
     MPI_Recv_init(in, 1, MPI_INT, peer, 1, own, &persistent[0]);
     MPI_Send_init(out, 1, MPI_INT, peer, 1, own, &persistent[1]);
     for (int round = 0; round < ROUNDS; round++) /* making links takes the whole lock */
@@ -106,12 +131,15 @@ int main(void)
     for (int round = 0; round < ROUNDS; round++) {
         communicate(round);
         ask();
+        run_collectives();
     }
     sem_post(&may_go_on);
     pthread_join(thread, NULL);
 
     MPI_Request_free(&persistent[0]);
     MPI_Request_free(&persistent[1]);
+    MPI_Request_free(&collectives[0]);
+    MPI_Request_free(&collectives[1]);
     MPI_Type_free(&strided);
     MPI_Comm_free(&stopped);
     MPI_Comm_free(&own);
