@@ -238,9 +238,12 @@ static void test_reused_names(void)
     check_file("state.old", 1);
     check_file("state", 2);
 
-    if (is_last)
-        MPI_File_delete("state", MPI_INFO_NULL);
-    make_file("state", 3);
+    /* Some of these are deleted and made again within one tick of the server's clock. */
+    for (int round = 0; round < 20; round++) {
+        if (is_last)
+            MPI_File_delete("state", MPI_INFO_NULL);
+        make_file("state", 3);
+    }
     MPI_File file = open_file(MPI_COMM_WORLD, "state", MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE);
     check_piece(file, 0, 3);
     MPI_File_close(&file);

@@ -59,6 +59,30 @@ static mode_t permissions_for(const MPIR_Info *info)
     return bits >= 0 && bits <= ACCESSPERMS ? (mode_t)bits : DEFFILEMODE;
 }
 
+/* NFS 3 remembers that a name is missing until its folder's time changes, and the server's clock
+ * may not have ticked since. Trying to create the file makes the client ask the server. */
+static bool exists_after_all(const char *path)
+{
+    const int made = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0);
+    if (made < 0)
+        return errno == EEXIST;
+    close(made);
+    unlink(path);
+    return false;
+}
+
+/* The other ranks come here only once rank 0 has found or made the file. */
+static int open_descriptor(const MPIR_File *file, mode_t permissions)
+{
+    const int descriptor = (int)TEMP_FAILURE_RETRY(open(file->path, flags_for(file), permissions));
+    if (descriptor >= 0 || errno != ENOENT || file_rank(file) == 0)
+        return descriptor;
+    if (exists_after_all(file->path))
+        return (int)TEMP_FAILURE_RETRY(open(file->path, flags_for(file)));
+    errno = ENOENT;
+    return -1;
+}
+
 /* Returns an errno. */
 static int open_storage(MPIR_File *file, const MPIR_Info *info, struct statx *facts)
 {
@@ -67,7 +91,7 @@ static int open_storage(MPIR_File *file, const MPIR_Info *info, struct statx *fa
     const bool is_trusted = MPIR_Info_flag(info, "sluice_coherent", false);
     const int depth = MPID_Lock_suspend();
     MPIR_Storage_refresh_path(AT_FDCWD, file->path);
-    storage->descriptor = (int)TEMP_FAILURE_RETRY(open(file->path, flags_for(file), permissions));
+    storage->descriptor = open_descriptor(file, permissions);
     const int cause = storage->descriptor < 0 ? errno : MPIR_Storage_stat(storage, facts);
     storage->is_regular = !cause && S_ISREG(facts->stx_mode);
     if (storage->is_regular && !is_trusted)
