@@ -8,8 +8,9 @@
 
 #define SELF MPI_COMM_SELF
 #define WORLD MPI_COMM_WORLD
-/* The margin is for caches and logarithms. */
-enum { MANY = 100000, FACTOR = 100, MARGIN = 15, TRIES = 3 };
+/* The margin is for logarithms. Among many, even the cheapest step also misses the caches a few
+ * times, while a search would take tens of microseconds. */
+enum { MANY = 100000, FACTOR = 100, MARGIN = 15, CACHE_MISSES_NS = 2000, TRIES = 3 };
 
 static int count, order[MANY];
 static int values[MANY], results[MANY], numbers[MANY];
@@ -500,7 +501,7 @@ static bool grows_in_step(const Sort *sort)
     nanoseconds_each(sort, sort->many / FACTOR, 1);
     const double few = nanoseconds_each(sort, sort->many / FACTOR, 5);
     const double many = nanoseconds_each(sort, sort->many, 1);
-    const bool is_in_step = many < MARGIN * few;
+    const bool is_in_step = many < MARGIN * few + CACHE_MISSES_NS;
     if (world_rank() == 0 && (shown || !is_in_step))
         printf("%-25s %8.0f ns each among %d, %8.0f among %d\n", sort->name, few,
                sort->many / FACTOR, many, sort->many);

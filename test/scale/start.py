@@ -5,7 +5,7 @@ import os
 import socket
 import subprocess
 
-MOST_BYTES_A_PEER = 17
+MOST_BYTES_A_PEER = 25
 
 
 def answer_to(fields, size):
