@@ -44,14 +44,15 @@ static void meet(void)
         MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
 }
 
-/* Ranks that have just woken may all be on one CPU, and Linux takes longer than a sample to spread
- * them. They are not bound afterwards. */
-static void spread(void)
+/* Ranks that have just woken, and a new thread, may all be on one CPU, and Linux takes longer than
+ * a sample to spread them. They are not bound afterwards. */
+static void spread(int thread)
 {
     cpu_set_t allowed, one;
     require(sched_getaffinity(0, sizeof allowed, &allowed) == 0, "cannot get the affinity");
     CPU_ZERO(&one);
-    for (int cpu = 0, skip = cut(CPU_COUNT(&allowed), size, rank); skip >= 0; cpu++)
+    const int cpus = CPU_COUNT(&allowed);
+    for (int cpu = 0, skip = (cut(cpus, size, rank) + thread) % cpus; skip >= 0; cpu++)
         if (CPU_ISSET(cpu, &allowed) && skip-- == 0)
             CPU_SET(cpu, &one);
     sched_setaffinity(0, sizeof one, &one);
@@ -72,6 +73,12 @@ static void *run_steps(void *argument)
     return NULL;
 }
 
+static void *run_second_thread(void *work)
+{
+    spread(1);
+    return run_steps(work);
+}
+
 /* From the first rank's start to the last one's end. */
 static double batch_ns(Work work[2], long steps)
 {
@@ -80,7 +87,10 @@ static double batch_ns(Work work[2], long steps)
     work[0].steps = work[1].steps = steps;
     meet();
     double start = now_ns();
-    require(!has_second || pthread_create(&second, NULL, run_steps, &work[1]) == 0, "no thread");
+    require(!has_second || pthread_create(&second, NULL, run_second_thread, &work[1]) == 0,
+            "no thread");
+    if (has_second)
+        sched_yield(); /* it may be waiting for this CPU, only to leave it */
     run_steps(&work[0]);
     if (has_second)
         pthread_join(second, NULL);
@@ -186,7 +196,7 @@ static double obey(char *order, Trial *job)
     const double budget_ns = strtod(order, &order);
     work->kernel = kernel_named(strtok_r(order, " ", &order));
     t->is = parse_options(order);
-    spread();
+    spread(0);
     prepare(work);
     const double ns = step_ns(work, budget_ns);
     finish(work);

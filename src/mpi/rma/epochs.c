@@ -163,7 +163,7 @@ static int end_access_epoch(MPIR_Win *win, bool has_succeeded)
 
 static int await_post(MPIR_Win *win, int rank, int assertion)
 {
-    char signal;
+    char signal = 0;
     const MPID_Data data = MPID_Data_host(&signal, 1);
     MPID_Status status;
     if (!(assertion & MPI_MODE_NOCHECK))
