@@ -417,12 +417,13 @@ static void learn_length(Turn *turn, int writer, size_t expected, Verdict *verdi
 {
     Arena *arena = turn->arena;
     const uint64_t label = arena_header(arena, writer, turn->number, 0)->label;
+    const Stamp stamp = stamp_of_step(label_stamp(label), turn->exchange->ordinal);
     size_t length = label_length(label);
-    if (UNLIKELY(label != label_of(verdict->expected, expected))) {
-        verdict_judge_block(verdict, team_rank_in_comm(arena->team, writer), label_stamp(label),
-                            length, expected);
+    if (UNLIKELY(stamp != verdict->expected || length != expected)) {
+        verdict_judge_block(verdict, team_rank_in_comm(arena->team, writer), stamp, length,
+                            expected);
         turn->in_halves = false;
-        if (label_stamp(label) != verdict->expected) {
+        if (stamp != verdict->expected) {
             turn->has_skipped = true;
             length = 0;
         }
@@ -520,7 +521,7 @@ static void begin_turn(Turn *turn, const Verdict *verdict)
     const Arena *arena = turn->arena;
     const Exchange *exchange = turn->exchange;
     turn->stage = TURN_AHEAD;
-    turn->stamp = verdict->sent;
+    turn->stamp = stamp_of_step(verdict->sent, exchange->ordinal);
     turn->has_skipped = verdict_is_mismatch(verdict);
     turn->length = verdict_withholds_data(verdict) ? 0 : longest_block(&exchange->out, arena->size);
     turn->piece_bytes = piece_bytes_for(arena, exchange, turn->length);

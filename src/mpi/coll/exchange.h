@@ -44,6 +44,7 @@ typedef struct Exchange {
      * That is less work, but neither can finish unless the other stays in the call. */
     bool may_halve;
     bool is_nonblocking; /* it may post before earlier turns have ended */
+    unsigned ordinal;    /* among its collective's exchanges in this arena: see stamp_of_step */
     Side out, in;
     /* In a chain, a member combines each piece that it reads with this into `out`, and then posts
      * it. It also copies the piece to `in` if it `is_exclusive`. The first member just posts. */

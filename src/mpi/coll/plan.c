@@ -254,6 +254,14 @@ static void register_side(Plan *plan, const Team *team, const Side *side, int rd
         hold_registration(plan, team, block_data(side->blocks, member), anyone, rdwt);
 }
 
+static unsigned count_exchanges(const Plan *plan, const Arena *arena)
+{
+    unsigned count = 0;
+    for (const Exchange_step *step = plan->schedule.exchanges; step; step = step->next_exchange)
+        count += step->turn.arena == arena;
+    return count;
+}
+
 void plan_exchange(Plan *plan, const Team *team, const Exchange *exchange)
 {
     Exchange_step *step = add_step(plan, STEP_EXCHANGE, sizeof *step);
@@ -265,6 +273,7 @@ void plan_exchange(Plan *plan, const Team *team, const Exchange *exchange)
     if (exchange->in.blocks)
         step->exchange.in.blocks = lasting_blocks(plan, exchange->in.blocks, (size_t)team->size);
     step->exchange.is_nonblocking = plan->form->kind == MPIR_NONBLOCKING;
+    step->exchange.ordinal = count_exchanges(plan, team->arena);
     step->turn.arena = team->arena;
     step->turn.exchange = &step->exchange;
     step->next_exchange = NULL;

@@ -46,6 +46,13 @@ static inline Stamp_state stamp_state(Stamp stamp)
     return (Stamp_state)(stamp % (1 << STAMP_CALL_SHIFT) >> STAMP_DETAIL_BITS);
 }
 
+/* A collective may take several turns in an arena, and a mismatch may have left its members some
+ * turns apart. So each of its exchanges has another digest. Applying this twice undoes it. */
+static inline Stamp stamp_of_step(Stamp stamp, unsigned ordinal)
+{
+    return stamp_state(stamp) == STAMP_SOUND ? stamp ^ ordinal : stamp;
+}
+
 static inline unsigned stamp_detail(Stamp stamp)
 {
     return stamp % (1 << STAMP_DETAIL_BITS);
