@@ -14,9 +14,15 @@ static int counted;
 static int retired; /* arenas that this process has made and left, but that others may still read */
 static bool world_has_ended;
 
-static size_t headers_start(const Arena *arena)
+static size_t claims_start(const Arena *arena)
 {
     return (size_t)arena->size * sizeof(Progress);
+}
+
+/* Processors fetch lines in pairs, so the count of claims has a pair to itself. */
+static size_t headers_start(const Arena *arena)
+{
+    return claims_start(arena) + 2 * (size_t)CACHE_LINE;
 }
 
 static size_t shared_bytes(const Arena *arena)
@@ -71,6 +77,7 @@ static Arena *attach(Arena *arena, void *memory)
     arena->counts.widest = (uint64_t)arena->size;
     arena->memory = memory;
     arena->progress = memory;
+    arena->claims = offset_by(memory, (MPI_Aint)claims_start(arena));
     arena->headers = offset_by(memory, (MPI_Aint)headers_start(arena));
     return arena;
 }

@@ -12,8 +12,8 @@
  *    out, a writer does not wait for its readers.
  *  - Only its member writes a header or a Progress.
  *
- *     | a Progress each | ARENA_DEPTH headers each | a ring each | common ring | 2 swap buffers
- * each
+ *     | a Progress each | the count of claims | ARENA_DEPTH headers each |
+ *     | a ring each | the common ring | two swap buffers each |
  *
  * ring.h and exchange.c say which data goes where. Pages are not touched until they are needed,
  * and then first by a member, so they lie near it. */
@@ -97,6 +97,7 @@ typedef struct Arena_counts {
 typedef struct Arena {
     char *memory;
     Progress *progress;
+    _Atomic uint64_t *claims; /* of the common ring, by all members */
     Header *headers;
     const MPID_Comm *comm;
     const Team *team; /* like `comm`, it may be gone once the arena is left */
@@ -109,6 +110,7 @@ typedef struct Arena {
     uint32_t turns_taken;    /* by the collectives that have been started */
     int death;               /* of a member; from then on every turn fails with it */
     Position all_read_up_to; /* as far as this member knows */
+    uint64_t claims_seen;    /* those whose pieces this member has written or read */
     bool was_in_step;        /* see arena_end_turn */
     Arena_counts counts;
 
@@ -231,8 +233,7 @@ static inline bool arena_is_read_up_to(Arena *arena, Position position)
     return !is_before(arena->all_read_up_to, position) || arena_check_progress(arena, position);
 }
 
-/* Whether the piece that starts at `now` may be written at an offset from ring_offset_for.
- */
+/* Whether the piece that starts at `now` may be written at an offset from ring_offset_for. */
 static inline bool arena_ring_has_room(Arena *arena, const Ring *ring, size_t offset, size_t bytes,
                                        Position now)
 {
@@ -250,11 +251,16 @@ static inline bool arena_has_swap_room(Arena *arena, uint32_t piece)
     return arena_is_read_up_to(arena, position_of(arena->turn, pieces));
 }
 
-/* After a mismatch this member does not know what the other call's root has put in the common
- * ring. So it treats all of the ring as taken until every member has ended the current turn. */
-static inline void arena_block_common_ring(Arena *arena)
+/* Whether this member may write the common ring in the current turn. It may not if it has missed
+ * another root's pieces, now or earlier, which happens only when calls are mismatched. */
+static inline bool arena_claim_common_ring(Arena *arena)
 {
-    ring_block(&arena->common_ring, position_of(arena->turn + 1, 0));
+    uint64_t seen = arena->claims_seen;
+    /* Relaxed: headers and Progress order the data. */
+    const bool has_won = atomic_compare_exchange_strong_explicit(
+        arena->claims, &seen, seen + 1, memory_order_relaxed, memory_order_relaxed);
+    arena->claims_seen += has_won;
+    return has_won;
 }
 
 /* ---- Headers ---- */

@@ -144,15 +144,22 @@ static Cells swap_cells(const Turn *turn, int writer, size_t length, uint32_t pi
     return (Cells){first + per_member * (size_t)owner, stride};
 }
 
-/* A root that posts ahead has not seen what earlier roots have put in the common ring. */
-static bool uses_common_ring(const Turn *turn)
+/* For a writer whose blocks have that length. A root that posts ahead has not seen what earlier
+ * roots have put in the common ring. A few lines are not worth a claim, which may move one more. */
+static bool wants_common_ring(const Turn *turn, size_t length)
 {
-    return has_one_writer(turn->exchange) && !turn->exchange->is_nonblocking;
+    enum { FEW_LINES_BYTES = 8 * CACHE_LINE };
+    const Exchange *exchange = turn->exchange;
+    const size_t cells = exchange->is_personal ? (size_t)turn->arena->size : 1;
+    return has_one_writer(exchange) && !exchange->is_nonblocking &&
+           length * cells > FEW_LINES_BYTES;
 }
 
-static Ring *ring_of(const Turn *turn)
+static Ring *choose_ring(const Turn *turn)
 {
-    return uses_common_ring(turn) ? &turn->arena->common_ring : &turn->arena->own_ring;
+    Arena *arena = turn->arena;
+    const bool has_common = wants_common_ring(turn, turn->length) && arena_claim_common_ring(arena);
+    return has_common ? &arena->common_ring : &arena->own_ring;
 }
 
 /* A root that runs far ahead of readers on its own CPU pushes its first pieces out of the L2 cache.
@@ -161,7 +168,7 @@ static size_t next_ring_offset(const Turn *turn, size_t bytes)
 {
     const bool holds_back = turn->to_post > 1 && has_one_writer(turn->exchange) &&
                             turn->arena->is_crowded && !MPID_Has_fast_l3();
-    return ring_offset_for(ring_of(turn), bytes, holds_back ? 2 : ARENA_DEPTH);
+    return ring_offset_for(turn->ring, bytes, holds_back ? 2 : ARENA_DEPTH);
 }
 
 static bool has_room(const Turn *turn)
@@ -174,7 +181,7 @@ static bool has_room(const Turn *turn)
         return true;
     if (uses_swap_buffers(turn))
         return arena_has_swap_room(arena, turn->posted);
-    return arena_ring_has_room(arena, ring_of(turn), next_ring_offset(turn, footprint), footprint,
+    return arena_ring_has_room(arena, turn->ring, next_ring_offset(turn, footprint), footprint,
                                position_of(turn->number, turn->posted));
 }
 
@@ -183,7 +190,7 @@ static Cells take_room(const Turn *turn)
 {
     if (uses_swap_buffers(turn))
         return swap_cells(turn, turn->arena->rank, turn->length, turn->posted);
-    Ring *ring = ring_of(turn);
+    Ring *ring = turn->ring;
     const size_t bytes = footprint_of(turn, turn->length), offset = next_ring_offset(turn, bytes);
     ring_record(ring, offset, bytes, position_of(turn->number, turn->posted + 1));
     return (Cells){ring->start + offset, stride_of(turn, turn->length)};
@@ -440,11 +447,13 @@ static void follow_ring(const Turn *turn, int writer, size_t footprint)
 {
     Arena *arena = turn->arena;
     const size_t offset = arena_header(arena, writer, turn->number, turn->read)->cells.offset;
-    if (uses_common_ring(turn))
+    if (ring_has(&arena->common_ring, offset)) {
+        arena->claims_seen += turn->read == 0;
         ring_record(&arena->common_ring, offset - arena->common_ring.start, footprint,
                     position_of(turn->number, turn->read + 1));
-    else
+    } else {
         arena->members[writer].next_offset = size_round_up(offset + footprint, CACHE_LINE);
+    }
 }
 
 static void take_from(Turn *turn, int writer, Verdict *verdict)
@@ -525,6 +534,7 @@ static void begin_turn(Turn *turn, const Verdict *verdict)
     turn->has_skipped = verdict_is_mismatch(verdict);
     turn->length = verdict_withholds_data(verdict) ? 0 : longest_block(&exchange->out, arena->size);
     turn->piece_bytes = piece_bytes_for(arena, exchange, turn->length);
+    turn->ring = choose_ring(turn);
     turn->in_halves = exchange->may_halve && turn->length > 0 && !arena->is_crowded;
     turn->writer_count = writers_for(arena, exchange);
     turn->to_post = piece_count(turn, turn->length);
@@ -545,7 +555,7 @@ static void choose_prefetch(Turn *turn)
     Cells cells = {arena->members[writer].next_offset, turn->exchange->is_personal ? length : 0};
     if (uses_swap_buffers(turn))
         cells = swap_cells(turn, writer, length, 0);
-    else if (uses_common_ring(turn))
+    else if (wants_common_ring(turn, length))
         cells.offset = arena->common_ring.start + arena->common_ring.next;
     turn->prefetch_offset = cells.offset + cells.stride * (size_t)arena->rank;
     turn->prefetch_bytes = length;
@@ -565,8 +575,6 @@ static void end_turn(Turn *turn)
 {
     Arena *arena = turn->arena;
     turn->stage = TURN_OVER;
-    if (UNLIKELY(turn->has_skipped))
-        arena_block_common_ring(arena);
     const bool has_heard_from_all = turn->writer_count == arena->size - 1 && !turn->has_skipped &&
                                     !turn->exchange->is_nonblocking;
     arena_end_turn(arena, has_heard_from_all, turn->to_post == 1 && turn->to_read == 1);

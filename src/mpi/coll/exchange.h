@@ -64,6 +64,7 @@ typedef struct Turn {
     bool in_halves;   /* see `may_halve` */
     Stamp stamp;      /* of this member's pieces */
     size_t length;    /* of the longest block that this member posts */
+    Ring *ring;       /* for this member's pieces, unless they go in headers or swap buffers */
     size_t piece_bytes;
     uint32_t posted, to_post;
     uint32_t read, to_read; /* `to_read` grows as the writers' lengths become known */

@@ -1,8 +1,8 @@
 /* The rings of an arena, in which writers put the pieces that do not fit in a header.
  *
- * Each member has a ring that only it writes. The root of a blocking broadcast or scatter uses the
- * common ring instead, which so stays in cache when the root changes. All members read those
- * pieces, so all know how much of the common ring is taken.
+ * Each member has a ring that only it writes. The root of a long blocking broadcast or scatter
+ * claims the common ring instead, which so stays in cache when the root changes. All members read
+ * those pieces, so all know how much of the common ring is taken.
  *
  * Pieces follow each other without a gap. For each sector of a ring, a member remembers the
  * position that all must have read up to before the sector is free again. */
@@ -40,6 +40,12 @@ static inline void ring_init(Ring *ring, size_t start, size_t bytes)
     ring->sector_shift = __builtin_ctzll(bytes / RING_SECTORS);
 }
 
+/* For an offset in the arena. */
+static inline bool ring_has(const Ring *ring, size_t offset)
+{
+    return offset - ring->start < ring->bytes;
+}
+
 /* The offset in the ring for the next piece. Only enough of the ring for `depth` such pieces is
  * used, so that short pieces touch few pages and stay in cache. */
 static inline size_t ring_offset_for(const Ring *ring, size_t bytes, size_t depth)
@@ -68,12 +74,6 @@ static inline void ring_record(Ring *ring, size_t offset, size_t bytes, Position
     for (size_t sector = offset >> ring->sector_shift; sector <= last; sector++)
         ring->free_from[sector] = end;
     ring->next = size_round_up(offset + bytes, CACHE_LINE);
-}
-
-/* Treats all of it as taken until then. */
-static inline void ring_block(Ring *ring, Position until)
-{
-    ring_record(ring, 0, ring->bytes, until);
 }
 
 #endif

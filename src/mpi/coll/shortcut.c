@@ -35,12 +35,11 @@ static inline Header *header_of(const Arena *arena, int member)
 }
 
 /* For a writer whose label is not the one that this member expects. */
-MPIR_COLD static int refuse_header(Arena *arena, int writer, Stamp stamp, size_t length)
+MPIR_COLD static int refuse_header(const Arena *arena, int writer, Stamp stamp, size_t length)
 {
     const uint64_t label = header_of(arena, writer)->label;
     Verdict verdict = verdict_expecting(stamp);
     verdict_judge_block(&verdict, writer, label_stamp(label), label_length(label), length);
-    arena_block_common_ring(arena);
     return verdict.error;
 }
 
