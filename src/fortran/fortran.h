@@ -72,7 +72,11 @@ static inline bool fortran_is_root(int root, MPI_Comm comm)
 
 /* ---- Strings, which Fortran pads with blanks ---- */
 
-enum { LONGEST_OUTPUT = MPI_MAX_LIBRARY_VERSION_STRING };
+/* Room for any string that C returns, with its final zero. Which is longest depends on the ABI. */
+enum { LONGEST_OUTPUT = 8192 };
+_Static_assert(LONGEST_OUTPUT >= MPI_MAX_LIBRARY_VERSION_STRING &&
+                   LONGEST_OUTPUT >= MPI_MAX_PORT_NAME && LONGEST_OUTPUT > MPI_MAX_INFO_VAL,
+               "every string fits");
 
 /* An array of them, all of one length. */
 typedef struct fortran_strings {
