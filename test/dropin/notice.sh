@@ -45,3 +45,16 @@ expect 0 '^/[^:]*/auditor.so$' "$MPIEXEC" --drop-in "$MPIEXEC" --drop-in printen
 expect 0 ':glibc.malloc.perturb=1$' env GLIBC_TUNABLES=glibc.malloc.perturb=1 \
     "$MPIEXEC" --drop-in printenv GLIBC_TUNABLES
 expect 0 'LD_AUDIT.*/auditor.so' "$MPIEXEC" --drop-in --dry-run --launcher srun true
+
+# copy_to FOLDER: a prefix with just mpiexec and the auditor.
+copy_to() {
+    mkdir -p "$1/bin" "$1/lib/sluice/dropin"
+    cp "$MPIEXEC" "$1/bin/mpiexec"
+    cp "$PREFIX/lib/sluice/dropin/auditor.so" "$1/lib/sluice/dropin"
+}
+
+long=$(printf '%0240d' 0)
+for folder in 'a b' a:b "$long"; do copy_to "$folder"; done
+expect 0 '/a b/lib/sluice/dropin/auditor.so$' 'a b/bin/mpiexec' --drop-in cat /proc/self/maps
+expect 126 'whose path has a colon' a:b/bin/mpiexec --drop-in true
+expect 126 'needs a shorter prefix' "$long/bin/mpiexec" --drop-in true

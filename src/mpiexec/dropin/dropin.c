@@ -47,6 +47,9 @@ static bool find_beside(const char *file, const char *relative, char found[PATH_
 
 /* ---- Dropping in ---- */
 
+/* glibc skips a longer item of LD_AUDIT without a word, and would load the other MPI. */
+enum { LONGEST_AUDITOR_PATH = 254 };
+
 /* Puts an item first in a list with colons. A job that drops in may have started this one. */
 static void add_to_list(program *app, const char *variable, const char *item)
 {
@@ -87,6 +90,9 @@ static int drop_in(program *app, const linkage *links, const dropin_library *mpi
         return refuse(PMI_ERROR, "--drop-in cannot find Sluice's libraries; run `make install`");
     if (strchr(path, ':'))
         return refuse(PMI_ERROR, "--drop-in cannot load '%s', whose path has a colon", path);
+    if (strlen(path) > LONGEST_AUDITOR_PATH)
+        return refuse(PMI_ERROR, "--drop-in needs a shorter prefix: over %d bytes are in '%s'",
+                      LONGEST_AUDITOR_PATH, path);
     add_to_list(app, "LD_AUDIT", path);
     add_to_list(app, "GLIBC_TUNABLES", thread_storage_for(links));
     return PMI_OK;
