@@ -44,8 +44,9 @@ char *la_objsearch(const char *name, uintptr_t *cookie, unsigned stage)
     const dropin_library *library = library_meant(name);
     if (!library)
         return (char *)name;
-    /* What replaces a file that a search has found gets that file's path, under which ours would
-     * not find its modules. So there a stand-in goes first, which asks for ours by its soname. */
+    /* If we replace a file during a search of folders, the loader records our library under that
+     * file's path, and ours then looks for its modules in the wrong folder. So in that case we give
+     * it an empty library that needs ours by soname, and the loader comes back here for that. */
     if (stage != LA_SER_ORIG && library->has_device)
         snprintf(path, sizeof path, "%s/%s.so", own_folder, library->abi);
     else

@@ -9,9 +9,10 @@
  * one notice a session of a program that is linked to another MPI. */
 int dropin_prepare(program *app);
 
-/* mpiexec cannot see what a script or an interpreter will load. Should that be Open MPI itself,
- * this variable has it fail in MPI_Init, and print these words as a component that it lacks. It
- * opens its timers before it starts a daemon, through which version 4 would often lose them. */
+/* mpiexec cannot see whether a script or an interpreter will load Open MPI itself. This variable
+ * asks Open MPI for a component that does not exist, so it fails in MPI_Init and prints that name,
+ * which is our advice. We name a timer because Open MPI loads timers before it starts its daemon.
+ * Later messages go through the daemon, and version 4 often loses them. */
 #define DROPIN_OPEN_MPI_GUARD \
     "OMPI_MCA_timer=none: Open MPI cannot run under this mpiexec; add --drop-in to run on Sluice"
 
