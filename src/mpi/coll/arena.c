@@ -60,6 +60,8 @@ static Arena *new_view(const Team *team)
     list_init(&arena->unposted);
     arena->size = team->size;
     arena->rank = team->rank;
+    for (int member = 0; member < team->size; member++)
+        arena->members[member].peer = arena->comm->peers[team_rank_in_comm(team, member)];
     arena->members[team->rank].handoff.has_several_readers = team->size > 2;
     lay_out(arena);
     return arena;
@@ -166,7 +168,7 @@ void arena_wake_those_behind(const Arena *arena)
 OUT_OF_LINE bool arena_find_death(Arena *arena)
 {
     for (int member = 0; member < arena->size && !arena->death; member++)
-        arena->death = MPID_Peer_death(arena->comm->peers[team_rank_in_comm(arena->team, member)]);
+        arena->death = MPID_Peer_death(arena->members[member].peer);
     return arena->death != MPI_SUCCESS;
 }
 
@@ -203,14 +205,25 @@ static void free_arena(Arena *arena)
     free_view(arena);
 }
 
+static void unmap_arena(Arena *arena)
+{
+    MPID_Shared_unmap(arena->memory, shared_bytes(arena));
+    free_view(arena);
+}
+
+/* After a death nobody can tell when all are done, so the memory lasts as the job does. */
 static bool poll_retired(MPID_Hook *hook)
 {
     Arena *arena = CONTAINER_OF(hook, Arena, hook);
-    if (!is_deserted(arena))
+    const bool is_unused = is_deserted(arena);
+    if (!is_unused && !arena_has_lost_member(arena))
         return false;
     MPID_Hook_remove(hook);
     retired--;
-    free_arena(arena);
+    if (is_unused)
+        free_arena(arena);
+    else
+        unmap_arena(arena);
     return true;
 }
 
@@ -224,9 +237,7 @@ void arena_leave(Arena *arena)
         /* MPI_Finalize has come before the end of a collective, whose request still points here. */
         MPID_Hook_remove(&arena->hook);
     } else if (arena->rank != LEADER || arena->death) {
-        /* After a death nobody can tell when all are done, so the memory lasts as the job does. */
-        MPID_Shared_unmap(arena->memory, shared_bytes(arena));
-        free_view(arena);
+        unmap_arena(arena);
     } else if (is_deserted(arena)) {
         free_arena(arena);
     } else {

@@ -80,6 +80,7 @@ typedef struct Progress {
 
 /* What one member knows of another. */
 typedef struct Member {
+    int peer;             /* the device's id for it */
     size_t length;        /* of its block, in the turn that is being read */
     char *cell;           /* its data for this member, in the piece that is being read */
     size_t next_offset;   /* where the next piece in its ring is likely to start */
@@ -144,7 +145,7 @@ Arena_counts arenas_sum_counts(void);
 void arena_leave(Arena *arena);
 /* Says that all are done with the world model's arenas, even if their turns are out of step. */
 void arena_end_world(void);
-/* Waits until all arenas that this process has left are freed. */
+/* Waits until each arena that this process has left is freed, or has lost a member. */
 int arena_wait_for_retired(void);
 
 /* ---- Turns ---- */

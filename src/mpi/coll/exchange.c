@@ -116,9 +116,8 @@ static bool uses_swap_buffers(const Turn *turn)
 /* Data takes this many spots of a large swap buffer in turn, and then the same ones again. */
 enum { SPOTS_A_ROUND = 4 };
 
-/* How far into a large buffer the data of its use of that number lies. After two rounds, data of
- * more than 1 KiB moves on to the next spots, and so comes to lines that have left the L2 caches.
- */
+/* Where the data lies in a large buffer that has been used `use` times before. After two rounds,
+ * data of more than 1 KiB moves on to the next spots, whose lines have left the L2 caches. */
 static size_t spot_offset(const Arena *arena, uint32_t use, size_t footprint)
 {
     const size_t further = footprint > KIB ? use / (2 * SPOTS_A_ROUND) * SPOTS_A_ROUND : 0;
@@ -419,7 +418,7 @@ static bool can_read(const Turn *turn)
            has_arrived(turn, next_writer(turn));
 }
 
-/* Reads the label of a writer's first piece. */
+/* Checks the label of a writer's first piece, and learns from it how many pieces will come. */
 static void learn_length(Turn *turn, int writer, size_t expected, Verdict *verdict)
 {
     Arena *arena = turn->arena;
@@ -442,7 +441,8 @@ static void learn_length(Turn *turn, int writer, size_t expected, Verdict *verdi
         turn->to_read = piece_count(turn, length);
 }
 
-/* A reader may be the next to write the common ring. Of other rings it only guesses the future. */
+/* A reader records what a piece takes of the common ring, because it may write there next. For a
+ * writer's own ring it only notes where to prefetch that writer's next piece. */
 static void follow_ring(const Turn *turn, int writer, size_t footprint)
 {
     Arena *arena = turn->arena;

@@ -6,9 +6,7 @@
 #include "include/mpid.h"
 #include "mpi/coll/tree.h"
 
-/* A level with fewer members than 2^2 costs more steps than it saves in reads, unless it is the
- * top.
- */
+/* Except at the top, a level of fewer than 4 members costs more in steps than it saves in reads. */
 enum { LEAST_FAN_IN_BITS = 2 };
 
 static int object_of(const char *level)
@@ -89,8 +87,7 @@ static int depth_above(int depth, unsigned hardware)
 
 Levels levels_choose(const Location locations[], int size)
 {
-    /* Here a line has few caches to go to, and each level would cost a round of context switches.
-     */
+    /* Few CPUs pass few lines around, and each level would cost a round of context switches. */
     if (locations[LEADER].is_crowded && have_few_cpus(locations, size))
         return (Levels){.count = 1};
     const unsigned hardware = hardware_depths(locations, size);

@@ -80,8 +80,7 @@ static bool all_have_posted(void *argument)
     return true;
 }
 
-/* Whether all members that share this one's CPU have posted. `cpu` is a hint, and orders nothing.
- */
+/* Whether all members on this one's CPU have posted. `cpu` is a hint, and orders nothing. */
 static bool is_last_on_cpu(Arena *arena)
 {
     const int cpu = sched_getcpu();
