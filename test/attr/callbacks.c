@@ -136,6 +136,28 @@ static void a_callback_may_change_the_list(void)
     check_deleted("bca");
 }
 
+static int set_b_when_a_goes(MPI_Comm comm, int keyval, void *value, void *state)
+{
+    (void)state;
+    if (value == VALUE('a'))
+        MPI_Comm_set_attr(comm, keyval, VALUE('b'));
+    return note(value);
+}
+
+static void a_deleter_may_set_its_own_keyval(void)
+{
+    MPI_Comm comm;
+    int keyval;
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    MPI_Comm_create_keyval(NULL, set_b_when_a_goes, &keyval, NULL);
+    MPI_Comm_set_attr(comm, keyval, VALUE('a'));
+    MPI_Comm_set_attr(comm, keyval, VALUE('c'));
+    CHECK_EQ(value_of(comm, keyval), 'c');
+    MPI_Comm_free_keyval(&keyval);
+    MPI_Comm_free(&comm);
+    check_deleted("acb");
+}
+
 static void datatypes_have_attributes(void)
 {
     MPI_Datatype type, copy;
@@ -181,6 +203,7 @@ int main(void)
     duplicates_get_copies();
     a_failing_callback_loses_nothing();
     a_callback_may_change_the_list();
+    a_deleter_may_set_its_own_keyval();
     datatypes_have_attributes();
     the_deprecated_forms_are_the_same();
 

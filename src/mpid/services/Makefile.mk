@@ -1,7 +1,5 @@
 device_sources += \
     src/mpid/services/attr.c \
-    src/mpid/services/attr_list.c \
-    src/mpid/services/attr_list.h \
     src/mpid/services/blocks.c \
     src/mpid/services/comm.c \
     src/mpid/services/foreign.c \

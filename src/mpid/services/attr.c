@@ -2,11 +2,15 @@
  *
  * A callback may change any list, so nothing here holds a pointer into one across a callback,
  * except to the attribute that is being deleted. */
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "mpid/services/attr_list.h"
+#include "include/mpid.h"
 #include "util/basics.h"
+#include "util/list.h"
+
+/* ---- Keyvals ---- */
 
 typedef struct keyval_entry {
     MPID_Attr_kind kind;
@@ -14,7 +18,7 @@ typedef struct keyval_entry {
     MPID_Attr_deleter *deleter;
     bool is_freed, uses_integers;
     size_t references; /* its creator's, its attributes' and those of callbacks under way */
-    void *state;
+    max_align_t state[];
 } keyval_entry;
 
 typedef struct slot {
@@ -51,7 +55,6 @@ static void release(int keyval)
         return;
     table[keyval - FIRST_CREATED] = (slot){NULL, first_unused};
     first_unused = keyval - FIRST_CREATED;
-    free(entry->state);
     free(entry);
 }
 
@@ -73,16 +76,12 @@ static bool make_room(void)
 int MPID_Keyval_create(MPID_Attr_kind kind, MPID_Attr_copier *copier, MPID_Attr_deleter *deleter,
                        const void *state, size_t state_size, int *keyval)
 {
-    keyval_entry *entry = malloc(sizeof *entry);
-    void *own_state = malloc(size_max(state_size, 1));
-    if (!entry || !own_state || !make_room()) {
-        free(entry);
-        free(own_state);
+    keyval_entry *entry = make_room() ? malloc(sizeof *entry + state_size) : NULL;
+    if (!entry)
         return MPID_Error(MPID_ERR_NO_MEM, "out of memory for a keyval");
-    }
+    *entry = (keyval_entry){kind, copier, deleter, .references = 1};
     if (state_size > 0)
-        memcpy(own_state, state, state_size);
-    *entry = (keyval_entry){kind, copier, deleter, .references = 1, .state = own_state};
+        memcpy(entry->state, state, state_size);
     table[first_unused].entry = entry;
     *keyval = FIRST_CREATED + first_unused;
     first_unused = table[first_unused].next_unused;
@@ -122,21 +121,76 @@ void MPID_Keyval_use_integers(int keyval)
     entry_of(keyval)->uses_integers = true;
 }
 
+/* ---- Attributes ---- */
+
+typedef struct attribute {
+    MPID_Link link;
+    /* An earlier one with the same keyval, which happens if a deleter sets its own again. */
+    struct attribute *hidden;
+    int keyval;
+    bool is_being_deleted, is_integer;
+    void *value;
+} attribute;
+
+/* An object without attributes has NULL in its place. */
+struct MPID_Attr {
+    MPID_Link all; /* in the order of setting */
+    void *tree;    /* of the latest for each keyval */
+};
+
+static int compare(const void *a, const void *b)
+{
+    const attribute *left = a, *right = b;
+    return (left->keyval > right->keyval) - (left->keyval < right->keyval);
+}
+
+static attribute *find(const MPID_Attr *list, int keyval)
+{
+    attribute **node = list ? tfind(&(attribute){.keyval = keyval}, &list->tree, compare) : NULL;
+    return node ? *node : NULL;
+}
+
+static void free_if_empty(MPID_Attr **list)
+{
+    if (*list && !(*list)->tree) {
+        free(*list);
+        *list = NULL;
+    }
+}
+
 static int add(MPID_Attr **list, int keyval, void *value, bool is_integer)
 {
-    attribute *added = attributes_append(list, keyval);
-    if (!added)
+    if (!*list && (*list = calloc(1, sizeof **list)))
+        list_init(&(*list)->all);
+    attribute *added = *list ? malloc(sizeof *added) : NULL;
+    if (added)
+        *added = (attribute){.keyval = keyval, .is_integer = is_integer, .value = value};
+    attribute **node = added ? tsearch(added, &(*list)->tree, compare) : NULL;
+    if (!node) {
+        free(added);
+        free_if_empty(list);
         return MPID_Error(MPID_ERR_NO_MEM, "out of memory for an attribute");
-    added->value = value;
-    added->is_integer = is_integer;
+    }
+    added->hidden = *node == added ? NULL : *node;
+    *node = added;
+    list_append(&(*list)->all, &added->link);
     entry_of(keyval)->references++;
     return MPID_SUCCESS;
 }
 
 static void drop(MPID_Attr **list, attribute *old)
 {
+    attribute **node = tfind(old, &(*list)->tree, compare), **place = node;
+    while (*place != old)
+        place = &(*place)->hidden;
+    if (place == node && !old->hidden)
+        tdelete(old, &(*list)->tree, compare);
+    else
+        *place = old->hidden;
+    list_remove(&old->link);
     release(old->keyval);
-    attributes_remove(list, old);
+    free(old);
+    free_if_empty(list);
 }
 
 /* To those who expect a pointer, an integer shows its address. */
@@ -147,7 +201,7 @@ static void *value_of(attribute *shown, bool expects_integer)
 
 bool MPID_Attr_get(const MPID_Attr *list, int keyval, void **value)
 {
-    attribute *found = attributes_find(list, keyval);
+    attribute *found = find(list, keyval);
     if (found)
         *value = value_of(found, false);
     return found != NULL;
@@ -156,23 +210,23 @@ bool MPID_Attr_get(const MPID_Attr *list, int keyval, void **value)
 /* The device's own attribute is an integer in every language. */
 void MPID_Attr_mark_integer(MPID_Attr *list, int keyval)
 {
-    attribute *found = attributes_find(list, keyval);
+    attribute *found = find(list, keyval);
     if (found && keyval != MPID_KEYVAL_QOS)
         found->is_integer = true;
 }
 
 bool MPID_Attr_is_integer(const MPID_Attr *list, int keyval)
 {
-    const attribute *found = attributes_find(list, keyval);
+    const attribute *found = find(list, keyval);
     return found && found->is_integer;
 }
 
 int MPID_Attr_delete(MPID_Attr **list, void *object, int keyval)
 {
-    attribute *old = attributes_find(*list, keyval);
+    attribute *old = find(*list, keyval);
     if (!old || old->is_being_deleted)
         return MPID_SUCCESS;
-    const keyval_entry *entry = entry_of(keyval);
+    keyval_entry *entry = entry_of(keyval);
     if (entry->deleter) {
         old->is_being_deleted = true; /* which keeps it from other calls */
         const int error =
@@ -197,7 +251,7 @@ int MPID_Attr_set(MPID_Attr **list, void *object, int keyval, void *value)
 int MPID_Attr_clear(MPID_Attr **list, void *object)
 {
     while (*list) {
-        const attribute *last = attributes_last(*list);
+        const attribute *last = CONTAINER_OF((*list)->all.previous, attribute, link);
         if (last->is_being_deleted)
             return MPID_Error(MPID_ERR_OTHER, "an object cannot be freed by its own attribute");
         TRY(MPID_Attr_delete(list, object, last->keyval));
@@ -207,8 +261,8 @@ int MPID_Attr_clear(MPID_Attr **list, void *object)
 
 static int copy_one(const MPID_Attr *list, void *object, int keyval, MPID_Attr **copies)
 {
-    const keyval_entry *entry = entry_of(keyval);
-    attribute *found = attributes_find(list, keyval);
+    keyval_entry *entry = entry_of(keyval);
+    attribute *found = find(list, keyval);
     if (!entry->copier || !found)
         return MPID_SUCCESS;
     const attribute original = *found;
@@ -227,11 +281,12 @@ int MPID_Attr_copy(MPID_Attr *const *list, void *object, MPID_Attr **copies)
     /* Work from a list of our own, which the callbacks cannot change. */
     MPID_Attr *to_do = NULL;
     int error = MPID_SUCCESS;
-    for (const attribute *each = attributes_first(*list); each && !error;
-         each = attributes_after(*list, each))
-        error = add(&to_do, each->keyval, NULL, false);
+    if (*list)
+        LIST_FOR_EACH (link, &(*list)->all)
+            if (!error)
+                error = add(&to_do, CONTAINER_OF(link, attribute, link)->keyval, NULL, false);
     while (to_do) {
-        attribute *first = attributes_first(to_do);
+        attribute *first = CONTAINER_OF(to_do->all.next, attribute, link);
         if (!error)
             error = copy_one(*list, object, first->keyval, copies);
         drop(&to_do, first);
