@@ -4,4 +4,6 @@ util_sources += \
     src/machine/handoff.c \
     src/machine/handoff.h \
     src/machine/profile.c \
-    src/machine/profile.h
+    src/machine/profile.h \
+    src/machine/topology.c \
+    src/machine/topology.h
