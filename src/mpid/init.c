@@ -104,7 +104,7 @@ static int join(const pmi_job *job)
 {
     bool needs_network;
     describe_process(job);
-    TRY(settings_read(job->rank == 0 && !device.node_ranks));
+    TRY(MPID_Settings_read(job->rank == 0 && !device.node_ranks));
     handoff_bypass_percent = (unsigned)settings.bypass_percent;
     TRY(launch_define_blocks());
     TRY(peers_describe_job(job, &needs_network));

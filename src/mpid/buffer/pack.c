@@ -18,32 +18,25 @@ typedef struct Column {
     ptrdiff_t stride;
 } Column;
 
-/* Copies from `width` to twice as many bytes in two moves, which may overlap. */
-SPECIALIZED void copy_edges(uintptr_t to, uintptr_t from, size_t size, size_t width)
-{
-    memcpy((void *)to, (const void *)from, width);
-    memcpy((void *)(to + size - width), (const void *)(from + size - width), width);
-}
-
 /* As memcpy, but a short run costs no call. */
-SPECIALIZED void copy_run(uintptr_t to, uintptr_t from, size_t size)
+SPECIALIZED void copy_run(char *to, const char *from, size_t size)
 {
     if (size == 8)
-        memcpy((void *)to, (const void *)from, 8);
+        memcpy(to, from, 8);
     else if (size >= 16 && size <= 32)
-        copy_edges(to, from, size, 16);
+        copy_ends(to, from, size, 16);
     else if (size > 64)
-        memcpy((void *)to, (const void *)from, size);
+        memcpy(to, from, size);
     else if (size > 32)
-        copy_edges(to, from, size, 32);
+        copy_ends(to, from, size, 32);
     else if (size > 8)
-        copy_edges(to, from, size, 8);
+        copy_ends(to, from, size, 8);
     else if (size >= 4)
-        copy_edges(to, from, size, 4);
+        copy_ends(to, from, size, 4);
     else if (size >= 2)
-        copy_edges(to, from, size, 2);
+        copy_ends(to, from, size, 2);
     else
-        *(char *)to = *(const char *)from;
+        *to = *from;
 }
 
 SPECIALIZED void copy_block(Column to, Column from, ptrdiff_t block, size_t size)
@@ -69,7 +62,7 @@ SPECIALIZED void copy_blocks_by_ends(Column to, Column from, size_t count, size_
                                      size_t width)
 {
     for (; count > 0; count--, to.address += to.stride, from.address += from.stride)
-        copy_edges(to.address, from.address, size, width);
+        copy_ends((char *)to.address, (const char *)from.address, size, width);
 }
 
 /* Chooses the moves once for the whole column. */
@@ -121,11 +114,12 @@ SPECIALIZED void move_by_rows(const Stretch *stretch, uintptr_t packed, Directio
     uintptr_t base = stretch->base;
     for (size_t turns = stretch->turns; turns > 0; turns--, base += (uintptr_t)stretch->stride)
         for (const Part *run = first; run < end; run++) {
+            char *loose = (char *)(base + (uintptr_t)run->offset);
             const size_t size = part_size(run);
             if (direction == PACKING)
-                copy_run(packed, base + (uintptr_t)run->offset, size);
+                copy_run((char *)packed, loose, size);
             else
-                copy_run(base + (uintptr_t)run->offset, packed, size);
+                copy_run(loose, (const char *)packed, size);
             packed += size;
         }
 }

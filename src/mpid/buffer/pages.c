@@ -160,28 +160,14 @@ static const char *judge_rights(const mapping *found, void *must_be_writable)
     return found->is_readable ? NULL : "not readable";
 }
 
-static int buffer_error(void *base, size_t length, const char *fault)
+int pages_hold(void *base, size_t length, bool is_checked, bool writable)
 {
-    return MPID_Error(MPID_ERR_BUFFER, "cannot register %zu bytes at %p: %s", length, base, fault);
-}
-
-static bool wraps_around(const void *base, size_t length)
-{
-    return length > UINTPTR_MAX - (uintptr_t)base;
-}
-
-int pages_check(void *base, size_t length, bool writable)
-{
-    const char *fault = wraps_around(base, length)
-                            ? "not mapped"
-                            : mapping_check(base, length, judge_rights, &writable);
-    return fault ? buffer_error(base, length, fault) : MPID_SUCCESS;
-}
-
-int pages_hold(void *base, size_t length)
-{
-    if (wraps_around(base, length))
-        return buffer_error(base, length, "not mapped");
+    const char *fault = length > UINTPTR_MAX - (uintptr_t)base ? "not mapped" : NULL;
+    if (!fault && is_checked)
+        fault = mapping_check(base, length, judge_rights, &writable);
+    if (fault)
+        return MPID_Error(MPID_ERR_BUFFER, "cannot register %zu bytes at %p: %s", length, base,
+                          fault);
     if (!set_nodes_aside())
         return MPID_Error(MPID_ERR_NO_MEM, "out of memory for counting registered pages");
     const page_range range = range_of(base, length);

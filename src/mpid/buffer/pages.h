@@ -5,11 +5,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Fails unless the bytes are mapped for reading and, if asked, for writing. Touches none. */
-int pages_check(void *base, size_t length, bool writable);
 /* Counts one more user of each page, and locks them if the settings ask for it. Nothing is counted
- * after a failure. */
-int pages_hold(void *base, size_t length);
+ * after a failure. If `is_checked`, they must be mapped for reading and, if asked, for writing. */
+int pages_hold(void *base, size_t length, bool is_checked, bool writable);
 /* Counts one user fewer, and unlocks the pages that have none left. */
 void pages_drop(void *base, size_t length);
 

@@ -69,10 +69,10 @@ static void undo(const registration *entry)
     pages_drop(entry->base, entry->length);
 }
 
-static int prepare(registration *entry, const MPID_Comm *comm)
+static int prepare(registration *entry, const MPID_Comm *comm, bool is_checked)
 {
     const bool writable = entry->rdwt & MPID_MEM_WRITE;
-    TRY(pages_hold(entry->base, entry->length));
+    TRY(pages_hold(entry->base, entry->length, is_checked, writable));
     entry->channel = registry_crosses_network(comm, entry->rank) ? device.network->memory : NULL;
     if (!entry->channel)
         return MPID_SUCCESS;
@@ -84,11 +84,9 @@ static int prepare(registration *entry, const MPID_Comm *comm)
 
 static int enter(MPID_Comm *comm, registration fresh, bool is_checked)
 {
-    if (is_checked)
-        TRY(pages_check(fresh.base, fresh.length, fresh.rdwt & MPID_MEM_WRITE));
     if (!comm_state(comm))
         return MPID_Error(MPID_ERR_NO_MEM, "out of memory for a communicator's registrations");
-    TRY(prepare(&fresh, comm));
+    TRY(prepare(&fresh, comm, is_checked));
     registration *entry = find(comm, &fresh, compare_exactly);
     if (entry) {
         undo(entry);

@@ -196,7 +196,7 @@ static void warn_of_unknown_variables(void)
     }
 }
 
-int settings_read(bool warns)
+int MPID_Settings_read(bool warns)
 {
     static bool has_warned;
     if (warns && !has_warned) {
@@ -214,11 +214,6 @@ int settings_read(bool warns)
 const MPID_Variable *MPID_Setting(int index)
 {
     return (size_t)index < COUNT_OF(table) ? &table[index].variable : NULL;
-}
-
-int MPID_Settings_read(bool warns)
-{
-    return settings_read(warns);
 }
 
 int MPID_Setting_override(int index, const char *text)

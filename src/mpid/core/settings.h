@@ -1,4 +1,4 @@
-/* The tunables of settings.def, as read from the environment. */
+/* The tunables of settings.def, as MPID_Settings_read finds them in the environment. */
 #ifndef SLUICE_SETTINGS_H
 #define SLUICE_SETTINGS_H
 
@@ -21,9 +21,5 @@ typedef struct setting_values {
 extern setting_values settings;
 /* From `pretend_cores`: the ranks of a package, a NUMA node and an L3 cache; or zeros. */
 extern int settings_pretended_cores[3];
-
-/* Fills `settings`. Returns an MPID_Error code that names a variable with a bad value. With
- * `warns` it prints a warning for each SLUICE_ variable that is unknown. */
-int settings_read(bool warns);
 
 #endif

@@ -306,7 +306,7 @@ void account_give(const waiter *wait, hang_account *result)
     account = memset(result, 0, sizeof *result);
     need_count = held_lock_count = 0;
     account->is_polling = !wait;
-    caller_find(account);
+    caller_find(account, NULL);
 
     if (wait && wait->explain)
         wait->explain(wait->argument);

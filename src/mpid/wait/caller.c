@@ -47,12 +47,6 @@ static void add_frame(hang_account *account, const place *at)
         snprintf(frame->file, sizeof frame->file, "%s", at->object->l_name);
 }
 
-static const struct link_map *this_library(void)
-{
-    static const char inside;
-    return place_of(&inside).object;
-}
-
 /* The code of the language or of Fortran's bindings, which tells the user nothing. */
 static bool is_runtime(const place *at)
 {
@@ -64,44 +58,29 @@ static bool is_runtime(const place *at)
     return false;
 }
 
-void caller_find_interrupted(hang_account *account, const void *signal_return)
+void caller_find(hang_account *account, const void *signal_return)
 {
-    const struct link_map *library = this_library();
+    static const char inside;
+    const struct link_map *library = place_of(&inside).object;
     void *stack[MAX_DEPTH];
     const int depth = backtrace(stack, MAX_DEPTH);
-    int first = 1;
-    while (first < depth && stack[first - 1] != signal_return)
-        first++;
+    int first = 0;
+    if (signal_return) {
+        while (first < depth && stack[first++] != signal_return)
+            continue;
+    } else {
+        name_call(account, "MPI");
+        while (first < depth && place_of(stack[first]).object != library)
+            first++; /* a sanitizer's frame may come before ours */
+    }
     for (int i = first; i < depth && account->frame_count < HANG_MAX_FRAMES; i++) {
-        /* The first is the very instruction, and the others are return addresses. */
+        /* A return address may be in the next line already. A signal leaves the very address. */
         const place at = place_of((const char *)stack[i] - (i > first));
         if (at.object == library && at.symbol && account->frame_count == 0)
             name_call(account, at.symbol);
-        else if (account->frame_count > 0 && is_in(&at, "libc.so"))
-            break;
+        else if (is_in(&at, "libc.so") && (account->frame_count > 0 || !signal_return))
+            break; /* it has started the program, or the thread */
         else if (at.object && at.object != library && !is_runtime(&at))
             add_frame(account, &at);
-    }
-}
-
-void caller_find(hang_account *account)
-{
-    const struct link_map *library = this_library();
-    void *stack[MAX_DEPTH];
-    const int depth = backtrace(stack, MAX_DEPTH);
-    bool has_entered = false; /* a sanitizer's frame may come before ours */
-    name_call(account, "MPI");
-    for (int i = 0; i < depth && account->frame_count < HANG_MAX_FRAMES; i++) {
-        /* The return address may be in the next line already. */
-        const place at = place_of((const char *)stack[i] - 1);
-        if (at.object == library) {
-            has_entered = true;
-            if (at.symbol && account->frame_count == 0)
-                name_call(account, at.symbol);
-        } else if (has_entered && is_in(&at, "libc.so")) {
-            break; /* it has started the program, or the thread */
-        } else if (has_entered && at.object && !is_in(&at, "libmpi")) { /* Fortran's bindings */
-            add_frame(account, &at);
-        }
     }
 }

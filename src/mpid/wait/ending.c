@@ -50,7 +50,7 @@ void ending_note_abort(char *message, size_t size)
     hang_ending *ending = begin_ending(0);
     if (!ending)
         return;
-    caller_find(&ending->place);
+    caller_find(&ending->place, NULL);
     if (strcmp(ending->place.call, "MPI_Abort") == 0)
         ending->place.frame_count = 0;
     if (!pmi_hang_board())
@@ -92,7 +92,7 @@ static void find_place_in_copy(hang_ending *ending, const void *signal_return)
     signal(SIGALRM, give_up);
     sigprocmask(SIG_SETMASK, &none, NULL);
     alarm(SEARCH_PATIENCE_S);
-    caller_find_interrupted(&ending->place, signal_return);
+    caller_find(&ending->place, signal_return);
     if (!pmi_hang_board())
         print_crash(ending);
     _exit(0);
