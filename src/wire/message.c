@@ -66,7 +66,8 @@ long wire_receive_bytes(int fd, void *bytes, size_t length, int flags, wire_desc
     struct msghdr message = {.msg_iov = &data, .msg_iovlen = 1};
     if (passed) {
         message.msg_control = &control;
-        message.msg_controllen = sizeof control;
+        /* Without the padding, in which the kernel would put one descriptor more. */
+        message.msg_controllen = CMSG_LEN(sizeof passed->fds);
     }
     long received = TEMP_FAILURE_RETRY(recvmsg(fd, &message, flags | MSG_CMSG_CLOEXEC));
     struct cmsghdr *header = received > 0 && passed ? CMSG_FIRSTHDR(&message) : NULL;
