@@ -1,5 +1,6 @@
 #include "mpid/core/channel_choice.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,7 +54,7 @@ static int choose_one(const char *name, channel_names *choice)
     }
     if (name[0] == '\0' || name[strspn(name, name_letters)] != '\0' ||
         strlen(name) >= sizeof choice->network)
-        return MPID_Error(MPID_ERR_ARG, "SLUICE_CHANNELS: \"%s\" is no name of a channel", name);
+        return MPID_Error(MPID_ERR_ARG, "SLUICE_CHANNELS: \"%.99s\" is no name of a channel", name);
     if (choice->network[0] != '\0')
         return MPID_Error(MPID_ERR_ARG,
                           "SLUICE_CHANNELS: only one of \"%s\" and \"%s\" can be used",
@@ -67,12 +68,8 @@ static int choose_one(const char *name, channel_names *choice)
 
 int channel_choose(const char *list)
 {
-    char names[128];
-    if (strlen(list) >= sizeof names)
-        return MPID_Error(MPID_ERR_ARG, "SLUICE_CHANNELS is longer than %zu characters",
-                          sizeof names - 1);
-    memcpy(names, list, strlen(list) + 1);
-
+    char names[MPID_MAX_SETTING]; /* a longer setting has been refused */
+    snprintf(names, sizeof names, "%s", list);
     channel_names choice = {0};
     for (char *rest = names; rest;)
         TRY(choose_one(text_trim(strsep(&rest, ",")), &choice));

@@ -108,42 +108,37 @@ typedef struct transaction {
     MPID_Request *request;
     int error;
     atomic_bool answered; /* released by the client's thread after it has set `error` */
-    char *name;
+    const char *name;
     pmi_unit units[PMI_MAX_UNITS];
     size_t info_count;
-    pmi_info info[];
+    pmi_info info[]; /* followed by the strings */
 } transaction;
 
-static void transaction_free(transaction *unwanted)
+static const char *copy_to(char **room, const char *text)
 {
-    for (size_t i = 0; i < unwanted->info_count; i++) {
-        free((char *)unwanted->info[i].key);
-        free((char *)unwanted->info[i].value);
-    }
-    free(unwanted->name);
-    free(unwanted);
+    char *copy = *room;
+    *room = stpcpy(copy, text) + 1;
+    return copy;
 }
 
 static transaction *transaction_new(const MPID_Block_change *change)
 {
-    size_t info_count = 0;
-    while (change->info && change->info[2 * info_count])
-        info_count++;
-    transaction *added = calloc(1, sizeof *added + info_count * sizeof(pmi_info));
+    size_t strings = 0, text_size = change->name ? strlen(change->name) + 1 : 0;
+    for (; change->info && change->info[strings]; strings += 2)
+        text_size += strlen(change->info[strings]) + strlen(change->info[strings + 1]) + 2;
+    transaction *added = calloc(1, sizeof *added + strings / 2 * sizeof(pmi_info) + text_size);
     if (!added)
         return NULL;
-    added->info_count = info_count;
-    bool complete = !change->name || (added->name = strdup(change->name));
-    for (size_t i = 0; i < info_count; i++) {
-        added->info[i] = (pmi_info){strdup(change->info[2 * i]), strdup(change->info[2 * i + 1])};
-        complete = complete && added->info[i].key && added->info[i].value;
+    added->info_count = strings / 2;
+    char *room = (char *)&added->info[added->info_count];
+    added->name = change->name ? copy_to(&room, change->name) : NULL;
+    for (size_t i = 0; i < strings; i += 2) {
+        added->info[i / 2].key = copy_to(&room, change->info[i]);
+        added->info[i / 2].value = copy_to(&room, change->info[i + 1]);
     }
     for (size_t i = 0; i < change->unit_count; i++)
         added->units[i] = (pmi_unit){change->units[i].type, change->units[i].count};
-    if (complete)
-        return added;
-    transaction_free(added);
-    return NULL;
+    return added;
 }
 
 /* Runs on the client's thread, which may not touch the device. */
@@ -170,7 +165,7 @@ static bool look_for_answers(MPID_Hook *hook)
         MPID_Outside_work(-1);
         sent->request->status.error = sent->error;
         MPID_Request_complete(sent->request);
-        transaction_free(sent);
+        free(sent);
         found = true;
     }
     return found;
@@ -182,7 +177,7 @@ static int start(transaction *sent, uint8_t directive, size_t unit_count, MPID_R
     const int status = pmi_resource_block_nb(directive, sent->name, sent->units, unit_count,
                                              sent->info, sent->info_count, note_answer, sent);
     if (status != PMI_OK) {
-        transaction_free(sent);
+        free(sent);
         return outcome(status);
     }
     MPID_Request_begin(request);
@@ -214,7 +209,7 @@ int MPID_Block_apply(const MPID_Block_change *change, MPID_Request *request)
     int status = pmi_resource_block(directive, sent->name, sent->units, change->unit_count,
                                     sent->info, sent->info_count);
     MPID_Lock_resume(depth);
-    transaction_free(sent);
+    free(sent);
     return outcome(status);
 }
 
