@@ -14,6 +14,7 @@ util_sources += \
     src/util/mapping.h \
     src/util/module.c \
     src/util/module.h \
+    src/util/secret.h \
     src/util/store.c \
     src/util/store.h \
     src/util/text.c \

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,6 +28,11 @@ static unsigned long long limit_on(int resource)
 {
     struct rlimit limit;
     return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+}
+
+bool limit_allows_file(uint64_t size)
+{
+    return size <= limit_on(RLIMIT_FSIZE);
 }
 
 static void name_memory(char *text, size_t size)

@@ -1,10 +1,16 @@
-/* Naming the limit that is behind a failure. Each call appends to `text` a remark in parentheses
- * that has the word "ulimit", or else nothing. */
+/* The limits of this process, and naming the one that is behind a failure. */
 #ifndef SLUICE_LIMIT_H
 #define SLUICE_LIMIT_H
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
+/* Ask before growing a file: past ulimit -f the kernel answers with SIGXFSZ. */
+bool limit_allows_file(uint64_t size);
+
+/* The calls below append to `text` a remark in parentheses that has the word "ulimit", or else
+ * nothing. */
 enum { LIMIT_TEXT_SIZE = 80 }; /* enough for any remark */
 
 /* For ENOMEM and EMFILE, and for EAGAIN from starting a process or a thread. */

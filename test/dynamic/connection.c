@@ -1,6 +1,6 @@
 /* The local channel's rings and sockets, within one process: order, wake-ups, and what becomes of
  * garbage and of callers that are not who they should be. */
-// test: abis=mpich sources=mpid/channels/local/ring.c,mpid/channels/local/connection.c,mpid/channels/local/listener.c
+// test: abis=mpich sources=mpid/channels/local/ring.c,mpid/channels/local/connection.c,mpid/channels/local/listener.c,wire/message.c,util/text.c,util/limit.c
 #include <errno.h>
 #include <poll.h>
 #include <sys/epoll.h>
@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "mpid/channels/local/listener.h"
+#include "wire/message.h"
 #undef COUNT_OF
 #include "support/pattern.h"
 
@@ -80,8 +81,8 @@ static void packets_keep_their_order(void)
         for (int i = random_below(&seed, 500); i > 0 && read < written; i--)
             read_numbered(&answered, read++);
     }
-    connection_close(&caller);
-    connection_close(&answered);
+    connection_close(&caller, false);
+    connection_close(&answered, false);
 }
 
 static size_t bytes_touched(const packet_ring *ring)
@@ -106,8 +107,8 @@ static void memory_follows_the_backlog(void)
             read_numbered(&answered, number - BACKLOG);
     }
     CHECK(bytes_touched(caller.out.ring) <= RING_SIZE / 4);
-    connection_close(&caller);
-    connection_close(&answered);
+    connection_close(&caller, false);
+    connection_close(&answered, false);
 }
 
 /* No unread packet is overwritten, and the rest of a long message leaves room for others. */
@@ -131,8 +132,8 @@ static void a_full_ring_goes_round(void)
     while (write_numbered(&caller, written))
         written++;
     CHECK(caller.out.position - after_bulk > 3 * (uint64_t)RING_SIZE / 4);
-    connection_close(&caller);
-    connection_close(&answered);
+    connection_close(&caller, false);
+    connection_close(&answered, false);
 }
 
 static void wakeups_come_when_asked_for(void)
@@ -149,11 +150,11 @@ static void wakeups_come_when_asked_for(void)
     CHECK(connection_ask_for_wakeup(&caller) && !is_readable(caller.socket));
     read_numbered(&answered, 0);
     CHECK(is_readable(caller.socket));
-    connection_close(&caller);
+    connection_close(&caller, false);
     CHECK_EQ(connection_read_socket(&answered), ECONNRESET);
     for (uint64_t read = 1; read < written; read++)
         read_numbered(&answered, read);
-    connection_close(&answered);
+    connection_close(&answered, false);
 }
 
 static void garbage_stays_in_bounds(void)
@@ -193,7 +194,7 @@ static void both_sides_need_the_secret(void)
     CHECK_EQ(connection_connect(&guess, self, &caller), 0);
     CHECK_EQ(listener_accept(), 0);
     CHECK(answers == before && connection_read_socket(&caller) == ECONNRESET);
-    connection_close(&caller);
+    connection_close(&caller, false);
 
     guess = *address;
     guess.listener_secret[0] ^= 1;
@@ -201,8 +202,8 @@ static void both_sides_need_the_secret(void)
     CHECK_EQ(listener_accept(), 0);
     write_numbered(&answered, 0);
     CHECK_EQ(connection_peek(&caller, &(ring_packet){0}), RING_GARBLED);
-    connection_close(&caller);
-    connection_close(&answered);
+    connection_close(&caller, false);
+    connection_close(&answered, false);
 }
 
 /* A plain connection to the test's own listener. */
@@ -227,29 +228,46 @@ static void silent_callers_delay_nobody(void)
         close(silent[i]);
     }
     CHECK(kept <= 16);
-    connection_close(&caller);
-    connection_close(&answered);
+    connection_close(&caller, false);
+    connection_close(&answered, false);
 }
 
 static void memory_must_be_sealed(void)
 {
     const int fd = dial(), memfd = memfd_create("unsealed", 0);
     CHECK_EQ(ftruncate(memfd, (off_t)3 * RING_SIZE), 0);
-    struct iovec parts[] = {{(void *)address->client_secret, LOCAL_SECRET_SIZE},
-                            {(void *)&self, sizeof self}};
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof memfd)] = {0};
-    const struct msghdr message = {.msg_iov = parts,
-                                   .msg_iovlen = 2,
-                                   .msg_control = control,
-                                   .msg_controllen = sizeof control};
-    struct cmsghdr *header = CMSG_FIRSTHDR(&message);
-    *header = (struct cmsghdr){CMSG_LEN(sizeof memfd), SOL_SOCKET, SCM_RIGHTS};
-    memcpy(CMSG_DATA(header), &memfd, sizeof memfd);
-    CHECK(sendmsg(fd, &message, 0) > 0);
+    char hello[LOCAL_SECRET_SIZE + sizeof self];
+    memcpy(mempcpy(hello, address->client_secret, LOCAL_SECRET_SIZE), &self, sizeof self);
+    CHECK(wire_send_bytes(fd, hello, sizeof hello, &(wire_descriptors){1, {memfd}}) > 0);
     CHECK_EQ(listener_accept(), 0);
     CHECK_EQ(last_error, EPROTO);
     CHECK_EQ(connection_read_socket(&(connection){.socket = fd}), ECONNABORTED);
     close(memfd);
+    close(fd);
+}
+
+/* The pipe ends only when the listener has closed every copy that it was sent. */
+static void a_stranger_leaves_no_descriptor_open(void)
+{
+    const int fd = dial(), before = answers;
+    int ends[2], copies[WIRE_MAX_DESCRIPTORS + 2];
+    CHECK_EQ(pipe(ends), 0);
+    for (int i = 0; i < COUNT_OF(copies); i++)
+        copies[i] = ends[1];
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof copies)] = {0};
+    const struct msghdr message = {.msg_iov = &(struct iovec){bytes, 1},
+                                   .msg_iovlen = 1,
+                                   .msg_control = control,
+                                   .msg_controllen = sizeof control};
+    struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+    *header = (struct cmsghdr){CMSG_LEN(sizeof copies), SOL_SOCKET, SCM_RIGHTS};
+    memcpy(CMSG_DATA(header), copies, sizeof copies);
+    CHECK(sendmsg(fd, &message, 0) > 0);
+    close(ends[1]);
+    CHECK(!is_readable(ends[0]));
+    CHECK_EQ(listener_accept(), 0);
+    CHECK(answers == before && is_readable(ends[0]));
+    close(ends[0]);
     close(fd);
 }
 
@@ -264,6 +282,7 @@ int main(void)
     both_sides_need_the_secret();
     silent_callers_delay_nobody();
     memory_must_be_sealed();
+    a_stranger_leaves_no_descriptor_open();
     CHECK(!connection_is_refused(address));
     listener_close();
     CHECK(connection_is_refused(address));

@@ -25,6 +25,7 @@
 #include "mpi/errhan/errhan.h"
 #include "mpi/info/info.h"
 #include "util/list.h"
+#include "util/secret.h"
 
 static const char WELCOME[8] = "sluice/2"; /* with the version of all that follows on the socket */
 enum { LOBBY_SIZE = 32 };
@@ -196,15 +197,6 @@ static int leave_lobby(port *p, int index)
     return fd;
 }
 
-/* Takes the same time wherever the two differ. */
-static bool is_secret(const port *p, const caller *c)
-{
-    unsigned difference = 0;
-    for (int i = 0; i < PORT_SECRET_DIGITS; i++)
-        difference |= (unsigned char)(c->said[i] ^ p->name.secret[i]);
-    return difference == 0;
-}
-
 /* Reads what the callers have said, and hangs up on strangers. Returns the socket of the first
  * one that knows the secret, or -1. */
 static int hear_callers(port *p)
@@ -214,7 +206,8 @@ static int hear_callers(port *p)
         const ssize_t got = recv(c->fd, c->said + c->length, sizeof c->said - c->length, 0);
         const bool is_gone = got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR);
         c->length += got > 0 ? got : 0;
-        if (c->length == sizeof c->said && is_secret(p, c))
+        if (c->length == sizeof c->said &&
+            secrets_match(c->said, p->name.secret, PORT_SECRET_DIGITS))
             return leave_lobby(p, i);
         if (c->length == sizeof c->said || is_gone)
             close(leave_lobby(p, i--));

@@ -6,17 +6,16 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include "util/limit.h"
 
 node_state node;
 
 int node_grow(uint64_t size)
 {
-    /* The kernel would answer with SIGXFSZ. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)
+    if (!limit_allows_file(size))
         return MPID_Error(MPID_ERR_NO_MEM,
                           "%llu bytes of shared memory are over the limit on file "
                           "size (ulimit -f)",

@@ -3,8 +3,9 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
+
+#include "util/limit.h"
 
 typedef struct boards {
     int fd;
@@ -20,8 +21,7 @@ static size_t size_for(const job *own)
 
 static boards *boards_new(size_t size)
 {
-    struct rlimit limit; /* past which the kernel would answer with SIGXFSZ */
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)
+    if (!limit_allows_file(size))
         return NULL;
     const int fd = memfd_create("sluice-boards", MFD_CLOEXEC);
     if (fd < 0)

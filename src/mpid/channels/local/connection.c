@@ -6,11 +6,14 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
+
+#include "util/limit.h"
+#include "util/secret.h"
+#include "wire/message.h"
 
 enum { WAKE_FOR_PACKET = 1, WAKE_FOR_ROOM = 2 };
 enum { WAKEUP_BYTE, FAREWELL_BYTE };
@@ -28,20 +31,6 @@ typedef struct hello_message {
     unsigned char client_secret[LOCAL_SECRET_SIZE];
     MPID_Name client;
 } hello_message;
-
-typedef union one_descriptor {
-    struct cmsghdr header;
-    char bytes[CMSG_SPACE(sizeof(int))];
-} one_descriptor;
-
-/* Takes the same time wherever the two differ. */
-static bool secrets_match(const unsigned char *a, const unsigned char *b)
-{
-    unsigned difference = 0;
-    for (int i = 0; i < LOCAL_SECRET_SIZE; i++)
-        difference |= a[i] ^ b[i];
-    return difference == 0;
-}
 
 /* ---- Sockets ---- */
 
@@ -98,9 +87,8 @@ static int map_memory(int memfd, int socket, int side, connection *made)
 /* Without the seal the other side could truncate the file, and we would get SIGBUS. */
 static int size_and_seal(int memfd)
 {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof(shared_memory))
-        return EFBIG; /* the kernel would answer with SIGXFSZ */
+    if (!limit_allows_file(sizeof(shared_memory)))
+        return EFBIG;
     if (ftruncate(memfd, sizeof(shared_memory)) != 0 ||
         fcntl(memfd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)
         return errno;
@@ -119,16 +107,7 @@ static int send_hello(int socket, const local_address *other, MPID_Name self, in
 {
     hello_message hello = {.client = self};
     memcpy(hello.client_secret, other->client_secret, LOCAL_SECRET_SIZE);
-    one_descriptor control = {.bytes = {0}};
-    control.header.cmsg_len = CMSG_LEN(sizeof memfd);
-    control.header.cmsg_level = SOL_SOCKET;
-    control.header.cmsg_type = SCM_RIGHTS;
-    memcpy(CMSG_DATA(&control.header), &memfd, sizeof memfd);
-    const struct msghdr message = {.msg_iov = &(struct iovec){&hello, sizeof hello},
-                                   .msg_iovlen = 1,
-                                   .msg_control = &control,
-                                   .msg_controllen = sizeof control};
-    if (sendmsg(socket, &message, MSG_NOSIGNAL) >= 0)
+    if (wire_send_bytes(socket, &hello, sizeof hello, &(wire_descriptors){1, {memfd}}) >= 0)
         return 0;
     /* The listener has closed the socket to make room, or too many descriptors are in flight. */
     return errno == EPIPE || errno == ECONNRESET || errno == ETOOMANYREFS ? EAGAIN : errno;
@@ -160,27 +139,13 @@ int connection_connect(const local_address *other, MPID_Name self, connection *m
     return error;
 }
 
-/* `*memfd` stays as it is if no descriptor came, or if there was no free number for it. */
-static int receive_hello(int socket, hello_message *hello, int *memfd)
+static void say_farewell(int socket)
 {
-    one_descriptor control;
-    struct msghdr message = {.msg_iov = &(struct iovec){hello, sizeof *hello},
-                             .msg_iovlen = 1,
-                             .msg_control = &control,
-                             .msg_controllen = CMSG_LEN(sizeof *memfd)}; /* no room for a second */
-    const ssize_t length = recvmsg(socket, &message, MSG_CMSG_CLOEXEC);
-    if (length < 0)
-        return errno == EAGAIN ? EAGAIN : EACCES;
-    const struct cmsghdr *header = CMSG_FIRSTHDR(&message);
-    if (header && header->cmsg_type == SCM_RIGHTS && header->cmsg_len == CMSG_LEN(sizeof *memfd))
-        memcpy(memfd, CMSG_DATA(header), sizeof *memfd);
-    return length == sizeof *hello ? 0 : EACCES;
+    send(socket, &(char){FAREWELL_BYTE}, 1, MSG_NOSIGNAL);
 }
 
 static int take_memory(int memfd, int socket, const local_address *own, connection *made)
 {
-    if (memfd < 0)
-        return EMFILE;
     if (!is_sized_and_sealed(memfd))
         return EPROTO;
     TRY(map_memory(memfd, socket, 1, made));
@@ -191,25 +156,26 @@ static int take_memory(int memfd, int socket, const local_address *own, connecti
 int connection_accept(int socket, const local_address *own, MPID_Name *client, connection *made)
 {
     hello_message hello;
-    int memfd = -1, error = receive_hello(socket, &hello, &memfd);
-    if (!error && !secrets_match(hello.client_secret, own->client_secret))
-        error = EACCES;
-    if (!error) {
+    wire_descriptors passed = {0};
+    const long length = wire_receive_bytes(socket, &hello, sizeof hello, 0, &passed);
+    int error = length < 0 && errno == EAGAIN ? EAGAIN : EACCES;
+    if (length == sizeof hello &&
+        secrets_match(hello.client_secret, own->client_secret, LOCAL_SECRET_SIZE)) {
         *client = hello.client;
-        error = take_memory(memfd, socket, own, made);
+        /* The kernel drops a descriptor for which there is no free number. */
+        error = passed.count == 0 ? EMFILE : take_memory(passed.fds[0], socket, own, made);
+        if (error)
+            say_farewell(socket);
     }
-    if (memfd >= 0)
-        close(memfd);
+    while (passed.count > 0)
+        close(passed.fds[--passed.count]);
     return error;
 }
 
-void connection_say_farewell(int socket)
+void connection_close(connection *pair, bool says_farewell)
 {
-    send(socket, &(char){FAREWELL_BYTE}, 1, MSG_NOSIGNAL);
-}
-
-void connection_close(connection *pair)
-{
+    if (says_farewell)
+        say_farewell(pair->socket);
     shutdown(pair->socket, SHUT_RDWR); /* a forked child may have the socket too */
     close(pair->socket);
     munmap(pair->memory, sizeof *pair->memory);
@@ -241,7 +207,7 @@ ring_state connection_peek(connection *pair, ring_packet *packet)
     const ring_state state = ring_peek(&pair->in, packet);
     if (state != RING_HAS_PACKET || !pair->secret_to_see)
         return state;
-    if (!secrets_match(pair->memory->listener_secret, pair->secret_to_see))
+    if (!secrets_match(pair->memory->listener_secret, pair->secret_to_see, LOCAL_SECRET_SIZE))
         return RING_GARBLED;
     pair->secret_to_see = NULL;
     return state;

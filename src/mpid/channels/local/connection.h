@@ -37,9 +37,8 @@ int connection_connect(const local_address *other, MPID_Name self, connection *m
 /* Reads the hello from an accepted socket, which on success is the connection's. Fails with
  * EAGAIN if that has yet to come, and with EACCES for a stranger; otherwise `client` is set. */
 int connection_accept(int socket, const local_address *own, MPID_Name *client, connection *made);
-/* Before a socket is closed for a fault of ours: tells the other side that this process lives. */
-void connection_say_farewell(int socket);
-void connection_close(connection *pair);
+/* A farewell, for a fault of ours, tells the other side that this process lives. */
+void connection_close(connection *pair, bool says_farewell);
 
 /* As ring_write and ring_peek. Call connection_has_read after consuming packets. */
 ssize_t connection_write(connection *pair, const channel_packet *packet);

@@ -52,8 +52,6 @@ static bool try_hello(int index)
     listener.pending_count--;
     memmove(&listener.pending[index], &listener.pending[index + 1],
             (listener.pending_count - index) * sizeof socket);
-    if (error && error != EACCES)
-        connection_say_farewell(socket);
     if (error)
         close(socket);
     if (error != EACCES)

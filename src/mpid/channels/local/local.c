@@ -22,8 +22,7 @@ enum { CHECK_EVERY_NS = 50000, IDLE_AFTER_NS = 2000000, RETRY_AFTER_NS = 1000000
 typedef struct local_link {
     int peer;
     local_address address;
-    struct local_path
-        *out; /* the one that we write to; NULL until there is any, and once it is lost */
+    struct local_path *out; /* the one that we write to, or NULL */
     MPID_Link paths;
     MPID_Link queued; /* among `retrying` or `ending`; otherwise linked to itself */
     int fault;        /* the errno that ends it */
@@ -54,22 +53,6 @@ static void leave_list(MPID_Link *node)
 {
     list_remove(node);
     list_init(node);
-}
-
-static const char *describe(int error)
-{
-    switch (error) {
-    case ECONNRESET:
-        return "its process has ended, or has left MPI";
-    case ECONNABORTED:
-        return "it has had a fault of its own";
-    case EPROTO:
-        return "its shared memory holds something else than packets";
-    case EFBIG:
-        return "shared memory for it is over the limit on file size (ulimit -f)";
-    default:
-        return strerror(error);
-    }
 }
 
 /* ---- Links ---- */
@@ -123,8 +106,7 @@ static void add_path(local_link *link, connection *made)
     struct epoll_event event = {.events = EPOLLIN, .data.ptr = path};
     if (!path || epoll_ctl(local.epoll, EPOLL_CTL_ADD, made->socket, &event) != 0) {
         fail_link(link, errno);
-        connection_say_farewell(made->socket);
-        connection_close(made);
+        connection_close(made, true);
         free(path);
         return;
     }
@@ -138,21 +120,19 @@ static void add_path(local_link *link, connection *made)
         leave_list(&link->queued);
 }
 
-/* With a fault, the peer is told that this process lives. */
-static void close_paths(local_link *link)
+static void close_link(local_link *link)
 {
     LIST_FOR_EACH (node, &link->paths) {
         local_path *path = CONTAINER_OF(node, local_path, sibling);
         /* Closing would not end the watch if a forked child has the socket too. */
         epoll_ctl(local.epoll, EPOLL_CTL_DEL, path->connection.socket, NULL);
-        if (link->fault)
-            connection_say_farewell(path->connection.socket);
-        connection_close(&path->connection);
+        connection_close(&path->connection, link->fault != 0);
         list_remove(&path->activity);
         free(path);
     }
     list_init(&link->paths);
     link->out = NULL;
+    leave_list(&link->queued);
 }
 
 /* Whether it has a fault, and the host knows. */
@@ -165,8 +145,7 @@ static void local_sever(void *opaque_link)
 {
     local_link *link = opaque_link;
     fail_link(link, ECANCELED);
-    close_paths(link);
-    leave_list(&link->queued);
+    close_link(link);
 }
 
 /* ---- Connecting ---- */
@@ -187,14 +166,12 @@ static void on_client(MPID_Name client, connection *made, int error)
     local_link *link = peer < 0 ? NULL : link_of(peer);
     if (peer >= 0 && !link)
         fail_channel(ENOMEM);
-    if (link && error) {
+    if (link && error)
         fail_link(link, error);
-    } else if (link && !is_given_up(link)) {
+    else if (link && !is_given_up(link))
         add_path(link, made);
-    } else if (made) {
-        connection_say_farewell(made->socket);
-        connection_close(made);
-    }
+    else if (made)
+        connection_close(made, true);
 }
 
 static void accept_clients(void)
@@ -278,17 +255,18 @@ static void end_link(local_link *link)
     accept_clients();
     LIST_FOR_EACH (node, &link->paths)
         deliver_from(CONTAINER_OF(node, local_path, sibling), false);
-    close_paths(link);
-    leave_list(&link->queued);
-    const char *why = describe(link->fault);
+    close_link(link);
+    const int peer = link->peer;
     if (link->fault == ECONNRESET)
-        local.host->lost(link->peer, why);
+        local.host->lost(peer, "its process has ended, or has left MPI");
     else if (link->fault == ECONNABORTED)
-        local.host->closed(link->peer, why);
+        local.host->closed(peer, "it has had a fault of its own");
     else if (link->fault == EPROTO)
-        local.host->rejected(link->peer, why);
+        local.host->rejected(peer, "its shared memory holds something else than packets");
+    else if (link->fault == EFBIG)
+        local.host->broken(peer, "shared memory for it is over the limit on file size (ulimit -f)");
     else
-        local.host->broken(link->peer, why);
+        local.host->broken(peer, strerror(link->fault));
 }
 
 /* ---- Progress ---- */
@@ -394,7 +372,7 @@ static void local_close(int (*fence)(void))
     listener_close();
     for (size_t peer = 0; peer < local.capacity; peer++) {
         if (local.links[peer])
-            close_paths(local.links[peer]);
+            close_link(local.links[peer]);
         free(local.links[peer]);
     }
     free(local.links);
