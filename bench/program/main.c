@@ -156,6 +156,8 @@ static Options parse_options(char *words)
 }
 
 /* The second thread, if there is one, has the second half of the blocks. */
+enum { GAP = 512 }; /* doubles between the buffers of two threads, which must share no line */
+
 static void prepare(Work work[2])
 {
     Trial *t = &work[0].trial, *second = &work[1].trial;
@@ -167,7 +169,8 @@ static void prepare(Work work[2])
     if (t->is.threads)
         t->blocks /= 2;
     work[1] = work[0];
-    second->out = block_at(t, t->out, t->blocks), second->in = block_at(t, t->in, t->blocks);
+    second->out = block_at(t, t->out, t->blocks) + GAP;
+    second->in = block_at(t, t->in, t->blocks) + GAP;
     second->tag++;
     for (int i = 0; t->is.own_comms && i < 2; i++)
         MPI_Comm_dup(MPI_COMM_WORLD, &work[i].trial.comm);
@@ -227,6 +230,7 @@ static void serve(size_t room)
     const int orders = open_pipe("orders", O_RDONLY), answers = open_pipe("answers", O_WRONLY);
     Trial job = {.comm = MPI_COMM_WORLD, .rank = rank, .size = size, .tag = 1};
     job.left = (rank + size - 1) % size, job.right = (rank + 1) % size;
+    room += GAP * sizeof(double);
     job.out = memset(zeroed(room, 1), 1, room), job.in = memset(zeroed(room, 1), 1, room);
     map_board();
     meet();

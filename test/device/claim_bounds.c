@@ -23,11 +23,11 @@ _Atomic uint64_t *shm_peers_claim(const shm_link *link, int number)
     return &word;
 }
 
-bool kernel_copy_from(int neighbour, uint64_t there, void *here, size_t length)
+int kernel_copy(int neighbour, copy_direction direction, uint64_t there, void *here, size_t length)
 {
     CHECK(length <= LENGTH && (uintptr_t)here - (uintptr_t)buffer <= LENGTH - length);
     copies++;
-    return true;
+    return 0;
 }
 
 bool shm_read_is_valid(const shm_link *link)
@@ -52,6 +52,7 @@ void receive_count(transfer *receive, size_t length)
 
 NEVER_CALLED(bool shm_is_sending(shm_link *link))
 NEVER_CALLED(void *heap_reach(heap_view *view, uint64_t key, size_t length))
+NEVER_CALLED(void MPID_Pack(const MPID_Data *from, size_t offset, void *to, size_t length))
 NEVER_CALLED(void MPID_Unpack(const MPID_Data *to, size_t offset, const void *from, size_t length))
 /* NOLINTEND(misc-unused-parameters) */
 

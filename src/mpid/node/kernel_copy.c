@@ -1,5 +1,6 @@
 #include "mpid/node/kernel_copy.h"
 
+#include <errno.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/uio.h>
@@ -29,41 +30,47 @@ void kernel_copy_allow(void)
         prctl(PR_SET_PTRACER, (unsigned long)pmi_launcher_pid(), 0UL, 0UL, 0UL);
 }
 
-static bool copy(__typeof__(process_vm_readv) *call, int neighbour, uint64_t there,
-                 const void *here, size_t length)
+/* One call moves 2 GiB at most. */
+static int copy(const mailbox *other, copy_direction direction, uint64_t there, void *here,
+                size_t length)
 {
     /* Orders nothing: kernel_copy_works has acquired it. */
-    const pid_t pid = atomic_load_explicit(&node.mailboxes[neighbour].pid, memory_order_relaxed);
-    const struct iovec local = {(void *)here, length}, remote = {(void *)(uintptr_t)there, length};
-    if (call(pid, &local, 1, &remote, 1, 0) == (ssize_t)length)
-        return true;
-    atomic_store(&verdicts[neighbour], FAILS);
-    return false;
+    const pid_t pid = atomic_load_explicit(&other->pid, memory_order_relaxed);
+    for (size_t done = 0; done < length;) {
+        const struct iovec local = {(char *)here + done, length - done};
+        const struct iovec remote = {(void *)(uintptr_t)(there + done), length - done};
+        const ssize_t moved = (direction == COPY_TO_THERE ? process_vm_writev : process_vm_readv)(
+            pid, &local, 1, &remote, 1, 0);
+        if (moved <= 0)
+            return moved < 0 ? errno : EFAULT;
+        done += (size_t)moved;
+    }
+    return 0;
 }
 
-/* In another PID namespace the neighbour's pid could name a different process, so it is trusted
- * only if the neighbour's token is found there. */
+/* The kernel may forbid either call, and in another PID namespace the pid means a stranger. So the
+ * neighbour's token is read, and only if it is right is it written back. */
+static bool finds_token(const mailbox *other)
+{
+    uint64_t found = 0;
+    return copy(other, COPY_FROM_THERE, other->token_at, &found, sizeof found) == 0 &&
+           found == other->token &&
+           copy(other, COPY_TO_THERE, other->token_at, &found, sizeof found) == 0;
+}
+
 bool kernel_copy_works(int neighbour)
 {
     const mailbox *other = &node.mailboxes[neighbour];
     /* The load of the pid acquires the token. */
     if (atomic_load(&verdicts[neighbour]) == UNTRIED && settings.kernel_copy &&
-        atomic_load_explicit(&other->pid, memory_order_acquire) != 0) {
-        uint64_t found = 0;
-        const bool is_there =
-            copy(process_vm_readv, neighbour, other->token_at, &found, sizeof found) &&
-            found == other->token;
-        atomic_store(&verdicts[neighbour], is_there ? WORKS : FAILS);
-    }
+        atomic_load_explicit(&other->pid, memory_order_acquire) != 0)
+        atomic_store(&verdicts[neighbour], finds_token(other) ? WORKS : FAILS);
     return atomic_load(&verdicts[neighbour]) == WORKS;
 }
 
-bool kernel_copy_from(int neighbour, uint64_t there, void *here, size_t length)
+int kernel_copy(int neighbour, copy_direction direction, uint64_t there, void *here, size_t length)
 {
-    return kernel_copy_works(neighbour) && copy(process_vm_readv, neighbour, there, here, length);
-}
-
-bool kernel_copy_to(int neighbour, uint64_t there, const void *here, size_t length)
-{
-    return kernel_copy_works(neighbour) && copy(process_vm_writev, neighbour, there, here, length);
+    return kernel_copy_works(neighbour)
+               ? copy(&node.mailboxes[neighbour], direction, there, here, length)
+               : EPERM;
 }

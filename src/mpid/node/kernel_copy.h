@@ -6,9 +6,12 @@
 
 /* Lets the neighbours do so with ours. */
 void kernel_copy_allow(void);
-/* Whether it is worth trying. After a failure the answer is no. */
+/* Whether the kernel allows it, both ways. */
 bool kernel_copy_works(int neighbour);
-bool kernel_copy_from(int neighbour, uint64_t there, void *here, size_t length);
-bool kernel_copy_to(int neighbour, uint64_t there, const void *here, size_t length);
+
+typedef enum copy_direction { COPY_FROM_THERE, COPY_TO_THERE } copy_direction;
+
+/* Returns 0 or an errno. */
+int kernel_copy(int neighbour, copy_direction direction, uint64_t there, void *here, size_t length);
 
 #endif

@@ -27,6 +27,30 @@ static bool is_within(transfer *part, claim_range range, size_t length)
     return false;
 }
 
+/* Copies between the same range of the two buffers. */
+static bool copy_range(const transfer *part, copy_direction direction, size_t begin, size_t length)
+{
+    endpoint *home = part->peer->endpoint;
+    const uint64_t there = part->address + begin;
+    if (part->way != WAY_MAPPED) {
+        char *here = (char *)MPID_Data_address(&part->data) + begin;
+        if (kernel_copy(part->peer->neighbour, direction, there, here, length) != 0)
+            return false;
+        *(direction == COPY_TO_THERE ? &home->stats.bytes_pushed : &home->stats.bytes_pulled) +=
+            length;
+        return true;
+    }
+    void *mapped = heap_reach(&home->heap, there, length);
+    if (!mapped)
+        return false;
+    if (direction == COPY_TO_THERE)
+        MPID_Pack(&part->data, begin, mapped, length);
+    else
+        MPID_Unpack(&part->data, begin, mapped, length);
+    home->stats.bytes_mapped += length;
+    return true;
+}
+
 /* ---- The sender ---- */
 
 void direct_announce(transfer *send, message_head *head)
@@ -44,26 +68,10 @@ void direct_take_claim_back(transfer *send)
     send->claim = NO_CLAIM;
 }
 
-static bool write_range(const transfer *send, size_t begin, size_t length)
-{
-    endpoint *home = send->peer->endpoint;
-    if (send->way == WAY_MAPPED) {
-        void *target = heap_reach(&home->heap, send->address + begin, length);
-        if (!target)
-            return false;
-        MPID_Pack(&send->data, begin, target, length);
-        home->stats.bytes_mapped += length;
-        return true;
-    }
-    const bool is_copied = kernel_copy_to(send->peer->neighbour, send->address + begin,
-                                          (char *)MPID_Data_address(&send->data) + begin, length);
-    home->stats.bytes_pushed += is_copied ? length : 0;
-    return is_copied;
-}
-
 static bool copy_to_receiver(const transfer *send, size_t begin, size_t length)
 {
-    const bool is_copied = shm_begin_write(send->peer->link) && write_range(send, begin, length);
+    const bool is_copied =
+        shm_begin_write(send->peer->link) && copy_range(send, COPY_TO_THERE, begin, length);
     shm_end_write(send->peer->link);
     return is_copied;
 }
@@ -131,27 +139,10 @@ void direct_on_resend(peer *from, const packet_resend *resend)
 
 /* ---- The receiver ---- */
 
-static bool read_range(const transfer *receive, size_t begin, size_t length)
-{
-    endpoint *home = receive->peer->endpoint;
-    if (receive->way == WAY_MAPPED) {
-        const void *source = heap_reach(&home->heap, receive->address + begin, length);
-        if (!source)
-            return false;
-        MPID_Unpack(&receive->data, begin, source, length);
-        home->stats.bytes_mapped += length;
-        return true;
-    }
-    const bool is_copied =
-        kernel_copy_from(receive->peer->neighbour, receive->address + begin,
-                         (char *)MPID_Data_address(&receive->data) + begin, length);
-    home->stats.bytes_pulled += is_copied ? length : 0;
-    return is_copied;
-}
-
 static bool copy_from_sender(const transfer *receive, size_t begin, size_t length)
 {
-    return read_range(receive, begin, length) && shm_read_is_valid(receive->peer->link);
+    return copy_range(receive, COPY_FROM_THERE, begin, length) &&
+           shm_read_is_valid(receive->peer->link);
 }
 
 bool direct_read_whole(transfer *receive, const message_head *head)

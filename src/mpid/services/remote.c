@@ -2,12 +2,10 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 #include "mpid/buffer/registry.h"
 #include "mpid/channels/network.h"
-#include "mpid/core/settings.h"
+#include "mpid/node/kernel_copy.h"
 #include "util/basics.h"
 #include "util/hash.h"
 #include "util/valgrind.h"
@@ -17,8 +15,6 @@ enum { READ_WRITE = MPID_MEM_READ | MPID_MEM_WRITE };
 /* A key is this, and then the channel's own key, if there is one. */
 typedef struct key_head {
     uint64_t base;
-    uint64_t pid;
-    uint64_t name_address; /* where the process keeps its MPID_Name */
     uint64_t channel_key_length, channel_key_digest;
     uint64_t digest; /* of the fields above and the owner's name */
 } key_head;
@@ -71,8 +67,6 @@ static int make_key(MPID_Exposure *exposure, size_t *key_length)
         TRY(device.network->access->pack_key(exposure->handle, &channel_key, &length));
     }
     key_head head = {.base = (uintptr_t)exposure->base,
-                     .pid = (uint64_t)getpid(),
-                     .name_address = (uintptr_t)&device.name,
                      .channel_key_length = length,
                      .channel_key_digest = digest_of(device.name, channel_key, length)};
     head.digest = digest_of(device.name, &head, offsetof(key_head, digest));
@@ -120,40 +114,6 @@ void MPID_Exposure_end(MPID_Exposure *exposure)
     free(exposure);
 }
 
-/* ---- The kernel's copy ---- */
-
-typedef ssize_t kernel_copier(pid_t, const struct iovec *, unsigned long, const struct iovec *,
-                              unsigned long, unsigned long);
-
-/* One call moves 2 GiB at most. */
-static int kernel_copy(kernel_copier *copy, const MPID_Remote *remote, uint64_t there, void *here,
-                       size_t length)
-{
-    for (size_t done = 0; done < length;) {
-        const struct iovec local = {(char *)here + done, length - done};
-        const struct iovec other = {(void *)(uintptr_t)(there + done), length - done};
-        const ssize_t moved = copy((pid_t)remote->key.pid, &local, 1, &other, 1, 0);
-        if (moved <= 0)
-            return peer_error(remote->owner,
-                              errno == ESRCH ? MPID_ERR_PROC_ABORTED : MPID_ERR_OTHER,
-                              "cannot be reached through the kernel", strerror(errno));
-        done += (size_t)moved;
-    }
-    return MPID_SUCCESS;
-}
-
-/* The kernel may forbid either call, and in another PID namespace the number means a stranger. So
- * the peer's name is read, and only if it is right is it written back. */
-static bool kernel_reaches(const MPID_Remote *remote)
-{
-    MPID_Name name;
-    const uint64_t address = remote->key.name_address;
-    return settings.kernel_copy &&
-           kernel_copy(process_vm_readv, remote, address, &name, sizeof name) == MPID_SUCCESS &&
-           name.job == remote->owner->name.job && name.rank == remote->owner->name.rank &&
-           kernel_copy(process_vm_writev, remote, address, &name, sizeof name) == MPID_SUCCESS;
-}
-
 /* ---- The origin's side ---- */
 
 static bool is_key_of(MPID_Name owner, const key_head *head, const void *channel_key)
@@ -167,7 +127,8 @@ static int open_route(MPID_Remote *remote, peer *owner, const void *channel_key)
     if (!is_key_of(owner->name, &remote->key, channel_key))
         return peer_error(owner, MPID_ERR_ARG, "did not make this key",
                           "it is damaged, or another rank's");
-    if (owner->route == ROUTE_SELF || (owner->route == ROUTE_SHM && kernel_reaches(remote)))
+    if (owner->route == ROUTE_SELF ||
+        (owner->route == ROUTE_SHM && kernel_copy_works(owner->neighbour)))
         return MPID_SUCCESS;
     if (owner->route != ROUTE_NETWORK || remote->key.channel_key_length == 0)
         return peer_error(owner, MPID_ERR_UNSUPPORTED_OPERATION, "has memory out of reach",
@@ -210,37 +171,38 @@ static int blame(const MPID_Remote *remote, int error)
     return error && remote->owner->error ? remote->owner->error : error;
 }
 
-static void copy_within_process(void *to, const void *from, size_t length)
+static int copy(const MPID_Remote *remote, copy_direction direction, size_t offset, void *here,
+                size_t length)
 {
-    const MPID_Data target = MPID_Data_classify(to, length, NULL),
-                    source = MPID_Data_classify(from, length, NULL);
-    MPID_Copy(&target, &source, length);
+    const uint64_t there = remote->key.base + offset;
+    const bool is_put = direction == COPY_TO_THERE;
+    if (length == 0)
+        return MPID_SUCCESS;
+    if (remote->channel)
+        return blame(remote,
+                     is_put ? remote->channel->put(remote->channel_remote, there, here, length)
+                            : remote->channel->get(remote->channel_remote, there, here, length));
+    if (remote->owner->route == ROUTE_SELF) {
+        const MPID_Data local = MPID_Data_classify(here, length, NULL);
+        const MPID_Data exposed = MPID_Data_classify((void *)(uintptr_t)there, length, NULL);
+        MPID_Copy(is_put ? &exposed : &local, is_put ? &local : &exposed, length);
+        return MPID_SUCCESS;
+    }
+    const int cause = kernel_copy(remote->owner->neighbour, direction, there, here, length);
+    return cause
+               ? peer_error(remote->owner, cause == ESRCH ? MPID_ERR_PROC_ABORTED : MPID_ERR_OTHER,
+                            "cannot be reached through the kernel", strerror(cause))
+               : MPID_SUCCESS;
 }
 
 int MPID_Put(MPID_Remote *to, size_t offset, const void *from, size_t length)
 {
-    const uint64_t there = to->key.base + offset;
-    if (length == 0)
-        return MPID_SUCCESS;
-    if (to->channel)
-        return blame(to, to->channel->put(to->channel_remote, there, from, length));
-    if (to->owner->route == ROUTE_SHM)
-        return kernel_copy(process_vm_writev, to, there, (void *)from, length);
-    copy_within_process((void *)(uintptr_t)there, from, length);
-    return MPID_SUCCESS;
+    return copy(to, COPY_TO_THERE, offset, (void *)from, length);
 }
 
 int MPID_Get(MPID_Remote *from, size_t offset, void *to, size_t length)
 {
-    const uint64_t there = from->key.base + offset;
-    if (length == 0)
-        return MPID_SUCCESS;
-    if (from->channel)
-        return blame(from, from->channel->get(from->channel_remote, there, to, length));
-    if (from->owner->route == ROUTE_SHM)
-        return kernel_copy(process_vm_readv, from, there, to, length);
-    copy_within_process(to, (const void *)(uintptr_t)there, length);
-    return MPID_SUCCESS;
+    return copy(from, COPY_FROM_THERE, offset, to, length);
 }
 
 static bool is_flushed(void *argument)
