@@ -31,6 +31,18 @@ static void hidden_fields(void)
           status._cancelled == 1);
 }
 
+static void codes_are_classes(void)
+{
+    MPI_Request request;
+    MPI_Status status;
+    CHECK_EQ(MPI_Send(NULL, 0, MPI_INT, 2, 0, MPI_COMM_WORLD), MPI_ERR_RANK);
+    MPI_Irecv(&(char){0}, 1, MPI_CHAR, world_rank(), 0, MPI_COMM_WORLD, &request);
+    MPI_Send("ab", 2, MPI_CHAR, world_rank(), 0, MPI_COMM_WORLD);
+    CHECK_EQ(MPI_Waitall(1, &request, &status), MPI_ERR_IN_STATUS);
+    CHECK_EQ(status.MPI_ERROR, MPI_ERR_TRUNCATE);
+    CHECK_ERROR(status.MPI_ERROR, MPI_ERR_TRUNCATE, "a message of 2 bytes");
+}
+
 static void extensions(void)
 {
     MPI_Request request;
@@ -60,6 +72,7 @@ int main(void)
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     fortran_handles();
     hidden_fields();
+    codes_are_classes();
     extensions();
     return MPI_Finalize();
 }

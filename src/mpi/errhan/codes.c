@@ -3,6 +3,7 @@
  *     a predefined class           classes.def
  *     a class with a message       from MPID_Error
  *     one that the program added   above MPI_ERR_LASTCODE and the device's short codes */
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -83,6 +84,31 @@ const char *MPIR_Class_name(int error_class)
     return entry ? entry->name : NULL;
 }
 
+/* By class: the last code that MPIR_Code_to_give has hidden. Each stands alone, and orders nothing.
+ */
+static _Atomic int latest_hidden[FIRST_WITH_MESSAGE];
+
+int MPIR_Code_to_give(int code)
+{
+    const int error_class = MPIR_ABI_IS_OPENMPI && is_from_device(code) ? MPIR_Class_of(code) : -1;
+    if (error_class < 0 || error_class >= FIRST_WITH_MESSAGE)
+        return code;
+    atomic_store_explicit(&latest_hidden[error_class], code, memory_order_relaxed);
+    return error_class;
+}
+
+static bool describe_latest(int code, char text[MPI_MAX_ERROR_STRING])
+{
+    static const char remark[] = " (the latest of its class)";
+    if (!MPIR_ABI_IS_OPENMPI || code >= FIRST_WITH_MESSAGE ||
+        !MPID_Error_text(atomic_load_explicit(&latest_hidden[code], memory_order_relaxed), text,
+                         MPI_MAX_ERROR_STRING))
+        return false;
+    const size_t used = strlen(text);
+    snprintf(text + used, MPI_MAX_ERROR_STRING - used, "%s", remark);
+    return true;
+}
+
 void MPIR_Describe(int code, char text[MPI_MAX_ERROR_STRING])
 {
     const added_code *entry = find_added(code);
@@ -91,7 +117,7 @@ void MPIR_Describe(int code, char text[MPI_MAX_ERROR_STRING])
         snprintf(text, MPI_MAX_ERROR_STRING, "%s", entry->string ? entry->string : "");
     else if (!error_class)
         snprintf(text, MPI_MAX_ERROR_STRING, "unknown error code %d", code);
-    else if (!MPID_Error_text(code, text, MPI_MAX_ERROR_STRING))
+    else if (!MPID_Error_text(code, text, MPI_MAX_ERROR_STRING) && !describe_latest(code, text))
         snprintf(text, MPI_MAX_ERROR_STRING, "%s", error_class->meaning);
 }
 

@@ -20,6 +20,9 @@ extern MPIR_Object MPIR_null_file;
 
 /* The class of any code, even one that the program added; -1 if it is no code. */
 int MPIR_Class_of(int code);
+/* What the program gets for a code. Programs for Open MPI compare it with the classes, so there it
+ * is its class, which then has the code's message. */
+int MPIR_Code_to_give(int code);
 /* The message that the code carries, or else what its class means. */
 void MPIR_Describe(int code, char text[MPI_MAX_ERROR_STRING]);
 /* The name of a predefined class, or NULL. */

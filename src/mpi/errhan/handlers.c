@@ -144,8 +144,8 @@ static int with_place(int code, const char *call)
         return error_class; /* programs compare the result with it */
     char cause[MPI_MAX_ERROR_STRING];
     if (!MPID_Error_text(code, cause, sizeof cause))
-        return code;
-    return MPIR_Error(error_class, "%s: %s", place_of(call).text, cause);
+        return MPIR_Code_to_give(code);
+    return MPIR_Code_to_give(MPIR_Error(error_class, "%s: %s", place_of(call).text, cause));
 }
 
 /* The standard names MPI_COMM_SELF. Until MPI-4 it named MPI_COMM_WORLD, which programs rely on. */

@@ -1,7 +1,7 @@
 /* Waiting for requests, testing them, and looking at them: one, any, all or some of a list. */
 #include "generated/request.h"
 #include "include/mpid.h"
-#include "mpi/core/error.h"
+#include "mpi/errhan/errhan.h"
 #include "mpi/request/request.h"
 
 typedef struct request_list {
@@ -67,7 +67,7 @@ static void report_among(request_list *list, int index, MPI_Status *statuses, in
         list->first_failed = index;
     }
     if (!ignores)
-        statuses[place].MPI_ERROR = error;
+        statuses[place].MPI_ERROR = MPIR_ABI_IS_OPENMPI && error ? MPIR_Code_to_give(error) : error;
 }
 
 static int outcome_of(const request_list *list)
