@@ -16,9 +16,9 @@ ucx_la_SOURCES = \
     src/mpid/channels/ucx/transport.c \
     src/mpid/channels/ucx/ucx.h \
     src/mpid/channels/ucx/unmapping.c \
-    src/mpid/channels/ucx/unmapping.h \
     src/mpid/channels/ucx/worker.c \
-    src/util/mapping.c
+    src/util/mapping.c \
+    src/util/text.c
 ucx_la_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CFLAGS)
 ucx_la_LIBADD = $(UCX_LIBS)
 ucx_la_LDFLAGS = -module -avoid-version -export-symbols-regex '^sluice_channel_'

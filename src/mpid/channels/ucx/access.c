@@ -21,7 +21,6 @@ typedef struct transfer {
     char *here;
     size_t left, piece;
     ucx_region *region;
-    ucp_request_param_t parameters; /* with the region's handle */
 } transfer;
 
 static int link_error(const ucx_link *link)
@@ -111,11 +110,12 @@ static void on_long_done(void *request, ucs_status_t status, void *remote)
     end_piece(remote, UCX_LONG_PIECE, request, status);
 }
 
-static void set_callback(ucp_request_param_t *parameters, remote_memory *remote, size_t length)
+static ucp_request_param_t parameters_for(remote_memory *remote, size_t length)
 {
-    parameters->op_attr_mask |= UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA;
-    parameters->cb.send = length > UCX_LEAST_LOAD ? on_long_done : on_short_done;
-    parameters->user_data = remote;
+    return (ucp_request_param_t){.op_attr_mask =
+                                     UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
+                                 .cb.send = length > UCX_LEAST_LOAD ? on_long_done : on_short_done,
+                                 .user_data = remote};
 }
 
 static void track(remote_memory *remote, size_t length, ucs_status_ptr_t request)
@@ -130,12 +130,13 @@ static void start_piece(remote_memory *remote, transfer *rest)
 {
     ucp_ep_h ep = remote->link->ep;
     const size_t length = size_min(rest->left, rest->piece);
-    set_callback(&rest->parameters, remote, length);
+    ucp_request_param_t parameters = parameters_for(remote, length);
+    ucx_region_pass_handle(rest->region, &parameters);
     remote->needs_flush |= rest->is_put;
     track(remote, length,
           rest->is_put
-              ? ucp_put_nbx(ep, rest->here, length, rest->there, remote->key, &rest->parameters)
-              : ucp_get_nbx(ep, rest->here, length, rest->there, remote->key, &rest->parameters));
+              ? ucp_put_nbx(ep, rest->here, length, rest->there, remote->key, &parameters)
+              : ucp_get_nbx(ep, rest->here, length, rest->there, remote->key, &parameters));
     rest->here += length;
     rest->there += length;
     rest->left -= length;
@@ -168,7 +169,7 @@ void ucx_access_progress(ucx_worker *worker)
 static void plan(const ucx_link *link, transfer *whole)
 {
     if (link->has_rdma && whole->left >= UCX_LEAST_ZERO_COPY && ucx_is_from(14))
-        whole->region = ucx_region_get(NULL, whole->here, whole->left, &whole->parameters);
+        whole->region = ucx_region_get(NULL, whole->here, whole->left);
     whole->piece =
         whole->region || !link->transport->is_card ? UCX_LONG_PIECE : link->transport->piece;
 }
@@ -212,8 +213,7 @@ static bool flush(void *opened, int *error)
     UCX_ENTER(remote->link->worker);
     start_pieces(remote);
     if (remote->needs_flush && list_is_empty(&remote->waiting) && remote->link->fault == UCS_OK) {
-        ucp_request_param_t parameters = {0};
-        set_callback(&parameters, remote, 0);
+        const ucp_request_param_t parameters = parameters_for(remote, 0);
         remote->needs_flush = false;
         track(remote, 0, ucp_ep_flush_nbx(remote->link->ep, &parameters));
     }

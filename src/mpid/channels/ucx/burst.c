@@ -22,7 +22,6 @@ static void end_bundle(ucx_operation *operation)
     bundle *sent = CONTAINER_OF(operation, bundle, operation);
     for (int i = 0; i < sent->count; i++)
         ucx.host->give_back(sent->lenders[i]);
-    free(sent);
 }
 
 static void send_bundle(ucx_worker *worker)

@@ -35,12 +35,10 @@ static bool has_unsent(const ucx_worker *worker)
 static bool make_progress(ucx_worker *worker)
 {
     int rounds = 0;
-    worker->held.is_forced = true;
     ucx_burst_end(worker);
     while (has_unsent(worker) && rounds < ROUNDS_A_TICK && worker->held.bytes < MOST_HELD_BYTES &&
            ucp_worker_progress(worker->ucp) > 0)
         rounds++;
-    worker->held.is_forced = false;
     return rounds > 0;
 }
 

@@ -6,21 +6,33 @@
 
 typedef struct fetch {
     ucx_operation operation;
+    bool is_offer;
     MPID_Link untaken; /* of an offer */
-    void *descriptor;
+    void *descriptor, *to;
     size_t length;
-    void *to, *lender;
-    ucx_region *region;
     ucx_header header; /* of an awaited packet */
     char own_data[];   /* for one that has no place */
 } fetch;
 
-static fetch *make_fetch(ucx_link *link, void *descriptor, size_t length, size_t own_size,
-                         void (*end)(ucx_operation *))
+static void end_fetch(ucx_operation *operation)
+{
+    const fetch *ended = CONTAINER_OF(operation, fetch, operation);
+    const ucx_link *link = operation->link;
+    if (operation->has_failed || link->is_given_up || link->worker->stage == UCX_CLOSING)
+        return;
+    if (ended->is_offer)
+        ucx.host->taken(link->peer, operation->lender, ended->length);
+    else
+        ucx.host->deliver(link->peer, ended->header.label.kind, ended->header.head, ended->to,
+                          ended->length);
+}
+
+static fetch *make_fetch(ucx_link *link, void *descriptor, size_t length, size_t own_size)
 {
     fetch *made = malloc(sizeof *made + own_size);
     if (made) {
-        *made = (fetch){{.link = link, .end = end}, .descriptor = descriptor, .length = length};
+        *made =
+            (fetch){{.link = link, .end = end_fetch}, .descriptor = descriptor, .length = length};
     } else {
         ucx_link_fail(link, UCS_ERR_NO_MEMORY);
         ucp_am_data_release(link->worker->ucp, descriptor);
@@ -28,89 +40,55 @@ static fetch *make_fetch(ucx_link *link, void *descriptor, size_t length, size_t
     return made;
 }
 
-static void start(fetch *coming, const ucp_request_param_t *parameters)
+static void start(fetch *coming, void *to, ucx_region *region, void *lender)
 {
-    if (coming->lender)
-        ucx.host->borrow(coming->lender);
-    ucx_operation_track(&coming->operation,
-                        ucp_am_recv_data_nbx(coming->operation.link->worker->ucp,
-                                             coming->descriptor, coming->to, coming->length,
-                                             parameters));
-}
-
-static bool has_arrived(const fetch *ended)
-{
-    return !ended->operation.has_failed && !ended->operation.link->is_given_up &&
-           ended->operation.link->worker->stage != UCX_CLOSING;
-}
-
-static void free_fetch(fetch *ended)
-{
-    ucx_region_release(ended->region);
-    if (ended->lender)
-        ucx.host->give_back(ended->lender);
-    free(ended);
-}
-
-/* ---- Awaited packets ---- */
-
-static void end_awaited(ucx_operation *operation)
-{
-    fetch *ended = CONTAINER_OF(operation, fetch, operation);
-    if (has_arrived(ended))
-        ucx.host->deliver(operation->link->peer, ended->header.label.kind, ended->header.head,
-                          ended->to, ended->length);
-    free_fetch(ended);
+    ucx_operation *operation = &coming->operation;
+    coming->to = to;
+    operation->region = region;
+    operation->lender = lender;
+    const ucp_request_param_t parameters = ucx_operation_parameters(operation, true);
+    ucx_operation_track(operation,
+                        ucp_am_recv_data_nbx(operation->link->worker->ucp, coming->descriptor, to,
+                                             coming->length, &parameters));
 }
 
 void ucx_fetch_awaited(ucx_link *link, const ucx_header *header, void *descriptor, size_t length)
 {
     void *handle = NULL;
     void *place = ucx.host->place(link->peer, header->label.kind, header->head, length, &handle);
-    fetch *coming = make_fetch(link, descriptor, length, place ? 0 : length, end_awaited);
+    fetch *coming = make_fetch(link, descriptor, length, place ? 0 : length);
     if (!coming)
         return;
-    ucp_request_param_t parameters = ucx_operation_parameters(&coming->operation, true);
     coming->header = *header;
-    coming->to = place ? place : coming->own_data;
-    if (place) {
-        coming->lender = ucx.host->lender_of(header->head);
-        coming->region = ucx_region_use(handle, &parameters);
-    }
-    start(coming, &parameters);
+    if (place)
+        start(coming, place, ucx_region_use(handle), ucx.host->lender_of(header->head));
+    else
+        start(coming, coming->own_data, NULL, NULL);
 }
 
 /* ---- Offers ---- */
 
-static void end_taken(ucx_operation *operation)
-{
-    fetch *ended = CONTAINER_OF(operation, fetch, operation);
-    if (has_arrived(ended))
-        ucx.host->taken(operation->link->peer, ended->lender, ended->length);
-    free_fetch(ended);
-}
-
 void *ucx_offer_new(ucx_link *link, void *descriptor, size_t length)
 {
-    fetch *offer = make_fetch(link, descriptor, length, 0, end_taken);
-    if (offer)
-        list_append(&link->worker->untaken_offers, &offer->untaken);
+    fetch *offer = make_fetch(link, descriptor, length, 0);
+    if (offer) {
+        offer->is_offer = true;
+        list_append(&link->untaken_offers, &offer->untaken);
+    }
     return offer;
 }
 
 bool ucx_offer_take(void *opaque_offer, void *to, void *memory_handle, void *lender)
 {
     fetch *offer = opaque_offer;
-    UCX_ENTER(offer->operation.link->worker);
-    ucp_request_param_t parameters = ucx_operation_parameters(&offer->operation, true);
-    if (offer->operation.link->fault == UCS_OK)
-        offer->region = ucx_region_get(memory_handle, to, offer->length, &parameters);
-    if (!offer->region)
+    const ucx_link *link = offer->operation.link;
+    UCX_ENTER(link->worker);
+    ucx_region *region =
+        link->fault == UCS_OK ? ucx_region_get(memory_handle, to, offer->length) : NULL;
+    if (!region)
         return false;
     list_remove(&offer->untaken);
-    offer->to = to;
-    offer->lender = lender;
-    start(offer, &parameters);
+    start(offer, to, region, lender);
     return true;
 }
 
@@ -124,11 +102,8 @@ void ucx_offer_decline(void *opaque_offer)
     free(offer);
 }
 
-void ucx_offers_decline_all(ucx_worker *worker, const ucx_link *from)
+void ucx_offers_decline_all(ucx_link *link)
 {
-    LIST_FOR_EACH (link, &worker->untaken_offers) {
-        fetch *offer = CONTAINER_OF(link, fetch, untaken);
-        if (!from || offer->operation.link == from)
-            ucx_offer_decline(offer);
-    }
+    LIST_FOR_EACH (untaken, &link->untaken_offers)
+        ucx_offer_decline(CONTAINER_OF(untaken, fetch, untaken));
 }

@@ -24,9 +24,10 @@ ucx_link *ucx_link_of(ucx_worker *worker, int peer)
     ucx_link *link = worker->links[peer];
     if (link || !(link = aligned_alloc(UCX_ALIGNMENT, sizeof *link)))
         return link;
-    *link = (ucx_link){.worker = worker, .peer = peer};
+    *link = (ucx_link){.worker = worker, .older = worker->newest_link, .peer = peer};
     list_init(&link->early_packets);
-    return worker->links[peer] = link;
+    list_init(&link->untaken_offers);
+    return worker->links[peer] = worker->newest_link = link;
 }
 
 /* ---- Waiting for UCX ---- */
@@ -54,6 +55,7 @@ static void close_ep(ucx_link *link)
 {
     const ucp_request_param_t at_once = {.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS,
                                          .flags = UCP_EP_CLOSE_FLAG_FORCE};
+    ucx_offers_decline_all(link);
     ucp_ep_h ep = link->ep;
     link->ep = NULL;
     if (ep && link->reports_faults)
@@ -103,7 +105,6 @@ static void report_fault(ucx_link *link)
     link->is_given_up = true;
     if (!is_gone && !link->has_said_farewell && link->ep)
         say_farewell(link);
-    ucx_offers_decline_all(link->worker, link);
     close_ep(link);
 }
 
@@ -111,11 +112,9 @@ void ucx_links_report_faults(ucx_worker *worker)
 {
     while (worker->has_new_fault) {
         worker->has_new_fault = false;
-        for (size_t peer = 0; peer < worker->link_capacity && worker->stage == UCX_OPEN; peer++) {
-            ucx_link *link = worker->links[peer];
-            if (link && link->fault != UCS_OK && !link->is_given_up)
+        for (ucx_link *link = worker->newest_link; link; link = link->older)
+            if (worker->stage == UCX_OPEN && link->fault != UCS_OK && !link->is_given_up)
                 report_fault(link);
-        }
     }
 }
 
@@ -238,35 +237,24 @@ void ucx_links_flush_all(void)
     enum { FEW_BYTES = 4 * KIB, BRIEFLY_NS = 50000000 };
     const uint64_t soon = clock_now_ns() + BRIEFLY_NS;
     UCX_FOR_EACH_WORKER (worker)
-        worker->held.is_forced = true;
-    UCX_FOR_EACH_WORKER (worker) {
-        for (size_t peer = 0; peer < worker->link_capacity; peer++) {
-            ucx_link *link = worker->links[peer];
-            if (link)
-                await_flush(link, link->unflushed_bytes <= FEW_BYTES ? soon : UINT64_MAX);
-        }
-    }
-    UCX_FOR_EACH_WORKER (worker)
-        worker->held.is_forced = false;
+        for (ucx_link *link = worker->newest_link; link; link = link->older)
+            await_flush(link, link->unflushed_bytes <= FEW_BYTES ? soon : UINT64_MAX);
 }
 
 void ucx_links_disconnect(ucx_worker *worker)
 {
-    for (size_t peer = 0; peer < worker->link_capacity; peer++) {
-        ucx_link *link = worker->links[peer];
-        if (link && link->flush)
+    for (ucx_link *link = worker->newest_link; link; link = link->older) {
+        if (link->flush)
             ucp_request_free(link->flush);
-        if (link)
-            close_ep(link);
+        close_ep(link);
     }
 }
 
 void ucx_links_free(ucx_worker *worker)
 {
-    for (size_t peer = 0; peer < worker->link_capacity; peer++) {
-        if (worker->links[peer])
-            ucx_early_packets_free(worker->links[peer]);
-        free(worker->links[peer]);
+    for (ucx_link *link; (link = worker->newest_link); free(link)) {
+        worker->newest_link = link->older;
+        ucx_early_packets_free(link);
     }
     free(worker->links);
 }

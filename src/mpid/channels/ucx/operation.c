@@ -1,4 +1,6 @@
 /* Completions of UCX's operations, queued until `poll` may tell the device of them. */
+#include <stdlib.h>
+
 #include "mpid/channels/ucx/ucx.h"
 
 static void finish(ucx_operation *operation, ucs_status_t status)
@@ -35,11 +37,14 @@ ucp_request_param_t ucx_operation_parameters(ucx_operation *operation, bool is_r
         parameters.cb.recv_am = on_received;
     else
         parameters.cb.send = on_done;
+    ucx_region_pass_handle(operation->region, &parameters);
     return parameters;
 }
 
 void ucx_operation_track(ucx_operation *operation, ucs_status_ptr_t request)
 {
+    if (operation->lender)
+        ucx.host->borrow(operation->lender);
     if (UCS_PTR_IS_PTR(request))
         operation->link->worker->urgent_operations += operation->is_urgent;
     else
@@ -50,13 +55,17 @@ bool ucx_operations_end(ucx_worker *worker)
 {
     MPID_Link *finished = &worker->finished_operations;
     const bool has_any = !list_is_empty(finished);
-    while (!list_is_empty(finished)) {
-        ucx_operation *first = CONTAINER_OF(finished->next, ucx_operation, finished);
-        list_remove(&first->finished);
+    LIST_FOR_EACH (link, finished) {
+        ucx_operation *first = CONTAINER_OF(link, ucx_operation, finished);
+        list_remove(link);
         /* The device must know of the fault when it gets its loan back. */
         if (UNLIKELY(first->has_failed))
             ucx_links_report_faults(worker);
         first->end(first);
+        ucx_region_release(first->region);
+        if (first->lender)
+            ucx.host->give_back(first->lender);
+        free(first);
     }
     return has_any;
 }

@@ -6,13 +6,12 @@
 #include <linux/capability.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "mpid/channels/ucx/ucx.h"
-#include "mpid/channels/ucx/unmapping.h"
 #include "util/mapping.h"
+#include "util/text.h"
 
 static atomic_size_t pinned_bytes; /* with those being registered; a count, which orders nothing */
 static size_t most_pinned;
@@ -30,9 +29,9 @@ static size_t room_under_rlimit(void)
     char line[256];
     FILE *status = fopen("/proc/self/status", "re");
     while (status && fgets(line, sizeof line, status)) {
-        if (strncmp(line, "VmPin:", 6) == 0)
+        if (text_starts_with(line, "VmPin:"))
             room -= size_min(room, strtoull(line + 6, NULL, 10) * KIB);
-        if (strncmp(line, "CapEff:", 7) == 0 && strtoull(line + 7, NULL, 16) >> CAP_IPC_LOCK & 1)
+        if (text_starts_with(line, "CapEff:") && strtoull(line + 7, NULL, 16) >> CAP_IPC_LOCK & 1)
             room = SIZE_MAX;
     }
     if (status)
@@ -50,7 +49,7 @@ void ucx_pins_set_bound(void)
                                  : "SLUICE_REGISTER_LIMIT";
 }
 
-static size_t pinned_by(const ucx_pin *pin)
+size_t ucx_pin_size(const ucx_pin *pin)
 {
     const size_t page = (size_t)getpagesize();
     return ucx.has_card ? size_round_up(pin->end, page) - pin->start / page * page : 0;
@@ -58,7 +57,7 @@ static size_t pinned_by(const ucx_pin *pin)
 
 bool ucx_pin_fits(const ucx_pin *pin, size_t freed_bytes)
 {
-    return pinned_bytes + pinned_by(pin) <= most_pinned + freed_bytes;
+    return pinned_bytes + ucx_pin_size(pin) <= most_pinned + freed_bytes;
 }
 
 static bool reserve(size_t bytes)
@@ -70,32 +69,27 @@ static bool reserve(size_t bytes)
     return false;
 }
 
-int ucx_pin_limit_error(const ucx_pin *pin)
+int ucx_pin_error(const ucx_pin *pin, ucs_status_t status)
 {
+    if (pin->unfit_because)
+        return ucx.host->error(MPID_ERR_BUFFER, "cannot register %zu bytes at %p: %s",
+                               pin->end - pin->start, (void *)pin->start, pin->unfit_because);
+    if (status != UCS_ERR_EXCEEDS_LIMIT)
+        return UCX_ERROR(status, "register the memory");
     return ucx.host->error(MPID_ERR_NO_MEM,
                            "cannot pin %zu bytes: over the limit of %zu bytes (%s), of which %zu "
                            "are in use",
-                           pinned_by(pin), most_pinned, limit_name, (size_t)pinned_bytes);
-}
-
-size_t ucx_pin_size(const ucx_pin *pin)
-{
-    return pin->handle ? pinned_by(pin) : 0;
+                           ucx_pin_size(pin), most_pinned, limit_name, (size_t)pinned_bytes);
 }
 
 /* ---- Registering ---- */
-
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
 
 static bool is_shared_memory(const mapping *shared)
 {
     static const char *const names[] = {"/memfd:", "/dev/shm/",      "/dev/zero",
                                         "/SYSV",   "/anon_hugepage", "[anon_shmem:"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (starts_with(shared->name, names[i]))
+        if (text_starts_with(shared->name, names[i]))
             return true;
     return false;
 }
@@ -104,7 +98,7 @@ static bool is_shared_memory(const mapping *shared)
  * The device does that to its own shared memory only after it has unmapped the pages. */
 static bool only_we_can_change(const mapping *found)
 {
-    return !found->has_file || starts_with(found->name, "/memfd:sluice ");
+    return !found->has_file || text_starts_with(found->name, "/memfd:sluice ");
 }
 
 /* UCX always registers for writing, and so would dirty every page of a file. */
@@ -122,13 +116,14 @@ static const char *judge_and_watch(const mapping *found, void *opaque_pin)
     return NULL;
 }
 
-const char *ucx_pin_prepare(ucx_pin *pin)
+bool ucx_pin_prepare(ucx_pin *pin)
 {
     pin->watched_from = UINTPTR_MAX;
     pin->checked_to = unmapping_count();
-    if (!ucx.has_card)
-        return NULL;
-    return mapping_check((void *)pin->start, pin->end - pin->start, judge_and_watch, pin);
+    if (ucx.has_card)
+        pin->unfit_because =
+            mapping_check((void *)pin->start, pin->end - pin->start, judge_and_watch, pin);
+    return !pin->unfit_because;
 }
 
 ucs_status_t ucx_pin_map(ucx_pin *pin, bool writable)
@@ -144,21 +139,22 @@ ucs_status_t ucx_pin_map(ucx_pin *pin, bool writable)
         .memory_type = UCS_MEMORY_TYPE_HOST,
     };
     ucp_mem_h handle;
-    if (!reserve(pinned_by(pin)))
+    if (!reserve(ucx_pin_size(pin)))
         return UCS_ERR_EXCEEDS_LIMIT;
     ucx_log_set_quiet(true);
     const ucs_status_t status = ucp_mem_map(ucx.ucp, &parameters, &handle);
     ucx_log_set_quiet(false);
     pin->handle = status == UCS_OK ? handle : NULL;
     if (!pin->handle)
-        pinned_bytes -= pinned_by(pin);
+        pinned_bytes -= ucx_pin_size(pin);
     return status;
 }
 
 void ucx_pin_unmap(ucx_pin *pin)
 {
-    if (pin->handle)
-        ucp_mem_unmap(ucx.ucp, pin->handle);
+    if (!pin->handle)
+        return;
+    ucp_mem_unmap(ucx.ucp, pin->handle);
     pinned_bytes -= ucx_pin_size(pin);
     pin->handle = NULL;
 }

@@ -8,33 +8,28 @@
 
 #include "mpid/channels/ucx/ucx.h"
 
+/* Both of these point into UCX's buffer at first. A copy that has to wait is on a list, and points
+ * to its own `bytes`. */
+
 typedef struct message {
+    MPID_Link link;
     unsigned id;
     bool is_rendezvous;
     const char *header;
     size_t header_size;
     void *data; /* of a rendezvous, UCX's descriptor */
     size_t length;
+    char bytes[];
 } message;
 
-typedef struct held_message {
-    MPID_Link link;
-    message message;
-    char bytes[];
-} held_message;
-
 typedef struct packet {
+    MPID_Link order;
     ucx_header header;
+    bool is_offer;
     void *data; /* or the offer */
     size_t length;
-    bool is_offer;
+    char bytes[];
 } packet;
-
-typedef struct early_packet {
-    MPID_Link order;
-    packet packet;
-    char data[];
-} early_packet;
 
 static bool is_open(const ucx_link *link)
 {
@@ -67,7 +62,7 @@ static int32_t distance(const ucx_link *link, const packet *early)
 
 static packet *packet_at(MPID_Link *order)
 {
-    return &CONTAINER_OF(order, early_packet, order)->packet;
+    return CONTAINER_OF(order, packet, order);
 }
 
 static void keep_early(ucx_link *link, const packet *came)
@@ -81,14 +76,14 @@ static void keep_early(ucx_link *link, const packet *came)
         reject(link); /* its number has been used */
         return;
     }
-    early_packet *early = malloc(sizeof *early + (came->is_offer ? 0 : came->length));
+    packet *early = malloc(sizeof *early + (came->is_offer ? 0 : came->length));
     if (!early) {
         ucx_link_fail(link, UCS_ERR_NO_MEMORY);
         return;
     }
-    early->packet = *came;
+    *early = *came;
     if (!came->is_offer && came->length > 0)
-        early->packet.data = memcpy(early->data, came->data, came->length);
+        early->data = memcpy(early->bytes, came->data, came->length);
     list_append(before->next, &early->order);
 }
 
@@ -104,14 +99,14 @@ static void accept_in_order(ucx_link *link, const packet *came)
             return;
         list_remove(order);
         deliver(link, packet_at(order));
-        free(CONTAINER_OF(order, early_packet, order));
+        free(packet_at(order));
     }
 }
 
 void ucx_early_packets_free(ucx_link *link)
 {
     LIST_FOR_EACH (order, &link->early_packets)
-        free(CONTAINER_OF(order, early_packet, order));
+        free(packet_at(order));
 }
 
 /* ---- Reading messages ---- */
@@ -203,20 +198,20 @@ static void accept_message(ucx_worker *worker, const message *came)
 
 static size_t size_to_hold(const message *came)
 {
-    return sizeof(held_message) + came->header_size + (came->is_rendezvous ? 0 : came->length);
+    return sizeof *came + came->header_size + (came->is_rendezvous ? 0 : came->length);
 }
 
 static bool hold(ucx_worker *worker, const message *came)
 {
-    held_message *copy = malloc(size_to_hold(came));
+    message *copy = malloc(size_to_hold(came));
     worker->held.has_dropped_one |= !copy;
     if (!copy)
         return false;
-    copy->message = *came;
+    *copy = *came;
     if (came->header_size > 0)
-        copy->message.header = memcpy(copy->bytes, came->header, came->header_size);
+        copy->header = memcpy(copy->bytes, came->header, came->header_size);
     if (!came->is_rendezvous && came->length > 0)
-        copy->message.data = memcpy(copy->bytes + came->header_size, came->data, came->length);
+        copy->data = memcpy(copy->bytes + came->header_size, came->data, came->length);
     list_append(&worker->held.messages, &copy->link);
     worker->held.bytes += size_to_hold(came);
     return true;
@@ -228,8 +223,8 @@ ucs_status_t ucx_receive(void *handler, const void *header, size_t header_size, 
     const struct ucx_handler *called = handler;
     ucx_worker *worker = called->worker;
     const bool is_rendezvous = details->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV;
-    const message came = {called->id, is_rendezvous, header, header_size, data, length};
-    if (LIKELY(!is_rendezvous && worker->held.bytes == 0 && !worker->held.is_forced))
+    const message came = {{0}, called->id, is_rendezvous, header, header_size, data, length};
+    if (LIKELY(!is_rendezvous && worker->held.bytes == 0 && worker->is_polling))
         accept_message(worker, &came);
     else if (hold(worker, &came) && is_rendezvous)
         return UCS_INPROGRESS;
@@ -240,10 +235,10 @@ bool ucx_receive_held(ucx_worker *worker)
 {
     const bool has_any = worker->held.bytes > 0;
     LIST_FOR_EACH (link, &worker->held.messages) {
-        held_message *first = CONTAINER_OF(link, held_message, link);
+        message *first = CONTAINER_OF(link, message, link);
         list_remove(link);
-        worker->held.bytes -= size_to_hold(&first->message);
-        accept_message(worker, &first->message);
+        worker->held.bytes -= size_to_hold(first);
+        accept_message(worker, first);
         free(first);
     }
     /* We do not know which peer had sent it, so no link can be trusted. */

@@ -9,7 +9,6 @@
 #include <string.h>
 
 #include "mpid/channels/ucx/ucx.h"
-#include "mpid/channels/ucx/unmapping.h"
 
 /* The search is linear, but takes far less time than the transfer that needs it. */
 enum { MOST_CACHED = 1024 };
@@ -147,21 +146,13 @@ void ucx_regions_sweep(void)
 
 /* ---- Registering ---- */
 
-/* Why a region has no handle. */
-typedef struct refusal {
-    const char *unfit_because;
-    bool is_over_limit;
-    ucs_status_t status;
-} refusal;
-
 /* No other thread may use the region meanwhile. */
-static refusal pin(ucx_region *region)
+static ucs_status_t pin(ucx_region *region)
 {
     if (!ucx_pin_fits(&region->pin, idle_bytes))
-        return (refusal){.is_over_limit = true};
-    const char *objection = ucx_pin_prepare(&region->pin);
-    if (objection)
-        return (refusal){.unfit_because = objection};
+        return UCS_ERR_EXCEEDS_LIMIT;
+    if (!ucx_pin_prepare(&region->pin))
+        return UCS_ERR_INVALID_ADDR;
     while (!ucx_pin_fits(&region->pin, 0) && drop_oldest_idle())
         continue;
     ucs_status_t status = ucx_pin_map(&region->pin, region->writable);
@@ -171,7 +162,7 @@ static refusal pin(ucx_region *region)
             continue;
         status = ucx_pin_map(&region->pin, region->writable);
     }
-    return (refusal){.status = status};
+    return status;
 }
 
 /* The caller is its one user. */
@@ -189,24 +180,14 @@ static ucx_region *make_region(const void *base, size_t length, bool writable)
     return region;
 }
 
-static int error_for(const ucx_pin *refused, refusal why)
-{
-    if (why.unfit_because)
-        return ucx.host->error(MPID_ERR_BUFFER, "cannot register %zu bytes at %p: %s",
-                               refused->end - refused->start, (void *)refused->start,
-                               why.unfit_because);
-    return why.is_over_limit ? ucx_pin_limit_error(refused)
-                             : UCX_ERROR(why.status, "register the memory");
-}
-
 static int add_region(void *base, size_t length, bool writable, void **memory_handle)
 {
     ucx_region *region = make_region(base, length, writable);
     if (!region)
         return UCX_ERROR(UCS_ERR_NO_MEMORY, "register the memory");
-    const refusal why = pin(region);
-    if (!region->pin.handle) {
-        const int error = error_for(&region->pin, why);
+    const ucs_status_t status = pin(region);
+    if (status != UCS_OK) {
+        const int error = ucx_pin_error(&region->pin, status);
         ucx_region_release(region);
         return error;
     }
@@ -214,28 +195,24 @@ static int add_region(void *base, size_t length, bool writable, void **memory_ha
     return 0;
 }
 
-static void remove_region(void *region)
-{
-    ucx_region_release(region);
-}
-
-const channel_memory ucx_memory = {add_region, remove_region};
+const channel_memory ucx_memory = {add_region, ucx_region_release};
 
 /* ---- Using ---- */
 
-static ucx_region *pass_handle(ucx_region *region, ucp_request_param_t *parameters)
+void ucx_region_pass_handle(const ucx_region *region, ucp_request_param_t *parameters)
 {
+    if (!region)
+        return;
     parameters->op_attr_mask |= UCP_OP_ATTR_FIELD_MEMH;
     parameters->memh = region->pin.handle;
-    return region;
 }
 
-ucx_region *ucx_region_use(ucx_region *known, ucp_request_param_t *parameters)
+ucx_region *ucx_region_use(ucx_region *known)
 {
     if (!known || ucx.has_card || !known->pin.handle)
         return NULL;
     known->users++;
-    return pass_handle(known, parameters);
+    return known;
 }
 
 /* Replaces a stale handle, unless the region has a user besides the device and the caller. */
@@ -283,9 +260,7 @@ static ucx_region *get_cached(uintptr_t start, uintptr_t end)
 static ucx_region *get_new(const void *base, size_t length)
 {
     ucx_region *region = make_region(base, length, true);
-    if (region)
-        pin(region);
-    if (!region || !region->pin.handle) {
+    if (!region || pin(region) != UCS_OK) {
         ucx_region_release(region);
         return NULL;
     }
@@ -297,8 +272,7 @@ static ucx_region *get_new(const void *base, size_t length)
     return region;
 }
 
-ucx_region *ucx_region_get(ucx_region *known, const void *base, size_t length,
-                           ucp_request_param_t *parameters)
+ucx_region *ucx_region_get(ucx_region *known, const void *base, size_t length)
 {
     const uintptr_t start = (uintptr_t)base;
     if (!ucx.has_card)
@@ -306,14 +280,13 @@ ucx_region *ucx_region_get(ucx_region *known, const void *base, size_t length,
     ucx_region *region = known ? get_known(known, start) : NULL;
     if (!region)
         region = get_cached(start, start + length);
-    if (!region)
-        region = get_new(base, length);
-    return region ? pass_handle(region, parameters) : NULL;
+    return region ? region : get_new(base, length);
 }
 
 /* Without a card nothing is cached, so only the last user needs the mutex. */
-void ucx_region_release(ucx_region *region)
+void ucx_region_release(void *memory_handle)
 {
+    ucx_region *region = memory_handle;
     if (!region || (!ucx.has_card && --region->users > 0))
         return;
     lock();

@@ -16,8 +16,6 @@ typedef enum { COPIED, ZERO_COPY, RENDEZVOUS, OFFER } packet_form;
 /* What must live until UCX is done with a message. */
 typedef struct send_operation {
     ucx_operation operation;
-    void *lender;
-    ucx_region *region;
     packet_form form;
     size_t load;
     char bytes[]; /* label and head; in a copied packet the data too */
@@ -55,72 +53,64 @@ size_t ucx_write_packet(char *to, const ucx_link *link, const channel_packet *pa
     return sizeof label + packet->head_size + copied;
 }
 
-static void free_send(send_operation *sent)
-{
-    ucx_region_release(sent->region);
-    free(sent);
-}
-
 static void end_send(ucx_operation *operation)
 {
-    send_operation *sent = CONTAINER_OF(operation, send_operation, operation);
-    void *lender = sent->lender;
+    const send_operation *sent = CONTAINER_OF(operation, send_operation, operation);
     operation->link->awaited_load -= sent->load;
     operation->link->open_offers -= sent->form == OFFER;
-    free_send(sent);
-    if (lender)
-        ucx.host->give_back(lender);
 }
 
 static send_operation *make_send(ucx_link *link, const channel_packet *packet, packet_form form,
-                                 size_t length)
+                                 size_t length, ucx_region *region)
 {
     const size_t copied = form == COPIED ? length : 0;
     send_operation *made = malloc(sizeof *made + sizeof(ucx_label) + packet->head_size + copied);
     if (!made)
         return NULL;
     const bool is_urgent = !packet->awaited && packet->length <= CHANNEL_SMALL_DATA;
-    *made = (send_operation){.operation = {.link = link, .is_urgent = is_urgent, .end = end_send},
-                             .lender = packet->lender,
+    *made = (send_operation){{.link = link,
+                              .region = region,
+                              .lender = packet->lender,
+                              .is_urgent = is_urgent,
+                              .end = end_send},
                              .form = form,
                              .load = packet->awaited ? size_max(length, UCX_LEAST_LOAD) : 0};
     ucx_write_packet(made->bytes, link, packet, copied, false);
     return made;
 }
 
-static ucs_status_ptr_t start(send_operation *sending, const channel_packet *packet, size_t length,
-                              ucp_request_param_t *parameters)
+static ucs_status_ptr_t start(send_operation *sending, const channel_packet *packet, size_t length)
 {
     ucp_ep_h ep = sending->operation.link->ep;
     const size_t header_size = sizeof(ucx_label) + packet->head_size;
-    parameters->op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
-    parameters->flags =
-        sending->form >= RENDEZVOUS ? UCP_AM_SEND_FLAG_RNDV : UCP_AM_SEND_FLAG_EAGER;
+    ucp_request_param_t parameters = ucx_operation_parameters(&sending->operation, false);
+    parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
+    parameters.flags = sending->form >= RENDEZVOUS ? UCP_AM_SEND_FLAG_RNDV : UCP_AM_SEND_FLAG_EAGER;
     if (sending->form == COPIED)
         return ucp_am_send_nbx(ep, UCX_PACKET_ID, NULL, 0, sending->bytes, header_size + length,
-                               parameters);
+                               &parameters);
     return ucp_am_send_nbx(ep, sending->form == OFFER ? UCX_OFFER_ID : UCX_PACKET_ID,
-                           sending->bytes, header_size, packet->data, length, parameters);
+                           sending->bytes, header_size, packet->data, length, &parameters);
 }
 
-/* Returns false if the link has failed. */
-static bool post(send_operation *sending, const channel_packet *packet, size_t length,
-                 ucp_request_param_t *parameters)
+/* Takes the region over. Returns false if the link has failed. */
+static bool post(ucx_link *link, const channel_packet *packet, packet_form form, size_t length,
+                 ucx_region *region)
 {
-    ucx_link *link = sending->operation.link;
-    ucs_status_ptr_t request = start(sending, packet, length, parameters);
-    link->next_to_send += sending->form != RENDEZVOUS;
+    send_operation *sending = make_send(link, packet, form, length, region);
+    ucs_status_ptr_t request =
+        sending ? start(sending, packet, length) : UCS_STATUS_PTR(UCS_ERR_NO_MEMORY);
+    link->next_to_send += form != RENDEZVOUS;
     link->unflushed_bytes += sizeof(ucx_header) + length;
     if (!UCS_PTR_IS_PTR(request)) {
-        free_send(sending);
+        ucx_region_release(region);
+        free(sending);
         if (UCS_PTR_IS_ERR(request))
             ucx_link_fail(link, UCS_PTR_STATUS(request));
         return !UCS_PTR_IS_ERR(request);
     }
     link->awaited_load += sending->load;
-    link->open_offers += sending->form == OFFER;
-    if (packet->lender)
-        ucx.host->borrow(packet->lender);
+    link->open_offers += form == OFFER;
     ucx_operation_track(&sending->operation, request);
     return true;
 }
@@ -143,15 +133,8 @@ ssize_t ucx_send(void *opaque_link, const channel_packet *packet)
     const packet_form form = choose_form(link, packet);
     const size_t length =
         form == RENDEZVOUS ? size_min(packet->length, UCX_LONG_PIECE) : eager_length(link, packet);
-    send_operation *sending = make_send(link, packet, form, length);
-    if (!sending) {
-        ucx_link_fail(link, UCS_ERR_NO_MEMORY);
-        return CHANNEL_FULL;
-    }
-    ucp_request_param_t parameters = ucx_operation_parameters(&sending->operation, false);
-    if (form != COPIED)
-        sending->region = ucx_region_use(packet->memory_handle, &parameters);
-    return post(sending, packet, length, &parameters) ? (ssize_t)length : CHANNEL_FULL;
+    ucx_region *region = form == COPIED ? NULL : ucx_region_use(packet->memory_handle);
+    return post(link, packet, form, length, region) ? (ssize_t)length : CHANNEL_FULL;
 }
 
 bool ucx_send_offer(void *opaque_link, const channel_packet *packet)
@@ -162,14 +145,6 @@ bool ucx_send_offer(void *opaque_link, const channel_packet *packet)
     if (!is_usable(link) || link->open_offers >= MOST_OPEN_OFFERS ||
         packet->length < UCX_LEAST_ZERO_COPY)
         return false;
-    send_operation *sending = make_send(link, packet, OFFER, packet->length);
-    if (!sending)
-        return false;
-    ucp_request_param_t parameters = ucx_operation_parameters(&sending->operation, false);
-    sending->region =
-        ucx_region_get(packet->memory_handle, packet->data, packet->length, &parameters);
-    if (sending->region)
-        return post(sending, packet, packet->length, &parameters);
-    free(sending);
-    return false;
+    ucx_region *region = ucx_region_get(packet->memory_handle, packet->data, packet->length);
+    return region && post(link, packet, OFFER, packet->length, region);
 }

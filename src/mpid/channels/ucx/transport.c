@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "mpid/channels/ucx/ucx.h"
+#include "util/text.h"
 
 /* UCX leaves rc for dc above 256 ranks. srd is Amazon's EFA. The last row takes all others. */
 static const ucx_transport transports[] = {
@@ -20,7 +21,7 @@ static const ucx_transport transports[] = {
 static const ucx_transport *transport_named(const char *name)
 {
     const ucx_transport *row = transports;
-    while (strncmp(name, row->prefix, strlen(row->prefix)) != 0)
+    while (!text_starts_with(name, row->prefix))
         row++;
     return row;
 }
@@ -85,7 +86,7 @@ const ucx_transport *ucx_transport_of(ucp_ep_h ep, bool *has_rdma)
         while (line) {
             const char *word = strsep(&line, " ");
             for_messages = strcmp(word, "am") == 0 ? found : for_messages;
-            *has_rdma |= found->has_rdma && strncmp(word, "rma_bw#", 7) == 0;
+            *has_rdma |= found->has_rdma && text_starts_with(word, "rma_bw#");
         }
     }
     free(report);

@@ -87,10 +87,12 @@ typedef struct ucx_worker {
     } stage;
     struct ucx_link **links; /* by peer; NULL for one that has had no packet */
     size_t link_capacity;
+    struct ucx_link *newest_link; /* all links, through their `older` */
+    bool is_polling;              /* only then may a message be delivered */
     bool has_new_fault;
     bool may_buffer_sends; /* UCX may complete a send while it still holds a part of the data */
     size_t urgent_operations;
-    MPID_Link finished_operations, untaken_offers, remotes, busy_remotes;
+    MPID_Link finished_operations, remotes, busy_remotes;
     struct {
         struct ucx_link *link;
         unsigned length;
@@ -99,7 +101,6 @@ typedef struct ucx_worker {
     struct {
         MPID_Link messages;
         size_t bytes;
-        bool is_forced; /* UCX is called outside `poll`, where nothing may be delivered */
         bool has_dropped_one;
     } held;
     ucx_lease lease;
@@ -120,6 +121,7 @@ typedef struct __attribute__((packed)) ucx_address {
 /* All that a worker knows of a peer, from the first packet in either direction. */
 typedef struct ucx_link {
     _Alignas(UCX_ALIGNMENT) ucx_worker *worker;
+    struct ucx_link *older;
     int peer;
     ucp_ep_h ep; /* NULL until this side connects, and after a fault */
     const ucx_transport *transport;
@@ -135,13 +137,19 @@ typedef struct ucx_link {
     size_t unflushed_bytes;  /* sent since the latest flush began */
     void *flush;             /* UCX's request for it, until it is seen to be over */
     MPID_Link early_packets; /* that have overtaken others, by sequence number */
+    MPID_Link untaken_offers;
 } ucx_link;
 
-/* Something that UCX carries out on a link. `poll` calls `end` once it is over. */
+typedef struct ucx_region ucx_region;
+
+/* Something that UCX carries out on a link. Once it is over, `poll` calls `end`, releases the
+ * region, gives the lender back and frees it. So it must be the start of its allocation. */
 typedef struct ucx_operation {
     MPID_Link finished;
     ucx_link *link;
-    bool is_urgent; /* the courier must complete it if nobody polls */
+    ucx_region *region; /* of its data, or NULL */
+    void *lender;       /* or NULL */
+    bool is_urgent;     /* the courier must complete it if nobody polls */
     bool has_failed;
     void (*end)(struct ucx_operation *);
 } ucx_operation;
@@ -195,9 +203,9 @@ const ucx_transport *ucx_transport_of(ucp_ep_h ep, bool *has_rdma);
 
 /* Parameters for the call of UCX that carries the operation out. */
 ucp_request_param_t ucx_operation_parameters(ucx_operation *operation, bool is_receive);
-/* Takes what that call has returned. Even if it is over, its `end` is left to `poll`. */
+/* Borrows the lender, and takes what that call has returned. Even then only `poll` ends it. */
 void ucx_operation_track(ucx_operation *operation, ucs_status_ptr_t request);
-/* Returns whether any had finished. */
+/* Returns whether any had finished. One that finishes meanwhile may be left to the next call. */
 bool ucx_operations_end(ucx_worker *worker);
 
 /* ---- courier.c ---- */
@@ -257,22 +265,19 @@ void ucx_fetch_awaited(ucx_link *link, const ucx_header *header, void *descripto
 void *ucx_offer_new(ucx_link *link, void *descriptor, size_t length);
 bool ucx_offer_take(void *offer, void *to, void *memory_handle, void *lender);
 void ucx_offer_decline(void *offer);
-/* Those of a link that the device knows to have failed, or with NULL all. */
-void ucx_offers_decline_all(ucx_worker *worker, const ucx_link *from);
+void ucx_offers_decline_all(ucx_link *link);
 
 /* ---- region.c ---- */
 
-typedef struct ucx_region ucx_region;
-
 extern const channel_memory ucx_memory;
 
-/* Each adds a handle to an operation's parameters, and keeps it valid until ucx_region_release; or
- * gives NULL, which that accepts too. `known` is the device's region for the data, or NULL. The
- * first is for data that no card reads in place. The second registers the bytes if it has to. */
-ucx_region *ucx_region_use(ucx_region *known, ucp_request_param_t *parameters);
-ucx_region *ucx_region_get(ucx_region *known, const void *base, size_t length,
-                           ucp_request_param_t *parameters);
-void ucx_region_release(ucx_region *region);
+/* Each gives a region whose handle is valid until ucx_region_release; or NULL, which the two after
+ * them accept too. `known` is the device's region for the data, or NULL. The first is for data that
+ * no card reads in place. The second registers the bytes if it has to. */
+ucx_region *ucx_region_use(ucx_region *known);
+ucx_region *ucx_region_get(ucx_region *known, const void *base, size_t length);
+void ucx_region_pass_handle(const ucx_region *region, ucp_request_param_t *parameters);
+void ucx_region_release(void *memory_handle);
 int ucx_region_pack_key(void *region, void **key, size_t *length);
 /* Unpins the cached pages that the program has unmapped. */
 void ucx_regions_sweep(void);
@@ -283,19 +288,21 @@ void ucx_regions_unmap(void);
 typedef struct ucx_pin {
     ucp_mem_h handle; /* NULL while the memory is not registered */
     uintptr_t start, end;
-    uintptr_t watched_from; /* a change of the pages below this address would go unseen */
-    uint64_t checked_to;    /* how many unmappings are known not to have touched it */
+    uintptr_t watched_from;    /* a change of the pages below this address would go unseen */
+    uint64_t checked_to;       /* how many unmappings are known not to have touched it */
+    const char *unfit_because; /* why a card cannot use the memory, or NULL */
 } ucx_pin;
 
 /* Sets the bound on pinned memory, after a new worker has pinned its own buffers. */
 void ucx_pins_set_bound(void);
 /* Whether the bound leaves room for it, once that many other bytes have been unpinned. */
 bool ucx_pin_fits(const ucx_pin *pin, size_t freed_bytes);
-int ucx_pin_limit_error(const ucx_pin *pin);
-/* How many bytes it keeps pinned. */
+/* Makes an error code that tells why it could not be registered. */
+int ucx_pin_error(const ucx_pin *pin, ucs_status_t status);
+/* How many bytes it pins while it is registered. */
 size_t ucx_pin_size(const ucx_pin *pin);
-/* Returns NULL if a card can use the memory from `start` to `end`, and otherwise why it cannot. */
-const char *ucx_pin_prepare(ucx_pin *pin);
+/* Returns whether a card can use the memory from `start` to `end`. */
+bool ucx_pin_prepare(ucx_pin *pin);
 /* Registers prepared memory. Prints nothing if that fails. Over the bound it gives
  * UCS_ERR_EXCEEDS_LIMIT. */
 ucs_status_t ucx_pin_map(ucx_pin *pin, bool writable);
@@ -304,6 +311,19 @@ void ucx_pin_unmap(ucx_pin *pin);
 bool ucx_pin_is_stale(ucx_pin *pin);
 /* Whether the handle surely stands for the pages that are now at `address` and after it. */
 bool ucx_pin_is_current(ucx_pin *pin, uintptr_t address);
+
+/* ---- unmapping.c ---- */
+
+/* Watches a whole mapping for as long as it exists. Returns false where that is denied. */
+bool unmapping_watch(uintptr_t start, uintptr_t end);
+/* How many changes of watched memory there have been. */
+uint64_t unmapping_count(void);
+/* Whether any of them from number `*checked_to` on may have touched the range. If none has, it
+ * moves that number on. */
+bool unmapping_has_touched(uintptr_t start, uintptr_t end, uint64_t *checked_to);
+/* Whether the page at that address is watched and present, and no change is still on its way to
+ * being counted. Costs a system call. */
+bool unmapping_is_settled(uintptr_t address);
 
 /* ---- access.c ---- */
 

@@ -1,21 +1,21 @@
-/* A userfaultfd reports every munmap, mremap, brk and madvise that takes pages from a registered
+/* Learning from the kernel when pages are unmapped, moved or discarded, however it was asked to.
+ *
+ * A userfaultfd reports every munmap, mremap, brk and madvise that takes pages from a registered
  * mapping. Mappings are registered for write protection, which is never applied, so no access ever
  * faults. They are registered whole, since splitting one would make the program's mremap fail.
  *
  * The thread that unmaps is stopped until its event has been read, and may hold malloc's lock. So a
  * thread of ours reads events for the rest of the process's life, and neither it nor anyone else
  * allocates while holding the mutex. */
-#include "mpid/channels/ucx/unmapping.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
 #include <poll.h>
-#include <stdatomic.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "mpid/channels/ucx/ucx.h"
 #include "util/thread.h"
 
 enum { LOG_SIZE = 1024 };

@@ -45,7 +45,6 @@ static ucs_status_t start_worker(ucx_worker *worker)
                                             .thread_mode = UCS_THREAD_MODE_SERIALIZED};
     *worker = (ucx_worker){.next = ucx.workers,
                            .finished_operations = LIST_EMPTY_AT(worker->finished_operations),
-                           .untaken_offers = LIST_EMPTY_AT(worker->untaken_offers),
                            .remotes = LIST_EMPTY_AT(worker->remotes),
                            .busy_remotes = LIST_EMPTY_AT(worker->busy_remotes),
                            .held.messages = LIST_EMPTY_AT(worker->held.messages),
@@ -93,6 +92,7 @@ static bool ucx_poll(void *opened)
     ucx_worker *worker = opened;
     UCX_ENTER(worker);
     worker->lease.polls++;
+    worker->is_polling = true;
     ucx_burst_end(worker);
     bool has_moved = ucp_worker_progress(worker->ucp) > 0;
     has_moved |= ucx_receive_held(worker);
@@ -105,6 +105,7 @@ static bool ucx_poll(void *opened)
     }
     if (ucx.has_card)
         ucx_regions_sweep();
+    worker->is_polling = false;
     return has_moved;
 }
 
@@ -148,7 +149,6 @@ static void ucx_close(int (*fence)(void))
     fence();
     UCX_FOR_EACH_WORKER (worker) {
         worker->stage = UCX_CLOSING;
-        ucx_offers_decline_all(worker, NULL);
         ucx_remotes_detach(worker);
         ucx_links_disconnect(worker);
     }
