@@ -35,8 +35,21 @@ compile cluster/dynamic.c dynamic
 expect 0 '' "${prterun[@]}" -n 4 ./dynamic
 expect 0 '^4 together' "${mpiexec[@]}" -f hostfile -n 1 ./dynamic 3
 
-ends_legally "$some_ways" "${prterun[@]}" -n 2
-ends_legally "$all_ways" "${prterun[@]}" -n 4
+# A job that starts again loses a race in PRRTE's PMIx about once in twenty, and then hangs: see
+# docs/clusters.md. Only such a job gets further tries, and only if it hangs.
+past_race() {
+    [ "${*: -2:1}" = again ] || { "$@"; return; }
+    local status
+    for _ in 1 2 3 4; do
+        status=0
+        timeout -k 5 15 "$@" >try 2>&1 || status=$?
+        [ $status = 124 ] || [ $status = 137 ] || break
+    done
+    cat try
+    return $status
+}
+ends_legally "$some_ways" past_race "${prterun[@]}" -n 2
+ends_legally "$all_ways" past_race "${prterun[@]}" -n 4
 for library in "$prrte" "$libpmix6"; do
-    ends_legally again:_exit "${prterun[@]}" -n 4 env "LD_LIBRARY_PATH=$library/lib"
+    ends_legally again:_exit past_race "${prterun[@]}" -n 4 env "LD_LIBRARY_PATH=$library/lib"
 done

@@ -69,7 +69,12 @@ static void an_old_code_keeps_its_class(void)
 {
     int size;
     const int code = MPI_Comm_size(MPI_COMM_NULL, &size);
+#ifdef OPEN_MPI
+    CHECK(strcmp(string_of(code),
+                 "MPI_Comm_size on rank 0: comm is MPI_COMM_NULL (the latest of its class)") == 0);
+#else
     CHECK(strcmp(string_of(code), "MPI_Comm_size on rank 0: comm is MPI_COMM_NULL") == 0);
+#endif
     for (int i = 0; i < 1000; i++)
         MPI_Group_size(MPI_GROUP_NULL, &size);
     CHECK_EQ(class_of(code), MPI_ERR_COMM);
