@@ -13,9 +13,11 @@
         name, help, MPID_VARIABLE_##kind, &endpoints[0].stats.field, NULL \
     }
 #define COUNTER(field, help) VARIABLE(COUNT, #field, field, help)
+/* NOLINTBEGIN(bugprone-macro-parentheses): `protocol` is a member, and so takes none. */
 #define TRAFFIC(name, protocol, route, words)                                                     \
     VARIABLE(COUNT, name "_" #protocol "_messages", protocol[route].messages, "Messages " words), \
         VARIABLE(COUNT, name "_" #protocol "_bytes", protocol[route].bytes, "Bytes " words)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define ROUTE(name, route, words)                       \
     TRAFFIC(name, eager, route, "sent eagerly " words), \
         TRAFFIC(name, rendezvous, route, "sent by rendezvous " words)
