@@ -8,7 +8,7 @@ hydra=(mpiexec.hydra -launcher ssh -launcher-exec "$remote" -hosts "n1:2,n2:2")
 mpiexec=("$MPIEXEC" --launcher hydra --launcher-exec "$remote")
 
 # With more ranks than slots, the mapping repeats.
-expect 0 'rank=4/5 node=0/2 local=3' "${hydra[@]}" -n 5 ./probe describe values memory names unsupported
+expect 0 'rank=4/5 node=0/2 local=3' "${hydra[@]}" -n 5 ./probe describe values rejoin memory names unsupported
 runs_as_asked "${mpiexec[@]}"
 # An allocation, and a list of hosts that is too long for an argument.
 printf 'n2\nn1\nn2\n' >nodefile

@@ -13,6 +13,7 @@ prterun=(prterun --allow-run-as-root --prtemca plm_ssh_agent "$remote" --host "n
     -x UCX_NET_DEVICES -x UCX_TLS)
 mpiexec=("$MPIEXEC" --launcher prterun --launcher-exec "$remote")
 
+# Joining again is left to ending.c, below, since PRRTE needs the ranks of a node to wait for each other.
 expect 0 'rank=3/4 node=1/2 local=2' "${prterun[@]}" -n 4 ./probe describe values memory names unsupported
 # The same build, on newer libraries.
 for library in "$prrte" "$libpmix6"; do

@@ -43,7 +43,7 @@ done
 expect 0 '^2 idle$' sinfo -h -o '%D %T'
 
 for plugin in pmi2 pmix; do
-    expect 0 'rank=3/4 node=1/2 local=2' srun --mpi=$plugin -N 2 -n 4 ./probe describe values memory unsupported
+    expect 0 'rank=3/4 node=1/2 local=2' srun --mpi=$plugin -N 2 -n 4 ./probe describe values rejoin memory unsupported
 done
 expect 0 '' srun --mpi=pmi2 -N 2 -n 4 ./probe names
 SLURM_OVERLAP=1 expect 0 'children ran' salloc -Q -N 2 -n 4 srun --mpi=pmi2 -N 1 -n 1 ./probe spawn

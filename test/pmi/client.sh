@@ -3,18 +3,18 @@
 # test:
 . "$SOURCE/test/pmi/probe.sh"
 
-expect 0 'rank=0/1 node=0/1 local=1 appnum=0' ./probe describe values memory names no_server
+expect 0 'rank=0/1 node=0/1 local=1 appnum=0' ./probe describe values rejoin memory names no_server
 expect 0 '' ./probe stopped
 expect 7 '^giving up' ./probe abort
 
 expect 0 'rank=2/3 node=0/1 local=3 appnum=1 universe=9 ' \
-    "$MPIEXEC" -usize 9 -n 2 ./probe describe values memory names : ./probe describe values memory names
+    "$MPIEXEC" -usize 9 -n 2 ./probe describe values rejoin memory names : ./probe describe values rejoin memory names
 MPIEXEC_UNIVERSE_SIZE=4 expect 0 'children ran, in a universe of 5' "$MPIEXEC" -n 2 ./probe spawn
 MPIEXEC_UNIVERSE_SIZE=4 expect 0 ' universe=4 ' "$MPIEXEC" ./probe describe blocks
 expect 0 '' "$MPIEXEC" ./probe stopped
 expect 7 '^mpiexec: rank 1 \(./probe\) aborted with status 7: giving up$' "$MPIEXEC" -n 2 ./probe abort
 # A script may run one program after another, and each gets fresh memory.
-expect 0 '' "$MPIEXEC" -n 3 sh -c './probe memory values && ./probe memory values'
+expect 0 '' "$MPIEXEC" -n 3 sh -c './probe memory values rejoin && ./probe memory values rejoin'
 # A job may be started from inside another's.
 expect 0 'rank=2/3' "$MPIEXEC" -n 2 "$MPIEXEC" -n 3 ./probe describe memory
 
@@ -37,7 +37,7 @@ hydra() {
     unshare --map-root-user --net --uts sh -c 'ip link set lo up && hostname localhost && exec mpiexec.hydra "$@"' - "$@"
 }
 hydra true || skip "no network namespace can be made"
-expect 0 'rank=1/2 node=0/1 local=2 appnum=0 universe=-1' hydra -n 2 ./probe describe values memory names unsupported
+expect 0 'rank=1/2 node=0/1 local=2 appnum=0 universe=-1' hydra -n 2 ./probe describe values rejoin memory names unsupported
 expect 0 'children ran' hydra -n 1 ./probe spawn
 expect 0 'launcher=hydra_pmi_proxy' hydra -n 1 sh -c './probe launcher; exit'
 expect 0 '' answers_prompt hydra -n 1

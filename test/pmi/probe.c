@@ -81,7 +81,10 @@ static void values(void)
     }
     CHECK_OK(pmi_fence(get_while_idle));
     CHECK(job->rank == 0 || idle_calls > 0);
+}
 
+static void rejoin(void)
+{
     CHECK_OK(pmi_finalize());
     CHECK_EQ(pmi_put("key", "", 0), PMI_ERR_INIT);
     CHECK_OK(pmi_init(&job));
@@ -362,6 +365,7 @@ int main(int argc, char **argv)
         void (*run)(void);
     } steps[] = {
         {"values", values},
+        {"rejoin", rejoin},
         {"memory", memory},
         {"describe", describe},
         {"names", names},
