@@ -40,8 +40,7 @@ int main(int argc, char **argv)
     if (is_elsewhere)
         MPI_Comm_dup(MPI_COMM_WORLD, &unused);
     const bool have_met = strcmp(argv[2], "met") == 0;
-    /* After only one, UCX may still have the last packet of setting up the link to send. */
-    for (int i = 0; have_met && i < 10; i++)
+    if (have_met)
         MPI_Barrier(MPI_COMM_WORLD);
     if (world_rank() == 1) {
         usleep(strcmp(argv[2], "early") == 0 ? 0 : 100000);

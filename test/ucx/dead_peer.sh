@@ -13,7 +13,8 @@ moments=(met unmet early)
 if [ -n "${GUEST_IMAGE-}" ]; then
     # With a card only timeouts tell, and UCX 1.13 asserts if one ends the setting up of a link.
     export UCX_KEEPALIVE_INTERVAL=1s UCX_UD_TIMEOUT=4s UCX_RC_TIMEOUT=200ms
-    if "$PREFIX/bin/sluice-info" | grep -q 'UCX 1\.13'; then moments=(met); fi
+    "$PREFIX/bin/sluice-info" >info
+    if grep -q 'UCX 1\.13' info; then moments=(met); fi
 fi
 for how in send receive probe; do
     for when in "${moments[@]}"; do
