@@ -3,7 +3,6 @@
  *     a predefined class           classes.def
  *     a class with a message       from MPID_Error
  *     one that the program added   above MPI_ERR_LASTCODE and the device's short codes */
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -84,25 +83,26 @@ const char *MPIR_Class_name(int error_class)
     return entry ? entry->name : NULL;
 }
 
-/* By class: the last code that MPIR_Code_to_give has hidden. Each stands alone, and orders nothing.
- */
-static _Atomic int latest_hidden[FIRST_WITH_MESSAGE];
+/* The last code that MPIR_Code_to_give has hidden from this thread. Another thread's would explain
+ * an error that this one never saw. MPI_ERR_IN_STATUS has the second place, so that it leaves the
+ * error in the status alone. */
+static _Thread_local int latest_hidden[2];
 
 int MPIR_Code_to_give(int code)
 {
     const int error_class = MPIR_ABI_IS_OPENMPI && is_from_device(code) ? MPIR_Class_of(code) : -1;
-    if (error_class < 0 || error_class >= FIRST_WITH_MESSAGE)
+    if (error_class < 0)
         return code;
-    atomic_store_explicit(&latest_hidden[error_class], code, memory_order_relaxed);
+    latest_hidden[error_class == MPI_ERR_IN_STATUS] = code;
     return error_class;
 }
 
 static bool describe_latest(int code, char text[MPI_MAX_ERROR_STRING])
 {
     static const char remark[] = " (the latest of its class)";
-    if (!MPIR_ABI_IS_OPENMPI || code >= FIRST_WITH_MESSAGE ||
-        !MPID_Error_text(atomic_load_explicit(&latest_hidden[code], memory_order_relaxed), text,
-                         MPI_MAX_ERROR_STRING))
+    const int hidden = latest_hidden[code == MPI_ERR_IN_STATUS];
+    if (!MPIR_ABI_IS_OPENMPI || MPIR_Class_of(hidden) != code ||
+        !MPID_Error_text(hidden, text, MPI_MAX_ERROR_STRING))
         return false;
     const size_t used = strlen(text);
     snprintf(text + used, MPI_MAX_ERROR_STRING - used, "%s", remark);
