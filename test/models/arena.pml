@@ -2,7 +2,7 @@
  * second has one piece or three. A reader finds the piece that it expects, and no header, swap buffer
  * or part of the common ring is written again before it has been read.
  *
- * Mirrors src/mpi/coll/arena.h, src/mpi/coll/arena.c and src/mpi/coll/exchange.c. */
+ * Mirrors src/mpi/coll/arena.h, src/mpi/coll/arena.c and src/mpi/coll/room.h. */
 #define TURNS 3
 #define HEADERS 3
 #define SECTORS 2

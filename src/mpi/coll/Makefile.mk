@@ -15,6 +15,9 @@ mpi_sources += \
     src/mpi/coll/context.h \
     src/mpi/coll/exchange.c \
     src/mpi/coll/exchange.h \
+    src/mpi/coll/exchange_post.c \
+    src/mpi/coll/exchange_read.c \
+    src/mpi/coll/exchange_reduce.c \
     src/mpi/coll/explain.c \
     src/mpi/coll/explain.h \
     src/mpi/coll/gather.c \
@@ -23,7 +26,9 @@ mpi_sources += \
     src/mpi/coll/hierarchy.h \
     src/mpi/coll/levels.c \
     src/mpi/coll/levels.h \
+    src/mpi/coll/operands.h \
     src/mpi/coll/partial.h \
+    src/mpi/coll/pieces.h \
     src/mpi/coll/plan.c \
     src/mpi/coll/plan.h \
     src/mpi/coll/reduce.c \
@@ -31,6 +36,7 @@ mpi_sources += \
     src/mpi/coll/reduction.h \
     src/mpi/coll/request.c \
     src/mpi/coll/ring.h \
+    src/mpi/coll/room.h \
     src/mpi/coll/scan.c \
     src/mpi/coll/scatter.c \
     src/mpi/coll/schedule.c \

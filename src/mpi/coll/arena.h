@@ -15,7 +15,7 @@
  *     | a Progress each | the count of claims | ARENA_DEPTH headers each |
  *     | a ring each | the common ring | two swap buffers each |
  *
- * ring.h and exchange.c say which data goes where. Pages are not touched until they are needed,
+ * ring.h and room.h say which data goes where. Pages are not touched until they are needed,
  * and then first by a member, so they lie near it. */
 #ifndef SLUICE_COLL_ARENA_H
 #define SLUICE_COLL_ARENA_H

@@ -7,7 +7,7 @@
 
 #include "include/mpid.h"
 #include "mpi/coll/explain.h"
-#include "mpi/coll/tree.h"
+#include "mpi/coll/operands.h"
 
 /* One call. */
 typedef struct Shortcut {
@@ -137,33 +137,13 @@ int shortcut_barrier(MPIR_Comm *comm, MPIR_Coll_call call)
     return end_for_all(shortcut.arena, check_labels(&shortcut, 0));
 }
 
-typedef struct Operands {
-    const Arena *arena;
-    MPIR_Kernel kernel;
-    size_t count, bytes;
-    alignas(max_align_t) char own[INLINE_BYTES];
-} Operands;
-
-static MPID_Data operand_of(const Operands *operands, int member)
+static inline void reduce_headers(Arena *arena, const Reduction *reduction, MPID_Data own)
 {
-    const Arena *arena = operands->arena;
-    return MPID_Data_host(member == arena->rank ? operands->own : header_of(arena, member)->bytes,
-                          operands->bytes);
-}
-
-/* Reduces the operands of two or more members into `out`. */
-static void reduce_headers(const Operands *operands, Range range, const MPID_Data *out)
-{
-    const Range lower = lower_half(range), upper = upper_half(range);
-    alignas(max_align_t) char spare[INLINE_BYTES];
-    const MPID_Data left =
-        lower.size == 1 ? operand_of(operands, lower.first) : MPID_Data_host(spare, out->bytes);
-    const MPID_Data right = upper.size == 1 ? operand_of(operands, upper.first) : *out;
-    if (lower.size > 1)
-        reduce_headers(operands, lower, &left);
-    if (upper.size > 1)
-        reduce_headers(operands, upper, out);
-    MPID_Reduce(operands->kernel, &left, &right, out, operands->count);
+    for (int member = 0; member < arena->size; member++)
+        arena->members[member].cell = header_of(arena, member)->bytes;
+    const Operands operands = {arena, own, 0, reduction->count, reduction->op, reduction->type};
+    const MPID_Data out = reduction_data(reduction, reduction->out);
+    operands_reduce(&operands, &out);
 }
 
 OUT_OF_LINE static int allreduce_by_exchange(Shortcut shortcut, const Reduction *reduction)
@@ -176,22 +156,17 @@ __attribute__((flatten)) int shortcut_allreduce(MPIR_Comm *comm, MPIR_Coll_call 
                                                 const Reduction *reduction)
 {
     const MPID_Data in = reduction_data(reduction, reduction->in);
-    const MPID_Data out = reduction_data(reduction, reduction->out);
     Shortcut shortcut = begin(comm, call, 0, in.bytes);
     if (in.bytes > INLINE_BYTES)
         return allreduce_by_exchange(shortcut, reduction);
     Arena *arena = shortcut.arena;
-    Operands operands;
-    operands.arena = arena;
-    operands.kernel = MPIR_Op_kernel(reduction->op, reduction->type);
-    operands.count = (size_t)reduction->count;
-    operands.bytes = in.bytes;
-    MPID_Pack(&in, 0, operands.own, in.bytes);
+    alignas(max_align_t) char own[INLINE_BYTES];
+    MPID_Pack(&in, 0, own, in.bytes);
     MPID_Pack(&in, 0, header_of(arena, arena->rank)->bytes, in.bytes);
     TRY(post_and_await_all(&shortcut, in.bytes));
     const int error = check_labels(&shortcut, in.bytes);
     if (error == MPI_SUCCESS)
-        reduce_headers(&operands, (Range){0, arena->size}, &out);
+        reduce_headers(arena, reduction, MPID_Data_host(own, in.bytes));
     return end_for_all(arena, error);
 }
 
