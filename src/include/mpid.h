@@ -8,6 +8,7 @@
 #include "mpid_attr.h"
 #include "mpid_buffer.h"
 #include "mpid_endpoint.h"
+#include "mpid_gpu.h"
 #include "mpid_hang.h"
 #include "mpid_launch.h"
 #include "mpid_remote.h"

@@ -179,11 +179,12 @@ size_t MPID_Spans(const MPID_Data *data, size_t offset, struct iovec *spans, siz
 
 /* ---- Packing ----
  * These move `length` bytes, starting `offset` bytes into the data's packed form. They keep no
- * state, so pieces may be taken in any order, and they need neither MPID_Init nor the lock. */
+ * state, so pieces may be taken in any order, and they need neither MPID_Init nor the lock. The
+ * packed form is in host memory. They fail only if the data is on a GPU. */
 
-void MPID_Pack(const MPID_Data *from, size_t offset, void *to, size_t length);
-void MPID_Unpack(const MPID_Data *to, size_t offset, const void *from, size_t length);
+int MPID_Pack(const MPID_Data *from, size_t offset, void *to, size_t length);
+int MPID_Unpack(const MPID_Data *to, size_t offset, const void *from, size_t length);
 /* Copies the first `length` packed bytes of one buffer to another. */
-void MPID_Copy(const MPID_Data *to, const MPID_Data *from, size_t length);
+int MPID_Copy(const MPID_Data *to, const MPID_Data *from, size_t length);
 
 #endif

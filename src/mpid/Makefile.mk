@@ -8,6 +8,7 @@ device_sources += \
     src/include/mpid_buffer.h \
     src/include/mpid_core.h \
     src/include/mpid_endpoint.h \
+    src/include/mpid_gpu.h \
     src/include/mpid_hang.h \
     src/include/mpid_launch.h \
     src/include/mpid_remote.h \

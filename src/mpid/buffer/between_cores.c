@@ -20,21 +20,23 @@ OUT_OF_LINE static void pack_in_batches(const MPID_Data *from, size_t offset, ch
     }
 }
 
-void MPID_Pack_for_readers(const MPID_Data *from, size_t offset, void *to, size_t length,
-                           MPID_Handoff *readers)
+int MPID_Pack_for_readers(const MPID_Data *from, size_t offset, void *to, size_t length,
+                          MPID_Handoff *readers)
 {
     if (from->layout)
         pack_in_batches(from, offset, to, length, readers);
     else if (length > 0)
         handoff_copy(readers, to, (const char *)from->base + offset, length);
+    return MPID_SUCCESS;
 }
 
-void MPID_Unpack_past_cache(const MPID_Data *to, size_t offset, const void *from, size_t length)
+int MPID_Unpack_past_cache(const MPID_Data *to, size_t offset, const void *from, size_t length)
 {
     if (to->layout)
         MPID_Unpack(to, offset, from, length);
     else if (length > 0)
         copy_past_cache((char *)to->base + offset, from, length);
+    return MPID_SUCCESS;
 }
 
 bool MPID_Has_fast_l3(void)

@@ -164,20 +164,22 @@ OUT_OF_LINE static void scatter(const MPID_Data *to, size_t offset, const void *
     move(to, offset, (uintptr_t)from, length, UNPACKING);
 }
 
-void MPID_Pack(const MPID_Data *from, size_t offset, void *to, size_t length)
+int MPID_Pack(const MPID_Data *from, size_t offset, void *to, size_t length)
 {
     if (from->layout)
         gather(from, offset, to, length);
     else if (length > 0)
         copy_bytes(to, (const char *)from->base + offset, length);
+    return MPID_SUCCESS;
 }
 
-void MPID_Unpack(const MPID_Data *to, size_t offset, const void *from, size_t length)
+int MPID_Unpack(const MPID_Data *to, size_t offset, const void *from, size_t length)
 {
     if (to->layout)
         scatter(to, offset, from, length);
     else if (length > 0)
         copy_bytes((char *)to->base + offset, from, length);
+    return MPID_SUCCESS;
 }
 
 OUT_OF_LINE static void copy_in_batches(const MPID_Data *to, const MPID_Data *from, size_t length)
@@ -195,7 +197,7 @@ static bool overlap(const void *a, const void *b, size_t length)
     return (uintptr_t)a - (uintptr_t)b < length || (uintptr_t)b - (uintptr_t)a < length;
 }
 
-void MPID_Copy(const MPID_Data *to, const MPID_Data *from, size_t length)
+int MPID_Copy(const MPID_Data *to, const MPID_Data *from, size_t length)
 {
     if (to->layout && from->layout)
         copy_in_batches(to, from, length);
@@ -207,4 +209,5 @@ void MPID_Copy(const MPID_Data *to, const MPID_Data *from, size_t length)
         memmove(to->base, from->base, length);
     else
         copy_bytes(to->base, from->base, length);
+    return MPID_SUCCESS;
 }
