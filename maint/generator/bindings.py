@@ -1,7 +1,7 @@
 """Writes a chapter's MPI_ and PMPI_ entry points, and the prototypes of what they call."""
 
-from . import locking, signatures
-from .arguments import convert
+from . import locking, signatures, watching
+from .arguments import block, convert
 from .tables import ABIS, Function, Parameter, all_parameters
 
 RAISES_ERRORS = ("Comm", "Win", "File", "Session")
@@ -103,10 +103,6 @@ def _is_hot(function: Function) -> bool:
     return "hot" in function.flags and not function.is_large
 
 
-def _has_twin(function: Function) -> bool:
-    return _is_hot(function) and "unlocked" not in function.flags
-
-
 def _cast(function: Function) -> str:
     given = function.parameters[0]
     if given.kind.handle:
@@ -121,19 +117,20 @@ def _body(function: Function) -> list[str]:
         return [_cast(function)]
     if "direct" in function.flags:
         return [f"return {function.implementation}({names});"]
-    if not _has_twin(function):
-        return _checked_body(function, locking.brackets(function))
+    if not _is_hot(function):
+        return [*watching.diversion(function), *_checked_body(function, locking.brackets(function))]
     names = ", ".join(parameter.name for parameter in all_parameters(function))
     # The empty statement rules out a tail call: reports of hangs find the call's name on the stack.
-    return ["if (UNLIKELY(MPID_threads_enabled)) {",
-            f"    const int result = threaded_{function.symbol}({names});",
-            '    __asm__ volatile("");', "    return result;", "}",
-            *_checked_body(function, locking.UNLOCKED)]
+    by_twin = [*watching.diversion(function),
+               f"const int result = twin_{function.symbol}({names});",
+               '__asm__ volatile("");', "return result;"]
+    return [*block("if (UNLIKELY(!MPIR_runs_alone))", by_twin),
+            *_checked_body(function, locking.ALONE)]
 
 
-def _threaded_twin(function: Function) -> list[str]:
-    """Has all the locking of a hot call, so that a program without threads pays one test."""
-    head = f"static {signatures.public(function, 'threaded_')}"
+def _twin(function: Function) -> list[str]:
+    """A hot call with all that threads and tools need, so that other programs pay one test."""
+    head = f"static {signatures.public(function, 'twin_')}"
     body = _checked_body(function, locking.brackets(function))
     return [f"{head} __attribute__((flatten, noinline));", head, "{",
             *(f"    {line}" for line in body), "}"]
@@ -153,8 +150,9 @@ def _entry_point(function: Function) -> str:
     body = [f"    {line}" for line in _body(function)]
     alias = f'{signatures.public(function)} __attribute__((weak, alias("P{function.symbol}")));'
     inlined = " __attribute__((flatten))" if _is_hot(function) else ""
-    lines = _threaded_twin(function) if _has_twin(function) else []
-    lines += [f"{profiled}{inlined};", profiled, "{", *body, "}", alias, *_earlier_names(function)]
+    lines = [f"{profiled}{inlined};", *watching.watched(function)]
+    lines += _twin(function) if _is_hot(function) else []
+    lines += [profiled, "{", *body, "}", alias, *_earlier_names(function)]
     return _for_its_abis(function, "\n".join(lines)) + "\n"
 
 

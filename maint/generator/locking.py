@@ -18,6 +18,7 @@ class Brackets:
     around_raise: "Brackets | None" = None
 
 
+ALONE = Brackets([], [], [])  # a hot call's own body, which runs without threads and tools
 UNLOCKED = Brackets(["ENTER_UNLOCKED();"], [], [])
 ANYTIME = Brackets(["ENTER_ANYTIME();"], [], ["MPID_Unlock_always();"])
 

@@ -34,9 +34,12 @@ def _parameter(parameter: Parameter, c_type: str) -> str:
     return f"{c_type}const {name}[]" if c_type.endswith("*") else f"const {c_type} {name}[]"
 
 
+def public_parameters(function: Function) -> list[str]:
+    return [_parameter(p, public_type(p, function)) for p in all_parameters(function)]
+
+
 def public(function: Function, prefix: str = "") -> str:
-    parameters = all_parameters(function)
-    parts = [_parameter(p, public_type(p, function)) for p in parameters]
+    parts = public_parameters(function)
     parts += ["..."] if "variadic" in function.flags else []
     return f"{function.result} {prefix}{function.symbol}({', '.join(parts) or 'void'})"
 

@@ -18,6 +18,7 @@ include src/mpi/request/Makefile.mk
 include src/mpi/rma/Makefile.mk
 include src/mpi/tool/Makefile.mk
 include src/mpi/topo/Makefile.mk
+include src/mpi/watch/Makefile.mk
 
 # Like configure itself, the generated files live in the source tree and ship with a release.
 generated = $(srcdir)/src/generated
@@ -42,6 +43,7 @@ generator = \
     maint/generator/locking.py \
     maint/generator/signatures.py \
     maint/generator/tables.py \
+    maint/generator/watching.py \
     maint/mpi.h.in
 
 $(generated)/stamp: $(generator) $(api_tables)

@@ -10,6 +10,8 @@ util_sources += \
     src/wire/message.c \
     src/wire/message.h \
     src/wire/singleton.h \
+    src/wire/source.c \
+    src/wire/source.h \
     src/wire/terms.h \
     src/wire/unique.c \
     src/wire/unique.h

@@ -16,6 +16,7 @@
 #include "mpi/request/request.h"
 #include "mpi/rma/win.h"
 #include "mpi/topo/topology.h"
+#include "mpi/watch/watch.h"
 
 #define FAIL_IF(condition, code)   \
     do {                           \
@@ -28,7 +29,8 @@
 /* A check that --disable-error-checking leaves out. */
 #define REQUIRE(condition, code) FAIL_IF(SLUICE_ERROR_CHECKING && !(condition), code)
 
-#define ENTER_UNLOCKED() FAIL_IF(!MPIR_Is_running(), MPIR_Not_running())
+/* The first of these two tests is the one that the entry point has just made for the tools. */
+#define ENTER_UNLOCKED() FAIL_IF(!MPIR_runs_unwatched && !MPIR_Is_running(), MPIR_Not_running())
 
 #define ENTER()  \
     MPID_Lock(); \

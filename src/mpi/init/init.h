@@ -8,6 +8,9 @@
  * only when it changes. */
 extern bool MPIR_is_running;
 
+/* The same, and no tool is on; and that, and threads are not enabled. */
+extern bool MPIR_runs_unwatched, MPIR_runs_alone;
+
 static inline bool MPIR_Is_running(void)
 {
     return MPIR_is_running;

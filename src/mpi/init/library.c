@@ -15,8 +15,9 @@
 #include "mpi/pt2pt/buffer.h"
 #include "mpi/pt2pt/message.h"
 #include "mpi/request/request.h"
+#include "mpi/watch/watch.h"
 
-bool MPIR_is_running;
+bool MPIR_is_running, MPIR_runs_unwatched, MPIR_runs_alone;
 static int users; /* how many of the world model and the sessions are open */
 
 void MPIR_Set_up(void)
@@ -49,6 +50,7 @@ static int start(void)
 {
     TRY(MPIR_Request_prepare());
     TRY(MPID_Init());
+    MPIR_Tools_read();
     MPIR_Attr_start();
     MPIR_Publish_last_code();
     return MPI_SUCCESS;
@@ -65,6 +67,20 @@ static int end(bool with_job)
     return buffer_error ? buffer_error : collectives_error ? collectives_error : device_error;
 }
 
+static void set_if_changed(bool *flag, bool value)
+{
+    if (*flag != value)
+        *flag = value;
+}
+
+static void publish_state(void)
+{
+    const bool is_watched = atomic_load_explicit(&MPIR_calls_are_watched, memory_order_relaxed);
+    set_if_changed(&MPIR_is_running, users > 0);
+    set_if_changed(&MPIR_runs_unwatched, users > 0 && !is_watched);
+    set_if_changed(&MPIR_runs_alone, users > 0 && !is_watched && !MPID_threads_enabled);
+}
+
 int MPIR_Add_user(int thread_level)
 {
     if (thread_level == MPI_THREAD_MULTIPLE)
@@ -73,8 +89,8 @@ int MPIR_Add_user(int thread_level)
     const int error = users == 0 ? start() : MPI_SUCCESS;
     if (!error && thread_level == MPI_THREAD_MULTIPLE)
         MPIR_Comm_enable_endpoints();
-    if (!error && users++ == 0)
-        MPIR_is_running = true;
+    users += !error;
+    publish_state();
     pthread_mutex_unlock(&users_mutex);
     return error;
 }
@@ -82,8 +98,8 @@ int MPIR_Add_user(int thread_level)
 static int remove_user_and_unlock(bool with_job)
 {
     const int error = users == 1 ? end(with_job) : MPI_SUCCESS;
-    if (--users == 0)
-        MPIR_is_running = false;
+    users--;
+    publish_state();
     pthread_mutex_unlock(&users_mutex);
     return error;
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "config.h"
 #include "mpiexec/options/config_file.h"
@@ -112,6 +113,30 @@ static void export_variable(use *given)
 {
     const bool is_own = given->pending->follows_colon || given->where.line > 0;
     take_variable(given, is_own ? &own_program(given)->variables : &options.variables, false);
+}
+
+static void set_check(use *given)
+{
+    (void)given;
+    strings_add(&options.variables, "SLUICE_CHECK=1");
+}
+
+static void set_profile(use *given)
+{
+    (void)given;
+    strings_add(&options.variables, "SLUICE_PROFILE=1");
+}
+
+/* The ranks may run in another folder. */
+static void set_trace(use *given)
+{
+    const char *file = take_text(given);
+    if (file[0] == '\0' || file[0] == '-')
+        reject(given->where, "%s needs the name of a file, not '%s'", given->spelling, file);
+    char *folder = file[0] == '/' ? NULL : get_current_dir_name();
+    strings_add(&options.variables, "SLUICE_TRACE=%s%s%s", folder ? folder : "", folder ? "/" : "",
+                file);
+    free(folder);
 }
 
 static void set_filter(use *given)
@@ -316,6 +341,9 @@ static const option table[] = {
     {{"--timeout"}, "SECONDS", set_timeout, .help = "end the job after that long, with status 124"},
     {{"--keep-deadlock"}, .flag = &options.keep_deadlock,
      .help = "report a deadlock, but leave the job for a debugger"},
+    {{"--check"}, NULL, set_check, .help = "stop at the first wrong use of MPI, and say where"},
+    {{"--profile"}, NULL, set_profile, .help = "say at the end where the time in MPI went"},
+    {{"--trace"}, "FILE", set_trace, .help = "write a timeline that Perfetto opens"},
 
     {.help = "Input and output"},
     {{"--stdin"}, "RANK", set_input, .help = "give the input to RANK, all or none, not to rank 0"},
