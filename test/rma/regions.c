@@ -6,13 +6,12 @@
 enum { REGIONS = 80, COUNT = 2048, GAP = 16 };
 
 static int memory[REGIONS][COUNT + GAP], values[COUNT + 1], seen[COUNT];
-static MPI_Aint base;
+static MPI_Aint starts[REGIONS];
 static MPI_Win win;
 
 static int put(int region, int count)
 {
-    const MPI_Aint at = base + region * (MPI_Aint)sizeof *memory;
-    const int error = MPI_Put(values, count, MPI_INT, 1, at, count, MPI_INT, win);
+    const int error = MPI_Put(values, count, MPI_INT, 1, starts[region], count, MPI_INT, win);
     return error ? error : MPI_Win_flush(1, win);
 }
 
@@ -26,7 +25,7 @@ static void access_region(int region, int value, bool is_attached)
         return;
     }
     CHECK_EQ(put(region, COUNT), MPI_SUCCESS);
-    MPI_Get(seen, COUNT, MPI_INT, 1, base + region * (MPI_Aint)sizeof *memory, COUNT, MPI_INT, win);
+    MPI_Get(seen, COUNT, MPI_INT, 1, starts[region], COUNT, MPI_INT, win);
     CHECK_EQ(MPI_Win_flush(1, win), MPI_SUCCESS);
     CHECK(memcmp(seen, values, sizeof seen) == 0);
 }
@@ -49,10 +48,11 @@ int main(void)
     MPI_Init(NULL, NULL);
     MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &win);
     MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
-    for (int region = 0; region < REGIONS; region++)
+    for (int region = 0; region < REGIONS; region++) {
         CHECK_EQ(MPI_Win_attach(win, memory[region], COUNT * sizeof(int)), MPI_SUCCESS);
-    MPI_Get_address(memory, &base);
-    MPI_Bcast(&base, 1, MPI_AINT, 1, MPI_COMM_WORLD);
+        MPI_Get_address(memory[region], &starts[region]);
+    }
+    MPI_Bcast(starts, REGIONS, MPI_AINT, 1, MPI_COMM_WORLD);
     MPI_Win_lock_all(0, win);
     access_all(1);
     for (int region = 1; region < REGIONS; region += 2)

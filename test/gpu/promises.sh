@@ -1,0 +1,62 @@
+#!/bin/bash
+# What the manual promises of GPU buffers. Arguments choose some of the parts below.
+. "$SOURCE/test/gpu/support.sh"
+
+program() {
+    compile "gpu/$1.c" "$1" -isystem "$cuda_include" "${@:2}"
+}
+
+loading() {
+    program loading -ldl
+    "$MPIEXEC" -n 2 ./loading
+}
+
+kernels() {
+    program kernels "${gpu_libraries[@]}"
+    "$MPIEXEC" -n 1 ./kernels
+}
+
+buffers() {
+    program buffers "${gpu_libraries[@]}"
+    SLUICE_STATS=1 expect 0 'gpu ipc' "$MPIEXEC" -n 2 ./buffers early
+    "$MPIEXEC" -n 2 ./buffers apart
+    "$MPIEXEC" -n 2 ./buffers reset
+}
+
+fallbacks() {
+    program buffers "${gpu_libraries[@]}"
+    SLUICE_GPU_IPC=0 SLUICE_GPU_KERNELS=0 "$MPIEXEC" -n 2 ./buffers
+    [ ! -e "$PREFIX/lib/sluice/ucx.so" ] || SLUICE_CHANNELS=ucx "$MPIEXEC" -n 2 ./buffers
+}
+
+# As under Slurm's binding, each rank sees only its own GPU, and cannot map the other's memory.
+hidden() {
+    program buffers "${gpu_libraries[@]}"
+    "$MPIEXEC" -n 1 env CUDA_VISIBLE_DEVICES=0 ./buffers : -n 1 env CUDA_VISIBLE_DEVICES=1 ./buffers
+}
+
+costs() {
+    program costs "${gpu_libraries[@]}"
+    "$MPIEXEC" -n 2 ./costs
+}
+
+failures() {
+    program failures "${gpu_libraries[@]}"
+    "$MPIEXEC" -n 2 ./failures 0
+    "$MPIEXEC" -n 2 ./failures 1
+}
+
+bench() {
+    expect 0 '' python3 -B "$SOURCE/bench/run" --prefix "$PREFIX" --against '' --rounds 1 \
+        --budget 0.001 --patience 60 --sizes 8,64k --also ,BENCH_STAGED=1 --table times gpu
+    grep -q '^gpu-column ' times || fail "the GPU was not found: $(cat output)"
+}
+
+parts=("$@")
+[ $# -gt 0 ] || parts=(loading kernels buffers fallbacks bench)
+[ $# -gt 0 ] || [ -n "${REAL_GPU-}" ] || parts+=(hidden costs failures)
+prepare_driver
+for part in "${parts[@]}"; do
+    "$part"
+    echo "$part: passed after $SECONDS s"
+done
