@@ -1,5 +1,5 @@
 // Counts, displacements and operands beyond what an int holds.
-// test: ranks=2 layouts=shm abis=mpich timeout=120 slow
+// test: ranks=2 layouts=shm abis=mpich timeout=120 slow alone
 #include <sys/mman.h>
 
 #include "forms.h"

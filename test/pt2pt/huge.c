@@ -1,6 +1,6 @@
 /* A message of more than 4 GiB, counted in bytes. Its buffers are one piece of memory, mapped many
  * times over, so each byte is written again and again with the same value. */
-// test: ranks=2 abis=mpich layouts=shm,ucx slow timeout=180
+// test: ranks=2 abis=mpich layouts=shm,ucx slow alone timeout=180
 #include <sys/mman.h>
 #include <unistd.h>
 

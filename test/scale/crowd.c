@@ -1,6 +1,6 @@
 /* Many ranks all talk to each other, until their rings, lanes and arena have been used all round,
  * and then each takes up under 4 MiB. */
-// test: ranks=256 abis=mpich layouts=shm timeout=300 slow
+// test: ranks=256 abis=mpich layouts=shm timeout=300 slow alone
 #include "support/pattern.h"
 
 #define WORLD MPI_COMM_WORLD

@@ -1,7 +1,7 @@
 /* Each sort of object costs about as much among 100,000 as among 1,000. They are used and freed
  * in a random order, in which a search from either end would cost 100 times as much.
  * With an argument it prints the CPU time of the sorts whose names contain that. */
-// test: ranks=2 abis=mpich layouts=shm slow timeout=600
+// test: ranks=2 abis=mpich layouts=shm slow alone timeout=600
 #include <time.h>
 
 #include "support/check.h"

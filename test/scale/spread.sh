@@ -1,6 +1,6 @@
 #!/bin/bash
 # Ranks that outnumber their CPUs spread over them, and are left unbound.
-# test:
+# test: alone
 . "$SOURCE/test/support/check.sh"
 
 cpus=$(python3 -c 'import os; print(*sorted(os.sched_getaffinity(0))[:2], sep=",")')

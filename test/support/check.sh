@@ -30,14 +30,26 @@ expect() {
     [ -z "$pattern" ] || grep -qE -- "$pattern" output || fail "$* did not say '$pattern': $(cat output)"
 }
 
+# cached NAME COMMAND...: prints a folder that outlasts the run. On first use the command, which
+# gets the folder as its first argument, makes it. Tests take turns at that.
+cached() {
+    local folder=${XDG_CACHE_HOME:-$HOME/.cache}/sluice-tests/$1
+    mkdir -p "${folder%/*}"
+    [ -e "$folder/complete" ] || (
+        flock 9
+        [ ! -e "$folder/complete" ] || exit 0
+        rm -rf "$folder" && "$2" "$folder" "${@:3}" && touch "$folder/complete"
+    ) 9>"${folder%/*}/lock" >&2 || exit
+    echo "$folder"
+}
+
 # conda_environment NAME PACKAGE...: prints the folder of an environment, made on first use.
 conda_environment() {
-    local folder=${XDG_CACHE_HOME:-$HOME/.cache}/sluice-tests/$1
-    if [ ! -e "$folder/complete" ]; then
-        micromamba create -y -q -p "$folder" -c conda-forge "${@:2}" >&2 || exit
-        touch "$folder/complete"
-    fi
-    echo "$folder"
+    cached "$1" create_conda_environment "${@:2}"
+}
+
+create_conda_environment() {
+    micromamba create -y -q -p "$1" -c conda-forge "${@:2}"
 }
 
 need_program() {

@@ -9,18 +9,16 @@ conda_open_mpi() {
 
 # Debian's packages, unpacked. What else they need comes with maint/packages/dropin.txt.
 debian_open_mpi() {
-    local folder=${XDG_CACHE_HOME:-$HOME/.cache}/sluice-tests/debian-openmpi package
-    local packages=(libopenmpi3 libopenmpi-dev netpipe-openmpi python3-mpi4py form mpgrafic fftw2 libgsl27
-        libgslcblas0 mumps-test libmumps-5.5 libscalapack-openmpi2.2 libboost1.74-dev
-        libboost-mpi1.74.0 libboost-serialization1.74.0)
-    if [ ! -e "$folder/complete" ]; then
-        mkdir -p "$folder" && cd "$folder" || exit
-        local apt=(apt-get -qq -o APT::Sandbox::User=root)
-        "${apt[@]}" download "${packages[@]}" || {
-            "${apt[@]}" update && "${apt[@]}" download "${packages[@]}"
-        } || exit
-        for package in *.deb; do dpkg -x "$package" . && rm "$package" || exit; done
-        touch complete
-    fi >&2
-    echo "$folder"
+    cached debian-openmpi unpack_debian_packages libopenmpi3 libopenmpi-dev netpipe-openmpi \
+        python3-mpi4py form mpgrafic fftw2 libgsl27 libgslcblas0 mumps-test libmumps-5.5 \
+        libscalapack-openmpi2.2 libboost1.74-dev libboost-mpi1.74.0 libboost-serialization1.74.0
 }
+
+# unpack_debian_packages FOLDER PACKAGE...: with lists of its own, apt needs neither root nor a lock.
+unpack_debian_packages() (
+    mkdir -p "$1/apt/partial" && cd "$1/apt" || exit
+    apt=(apt-get -qq -o Dir::Cache="$PWD" -o Dir::State::Lists="$PWD" -o APT::Sandbox::User="$(id -un)")
+    "${apt[@]}" update && "${apt[@]}" download "${@:2}" || exit
+    for package in *.deb; do dpkg -x "$package" "$1" || exit; done
+    rm -r "$1/apt"
+)
