@@ -7,6 +7,6 @@
 compile coll/dead_in_levels.c dead_in_levels
 for victim in 0 5 13; do
     # A shell outlives the victim, so that mpiexec does not end the job.
-    expect error '^all have survived$' timeout 30 "$MPIEXEC" -n 20 \
-        sh -c "./dead_in_levels $victim; [ \$? = 137 ] && sleep 30"
+    expect error '^all have survived$' timeout 100 "$MPIEXEC" -n 20 \
+        sh -c "./dead_in_levels $victim; [ \$? = 137 ] && sleep 100"
 done

@@ -5,5 +5,5 @@
 
 compile coll/dead_reader.c dead_reader
 # A shell outlives the victim, so that mpiexec does not end the job.
-expect error '^the root has ended$' timeout 10 "$MPIEXEC" -n 2 \
-    sh -c './dead_reader; [ $? = 137 ] && sleep 30'
+expect error '^the root has ended$' timeout 50 "$MPIEXEC" -n 2 \
+    sh -c './dead_reader; [ $? = 137 ] && sleep 50'

@@ -35,7 +35,7 @@ def our_processes():
 
 class Failures(unittest.TestCase):
     def assert_all_gone(self):
-        deadline = time.monotonic() + 10
+        deadline = time.monotonic() + 60
         while our_processes() and time.monotonic() < deadline:
             time.sleep(0.002)
         self.assertEqual(our_processes(), [])

@@ -2,12 +2,15 @@
 # test: timeout=120
 import os
 import pty
+import select
 import signal
 import subprocess
 import sys
 import unittest
 from pathlib import Path
 from subprocess import PIPE, STDOUT
+
+from clock import slowed
 
 MPIEXEC = os.environ["MPIEXEC"]
 
@@ -69,14 +72,17 @@ class Output(unittest.TestCase):
         script = """BEGIN { for (n = 1; n < 300000; n *= 3) {
             for (i = 0; i < n; i++) { printf "%s", ENVIRON["PMI_RANK"]; if (n < 999) fflush() }
             print "" } }"""
-        lines = run("-l", "-n", "4", "awk", script).stdout.decode().splitlines()
+        lines = run("-l", "-n", "4", "awk", script, env=slowed(100)).stdout.decode().splitlines()
         wanted = [f"[{rank}] " + str(rank) * 3**power for rank in range(4) for power in range(12)]
         self.assertTrue(sorted(lines) == wanted)
 
     def test_a_line_that_pauses_is_not_broken_into(self):
-        job = run("sh", "-c", "printf first; touch open; sleep 0.3; echo half",
-                  ":", "sh", "-c", "until [ -e open ]; do :; done; sleep 0.1; echo other")
-        self.assertEqual(sorted(job.stdout.split()), [b"firsthalf", b"other"])
+        with start("sh", "-c", "printf first; until [ -e other ]; do sleep 0.01; done; sleep 0.1; "
+                   "echo half", ":", "sh", "-c", "until [ -e open ]; do sleep 0.01; done; "
+                   "echo other; touch other", env=slowed(20)) as job:
+            read_until(job.stdout.fileno(), b"first")
+            Path("open").touch()
+            self.assertEqual(job.stdout.read(), b"half\nother\n")
 
     def test_a_line_that_is_never_ended_does_not_silence_others(self):
         with start("sh", "-c", "printf 'prompt '; read -r _", ":", "sh", "-c",
@@ -111,7 +117,8 @@ class Output(unittest.TestCase):
     def test_a_line_that_a_buffer_has_cut_is_not_broken_into(self):
         job = run("sh", "-c", "head -c 4096 /dev/zero; touch cut; "
                   "until [ -e said ]; do sleep 0.01; done; echo", ":", "sh", "-c",
-                  "until [ -e cut ]; do sleep 0.01; done; sleep 0.1; seq 300000; touch said")
+                  "until [ -e cut ]; do sleep 0.01; done; sleep 0.1; seq 300000; touch said",
+                  env=slowed(20))
         self.assertTrue(bytes(4096) in job.stdout.split(b"\n"))
 
     def test_a_progress_bar_holds_up_nobody(self):
@@ -125,7 +132,8 @@ class Output(unittest.TestCase):
         for status in 0, 3:
             with open("filtered", "w") as log:
                 script = f"echo last > >(sleep 0.4; cat); exit {status}"
-                job = subprocess.run([MPIEXEC, "bash", "-c", script], stdout=log, stderr=PIPE)
+                job = subprocess.run([MPIEXEC, "bash", "-c", script], stdout=log, stderr=PIPE,
+                                     env=slowed(10))
             self.assertEqual((job.returncode, Path("filtered").read_text()), (status, "last\n"))
 
     def test_a_background_process_is_not_waited_for_and_loses_nothing(self):
@@ -157,7 +165,7 @@ class Output(unittest.TestCase):
         script = ("mkfifo named; (sleep 0.3; cat) <named | (cat >kept; sleep 0.3; cat kept) & "
                   "echo last >named")
         with open("chained", "w") as log:
-            subprocess.run([MPIEXEC, "sh", "-c", script], stdout=log, check=True)
+            subprocess.run([MPIEXEC, "sh", "-c", script], stdout=log, check=True, env=slowed(10))
         self.assertEqual(Path("chained").read_text(), "last\n")
 
     def test_errors_are_apart_or_else_in_order(self):
@@ -181,11 +189,18 @@ class Output(unittest.TestCase):
 
     def test_a_reader_that_stalls_does_not_stop_the_time_limit(self):
         script = "trap 'echo ended >&2; exit' TERM; yes & wait"
-        with start("--timeout", "1", "sh", "-c", script, stderr=PIPE) as job:
-            read_until(job.stderr.fileno(), b"ended\n")
-            job.stdout.read()
-            self.assertEqual(job.wait(), 124)
-            self.assertIn(b"timed out after 1 s", job.stderr.read())
+        # On a busy machine the time may be up before the shell has set its trap, or has run it.
+        for factor in 1, 4, 16:
+            with start("--timeout", "1", "sh", "-c", script, stderr=PIPE,
+                       env=slowed(factor)) as job:
+                has_ended = bool(select.select([job.stderr], [], [], 5 * factor)[0])
+                job.stdout.read()
+                errors = job.stderr.read()
+            self.assertEqual(job.returncode, 124)
+            self.assertIn(b"timed out after 1 s", errors)
+            if has_ended and b"ended\n" in errors:
+                return
+        self.fail("the rank was not ended before its output was read")
 
     def test_closed_standard_descriptors_do_no_harm(self):
         job = subprocess.run(["sh", "-c", '"$0" -n 2 sh -c "echo a && cat" <&- >&- 2>&-', MPIEXEC])

@@ -9,6 +9,8 @@ import unittest
 from pathlib import Path
 from subprocess import PIPE
 
+from clock import slowed
+
 MPIEXEC = os.environ["MPIEXEC"]
 PYTHON = [sys.executable, "-c", "import subprocess, sys; sys.exit(subprocess.call(sys.argv[1:]))"]
 
@@ -51,7 +53,8 @@ class Signals(unittest.TestCase):
     def test_a_failure_sends_sigterm_to_the_programs_of_other_ranks(self):
         inner = "trap 'echo cleaned; exit' TERM; touch up; while :; do sleep 0.01 & wait; done"
         job = subprocess.run([MPIEXEC, *shell('"$@"; exit'), "bash", "-c", inner, ":",
-                              *shell("until [ -e up ]; do sleep 0.01; done; exit 4")], stdout=PIPE)
+                              *shell("until [ -e up ]; do sleep 0.01; done; exit 4")], stdout=PIPE,
+                             env=slowed(10))
         self.assertEqual((job.stdout, job.returncode), (b"cleaned\n", 4))
 
 

@@ -3,9 +3,8 @@
  *
  * It dies after a round trip or before any packet, never between: see UCX in docs/tuning.md. */
 #include <signal.h>
-#include <unistd.h>
 
-#include "support/check.h"
+#include "support/signal_file.h"
 
 enum { BYTES = 4 << 20 };
 
@@ -31,6 +30,19 @@ static int wait_for_the_dead(const char *how)
     return MPI_Recv(buffer, BYTES, MPI_BYTE, source, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
+/* Returns when neither rank needs the other any more, and rank 1 will send no further packet. */
+static void settle(bool meets)
+{
+    if (meets)
+        MPI_Barrier(MPI_COMM_WORLD);
+    if (world_rank() == 0)
+        signal_give("ready");
+    for (int flag; access(world_rank() == 0 ? "silent" : "ready", F_OK) != 0; usleep(500))
+        if (meets)
+            MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &flag, MPI_STATUS_IGNORE);
+    signal_give("silent");
+}
+
 int main(int argc, char **argv)
 {
     const bool is_elsewhere = strcmp(argv[1], "elsewhere") == 0;
@@ -39,15 +51,14 @@ int main(int argc, char **argv)
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     if (is_elsewhere)
         MPI_Comm_dup(MPI_COMM_WORLD, &unused);
-    const bool have_met = strcmp(argv[2], "met") == 0;
-    if (have_met)
-        MPI_Barrier(MPI_COMM_WORLD);
+    settle(strcmp(argv[2], "met") == 0);
+    const bool is_early = strcmp(argv[2], "early") == 0;
     if (world_rank() == 1) {
-        usleep(strcmp(argv[2], "early") == 0 ? 0 : 100000);
+        usleep(is_early ? 0 : 100000); /* most often, rank 0 is then in its call */
         raise(SIGKILL);
     }
-    if (strcmp(argv[2], "early") == 0)
-        usleep(100000);
+    if (is_early)
+        signal_await("dead");
     CHECK_ERROR(wait_for_the_dead(argv[1]), MPI_ERR_PROC_ABORTED, "rank 1");
     CHECK_ERROR(MPI_Send(NULL, 0, MPI_BYTE, 1, 0, MPI_COMM_WORLD), MPI_ERR_PROC_ABORTED, "rank 1");
     fputs("rank 0 has survived\n", stderr);

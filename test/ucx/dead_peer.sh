@@ -6,8 +6,9 @@
 compile ucx/dead_peer.c dead_peer
 # A shell outlives the rank, so that mpiexec does not end the job first.
 survive() {
+    rm -f ready silent dead
     expect error '^rank 0 has survived$' \
-        timeout 100 "$MPIEXEC" -n 1 ./dead_peer "$@" : -n 1 sh -c "./dead_peer $*; sleep 100"
+        timeout 100 "$MPIEXEC" -n 1 ./dead_peer "$@" : -n 1 sh -c "./dead_peer $*; touch dead; sleep 100"
 }
 moments=(met unmet early)
 if [ -n "${GUEST_IMAGE-}" ]; then
