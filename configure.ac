@@ -7,6 +7,11 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+dnl libtool and automake pass these on without quotes.
+AS_CASE([$prefix$exec_prefix$libdir], [*[[\ \	]]*],
+    [AC_MSG_ERROR([cannot install straight into a path with a space.
+Give another --prefix, and move that folder after "make install".])])
+
 dnl These come before AC_PROG_CC, which would choose flags of its own.
 SLUICE_COMPILER_OPTIONS
 AC_PROG_CC

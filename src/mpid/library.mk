@@ -9,7 +9,7 @@ install_hooks += install-device-headers
 uninstall_hooks += uninstall-device-headers
 
 sluice-device.pc: src/mpid/sluice-device.pc.in folders.stamp Makefile
-	$(AM_V_GEN)$(fill_template) $(srcdir)/src/mpid/sluice-device.pc.in >$@
+	$(AM_V_GEN)$(call fill_template,$(pkgconfigdir)) $(srcdir)/src/mpid/sluice-device.pc.in >$@
 
 install-device-headers:
 	$(MKDIR_P) '$(DESTDIR)$(pkgincludedir)'

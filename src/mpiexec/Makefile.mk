@@ -1,6 +1,6 @@
 bin_PROGRAMS += src/mpiexec/mpiexec
 src_mpiexec_mpiexec_CPPFLAGS = $(AM_CPPFLAGS) $(HWLOC_CFLAGS) \
-    -DLIBDIR_FROM_BINDIR=\"$$(realpath -ms --relative-to='$(bindir)' '$(libdir)')\"
+    -DLIBDIR_FROM_BINDIR=\"$(call path_between,$(bindir),$(libdir))\"
 src_mpiexec_mpiexec_LDADD = libutil.la $(HWLOC_LIBS)
 src_mpiexec_mpiexec_SOURCES = \
     src/mpiexec/main.c \
@@ -84,8 +84,9 @@ install_hooks += install-mpirun
 uninstall_hooks += uninstall-mpirun
 
 install-mpirun:
-	$(MKDIR_P) "$(DESTDIR)$(bindir)"
+	$(MKDIR_P) "$(DESTDIR)$(bindir)" "$(DESTDIR)$(man1dir)"
 	ln -sf mpiexec "$(DESTDIR)$(bindir)/mpirun"
+	ln -sf mpiexec.1 "$(DESTDIR)$(man1dir)/mpirun.1"
 
 uninstall-mpirun:
-	rm -f "$(DESTDIR)$(bindir)/mpirun"
+	rm -f "$(DESTDIR)$(bindir)/mpirun" "$(DESTDIR)$(man1dir)/mpirun.1"

@@ -21,7 +21,7 @@ device_sources += \
 own_server_object = src/pmi/own_server.lo
 $(own_server_object): folders.stamp
 $(own_server_object): DEFS += \
-    -DBINDIR_FROM_LIBDIR=\"$$(realpath -ms --relative-to='$(libdir)' '$(bindir)')\"
+    -DBINDIR_FROM_LIBDIR=\"$(call path_between,$(libdir),$(bindir))\"
 
 if WITH_PMIX
 pkglib_LTLIBRARIES += pmix.la
