@@ -85,9 +85,3 @@ void handoff_copy(handoff *readers, void *to, const void *from, size_t length)
     else
         copy_over_readers((char *)to + done, (const char *)from + done, length - done);
 }
-
-void handoff_prepare(const handoff *readers, void *to, size_t length)
-{
-    for (size_t done = 0; !readers->bypasses_cache && done < length; done += CACHE_LINE)
-        cpu_prefetch_for_writing((char *)to + done);
-}

@@ -18,7 +18,5 @@ extern unsigned handoff_bypass_percent;
 
 /* Copies to memory that the readers were the last to read. A release orders it as any copy. */
 void handoff_copy(handoff *readers, void *to, const void *from, size_t length);
-/* Takes such lines back from the readers ahead of a copy, on processors that heed the hint. */
-void handoff_prepare(const handoff *readers, void *to, size_t length);
 
 #endif

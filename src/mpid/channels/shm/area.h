@@ -64,8 +64,6 @@ typedef struct shm_lane {
     shm_link *borrower;
     uint32_t start, position;
     uint32_t reach; /* from here on, an empty lane starts again at its beginning */
-    uint32_t burst; /* bytes that it has taken since it was last prefetched */
-    uint32_t prefetch_from, prefetch_length;
 } shm_lane;
 
 struct shm_link {
@@ -76,7 +74,6 @@ struct shm_link {
     uint32_t received;
     peer *peer;
     shm_endpoint *own;
-    unsigned polls_at_blanking;
 
     uint32_t lane_sent, lane_taken_seen, lane_received;
     shm_lane *lane;
@@ -99,8 +96,7 @@ struct shm_endpoint {
     shm_link **watched; /* the links whose rings are polled */
     int watched_count;
     unsigned polls;
-    shm_link *bursting; /* has been sent many packets since the last poll */
-    shm_lane *filled;   /* has been written since the last poll, or is being prefetched */
+    bool is_in_burst; /* a lane has been written since the last poll that found nothing */
     shm_link **known;   /* those that have ever been watched */
     int known_count;
 
@@ -126,8 +122,6 @@ extern shm_geometry geometry;
 
 /* The longest data that shm_send_small takes. */
 size_t ring_small_limit(void);
-/* Uses the time after a burst to take back the lines for another. */
-void ring_prepare_for_burst(shm_endpoint *own);
 /* Sends a packet whose length is IN_SPILL, in the line that a ring always keeps blank. */
 void ring_send_marker(shm_link *link, const void *body, size_t size);
 
@@ -135,8 +129,6 @@ void ring_send_marker(shm_link *link, const void *body, size_t size);
 bool lane_borrow(shm_link *link);
 /* Copies the first of the bytes to the link's lane, or gives 0 if that is full. */
 shm_lane_data lane_write(shm_link *link, const void *from, size_t length);
-/* Uses an idle moment to take back a few of the lines that the next message will fill. */
-void lane_prefetch(shm_endpoint *own);
 
 /* For a link with a spill: whether the receiver has closed it, so that the ring may be used. */
 bool spill_has_closed(shm_link *link);

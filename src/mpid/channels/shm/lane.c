@@ -5,8 +5,6 @@
 /* A lane is fastest when it is too long for the receiver's L2 cache, but each new page costs a
  * fault. So the part in use, its reach, grows only by this fraction of what it carries. */
 enum { PASSES_A_PAGE = 32 };
-/* Prefetching goes in short steps, so that a packet which arrives meanwhile does not wait. */
-enum { MOST_PREFETCHED = 128 * KIB, PREFETCH_STEP = KIB };
 
 static uint32_t lane_bytes_held(shm_link *link)
 {
@@ -55,40 +53,12 @@ shm_lane_data lane_write(shm_link *link, const void *from, size_t length)
     link->lane_sent += taken;
     lane->reach = size_min(lane->reach + taken / PASSES_A_PAGE, longest_reach());
     lane->position = lane->position + taken == size ? 0 : lane->position + taken;
-    lane->burst += taken;
-    link->own->filled = MPIR_Process.crowded ? NULL : lane;
+    link->own->is_in_burst = !MPIR_Process.crowded;
     handoff_copy(&link->handoff, link->own->lane_memory + offset, from, length);
     return (uint64_t)offset << 32 | length;
 }
 
 bool shm_is_in_burst(const shm_endpoint *own)
 {
-    return own->filled && own->filled->burst > 0;
-}
-
-/* The next message is expected to be as long as the last. The lines of the last are left alone,
- * since the receiver may still be reading them. */
-static void plan_prefetch(shm_lane *lane)
-{
-    const bool starts_again = lane->position > lane->reach;
-    const uint32_t room = starts_again ? lane->position : geometry.lane_size;
-    const uint32_t length = size_min(lane->burst, room - size_min(lane->burst, room));
-    lane->prefetch_from = starts_again ? 0 : lane->position;
-    lane->prefetch_length =
-        size_min(size_min(length, MOST_PREFETCHED), geometry.lane_size - lane->prefetch_from);
-    lane->burst = 0;
-}
-
-OUT_OF_LINE void lane_prefetch(shm_endpoint *own)
-{
-    shm_lane *lane = own->filled;
-    if (lane->burst > 0)
-        plan_prefetch(lane);
-    const uint32_t length = size_min(lane->prefetch_length, PREFETCH_STEP);
-    handoff_prepare(&lane->borrower->handoff, own->lane_memory + lane->start + lane->prefetch_from,
-                    length);
-    lane->prefetch_from += length;
-    lane->prefetch_length -= length;
-    if (lane->prefetch_length == 0)
-        own->filled = NULL;
+    return own->is_in_burst;
 }

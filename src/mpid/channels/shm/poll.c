@@ -166,8 +166,6 @@ bool shm_poll(shm_endpoint *own)
         answer_doorbell(own);
     if (UNLIKELY(++own->polls % POLLS_A_REVIEW == 0))
         review(own);
-    if (UNLIKELY(own->bursting))
-        ring_prepare_for_burst(own);
     bool took_any = false;
     for (int i = 0; i < own->watched_count; i++) {
         const shm_line *line = next_packet(own->watched[i]);
@@ -176,7 +174,6 @@ bool shm_poll(shm_endpoint *own)
             took_any = true;
         }
     }
-    if (UNLIKELY(own->filled) && !took_any)
-        lane_prefetch(own);
+    own->is_in_burst &= took_any;
     return took_any;
 }
