@@ -40,8 +40,6 @@ typedef struct mailbox {
     uint64_t token, token_at; /* a random number, and its address in the rank's own memory */
     char socket_name[8];
     _Alignas(APART) _Atomic uint64_t life, looked_at; /* for life.c */
-    _Atomic uint32_t load;                            /* these two for wait/balance.c */
-    _Atomic int home;
     /* By endpoint: a sender rings it when the ring that it has written is not being watched. */
     _Alignas(APART) _Atomic bool doorbells[MPID_MOST_ENDPOINTS];
 } mailbox;

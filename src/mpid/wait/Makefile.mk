@@ -1,8 +1,6 @@
 device_sources += \
     src/mpid/wait/account.c \
     src/mpid/wait/account.h \
-    src/mpid/wait/balance.c \
-    src/mpid/wait/balance.h \
     src/mpid/wait/caller.c \
     src/mpid/wait/caller.h \
     src/mpid/wait/death.c \

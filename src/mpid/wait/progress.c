@@ -9,7 +9,6 @@
 #include "mpid/protocol/direct.h"
 #include "mpid/protocol/failure.h"
 #include "mpid/protocol/outbox.h"
-#include "mpid/wait/balance.h"
 #include "mpid/wait/death.h"
 #include "mpid/wait/lock.h"
 #include "mpid/wait/stall.h"
@@ -21,8 +20,6 @@ enum { IDLE_POLLS_A_YIELD = 64 };
 enum { BUSY_POLLS_A_VISIT = 256, IDLE_POLLS_A_VISIT = 4 };
 /* How many visits it leaves out, at most, to an endpoint that another thread attends. */
 enum { MOST_VISITS_LEFT_OUT = 255 };
-
-static THREAD_LOCAL uint64_t turn_began;
 
 bool progress_move_packets(endpoint *home)
 {
@@ -205,21 +202,6 @@ bool progress_poll(void)
 
 /* ---- Between rounds ---- */
 
-void progress_discount(uint64_t idle_ns)
-{
-    turn_began += idle_ns;
-}
-
-uint64_t progress_yield(uint64_t before)
-{
-    /* The turns of one thread say nothing of the work of several. */
-    if (MPIR_Process.crowded && settings.balance && !MPID_threads_enabled)
-        balance_note_turn(before - turn_began, before);
-    lock_yield();
-    turn_began = clock_now_ns();
-    return turn_began;
-}
-
 void MPID_Progress(void)
 {
     static THREAD_LOCAL unsigned idle_polls;
@@ -235,7 +217,7 @@ void MPID_Progress(void)
         death_look();
     /* The rank, or thread, that the caller is polling for may need this CPU. */
     if (node_is_crowded() || (MPID_threads_enabled && has_long_been_idle))
-        progress_yield(clock_now_ns());
+        lock_yield();
 }
 
 /* Two copies with both sides at work are the fastest way, and let both compute afterwards. */

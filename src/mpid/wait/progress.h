@@ -12,10 +12,6 @@ bool progress_poll(void);
 void progress_watch_all(void);
 /* Keeps a large send that has just started going for as long as its receiver keeps up. */
 void progress_linger(const transfer *send);
-/* Gives the CPU away. Takes the time before, and returns the time afterwards. */
-uint64_t progress_yield(uint64_t before);
-/* Says that this much of the time since then was spent asleep or spinning, and so was no work. */
-void progress_discount(uint64_t idle_ns);
 
 int progress_thread_start(void);
 void progress_thread_stop(void);

@@ -104,14 +104,12 @@ static bool block(const waiter *wait, watch_list *list)
     if (!has_work) {
         endpoints[0].stats.sleeps++;
         atomic_store_explicit(&watcher_is_asleep, true, memory_order_relaxed);
-        const uint64_t start = clock_now_ns();
         const int state = let_go_of_lock(wait);
         if (list->count == 0)
             wake_sleep(wait->timeout_ns);
         else
             poll(list->descriptors, list->count, timeout_ms(list, wait->timeout_ns));
         take_lock_again(state);
-        progress_discount(clock_now_ns() - start);
         atomic_store_explicit(&watcher_is_asleep, false, memory_order_relaxed);
     }
     /* A channel counts on a poll after `arm`, and the wait may be over without another. The packet

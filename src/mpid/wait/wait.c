@@ -38,7 +38,8 @@ static uint64_t yield(uint64_t before)
 {
     struct cpu_times *cpu = &node.header->cpu_times[(unsigned)sched_getcpu() % MOST_CPUS];
     atomic_store_explicit(&cpu->yielded_at, before, memory_order_relaxed);
-    const uint64_t now = progress_yield(before);
+    lock_yield();
+    const uint64_t now = clock_now_ns();
     if (now - before <= LONG_YIELD_NS)
         return now;
     if (now > atomic_load_explicit(&cpu->yielded_at, memory_order_relaxed) + LONG_YIELD_NS)
@@ -190,11 +191,9 @@ void MPID_Spin_until(bool (*is_over)(void *), void *argument)
 {
     if (is_over(argument))
         return;
-    const uint64_t start = clock_now_ns();
-    uint64_t spun = 0;
-    for (; spun < size_min(settings.spin_time, SHARED_SPIN_NS) && !is_over(argument); cpu_relax())
-        spun = clock_now_ns() - start;
-    progress_discount(spun);
+    const uint64_t end = clock_now_ns() + size_min(settings.spin_time, SHARED_SPIN_NS);
+    while (!is_over(argument) && clock_now_ns() < end)
+        cpu_relax();
 }
 
 int MPID_Wait_until(bool (*is_over)(void *), void *argument, const MPID_Comm *comm)
