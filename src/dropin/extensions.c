@@ -2,12 +2,6 @@
 #include "generated/dropin.h"
 #include "mpi/core/error.h"
 
-/* Buffers must be in host memory, whatever the kind of GPU. */
-int MPIR_Query_gpu_support(void)
-{
-    return false;
-}
-
 #if MPIR_ABI_IS_MPICH
 
 static int no_streams(void)
@@ -33,13 +27,6 @@ int MPIR_Waitall_enqueue(int count, int requests[], MPI_Status *statuses)
 {
     (void)count, (void)requests, (void)statuses;
     return no_streams();
-}
-
-int MPIR_GPU_query_support(int gpu_type, int *is_supported)
-{
-    (void)gpu_type;
-    *is_supported = MPIR_Query_gpu_support();
-    return MPI_SUCCESS;
 }
 
 #else

@@ -10,6 +10,25 @@
 extern "C" {
 #endif
 
+/* ---- GPU buffers ----
+ * The macro says that the library can take CUDA's buffers, and the calls whether it can on this
+ * machine. They work at any time, and start NVIDIA's driver if there is one. */
+
+#ifndef MPIX_CUDA_AWARE_SUPPORT /* MPICH's programs look in mpi.h, so its ABI has these there */
+#define MPIX_CUDA_AWARE_SUPPORT 1
+#define MPIX_GPU_SUPPORT_CUDA 0
+#define MPIX_GPU_SUPPORT_ZE 1
+#define MPIX_GPU_SUPPORT_HIP 2
+
+int MPIX_GPU_query_support(int gpu_type, int *is_supported);
+int MPIX_Query_cuda_support(void);
+int MPIX_Query_hip_support(void);
+int MPIX_Query_ze_support(void);
+#endif
+
+#define MPIX_ROCM_AWARE_SUPPORT 0
+int MPIX_Query_rocm_support(void);
+
 /* ---- Quality of service ----
  * MPI_Comm_set_attr(comm, MPIX_QOS, MPIX_QOS_LATENCY) says how a rank waits on that communicator.
  * A duplicate inherits it. */

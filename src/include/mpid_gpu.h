@@ -24,6 +24,8 @@ const MPID_Layout *MPID_Gpu_mark(const void *base, size_t bytes, const MPID_Layo
 
 /* Whether the program has loaded a GPU's driver. It never loads one. */
 bool MPID_Gpu_is_in_use(void);
+/* Whether it has, or the machine runs one that it could load. This starts none either. */
+bool MPID_Gpu_has_driver(void);
 /* How many NVIDIA GPUs this process can pass buffers of. It loads and starts the driver if there is
  * one, which takes long and fixes the visible GPUs, so call it only when the program asks. */
 int MPID_Gpu_count(void);

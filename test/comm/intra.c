@@ -119,7 +119,7 @@ static void names_and_hints_are_not_inherited(void)
     MPI_Info info;
     MPI_Info_create(&info);
     MPI_Info_set(info, "mpi_assert_no_any_tag", "true");
-    MPI_Info_set(info, "mpi_assert_memory_alloc_kinds", "cuda:device");
+    MPI_Info_set(info, "mpi_assert_memory_alloc_kinds", "rocm:device");
     MPI_Info_set(info, "unheard_of", "true");
     MPI_Comm comm, copy;
     MPI_Comm_dup_with_info(MPI_COMM_WORLD, info, &comm);

@@ -5,8 +5,6 @@
 int MPIX_Isend_enqueue(const void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
 int MPIX_Irecv_enqueue(void *, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request *);
 int MPIX_Waitall_enqueue(int, MPI_Request *, MPI_Status *);
-int MPIX_GPU_query_support(int, int *);
-int MPIX_Query_cuda_support(void);
 
 static int is_unsupported(int code)
 {
@@ -24,7 +22,5 @@ int main(void)
     CHECK(is_unsupported(MPIX_Isend_enqueue(&value, 1, MPI_INT, 0, 0, MPI_COMM_SELF, &request)));
     CHECK(is_unsupported(MPIX_Irecv_enqueue(&value, 1, MPI_INT, 0, 0, MPI_COMM_SELF, &request)));
     CHECK(is_unsupported(MPIX_Waitall_enqueue(1, &request, MPI_STATUSES_IGNORE)));
-    CHECK(MPIX_GPU_query_support(0, &value) == MPI_SUCCESS && !value);
-    CHECK(!MPIX_Query_cuda_support());
     return MPI_Finalize();
 }

@@ -21,6 +21,8 @@ mpi_sources += \
     src/mpi/coll/explain.c \
     src/mpi/coll/explain.h \
     src/mpi/coll/gather.c \
+    src/mpi/coll/gpu.c \
+    src/mpi/coll/gpu.h \
     src/mpi/coll/helpers.c \
     src/mpi/coll/hierarchy.c \
     src/mpi/coll/hierarchy.h \

@@ -190,8 +190,9 @@ static int allgather(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *se
     TRY(collective_begin(&plan, comm, form));
     plan_hold(&plan, sendtype);
     plan_hold(&plan, all->type);
-    plan_agree_on(&plan, 0,
-                  blocks_bytes(all, all->kind == BLOCKS_EVEN ? 1 : MPIR_Comm_peers(comm)));
+    const size_t bytes = blocks_bytes(all, all->kind == BLOCKS_EVEN ? 1 : MPIR_Comm_peers(comm));
+    plan_agree_on(&plan, 0, bytes);
+    plan_choose_team(&plan, bytes, &mine);
     if (MPIR_Comm_is_inter(comm))
         allgather_across(&plan, mine, all);
     else

@@ -105,9 +105,10 @@ int MPIR_Allreduce(const void *sendbuf, void *recvbuf, MPI_Count count, MPIR_Dat
     TRY(collective_begin(&plan, comm, form));
     plan_hold_reduction(&plan, &reduction);
     plan_agree_on(&plan, 0, reduction_bytes(&reduction));
+    plan_place_reduction(&plan, &reduction, count, count);
     if (MPIR_Comm_is_inter(comm)) {
         plan_reduce_across(&plan, &reduction);
-        plan_bcast(&plan, plan.team, reduction_data(&reduction, recvbuf), LEADER);
+        plan_bcast(&plan, plan.team, reduction_data(&reduction, reduction.out), LEADER);
     } else {
         plan_allreduce(&plan, plan.team, &reduction);
     }

@@ -52,15 +52,17 @@ static void alltoall_directly(Plan *plan, const Team *peers, const Blocks *out, 
 /* In place, with room for one block: in step s the members whose numbers add up to s swap. */
 static void alltoall_by_swaps(Plan *plan, const Team *team, const Blocks *blocks)
 {
-    void *spare = plan_scratch(plan, blocks_longest(blocks, team->size));
+    const MPID_Data own = block_data(blocks, team->rank);
+    const MPID_Data spare = plan_scratch_beside(plan, blocks_longest(blocks, team->size), &own);
     for (int step = 0; step < team->size; step++) {
         const int partner = step - team->rank + (step < team->rank ? team->size : 0);
         if (partner == team->rank)
             continue;
         const MPID_Data block = block_data(blocks, partner);
-        plan_copy(plan, bytes_at(spare, 0, block.bytes), block);
+        const MPID_Data copy = MPID_Data_at(&spare, 0, block.bytes);
+        plan_copy(plan, copy, block);
         plan_receive_block(plan, team, blocks, partner);
-        plan_send_block(plan, team, blocks, bytes_at(spare, 0, block.bytes), partner);
+        plan_send_block(plan, team, blocks, copy, partner);
         plan_wait(plan);
     }
 }
@@ -209,10 +211,13 @@ static int alltoall(const Blocks *out, const Blocks *in, MPIR_Comm *comm, const 
     Plan plan;
     TRY(is_even ? collective_begin(&plan, comm, form)
                 : collective_begin_by_messages(&plan, comm, form));
-    if (is_even)
-        plan_agree_on(&plan, 0, block_data(in, 0).bytes);
-    else
+    if (is_even) {
+        const MPID_Data first = block_data(in, 0);
+        plan_agree_on(&plan, 0, first.bytes);
+        plan_choose_team(&plan, first.bytes, &first);
+    } else {
         plan_direct(&plan);
+    }
     if (is_even && !MPIR_Comm_is_inter(comm))
         plan_alltoall(&plan, plan.team, out, in);
     else

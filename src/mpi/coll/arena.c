@@ -19,7 +19,8 @@ static size_t claims_start(const Arena *arena)
     return (size_t)arena->size * sizeof(Progress);
 }
 
-/* Processors fetch lines in pairs, so the count of claims has a pair to itself. */
+/* Processors fetch lines in pairs, so the two counts that all members write have a pair to
+ * themselves. */
 static size_t headers_start(const Arena *arena)
 {
     return claims_start(arena) + 2 * (size_t)CACHE_LINE;
@@ -80,6 +81,7 @@ static Arena *attach(Arena *arena, void *memory)
     arena->memory = memory;
     arena->progress = memory;
     arena->claims = offset_by(memory, (MPI_Aint)claims_start(arena));
+    arena->large_calls_kept = offset_by(arena->claims, CACHE_LINE);
     arena->headers = offset_by(memory, (MPI_Aint)headers_start(arena));
     return arena;
 }

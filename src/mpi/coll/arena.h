@@ -12,7 +12,7 @@
  *    out, a writer does not wait for its readers.
  *  - Only its member writes a header or a Progress.
  *
- *     | a Progress each | the count of claims | ARENA_DEPTH headers each |
+ *     | a Progress each | two shared counts | ARENA_DEPTH headers each |
  *     | a ring each | the common ring | two swap buffers each |
  *
  * ring.h and room.h say which data goes where. Pages are not touched until they are needed,
@@ -98,7 +98,8 @@ typedef struct Arena_counts {
 typedef struct Arena {
     char *memory;
     Progress *progress;
-    _Atomic uint64_t *claims; /* of the common ring, by all members */
+    _Atomic uint64_t *claims;           /* of the common ring, by all members */
+    _Atomic uint64_t *large_calls_kept; /* in the next line: see gpu.c */
     Header *headers;
     const MPID_Comm *comm;
     const Team *team; /* like `comm`, it may be gone once the arena is left */
@@ -112,6 +113,7 @@ typedef struct Arena {
     int death;               /* of a member; from then on every turn fails with it */
     Position all_read_up_to; /* as far as this member knows */
     uint64_t claims_seen;    /* those whose pieces this member has written or read */
+    uint64_t large_calls;    /* that this member has planned */
     bool was_in_step;        /* see arena_end_turn */
     Arena_counts counts;
 

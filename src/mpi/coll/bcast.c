@@ -34,10 +34,10 @@ static Team team_without(Plan *plan, const Team *team, int outsider)
 static void bcast_by_shares(Plan *plan, const Team *team, MPID_Data data, int root)
 {
     const Team others = team_without(plan, team, root);
-    void *bytes =
-        MPID_Data_is_addressable(&data) ? MPID_Data_address(&data) : plan_scratch(plan, data.bytes);
-    const MPID_Data packed = bytes_at(bytes, 0, data.bytes);
-    const Blocks shares = blocks_shared_out(bytes, (MPI_Count)data.bytes, byte_type(), others.size);
+    const MPID_Data packed =
+        MPID_Data_layout(&data) ? plan_scratch_beside(plan, data.bytes, &data) : data;
+    const Blocks shares =
+        blocks_shared_out(packed.base, (MPI_Count)data.bytes, byte_type(), others.size);
     if (team->rank == root) {
         plan_copy(plan, packed, data);
         for (int member = 0; member < others.size; member++)
@@ -101,8 +101,8 @@ int MPIR_Bcast(void *buffer, MPI_Count count, MPIR_Datatype *datatype, int root,
                MPIR_Form *form)
 {
     if (shortcut_is_open(comm, form)) {
-        const MPID_Data data = MPIR_Data(buffer, count, datatype);
-        if (data.bytes <= SHORTCUT_BYTES)
+        const MPID_Data data = MPIR_Comm_data(comm, buffer, count, datatype);
+        if (data.bytes <= SHORTCUT_BYTES && !MPID_Data_is_on_gpu(&data))
             return shortcut_bcast(comm, collective_call(form), data, root);
     }
     Plan plan;
@@ -111,6 +111,7 @@ int MPIR_Bcast(void *buffer, MPI_Count count, MPIR_Datatype *datatype, int root,
     if (!MPIR_Comm_is_inter(comm)) {
         const MPID_Data data = MPIR_Data(buffer, count, datatype);
         plan_agree_on(&plan, root, data.bytes);
+        plan_choose_team(&plan, data.bytes, &data);
         plan_bcast(&plan, plan.team, data, root);
     } else if (root != MPI_PROC_NULL) {
         bcast_across(&plan, MPIR_Data(buffer, count, datatype), root);

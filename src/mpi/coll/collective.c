@@ -94,6 +94,8 @@ static bool needs_consensus(const Plan *plan)
 int collective_submit(Plan *plan)
 {
     plan_wait(plan);
+    if (UNLIKELY(plan->gpu))
+        plan_copy(plan, plan->gpu->result, plan->gpu->staged_result);
     if (UNLIKELY(needs_consensus(plan)))
         plan_consensus(plan, plan->comm->coll->jobs);
     Schedule *lasting =

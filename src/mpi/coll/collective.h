@@ -4,6 +4,7 @@
 
 #include <limits.h>
 
+#include "mpi/coll/gpu.h"
 #include "mpi/coll/hierarchy.h"
 #include "mpi/datatype/check.h"
 

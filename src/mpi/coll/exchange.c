@@ -20,11 +20,12 @@ static int writers_for(const Arena *arena, const Exchange *exchange)
 }
 
 /* From now on it may post. */
-static void begin_turn(Turn *turn, const Verdict *verdict)
+static void begin_turn(Turn *turn, Verdict *verdict)
 {
     const Arena *arena = turn->arena;
     const Exchange *exchange = turn->exchange;
     turn->stage = TURN_AHEAD;
+    turn->verdict = verdict;
     turn->stamp = stamp_of_step(verdict->sent, exchange->ordinal);
     turn->has_skipped = verdict_is_mismatch(verdict);
     turn->length = verdict_withholds_data(verdict) ? 0 : longest_block(&exchange->out, arena->size);

@@ -51,12 +51,14 @@ typedef struct Exchange {
     MPID_Data operand;
     const MPIR_Op *op; /* or NULL */
     const MPIR_Datatype *type;
+    void *staging; /* host memory for a piece of a reduction's result, if that goes to a GPU */
 } Exchange;
 
 /* How far one member has come in one run of an exchange. The counts are of pieces. */
 typedef struct Turn {
     Arena *arena;
     const Exchange *exchange;
+    Verdict *verdict; /* once it has begun */
     uint32_t number;
     enum { TURN_WAITING, TURN_AHEAD, TURN_CURRENT, TURN_OVER } stage;
 

@@ -9,7 +9,7 @@ bool turn_can_post(const Turn *turn)
 }
 
 /* `reader` may be EVERYBODY. */
-static void fill_cell(const Turn *turn, char *cell, const MPID_Data *data, int reader)
+static void fill_cell(Turn *turn, char *cell, const MPID_Data *data, int reader)
 {
     Arena *arena = turn->arena;
     const size_t bytes = bytes_in_piece(turn, data->bytes, turn->posted);
@@ -17,18 +17,19 @@ static void fill_cell(const Turn *turn, char *cell, const MPID_Data *data, int r
     if (bytes == 0)
         return;
     if (reader == arena->rank) {
-        if (reduces_in_place(turn))
-            MPID_Pack(data, offset, cell, bytes);
+        if (posts_own_operand(turn))
+            turn_check(turn, MPID_Pack(data, offset, cell, bytes));
         return;
     }
-    const Part part = turn->in_halves && !reduces_in_place(turn)
+    const Part part = turn->in_halves && !posts_own_operand(turn)
                           ? part_for(turn, 1 - arena->rank, bytes)
                           : (Part){0, bytes};
-    MPID_Pack_for_readers(data, offset + part.start, cell + part.start, part.end - part.start,
-                          &arena->members[reader == EVERYBODY ? arena->rank : reader].handoff);
+    MPID_Handoff *handoff = &arena->members[reader == EVERYBODY ? arena->rank : reader].handoff;
+    turn_check(turn, MPID_Pack_for_readers(data, offset + part.start, cell + part.start,
+                                           part.end - part.start, handoff));
 }
 
-static void fill_cells(const Turn *turn, char *first, size_t stride)
+static void fill_cells(Turn *turn, char *first, size_t stride)
 {
     const Exchange *exchange = turn->exchange;
     if (!exchange->is_personal) {
@@ -41,11 +42,11 @@ static void fill_cells(const Turn *turn, char *first, size_t stride)
     }
 }
 
-static void copy_own_block(const Turn *turn)
+static void copy_own_block(Turn *turn)
 {
     const MPID_Data from = side_data(&turn->exchange->out, turn->arena->rank);
     const MPID_Data to = side_data(&turn->exchange->in, turn->arena->rank);
-    MPID_Copy(&to, &from, from.bytes);
+    turn_check(turn, MPID_Copy(&to, &from, from.bytes));
 }
 
 /* Readers poll the header's line, so all stores to it come together at the end. */

@@ -71,6 +71,15 @@ static void follow_ring(const Turn *turn, int writer, size_t footprint)
     }
 }
 
+/* A writer's copy from its GPU may fail after the first piece. */
+static void check_later_piece(const Turn *turn, int writer, Verdict *verdict)
+{
+    const Stamp stamp =
+        label_stamp(arena_header(turn->arena, writer, turn->number, turn->read)->label);
+    if (UNLIKELY(stamp_state(stamp) == STAMP_FAILED))
+        verdict_judge_block(verdict, team_rank_in_comm(turn->arena->team, writer), stamp, 0, 0);
+}
+
 static void take_from(Turn *turn, int writer, Verdict *verdict)
 {
     const Exchange *exchange = turn->exchange;
@@ -81,12 +90,14 @@ static void take_from(Turn *turn, int writer, Verdict *verdict)
                      exchange->op && exchange->is_personal ? turn->length : data.bytes, verdict);
     if (bytes_in_piece(turn, member->length, turn->read) == 0)
         return;
+    if (turn->read > 0)
+        check_later_piece(turn, writer, verdict);
     member->cell = cell_of(turn, writer, member->length, turn->read, turn->arena->rank);
     if (turn->writer_count == 1 && footprint_of(turn, member->length) > INLINE_BYTES)
         follow_ring(turn, writer, footprint_of(turn, member->length));
     const size_t bytes = bytes_in_piece(turn, size_min(member->length, data.bytes), turn->read);
     if (!exchange->op && bytes > 0)
-        MPID_Unpack(&data, turn->read * turn->piece_bytes, member->cell, bytes);
+        turn_check(turn, MPID_Unpack(&data, turn->read * turn->piece_bytes, member->cell, bytes));
 }
 
 /* Takes what has arrived of the next piece, given that something has. */

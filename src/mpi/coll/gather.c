@@ -131,7 +131,9 @@ static int gather(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *sendt
     plan_hold(&plan, sendtype);
     plan_hold(&plan, all->type);
     plan_agree_on(&plan, root, is_even ? mine.bytes : 0);
-    if (!is_even)
+    if (is_even)
+        plan_choose_team(&plan, mine.bytes, &mine);
+    else
         plan_direct(&plan);
     if (MPIR_Comm_is_inter(comm))
         gather_across(&plan, mine, all, root);

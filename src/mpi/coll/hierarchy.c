@@ -127,6 +127,8 @@ static Hierarchy *build(Agreement *agreement, const Team *team, const Team *node
         hierarchy_leave(hierarchy);
         return NULL;
     }
+    if (hierarchy && levels.count > 1)
+        hierarchy->has_gpu_user = !holds_for_all(agreement, node, !MPID_Gpu_is_in_use());
     bool has_all = hierarchy && arenas_counted() < limit;
     if (!hierarchy)
         share_arena(agreement, &(Team[]){*node}[0], false);

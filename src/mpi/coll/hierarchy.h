@@ -15,6 +15,9 @@ typedef struct Hierarchy {
      * not lead. */
     int level_count;
     Team *levels[MOST_LEVELS];
+    /* Only with several levels: a rank of the node had loaded a GPU's driver when they were made.
+     */
+    bool has_gpu_user;
 } Hierarchy;
 
 /* A blocking collective of the ranks on this node, before the one that `plan` is for. It gives all

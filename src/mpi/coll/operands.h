@@ -1,4 +1,5 @@
-/* Reduces the operands of an arena's members where they lie, bracketed as tree.h says. */
+/* Reduces the operands of an arena's members where they lie, bracketed as tree.h says.
+ * All of them are in host memory, and so is the result, so nothing here can fail. */
 #ifndef SLUICE_COLL_OPERANDS_H
 #define SLUICE_COLL_OPERANDS_H
 
@@ -39,7 +40,7 @@ static inline void operands_reduce_range(const Operands *operands, Range range,
         operands_reduce_range(operands, lower, &left);
     if (upper.size > 1)
         operands_reduce_range(operands, upper, out);
-    combine(operands->op, operands->type, operands->count, &left, &right, out);
+    (void)combine(operands->op, operands->type, operands->count, &left, &right, out);
 }
 
 /* `out` must not be the member's own operand. */

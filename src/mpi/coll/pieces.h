@@ -76,12 +76,25 @@ static inline MPID_Data side_data(const Side *side, int member)
     return side->blocks ? block_data(side->blocks, member) : side->data;
 }
 
-/* Whether the result overwrites this member's own operand, which then has to be posted too. */
-static inline bool reduces_in_place(const Turn *turn)
+/* A member posts its own operand too, and reduces that copy, if the result overwrites the original
+ * or that is on a GPU. */
+static inline bool posts_own_operand(const Turn *turn)
 {
     const Exchange *exchange = turn->exchange;
-    return exchange->op && !is_chain(exchange) &&
-           is_same_data(side_data(&exchange->out, turn->arena->rank), exchange->in.data);
+    if (!exchange->op || is_chain(exchange))
+        return false;
+    const MPID_Data own = side_data(&exchange->out, turn->arena->rank);
+    return is_same_data(own, exchange->in.data) || MPID_Data_is_on_gpu(&own);
+}
+
+/* For what a copy or a reduction has returned. After an error the turn runs its course, but the
+ * stamps of its further pieces tell their readers. */
+static inline void turn_check(Turn *turn, int error)
+{
+    if (UNLIKELY(error)) {
+        verdict_fail(turn->verdict, error);
+        turn->stamp = verdict_notice(turn->verdict, error);
+    }
 }
 
 /* Bytes of a piece. */
@@ -131,8 +144,8 @@ void turn_read_piece(Turn *turn, Verdict *verdict);
 void turn_choose_prefetch(Turn *turn);
 
 /* These three are for a piece that has arrived from all writers. */
-void turn_reduce_piece(const Turn *turn);
-void turn_extend_chain(const Turn *turn);
+void turn_reduce_piece(Turn *turn);
+void turn_extend_chain(Turn *turn);
 void turn_break_chain(Turn *turn, const Verdict *verdict);
 
 bool turn_can_collect(const Turn *turn);

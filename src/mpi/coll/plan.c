@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "mpi/coll/gpu.h"
+#include "mpi/coll/pieces.h"
 #include "mpi/comm/registration.h"
 #include "util/list.h"
 
@@ -22,6 +24,7 @@ void plan_init(Plan *plan, MPIR_Comm *comm, const MPIR_Form *form, const Team *t
     plan->comm = comm;
     plan->form = form;
     plan->team = team;
+    plan->gpu = NULL;
     plan->schedule.holdings = NULL;
     plan->schedule.is_persistent = form->kind == MPIR_PERSISTENT;
     plan->schedule.hierarchy = NULL;
@@ -88,7 +91,10 @@ void *plan_operand(Plan *plan, const Reduction *reduction)
     /* Elements stay aligned, and the last has its padding, which a user's function may assign. */
     const size_t lead = (size_t)lowest % PLAN_ALIGNMENT;
     const size_t element = size_max((size_t)type->true_extent, (size_t)labs(type->extent));
-    const void *memory = plan_scratch(plan, lead + (size_t)labs(last) + element);
+    const size_t bytes = lead + (size_t)labs(last) + element;
+    const void *memory = UNLIKELY(plan->gpu)
+                             ? plan_scratch_beside(plan, bytes, &plan->gpu->operand).base
+                             : plan_scratch(plan, bytes);
     return offset_by(memory, (MPI_Aint)lead - lowest);
 }
 
@@ -272,6 +278,8 @@ void plan_exchange(Plan *plan, const Team *team, const Exchange *exchange)
         step->exchange.out.blocks = lasting_blocks(plan, exchange->out.blocks, (size_t)team->size);
     if (exchange->in.blocks)
         step->exchange.in.blocks = lasting_blocks(plan, exchange->in.blocks, (size_t)team->size);
+    if (UNLIKELY(exchange->op && MPID_Data_is_on_gpu(&exchange->in.data)))
+        step->exchange.staging = plan_scratch(plan, piece_bytes_for(team->arena, exchange, 0));
     step->exchange.is_nonblocking = plan->form->kind == MPIR_NONBLOCKING;
     step->exchange.ordinal = count_exchanges(plan, team->arena);
     step->turn.arena = team->arena;

@@ -25,6 +25,7 @@ typedef struct Plan {
     const Team *team; /* this rank's group */
     uint64_t serial;  /* among the communicator's collectives of this form */
     Schedule schedule;
+    struct Gpu_plan *gpu; /* or NULL */
 
     bool is_out_of_memory;
     bool ignores_losses; /* in the transfers that are being planned */

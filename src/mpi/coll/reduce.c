@@ -121,6 +121,7 @@ int MPIR_Reduce(const void *sendbuf, void *recvbuf, MPI_Count count, MPIR_Dataty
     TRY(collective_begin(&plan, comm, form));
     plan_hold_reduction(&plan, &reduction);
     plan_agree_on(&plan, root, datatype ? reduction_bytes(&reduction) : 0);
+    plan_place_reduction(&plan, &reduction, is_leaf ? count : 0, is_root ? count : 0);
     if (!MPIR_Comm_is_inter(comm))
         plan_reduce(&plan, plan.team, &reduction, root);
     else if (is_root)

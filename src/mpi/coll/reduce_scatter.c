@@ -243,9 +243,10 @@ int MPIR_Reduce_scatter_block(const void *sendbuf, void *recvbuf, MPI_Count recv
 {
     Reduction whole = {sendbuf, recvbuf, recvcount * MPIR_Comm_members(comm), datatype, op};
     TRY(check_reduction(&whole, refuses_aliases(comm)));
-    const Blocks operands = blocks_even(whole.in, recvcount, datatype);
     Plan plan;
     TRY(collective_begin(&plan, comm, form));
+    plan_place_reduction(&plan, &whole, whole.count, recvcount);
+    const Blocks operands = blocks_even(whole.in, recvcount, datatype);
     plan_reduce_scatter(&plan, &whole, &operands);
     return collective_submit(&plan);
 }
@@ -263,6 +264,7 @@ int MPIR_Reduce_scatter(const void *sendbuf, void *recvbuf, const MPI_Count recv
     TRY(check_reduction(&whole, own_count > 0 && refuses_aliases(comm)));
     Plan plan;
     TRY(collective_begin(&plan, comm, form));
+    plan_place_reduction(&plan, &whole, whole.count, own_count);
     const Blocks operands = plan_end_to_end(&plan, whole.in, recvcounts, members, datatype);
     plan_reduce_scatter(&plan, &whole, &operands);
     return collective_submit(&plan);

@@ -38,19 +38,16 @@ static inline size_t reduction_bytes(const Reduction *reduction)
 }
 
 /* out = left op right, for `count` elements. `out` may be `right`, but not `left`. */
-static inline void combine(const MPIR_Op *op, const MPIR_Datatype *type, MPI_Count count,
-                           const MPID_Data *left, const MPID_Data *right, const MPID_Data *out)
+static inline int combine(const MPIR_Op *op, const MPIR_Datatype *type, MPI_Count count,
+                          const MPID_Data *left, const MPID_Data *right, const MPID_Data *out)
 {
-    const MPIR_Kernel kernel = MPIR_Op_kernel(op, type);
-    if (kernel) {
-        MPID_Reduce(kernel, left, right, out, (size_t)count);
-        return;
-    }
+    if (MPIR_Op_kernel(op, type))
+        return MPIR_Op_reduce(op, type, count, left, right, out);
     if (!is_same_data(*out, *right))
-        MPID_Copy(out, right, right->bytes);
+        TRY(MPID_Copy(out, right, right->bytes));
     /* The user's function expects the addresses that MPIR_Data was given. */
     const MPI_Aint back = count <= type->contiguous_up_to ? -type->true_lb : 0;
-    MPIR_Op_apply(op, offset_by(left->base, back), offset_by(out->base, back), count, type);
+    return MPIR_Op_apply(op, offset_by(left->base, back), offset_by(out->base, back), count, type);
 }
 
 #endif

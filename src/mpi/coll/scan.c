@@ -205,6 +205,8 @@ static int scan(void (*algorithm)(Plan *, const Team *, const Reduction *), Redu
     TRY(collective_begin(&plan, comm, form));
     plan_hold_reduction(&plan, &reduction);
     plan_agree_on(&plan, 0, reduction_bytes(&reduction));
+    const bool has_result = algorithm == plan_scan || comm->device.rank > 0;
+    plan_place_reduction(&plan, &reduction, reduction.count, has_result ? reduction.count : 0);
     algorithm(&plan, plan.team, &reduction);
     return collective_submit(&plan);
 }

@@ -130,7 +130,9 @@ static int scatter(const Blocks *all, void *recvbuf, MPI_Count recvcount, MPIR_D
     plan_hold(&plan, all->type);
     plan_hold(&plan, recvtype);
     plan_agree_on(&plan, root, is_even ? mine.bytes : 0);
-    if (!is_even)
+    if (is_even)
+        plan_choose_team(&plan, mine.bytes, &mine);
+    else
         plan_direct(&plan);
     if (MPIR_Comm_is_inter(comm))
         scatter_across(&plan, all, mine, root);

@@ -132,7 +132,8 @@ static void run_copy(Schedule *schedule, const Copy_step *copy)
 {
     if (UNLIKELY(copy->from.bytes != copy->to.bytes))
         verdict_judge_length(&schedule->verdict, copy->from.bytes, copy->to.bytes);
-    MPID_Copy(&copy->to, &copy->from, size_min(copy->from.bytes, copy->to.bytes));
+    const size_t bytes = size_min(copy->from.bytes, copy->to.bytes);
+    verdict_check(&schedule->verdict, MPID_Copy(&copy->to, &copy->from, bytes));
 }
 
 static void run_transpose(char *to, Matrix from)
@@ -143,14 +144,14 @@ static void run_transpose(char *to, Matrix from)
                    from.cell_bytes);
 }
 
-static void run_combine(const Schedule *schedule, const Combine_step *step)
+static void run_combine(Schedule *schedule, const Combine_step *step)
 {
     const Reduction *r = &step->reduction;
     const MPID_Data left = reduction_data(r, step->left), right = reduction_data(r, r->in);
     const MPID_Data out = reduction_data(r, r->out);
     /* After an error the operands may never have come, so the user's function must not see them. */
     if (schedule->verdict.error == MPI_SUCCESS)
-        combine(r->op, r->type, r->count, &left, &right, &out);
+        verdict_check(&schedule->verdict, combine(r->op, r->type, r->count, &left, &right, &out));
 }
 
 /* Does what can be done of a step without waiting, and returns whether that was all of it. */

@@ -142,7 +142,7 @@ static inline void reduce_headers(Arena *arena, const Reduction *reduction, MPID
     for (int member = 0; member < arena->size; member++)
         arena->members[member].cell = header_of(arena, member)->bytes;
     const Operands operands = {arena, own, 0, reduction->count, reduction->op, reduction->type};
-    const MPID_Data out = reduction_data(reduction, reduction->out);
+    const MPID_Data out = MPID_Data_host(reduction->out, own.bytes);
     operands_reduce(&operands, &out);
 }
 
@@ -155,7 +155,7 @@ OUT_OF_LINE static int allreduce_by_exchange(Shortcut shortcut, const Reduction 
 __attribute__((flatten)) int shortcut_allreduce(MPIR_Comm *comm, MPIR_Coll_call call,
                                                 const Reduction *reduction)
 {
-    const MPID_Data in = reduction_data(reduction, reduction->in);
+    const MPID_Data in = MPID_Data_host(reduction->in, reduction_bytes(reduction));
     Shortcut shortcut = begin(comm, call, 0, in.bytes);
     if (in.bytes > INLINE_BYTES)
         return allreduce_by_exchange(shortcut, reduction);

@@ -18,16 +18,25 @@ static inline bool shortcut_is_open(const MPIR_Comm *comm, const MPIR_Form *form
 /* A broadcast of so much is always one piece. */
 enum { SHORTCUT_BYTES = LEAST_PIECE_BYTES };
 
-/* Only where a plan would be a single exchange too. */
+static inline bool is_on_gpu(const Reduction *reduction, const void *buffer)
+{
+    const MPID_Data data = reduction_data(reduction, buffer);
+    return MPID_Data_is_on_gpu(&data);
+}
+
+/* Only for host memory, and where a plan would be a single exchange too. */
 static inline bool shortcut_can_reduce(const MPIR_Comm *comm, const Reduction *reduction)
 {
     const size_t bytes = reduction_bytes(reduction);
+    if (MPIR_Comm_may_get_gpu_buffers(comm) &&
+        (is_on_gpu(reduction, reduction->in) || is_on_gpu(reduction, reduction->out)))
+        return false;
     return bytes <= SHORTCUT_BYTES && !is_worth_two_exchanges(&comm->coll->team, bytes) &&
            exchange_can_reduce(reduction->type) && MPIR_Op_kernel(reduction->op, reduction->type);
 }
 
 int shortcut_barrier(MPIR_Comm *comm, MPIR_Coll_call call);
-/* The data has at most SHORTCUT_BYTES. */
+/* The data is in host memory, and has at most SHORTCUT_BYTES. */
 int shortcut_bcast(MPIR_Comm *comm, MPIR_Coll_call call, MPID_Data data, int root);
 int shortcut_allreduce(MPIR_Comm *comm, MPIR_Coll_call call, const Reduction *reduction);
 

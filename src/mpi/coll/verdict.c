@@ -3,14 +3,19 @@
 
 #include "mpi/errhan/errhan.h"
 
+Stamp verdict_notice(const Verdict *verdict, int error)
+{
+    return stamp_of(stamp_call(verdict->expected), STAMP_FAILED,
+                    (unsigned)MPIR_Class_to_device(MPIR_Class_of(error)));
+}
+
 void verdict_fail(Verdict *verdict, int error)
 {
     if (verdict->error != MPI_SUCCESS)
         return;
     verdict->error = error;
     if (!verdict->is_direct)
-        verdict->sent = stamp_of(stamp_call(verdict->expected), STAMP_FAILED,
-                                 (unsigned)MPIR_Class_to_device(MPIR_Class_of(error)));
+        verdict->sent = verdict_notice(verdict, error);
 }
 
 void verdict_judge_length(Verdict *verdict, size_t came, size_t expected)

@@ -36,6 +36,16 @@ static inline bool verdict_is_mismatch(const Verdict *verdict)
 
 MPIR_COLD void verdict_fail(Verdict *verdict, int error);
 
+/* For what a copy or a reduction has returned, which is an error only on a GPU. */
+static inline void verdict_check(Verdict *verdict, int error)
+{
+    if (UNLIKELY(error))
+        verdict_fail(verdict, error);
+}
+
+/* The stamp that tells the others of an error. */
+Stamp verdict_notice(const Verdict *verdict, int error);
+
 /* Fails the collective if a block of `came` bytes, where `expected` were due, is an error. */
 MPIR_COLD void verdict_judge_length(Verdict *verdict, size_t came, size_t expected);
 

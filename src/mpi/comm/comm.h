@@ -2,6 +2,7 @@
 #ifndef SLUICE_MPIR_COMM_H
 #define SLUICE_MPIR_COMM_H
 
+#include "mpi/datatype/datatype.h"
 #include "mpi/group/group.h"
 
 enum { MPIR_SPARE_CONTEXTS = 16 };
@@ -21,8 +22,9 @@ struct MPIR_Comm {
     struct MPIR_Buffer *buffer;          /* for buffered sends */
     struct MPIR_Buffer **session_buffer; /* where its session keeps one; NULL in the world model */
 
-    MPIR_Info *hints; /* NULL while all have their defaults */
-    char *name;       /* NULL if it has none */
+    MPIR_Info *hints;           /* NULL while all have their defaults */
+    char *name;                 /* NULL if it has none */
+    bool has_only_host_buffers; /* by mpi_assert_memory_alloc_kinds */
 
     /* Ids that its ranks have agreed on for their next duplicates. */
     int spare_count;
@@ -63,6 +65,19 @@ bool MPIR_Comm_is_first_side(const MPIR_Comm *comm);
 static inline bool MPIR_Comm_is_inter(const MPIR_Comm *comm)
 {
     return comm->remote_group != NULL;
+}
+
+/* Whether the device has to ask the driver about the buffers of calls on the communicator. */
+static inline bool MPIR_Comm_may_get_gpu_buffers(const MPIR_Comm *comm)
+{
+    return UNLIKELY(MPID_Gpu_may_be_in_use()) && !comm->has_only_host_buffers;
+}
+
+/* MPIR_Data, for such a buffer. */
+static inline MPID_Data MPIR_Comm_data(const MPIR_Comm *comm, const void *buffer, MPI_Count count,
+                                       const MPIR_Datatype *type)
+{
+    return MPIR_Data_in(MPIR_Comm_may_get_gpu_buffers(comm), buffer, count, type);
 }
 
 /* How many ranks it addresses, and how many its own group has. */

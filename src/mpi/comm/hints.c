@@ -24,6 +24,21 @@ static int keep(MPIR_Comm *comm, const char *key, const char *value)
     return comm->hints ? MPIR_Info_set(comm->hints, key, value) : MPIR_No_memory("hints");
 }
 
+/* A list with a kind that is not supported is not kept, but it still withdraws an earlier promise.
+ */
+static int set_memory_kinds(MPIR_Comm *comm, const MPIR_Info *info)
+{
+    const char *const key = "mpi_assert_memory_alloc_kinds";
+    const char *list = MPIR_Info_value(info, key);
+    if (!list)
+        return MPI_SUCCESS;
+    const MPIR_Memory_kinds kinds = MPIR_Judge_memory_kinds(list);
+    comm->has_only_host_buffers = kinds == MPIR_HOST_KINDS;
+    if (kinds != MPIR_UNSUPPORTED_KINDS)
+        return keep(comm, key, list);
+    return MPIR_Info_value(comm->hints, key) ? MPIR_Info_delete(comm->hints, key) : MPI_SUCCESS;
+}
+
 int MPIR_Comm_set_info(MPIR_Comm *comm, MPIR_Info *info)
 {
     for (size_t i = 0; i < COUNT_OF(assertions); i++) {
@@ -31,9 +46,7 @@ int MPIR_Comm_set_info(MPIR_Comm *comm, MPIR_Info *info)
         if (value && (strcmp(value, "true") == 0 || strcmp(value, "false") == 0))
             TRY(keep(comm, assertions[i], value));
     }
-    const char *const kinds_key = "mpi_assert_memory_alloc_kinds";
-    const char *kinds = MPIR_Info_value(info, kinds_key);
-    return kinds && MPIR_Are_host_memory_kinds(kinds) ? keep(comm, kinds_key, kinds) : MPI_SUCCESS;
+    return set_memory_kinds(comm, info);
 }
 
 static int describe(MPIR_Info *info, const void *subject)

@@ -78,14 +78,44 @@ const char *MPIR_Datatype_describe(const MPIR_Datatype *type);
 const MPIR_Datatype *MPIR_Datatype_value_at(const MPIR_Datatype *type, MPI_Count offset,
                                             MPI_Count *bytes);
 
-/* A buffer in the device's terms. It is valid while the datatype lives. */
-static inline MPID_Data MPIR_Data(const void *buffer, MPI_Count count, const MPIR_Datatype *type)
+/* A buffer in the device's terms, which is valid while the datatype lives. Unless it
+ * `may_be_on_gpu`, it is taken to be the host's without asking. */
+static inline MPID_Data MPIR_Data_in(bool may_be_on_gpu, const void *buffer, MPI_Count count,
+                                     const MPIR_Datatype *type)
 {
     const size_t bytes = (size_t)count * (size_t)type->size;
+    const MPID_Layout *layout = NULL;
     if (LIKELY(count <= type->contiguous_up_to))
-        return MPID_Data_classify((void *)((uintptr_t)buffer + (uintptr_t)type->true_lb), bytes,
-                                  NULL);
-    return MPID_Data_classify(buffer, bytes, type->layout);
+        buffer = (void *)((uintptr_t)buffer + (uintptr_t)type->true_lb);
+    else
+        layout = type->layout;
+    return may_be_on_gpu ? MPID_Data_classify(buffer, bytes, layout)
+                         : MPID_Data_on_host(buffer, bytes, layout);
+}
+
+static inline MPID_Data MPIR_Data(const void *buffer, MPI_Count count, const MPIR_Datatype *type)
+{
+    return MPIR_Data_in(true, buffer, count, type);
+}
+
+/* The same for a function of the program's, which takes the buffer: the base never moves on to the
+ * first byte. */
+static inline MPID_Data MPIR_Elements(const void *buffer, MPI_Count count,
+                                      const MPIR_Datatype *type)
+{
+    return MPID_Data_classify(buffer, (size_t)count * (size_t)type->size, type->layout);
+}
+
+/* GPU memory that the processor has to work on comes to the host so much at a time. A copy of that
+ * length takes some four times as long as the shortest. */
+enum { MPIR_STAGE_BYTES = 512 * KIB };
+
+/* How many elements that is, with their gaps; at least one. */
+static inline MPI_Count MPIR_Elements_a_stage(const MPIR_Datatype *type)
+{
+    const size_t stride = (size_t)(type->extent < 0 ? -type->extent : type->extent);
+    const size_t each = size_max(size_max(stride, (size_t)type->size), 1);
+    return (MPI_Count)size_max(MPIR_STAGE_BYTES / each, 1);
 }
 
 #endif

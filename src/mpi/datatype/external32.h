@@ -5,9 +5,9 @@
 #include "mpi/datatype/datatype.h"
 
 /* Convert `count` elements, which take `count * type->external_size` bytes at `external`. */
-void MPIR_External32_encode(const void *buffer, MPI_Count count, const MPIR_Datatype *type,
-                            void *external);
-void MPIR_External32_decode(void *buffer, MPI_Count count, const MPIR_Datatype *type,
-                            const void *external);
+int MPIR_External32_encode(const void *buffer, MPI_Count count, const MPIR_Datatype *type,
+                           void *external);
+int MPIR_External32_decode(void *buffer, MPI_Count count, const MPIR_Datatype *type,
+                           const void *external);
 
 #endif

@@ -47,7 +47,7 @@ int MPIR_Pack(const void *inbuf, MPI_Count incount, MPIR_Datatype *datatype, voi
     const MPID_Data data = MPIR_Data(inbuf, incount, datatype);
     TRY(check_room("outbuf", outbuf, outsize, *position, (MPI_Count)data.bytes));
     const MPID_Data packed = packed_data(outbuf, *position, data.bytes);
-    MPID_Copy(&packed, &data, data.bytes);
+    TRY(MPID_Copy(&packed, &data, data.bytes));
     *position += (MPI_Count)data.bytes;
     return MPI_SUCCESS;
 }
@@ -59,7 +59,7 @@ int MPIR_Unpack(const void *inbuf, MPI_Count insize, MPI_Count *position, void *
     const MPID_Data data = MPIR_Data(outbuf, outcount, datatype);
     TRY(check_room("inbuf", inbuf, insize, *position, (MPI_Count)data.bytes));
     const MPID_Data packed = packed_data(inbuf, *position, data.bytes);
-    MPID_Copy(&data, &packed, data.bytes);
+    TRY(MPID_Copy(&data, &packed, data.bytes));
     *position += (MPI_Count)data.bytes;
     return MPI_SUCCESS;
 }
@@ -85,7 +85,7 @@ int MPIR_Pack_external(const char *datarep, const void *inbuf, MPI_Count incount
     const MPI_Count bytes = incount * datatype->external_size;
     TRY(check_representation(datarep));
     TRY(check_room("outbuf", outbuf, outsize, *position, bytes));
-    MPIR_External32_encode(inbuf, incount, datatype, at(outbuf, *position));
+    TRY(MPIR_External32_encode(inbuf, incount, datatype, at(outbuf, *position)));
     *position += bytes;
     return MPI_SUCCESS;
 }
@@ -97,7 +97,7 @@ int MPIR_Unpack_external(const char *datarep, const void *inbuf, MPI_Count insiz
     const MPI_Count bytes = outcount * datatype->external_size;
     TRY(check_representation(datarep));
     TRY(check_room("inbuf", inbuf, insize, *position, bytes));
-    MPIR_External32_decode(outbuf, outcount, datatype, at(inbuf, *position));
+    TRY(MPIR_External32_decode(outbuf, outcount, datatype, at(inbuf, *position)));
     *position += bytes;
     return MPI_SUCCESS;
 }

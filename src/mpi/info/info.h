@@ -14,8 +14,13 @@ int MPIR_Info_make(int (*fill)(MPIR_Info *, const void *), const void *subject, 
 int MPIR_Info_set_number(MPIR_Info *info, const char *key, long long number);
 /* Sets mpi_memory_alloc_kinds, which sessions, communicators, windows and files all report. */
 int MPIR_Info_set_memory_kinds(MPIR_Info *info);
-/* Whether a list of kinds of memory, as in mpi_assert_memory_alloc_kinds, has only those. */
-bool MPIR_Are_host_memory_kinds(const char *kinds);
+/* The last of these that a list has, as in mpi_assert_memory_alloc_kinds. */
+typedef enum MPIR_Memory_kinds {
+    MPIR_HOST_KINDS,
+    MPIR_GPU_KINDS,
+    MPIR_UNSUPPORTED_KINDS
+} MPIR_Memory_kinds;
+MPIR_Memory_kinds MPIR_Judge_memory_kinds(const char *kinds);
 /* Sets every key of `from`, which may be NULL, in `to`. */
 int MPIR_Info_merge(MPIR_Info *to, const MPIR_Info *from);
 

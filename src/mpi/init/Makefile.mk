@@ -4,6 +4,7 @@ mpi_sources += \
     src/mpi/init/environment.c \
     src/mpi/init/explain.c \
     src/mpi/init/explain.h \
+    src/mpi/init/gpu_support.c \
     src/mpi/init/init.h \
     src/mpi/init/inquiry.c \
     src/mpi/init/library.c \

@@ -1,6 +1,7 @@
 /* The world model: MPI_Init to MPI_Finalize, once in a process's life. */
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "generated/init.h"
 #include "mpi/coll/coll.h"
@@ -42,6 +43,10 @@ int MPIR_Init_thread(int *argc, char ***argv, int required, int *provided)
     TRY(MPIR_Comm_start_predefined());
     TRY(MPIR_Comm_place(&(MPIR_Comm *){&MPIR_self}));
     TRY(MPIR_Info_fill_environment(level));
+    /* Programs that were built for MPICH, such as LAMMPS, pass GPU buffers only if they find this.
+     */
+    if (MPIR_ABI_IS_MPICH && MPID_Gpu_has_driver())
+        setenv("MPICH_GPU_SUPPORT_ENABLED", "1", false);
     if (MPIR_Process.spawned)
         TRY(MPIR_Connect_to_parent());
     stage = RUNNING;

@@ -9,6 +9,7 @@
 #include "generated/io.h"
 #include "mpi/core/error.h"
 #include "mpi/datatype/external32.h"
+#include "mpi/io/storage.h"
 
 static const Datarep PREDEFINED[] = {{.name = "native", .kind = DATAREP_NATIVE},
                                      {.name = "internal", .kind = DATAREP_NATIVE},
@@ -101,32 +102,73 @@ static bool exists(Converter converter)
     return converter.small || converter.large;
 }
 
-/* Converts `values` single values, from the start of the element `first` on. */
-static int call(const Conversion *conversion, Converter converter, MPI_Count first,
-                MPI_Count values)
+/* One call of a conversion function: `values` single values, from the element `first` on. */
+typedef struct Lot {
+    const Conversion *conversion;
+    Direction direction;
+    MPI_Count first, values;
+    int error;
+} Lot;
+
+static Converter converter_of(const Lot *lot)
 {
-    const Datarep *datarep = conversion->datarep;
-    if (converter.small && values > INT_MAX)
-        return conversion_error(datarep, "needs MPI_Register_datarep_c for so large a datatype");
+    const Datarep *datarep = lot->conversion->datarep;
+    return lot->direction == READ ? datarep->read : datarep->write;
+}
+
+/* The lot's first element is at `source` for a write, and at `target` for a read. */
+static void call_on_host(void *source, void *target, void *argument)
+{
+    Lot *lot = argument;
+    const Conversion *conversion = lot->conversion;
+    const Converter converter = converter_of(lot);
+    const uintptr_t element = (uintptr_t)(lot->direction == READ ? target : source);
+    void *buffer = (void *)(element - (uintptr_t)(lot->first * conversion->type->extent));
     MPI_Datatype type = MPIR_HANDLE(MPI_Datatype, conversion->type);
-    void *buffer = conversion->buffer, *state = datarep->extra_state;
-    char *encoded = conversion->encoded + first * conversion->size_in_file;
-    const MPI_Offset position = first * conversion->type->elements;
+    void *state = conversion->datarep->extra_state;
+    char *encoded = conversion->encoded + lot->first * conversion->size_in_file;
+    const MPI_Offset position = lot->first * conversion->type->elements;
+    lot->error = converter.small
+                     ? converter.small(buffer, type, (int)lot->values, encoded, position, state)
+                     : converter.large(buffer, type, lot->values, encoded, position, state);
+}
+
+/* Like a user's operation, the function gets a copy on the host of what is on a GPU. */
+static int call(Lot lot)
+{
+    const Datarep *datarep = lot.conversion->datarep;
+    const MPIR_Datatype *type = lot.conversion->type;
+    if (converter_of(&lot).small && lot.values > INT_MAX)
+        return conversion_error(datarep, "needs MPI_Register_datarep_c for so large a datatype");
+    const uintptr_t first =
+        (uintptr_t)lot.conversion->buffer + (uintptr_t)(lot.first * type->extent);
+    const MPID_Data elements =
+        MPIR_Elements((void *)first, (lot.values - 1) / type->elements + 1, type);
+    const MPID_Data nothing = MPID_Data_host(NULL, 0);
     const int depth = MPID_Lock_suspend();
-    const int error = converter.small
-                          ? converter.small(buffer, type, (int)values, encoded, position, state)
-                          : converter.large(buffer, type, values, encoded, position, state);
+    const int error = lot.direction == READ
+                          ? MPID_Reduce_on_host(call_on_host, &lot, &nothing, &elements)
+                          : MPID_Reduce_on_host(call_on_host, &lot, &elements, &nothing);
     MPID_Lock_resume(depth);
-    return error ? conversion_error(datarep, "has a conversion function that failed") : MPI_SUCCESS;
+    return lot.error ? conversion_error(datarep, "has a conversion function that failed") : error;
+}
+
+static MPID_Data data_of(const Conversion *conversion)
+{
+    return MPIR_Data(conversion->buffer, conversion->count, conversion->type);
 }
 
 /* Converts the first `count` elements, in lots whose values an int can count. */
-static int call_on_elements(const Conversion *conversion, Converter converter, MPI_Count count)
+static int call_on_elements(const Conversion *conversion, Direction direction, MPI_Count count)
 {
     const MPI_Count values = conversion->type->elements;
-    const MPI_Count lot = values < INT_MAX ? INT_MAX / values : 1;
-    for (MPI_Count first = 0; first < count; first += lot)
-        TRY(call(conversion, converter, first, (MPI_Count)size_min(lot, count - first) * values));
+    const MPID_Data data = data_of(conversion);
+    MPI_Count most = values < INT_MAX ? INT_MAX / values : 1;
+    if (MPID_Data_is_on_gpu(&data))
+        most = MPIR_Elements_a_stage(conversion->type);
+    for (MPI_Count first = 0; first < count; first += most)
+        TRY(call((Lot){conversion, direction, first,
+                       (MPI_Count)size_min(most, count - first) * values, 0}));
     return MPI_SUCCESS;
 }
 
@@ -140,25 +182,17 @@ static int check_unconverted(const Conversion *conversion)
 
 /* ---- Converting ---- */
 
-static MPID_Data data_of(const Conversion *conversion)
-{
-    return MPIR_Data(conversion->buffer, conversion->count, conversion->type);
-}
-
 int MPIR_Datarep_encode(const Conversion *conversion)
 {
     const Datarep *datarep = conversion->datarep;
-    if (datarep->kind == DATAREP_EXTERNAL32) {
-        MPIR_External32_encode(conversion->buffer, conversion->count, conversion->type,
-                               conversion->encoded);
-        return MPI_SUCCESS;
-    }
+    if (datarep->kind == DATAREP_EXTERNAL32)
+        return MPIR_External32_encode(conversion->buffer, conversion->count, conversion->type,
+                                      conversion->encoded);
     if (exists(datarep->write))
-        return call_on_elements(conversion, datarep->write, conversion->count);
+        return call_on_elements(conversion, WRITE, conversion->count);
     TRY(check_unconverted(conversion));
     const MPID_Data data = data_of(conversion);
-    MPID_Pack(&data, 0, conversion->encoded, data.bytes);
-    return MPI_SUCCESS;
+    return MPID_Pack(&data, 0, conversion->encoded, data.bytes);
 }
 
 /* Decodes the element `last`, which the file's end cut to `left` bytes, a value at a time. Adds
@@ -178,13 +212,13 @@ static int decode_cut_element(const Conversion *conversion, MPI_Count last, MPI_
             break;
         if (datarep->kind == DATAREP_EXTERNAL32) {
             long double widest[2];
-            MPIR_External32_decode(widest, 1, value, next);
-            MPID_Unpack(&data, *decoded, widest, (size_t)value->size);
+            TRY(MPIR_External32_decode(widest, 1, value, next));
+            TRY(MPID_Unpack(&data, *decoded, widest, (size_t)value->size));
         }
         *decoded += (size_t)value->size;
     }
     if (values > 0 && exists(datarep->read))
-        return call(conversion, datarep->read, last, values);
+        return call((Lot){conversion, READ, last, values, 0});
     return MPI_SUCCESS;
 }
 
@@ -194,14 +228,14 @@ int MPIR_Datarep_decode(const Conversion *conversion, size_t *bytes)
     const MPI_Count whole = (MPI_Count)*bytes / conversion->size_in_file;
     const MPI_Count left = (MPI_Count)*bytes % conversion->size_in_file;
     if (datarep->kind == DATAREP_EXTERNAL32) {
-        MPIR_External32_decode(conversion->buffer, whole, conversion->type, conversion->encoded);
+        TRY(MPIR_External32_decode(conversion->buffer, whole, conversion->type,
+                                   conversion->encoded));
     } else if (exists(datarep->read)) {
-        TRY(call_on_elements(conversion, datarep->read, whole));
+        TRY(call_on_elements(conversion, READ, whole));
     } else {
         TRY(check_unconverted(conversion));
         const MPID_Data data = data_of(conversion);
-        MPID_Unpack(&data, 0, conversion->encoded, *bytes);
-        return MPI_SUCCESS;
+        return MPID_Unpack(&data, 0, conversion->encoded, *bytes);
     }
     *bytes = (size_t)(whole * conversion->type->size);
     return decode_cut_element(conversion, whole, left, bytes);

@@ -9,7 +9,7 @@
 #include "mpi/io/transfer.h"
 
 enum {
-    STAGE_SIZE = MIB,      /* for memory that is not contiguous */
+    STAGE_SIZE = MIB,      /* for memory that is scattered, or a GPU's */
     SIEVE_SIZE = 256 * KIB /* for a read of several pieces */
 };
 
@@ -133,10 +133,11 @@ static void move_in_stages(File_transfer *transfer, size_t length)
     for (size_t done = transfer->moved; transfer->moved == done && done < end; done += STAGE_SIZE) {
         const size_t step = size_min(end - done, STAGE_SIZE);
         if (transfer->direction == WRITE)
-            MPID_Pack(memory, done, stage, step);
+            MPIR_File_check(transfer, MPID_Pack(memory, done, stage, step));
         const size_t moved = move_next(transfer, stage, step);
-        if (transfer->direction == READ)
-            MPID_Unpack(memory, done, stage, moved);
+        if (transfer->direction == READ &&
+            !MPIR_File_check(transfer, MPID_Unpack(memory, done, stage, moved)))
+            break;
         transfer->moved += moved;
     }
     free(stage);

@@ -134,7 +134,8 @@ static char *stage_batch(Rounds *rounds)
     if (!MPIR_File_make_room(transfer, &rounds->own_bytes, rounds->batch))
         return NULL;
     if (transfer->direction == WRITE)
-        MPID_Pack(&transfer->memory, transfer->moved, rounds->own_bytes.memory, rounds->batch);
+        MPIR_File_check(transfer, MPID_Pack(&transfer->memory, transfer->moved,
+                                            rounds->own_bytes.memory, rounds->batch));
     return rounds->own_bytes.memory;
 }
 
@@ -299,7 +300,8 @@ void MPIR_Round_finish(Rounds *rounds)
     File_transfer *transfer = rounds->transfer;
     if (transfer->direction == READ && !MPID_Data_is_addressable(&transfer->memory) &&
         !transfer->error)
-        MPID_Unpack(&transfer->memory, transfer->moved, rounds->own_bytes.memory, rounds->batch);
+        MPIR_File_check(transfer, MPID_Unpack(&transfer->memory, transfer->moved,
+                                              rounds->own_bytes.memory, rounds->batch));
     transfer->moved += rounds->batch;
     rounds->terms.start = NOTHING_LEFT;
     for (int rank = 0; rank < rounds->ranks; rank++)

@@ -44,6 +44,14 @@ static inline bool file_locks_ranges(const MPIR_File *file)
     return file->is_atomic || file->storage.is_guarded;
 }
 
+/* For what a copy has returned, which is an error only on a GPU. Returns whether it was none. */
+static inline bool MPIR_File_check(File_transfer *transfer, int error)
+{
+    if (UNLIKELY(error) && !transfer->error)
+        transfer->error = error;
+    return !error;
+}
+
 /* ---- access.c ---- */
 
 int MPIR_File_access(const File_call *call, MPI_Status *status);

@@ -4,7 +4,7 @@
 
 #include "include/mpid_buffer.h"
 
-/* These take arrays of any alignment. Apply one to a user's buffer with MPID_Reduce. */
+/* These take arrays of any alignment. Apply one to a user's buffer with MPIR_Op_reduce. */
 typedef MPID_Kernel MPIR_Kernel;
 
 typedef enum MPIR_Operation {

@@ -80,25 +80,35 @@ static void call_user(void *in, void *inout, void *argument)
     }
 }
 
-/* Unlike MPIR_Data it never moves `base` to the first byte, since an operation takes the buffer. */
-static MPID_Data operand(const void *buffer, MPI_Count count, const MPIR_Datatype *datatype)
+/* The function gets host memory, so buffers on a GPU come to it some elements at a time. */
+static int apply_users(User_call whole, const MPID_Data *in, const MPID_Data *inout)
 {
-    return MPID_Data_classify(buffer, (size_t)count * (size_t)datatype->size, datatype->layout);
+    const MPIR_Datatype *type = whole.datatype;
+    const bool is_staged = MPID_Data_is_on_gpu(in) || MPID_Data_is_on_gpu(inout);
+    const MPI_Count lot = is_staged ? MPIR_Elements_a_stage(type) : whole.count;
+    for (MPI_Count first = 0; first < whole.count; first += lot) {
+        User_call part = {whole.op, lot < whole.count - first ? lot : whole.count - first, type};
+        const size_t bytes = (size_t)part.count * (size_t)type->size;
+        const MPID_Data left = MPID_Data_at(in, first * type->extent, bytes);
+        const MPID_Data right = MPID_Data_at(inout, first * type->extent, bytes);
+        TRY(MPID_Reduce_on_host(call_user, &part, &left, &right));
+    }
+    return MPI_SUCCESS;
 }
 
-void MPIR_Op_apply(const MPIR_Op *op, const void *in, void *inout, MPI_Count count,
-                   const MPIR_Datatype *datatype)
+int MPIR_Op_apply(const MPIR_Op *op, const void *in, void *inout, MPI_Count count,
+                  const MPIR_Datatype *datatype)
 {
-    const MPID_Data left = operand(in, count, datatype), right = operand(inout, count, datatype);
-    if (op->operation != MPIR_OP_USER) {
-        MPID_Reduce(MPIR_Op_kernel(op, datatype), &left, &right, &right, (size_t)count);
-        return;
-    }
+    const MPID_Data left = MPIR_Elements(in, count, datatype);
+    const MPID_Data right = MPIR_Elements(inout, count, datatype);
+    if (op->operation != MPIR_OP_USER)
+        return MPIR_Op_reduce(op, datatype, count, &left, &right, &right);
     /* The function may wait for another thread that is calling MPI. One in Python does, when it
      * takes the interpreter's lock. */
     const int depth = MPID_Lock_suspend();
-    MPID_Reduce_on_host(call_user, &(User_call){op, count, datatype}, &left, &right);
+    const int error = apply_users((User_call){op, count, datatype}, &left, &right);
     MPID_Lock_resume(depth);
+    return error;
 }
 
 static int create(MPI_User_function *function, MPI_User_function_c *large_function, int commute,
@@ -145,6 +155,5 @@ int MPIR_Reduce_local(const void *inbuf, void *inoutbuf, MPI_Count count, MPIR_D
     TRY(MPIR_Op_check(op, datatype));
     if (inbuf == inoutbuf && count > 0 && datatype->size > 0)
         return MPIR_Error(MPI_ERR_BUFFER, "inbuf and inoutbuf are the same buffer, %p", inbuf);
-    MPIR_Op_apply(op, inbuf, inoutbuf, count, datatype);
-    return MPI_SUCCESS;
+    return MPIR_Op_apply(op, inbuf, inoutbuf, count, datatype);
 }

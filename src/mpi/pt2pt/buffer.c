@@ -123,14 +123,16 @@ int MPIR_Buffer_send(const MPID_Data *data, int dest, int tag, MPIR_Comm *comm)
     if (!message)
         return MPIR_No_memory("the copy of a buffered message");
     message->comm = MPIR_Retain(comm);
-    MPID_Pack(data, 0, message->copy, data->bytes);
-    MPID_Isend(&(MPID_Data){message->copy, data->bytes, NULL}, dest, tag, &comm->device,
-               mode_for(data, dest, comm), &message->send);
-    if (!message->send.done) {
-        MPID_Request_notify(&message->send, on_sent);
-        return MPI_SUCCESS;
+    int error = MPID_Pack(data, 0, message->copy, data->bytes);
+    if (!error) {
+        const MPID_Data copy = MPID_Data_host(message->copy, data->bytes);
+        MPID_Isend(&copy, dest, tag, &comm->device, mode_for(data, dest, comm), &message->send);
+        if (!message->send.done) {
+            MPID_Request_notify(&message->send, on_sent);
+            return MPI_SUCCESS;
+        }
+        error = message->send.status.error;
     }
-    const int error = message->send.status.error;
     entry_free(message);
     return error;
 }

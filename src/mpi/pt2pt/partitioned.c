@@ -66,12 +66,13 @@ static void on_chunk_done(MPID_Request *device)
     partitioned *whole = part->whole;
     MPID_Status *status = &whole->request->device.status;
     const size_t offset = chunk_offset(whole, (int)(part - whole->chunks));
-    if (whole->staging)
-        MPID_Unpack(&whole->data, offset, whole->staging + offset, device->status.bytes);
+    const int unpacked = whole->staging ? MPID_Unpack(&whole->data, offset, whole->staging + offset,
+                                                      device->status.bytes)
+                                        : MPI_SUCCESS;
     part->has_arrived = true;
     status->bytes += device->status.bytes;
     if (status->error == MPI_SUCCESS)
-        status->error = device->status.error;
+        status->error = unpacked ? unpacked : device->status.error;
     if (--whole->unfinished == 0)
         MPID_Request_complete(&whole->request->device);
 }
@@ -232,7 +233,7 @@ static int create(const void *buf, int partitions, MPI_Count count, MPIR_Datatyp
     if (__builtin_mul_overflow(count, partitions, &elements) ||
         __builtin_mul_overflow(elements, datatype->size, &bytes))
         return MPIR_Bad_value(MPI_ERR_COUNT, "count", -1, count, "that many bytes cannot exist");
-    const MPID_Data data = MPIR_Data(buf, elements, datatype);
+    const MPID_Data data = MPIR_Comm_data(comm, buf, elements, datatype);
     TRY(MPIR_Transfer_new(&sort, &data, datatype, comm, request));
     partitioned *whole = MPIR_Object_new(MPIR_KIND_PART, sizeof *whole + partitions, destroy);
     if (!whole) {

@@ -26,7 +26,7 @@ static const MPIR_Request_sort persistent = {.start = start,
 static int prepare_send(const void *buf, MPI_Count count, MPIR_Datatype *datatype, int dest,
                         int tag, MPIR_Comm *comm, MPID_Send_mode mode, MPIR_Request **request)
 {
-    const MPID_Data data = MPIR_Data(buf, count, datatype);
+    const MPID_Data data = MPIR_Comm_data(comm, buf, count, datatype);
     const int rank = MPIR_Rank_to_device(dest);
     TRY(MPIR_Transfer_new(&persistent, &data, datatype, comm, request));
     (*request)->state = MPIR_Register(&data, comm, rank, MPID_MEM_READ);
@@ -49,7 +49,7 @@ int MPIR_Ssend_init(const void *buf, MPI_Count count, MPIR_Datatype *datatype, i
 int MPIR_Recv_init(void *buf, MPI_Count count, MPIR_Datatype *datatype, int source, int tag,
                    MPIR_Comm *comm, MPIR_Request **request)
 {
-    const MPID_Data data = MPIR_Data(buf, count, datatype);
+    const MPID_Data data = MPIR_Comm_data(comm, buf, count, datatype);
     const int rank = MPIR_Rank_to_device(source);
     TRY(MPIR_Transfer_new(&persistent, &data, datatype, comm, request));
     (*request)->state = MPIR_Register(&data, comm, rank, MPID_MEM_WRITE);
@@ -86,7 +86,7 @@ static const MPIR_Request_sort buffered = {
 int MPIR_Bsend_init(const void *buf, MPI_Count count, MPIR_Datatype *datatype, int dest, int tag,
                     MPIR_Comm *comm, MPIR_Request **request)
 {
-    const MPID_Data data = MPIR_Data(buf, count, datatype);
+    const MPID_Data data = MPIR_Comm_data(comm, buf, count, datatype);
     TRY(MPIR_Transfer_new(&buffered, &data, datatype, comm, request));
     buffered_send *send = (*request)->state = malloc(sizeof *send);
     if (!send) {

@@ -10,8 +10,8 @@ int MPIR_Sendrecv(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *sendt
                   int sendtag, void *recvbuf, MPI_Count recvcount, MPIR_Datatype *recvtype,
                   int source, int recvtag, MPIR_Comm *comm, MPI_Status *status)
 {
-    const MPID_Data out = MPIR_Data(sendbuf, sendcount, sendtype);
-    const MPID_Data in = MPIR_Data(recvbuf, recvcount, recvtype);
+    const MPID_Data out = MPIR_Comm_data(comm, sendbuf, sendcount, sendtype);
+    const MPID_Data in = MPIR_Comm_data(comm, recvbuf, recvcount, recvtype);
     MPID_Request receive;
     MPID_Irecv(&in, MPIR_Rank_to_device(source), MPIR_Tag_to_device(recvtag), &comm->device,
                &receive);
@@ -28,7 +28,9 @@ typedef struct exchange {
     MPIR_Request *request;
     MPIR_Datatype *sendtype; /* a reference; the request has the other */
     int unfinished;
-    char copy[]; /* of what is sent, if the receive replaces it */
+    /* If the receive replaces what is sent, a copy of that is in one of these. */
+    void *gpu_copy;
+    char copy[];
 } exchange;
 
 static void finish_half(exchange *both)
@@ -56,6 +58,8 @@ static void destroy(MPIR_Request *request)
 {
     exchange *both = request->state;
     MPIR_Release(both->sendtype);
+    if (both->gpu_copy)
+        MPID_Gpu_free(both->gpu_copy);
     free(both);
 }
 
@@ -69,20 +73,50 @@ typedef struct half {
     int rank, tag;
 } half;
 
-static int start_exchange(half out, half in, bool replaces, MPIR_Comm *comm, MPIR_Request **request)
+/* The copy of a long message on a GPU stays there, if there is room. Otherwise this gives NULL. */
+static void *room_on_gpu(const MPID_Data *data)
 {
-    exchange *both = malloc(sizeof *both + (replaces ? out.data.bytes : 0));
+    void *memory;
+    const bool has_room = MPID_Data_is_on_gpu(data) && data->bytes > MPIR_STAGE_BYTES &&
+                          MPID_Gpu_alloc(data->bytes, data, &memory) == MPID_SUCCESS;
+    return has_room ? memory : NULL;
+}
+
+static int make_request(MPIR_Comm *comm, size_t copy_bytes, void *gpu_copy, MPIR_Request **request)
+{
+    exchange *both = malloc(sizeof *both + (gpu_copy ? 0 : copy_bytes));
     if (!both || !(*request = MPIR_Request_new(&exchanging, comm))) {
         free(both);
+        if (gpu_copy)
+            MPID_Gpu_free(gpu_copy);
         return MPIR_No_memory("a request, or a copy of its message");
     }
-    *both = (exchange){.request = *request, .sendtype = MPIR_Retain(out.datatype), .unfinished = 2};
+    *both = (exchange){.request = *request, .unfinished = 2, .gpu_copy = gpu_copy};
     (*request)->state = both;
+    return MPI_SUCCESS;
+}
+
+/* Replaces `data` by its copy. After a failure the request is gone. */
+static int take_copy(exchange *both, MPID_Data *data)
+{
+    const MPID_Data original = *data;
+    *data = both->gpu_copy ? MPID_Data_classify(both->gpu_copy, original.bytes, NULL)
+                           : MPID_Data_host(both->copy, original.bytes);
+    const int error = MPID_Copy(data, &original, original.bytes);
+    if (error)
+        MPIR_Request_destroy(both->request);
+    return error;
+}
+
+static int start_exchange(half out, half in, bool replaces, MPIR_Comm *comm, MPIR_Request **request)
+{
+    TRY(make_request(comm, replaces ? out.data.bytes : 0, replaces ? room_on_gpu(&out.data) : NULL,
+                     request));
+    exchange *both = (*request)->state;
+    both->sendtype = MPIR_Retain(out.datatype);
     (*request)->datatype = MPIR_Retain(in.datatype);
-    if (replaces) {
-        MPID_Pack(&out.data, 0, both->copy, out.data.bytes);
-        out.data = (MPID_Data){both->copy, out.data.bytes, NULL};
-    }
+    if (replaces)
+        TRY(take_copy(both, &out.data));
     MPID_Request_begin_on(&(*request)->device, &comm->device);
     MPID_Irecv(&in.data, MPIR_Rank_to_device(in.rank), MPIR_Tag_to_device(in.tag), &comm->device,
                &both->receive);
@@ -97,8 +131,8 @@ int MPIR_Isendrecv(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *send
                    int sendtag, void *recvbuf, MPI_Count recvcount, MPIR_Datatype *recvtype,
                    int source, int recvtag, MPIR_Comm *comm, MPIR_Request **request)
 {
-    const half out = {MPIR_Data(sendbuf, sendcount, sendtype), sendtype, dest, sendtag};
-    const half in = {MPIR_Data(recvbuf, recvcount, recvtype), recvtype, source, recvtag};
+    const half out = {MPIR_Comm_data(comm, sendbuf, sendcount, sendtype), sendtype, dest, sendtag};
+    const half in = {MPIR_Comm_data(comm, recvbuf, recvcount, recvtype), recvtype, source, recvtag};
     return start_exchange(out, in, false, comm, request);
 }
 
@@ -106,7 +140,7 @@ int MPIR_Isendrecv_replace(void *buf, MPI_Count count, MPIR_Datatype *datatype, 
                            int sendtag, int source, int recvtag, MPIR_Comm *comm,
                            MPIR_Request **request)
 {
-    const MPID_Data data = MPIR_Data(buf, count, datatype);
+    const MPID_Data data = MPIR_Comm_data(comm, buf, count, datatype);
     const half out = {data, datatype, dest, sendtag}, in = {data, datatype, source, recvtag};
     return start_exchange(out, in, true, comm, request);
 }

@@ -16,14 +16,14 @@ const MPIR_Request_sort MPIR_transfer = {
 int MPIR_Send(const void *buf, MPI_Count count, MPIR_Datatype *datatype, int dest, int tag,
               MPIR_Comm *comm)
 {
-    const MPID_Data data = MPIR_Data(buf, count, datatype);
+    const MPID_Data data = MPIR_Comm_data(comm, buf, count, datatype);
     return MPID_Send(&data, MPIR_Rank_to_device(dest), tag, &comm->device);
 }
 
 int MPIR_Ssend(const void *buf, MPI_Count count, MPIR_Datatype *datatype, int dest, int tag,
                MPIR_Comm *comm)
 {
-    const MPID_Data data = MPIR_Data(buf, count, datatype);
+    const MPID_Data data = MPIR_Comm_data(comm, buf, count, datatype);
     MPID_Request request;
     MPID_Isend(&data, MPIR_Rank_to_device(dest), tag, &comm->device, MPID_SEND_SYNCHRONOUS,
                &request);
@@ -33,14 +33,14 @@ int MPIR_Ssend(const void *buf, MPI_Count count, MPIR_Datatype *datatype, int de
 int MPIR_Bsend(const void *buf, MPI_Count count, MPIR_Datatype *datatype, int dest, int tag,
                MPIR_Comm *comm)
 {
-    const MPID_Data data = MPIR_Data(buf, count, datatype);
+    const MPID_Data data = MPIR_Comm_data(comm, buf, count, datatype);
     return MPIR_Buffer_send(&data, dest, tag, comm);
 }
 
 int MPIR_Recv(void *buf, MPI_Count count, MPIR_Datatype *datatype, int source, int tag,
               MPIR_Comm *comm, MPI_Status *status)
 {
-    const MPID_Data data = MPIR_Data(buf, count, datatype);
+    const MPID_Data data = MPIR_Comm_data(comm, buf, count, datatype);
     MPID_Status received;
     const int error = MPID_Recv(&data, MPIR_Rank_to_device(source), MPIR_Tag_to_device(tag),
                                 &comm->device, &received);
@@ -60,7 +60,7 @@ OUT_OF_LINE static int send_by_request(const MPID_Data *data, MPIR_Datatype *dat
 static inline int start_send(const void *buf, MPI_Count count, MPIR_Datatype *datatype, int dest,
                              int tag, MPIR_Comm *comm, MPID_Send_mode mode, MPIR_Request **request)
 {
-    const MPID_Data data = MPIR_Data(buf, count, datatype);
+    const MPID_Data data = MPIR_Comm_data(comm, buf, count, datatype);
     const int rank = MPIR_Rank_to_device(dest);
     if (mode == MPID_SEND_STANDARD && MPID_Send_now(&data, rank, tag, &comm->device)) {
         *request = MPIR_always_done;
@@ -91,7 +91,7 @@ int MPIR_Ibsend(const void *buf, MPI_Count count, MPIR_Datatype *datatype, int d
 int MPIR_Irecv(void *buf, MPI_Count count, MPIR_Datatype *datatype, int source, int tag,
                MPIR_Comm *comm, MPIR_Request **request)
 {
-    const MPID_Data data = MPIR_Data(buf, count, datatype);
+    const MPID_Data data = MPIR_Comm_data(comm, buf, count, datatype);
     TRY(MPIR_Transfer_new(&MPIR_transfer, &data, datatype, comm, request));
     MPID_Irecv(&data, MPIR_Rank_to_device(source), MPIR_Tag_to_device(tag), &comm->device,
                &(*request)->device);

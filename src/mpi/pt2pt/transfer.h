@@ -15,7 +15,7 @@ int MPIR_Transfer_cancel(MPIR_Request *request);
 static inline void MPIR_Transfer_keep_datatype(MPIR_Request *request, const MPID_Data *data,
                                                MPIR_Datatype *datatype)
 {
-    if (UNLIKELY(data->layout)) {
+    if (UNLIKELY(MPID_Data_layout(data))) {
         request->datatype = MPIR_Retain(datatype);
         request->is_bare = false;
     }

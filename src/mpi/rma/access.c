@@ -242,8 +242,7 @@ static int put(const MPIR_Operand *origin, const MPIR_Address *to, MPIR_Request 
     to->win->has_worked = true;
     if (target_of(&access)->is_mapped) {
         const MPID_Data mapped = mapped_data(&access);
-        MPID_Copy(&mapped, &origin->data, mapped.bytes);
-        return MPI_SUCCESS;
+        return MPID_Copy(&mapped, &origin->data, mapped.bytes);
     }
     if (goes_remote(&access, &origin->data))
         return move_remote(&access, &origin->data, true);
@@ -260,8 +259,7 @@ static int get(const MPIR_Operand *origin, const MPIR_Address *from, MPIR_Reques
     from->win->has_worked |= access.data.bytes > MPIR_LARGEST_VALUE;
     if (target_of(&access)->is_mapped) {
         const MPID_Data mapped = mapped_data(&access);
-        MPID_Copy(&origin->data, &mapped, mapped.bytes);
-        return MPI_SUCCESS;
+        return MPID_Copy(&origin->data, &mapped, mapped.bytes);
     }
     return goes_remote(&access, &origin->data) ? move_remote(&access, &origin->data, false)
                                                : MPIR_Send_get(&access, origin);
@@ -275,9 +273,8 @@ static int start_accumulate(const MPIR_Access *access, MPIR_Arithmetic arithmeti
     access->win->has_worked |= !result;
     if (target_of(access)->is_mapped) {
         const MPID_Data mapped = mapped_data(access);
-        MPIR_Accumulate_here(target_of(access)->accumulate_lock, arithmetic, &mapped, operand,
-                             previous);
-        return MPI_SUCCESS;
+        return MPIR_Accumulate_here(target_of(access)->accumulate_lock, arithmetic, &mapped,
+                                    operand, previous);
     }
     if (locks_neighbour(access))
         return MPIR_Neighbour_accumulate(access, arithmetic, operand, previous);
@@ -315,15 +312,14 @@ static int compare_and_swap(const char *operands, const MPIR_Operand *result,
     char previous[MPIR_LARGEST_VALUE];
     if (target_of(&access)->is_mapped) {
         const MPID_Data mapped = mapped_data(&access);
-        MPIR_Compare_and_swap_here(target_of(&access)->accumulate_lock, &mapped, operands,
-                                   previous);
+        TRY(MPIR_Compare_and_swap_here(target_of(&access)->accumulate_lock, &mapped, operands,
+                                       previous));
     } else if (locks_neighbour(&access)) {
         TRY(MPIR_Neighbour_compare_and_swap(&access, operands, previous));
     } else {
         return note_sent(&access, MPIR_Send_compare_and_swap(&access, operands, result));
     }
-    MPID_Unpack(&result->data, 0, previous, access.data.bytes);
-    return MPI_SUCCESS;
+    return MPID_Unpack(&result->data, 0, previous, access.data.bytes);
 }
 
 OUT_OF_LINE int MPIR_Access_put(const MPIR_Operand *origin, const MPIR_Address *to,

@@ -9,7 +9,8 @@
 
 /* The size of the largest predefined datatype. */
 enum { MPIR_LARGEST_VALUE = 32 };
-/* The accumulate lock is held for at most so many bytes at a time, which fit the L1 cache. */
+/* The accumulate lock is held for at most so many bytes of host memory at a time, which fit the L1
+ * cache. */
 enum { MPIR_ACCUMULATE_BATCH = 8 * KIB };
 
 /* How an accumulate combines packed values. It has no handle or pointer, so it can be sent. */
@@ -30,13 +31,13 @@ void MPIR_Combine(MPIR_Arithmetic arithmetic, const char *operands, char *values
 
 /* Copies all of `target` to `result`, unless that is NULL, and combines `operand` into it. Each
  * value changes atomically. MPI_NO_OP ignores the operand. */
-void MPIR_Accumulate_here(MPIR_Accumulate_lock *lock, MPIR_Arithmetic arithmetic,
-                          const MPID_Data *target, const MPID_Data *operand,
-                          const MPID_Data *result);
+int MPIR_Accumulate_here(MPIR_Accumulate_lock *lock, MPIR_Arithmetic arithmetic,
+                         const MPID_Data *target, const MPID_Data *operand,
+                         const MPID_Data *result);
 
 /* The operands of a compare-and-swap are the replacement and then the expected value, packed in
  * host memory. `previous` is in host memory too. */
-void MPIR_Compare_and_swap_here(MPIR_Accumulate_lock *lock, const MPID_Data *target,
-                                const char *operands, char *previous);
+int MPIR_Compare_and_swap_here(MPIR_Accumulate_lock *lock, const MPID_Data *target,
+                               const char *operands, char *previous);
 
 #endif

@@ -80,7 +80,7 @@ static OUT_OF_LINE int compare_and_swap(const void *replacement, const void *exp
     const MPID_Data values[] = {MPIR_Data(replacement, 1, type), MPIR_Data(expected, 1, type)};
     char operands[2 * MPIR_LARGEST_VALUE];
     for (size_t i = 0; i < COUNT_OF(values); i++)
-        MPID_Pack(&values[i], 0, operands + i * values[i].bytes, values[i].bytes);
+        TRY(MPID_Pack(&values[i], 0, operands + i * values[i].bytes, values[i].bytes));
     const MPIR_Operand result = MPIR_Operand_of(result_addr, 1, type);
     return MPIR_Access_compare_and_swap(operands, &result,
                                         &(MPIR_Address){win, rank, disp, 1, type});

@@ -48,11 +48,11 @@ static int accumulate(const MPIR_Access *access, MPIR_Arithmetic arithmetic,
     const size_t bytes = access->data.bytes;
     const bool changes = arithmetic.operation != MPIR_OP_NO_OP;
     if (changes)
-        MPID_Pack(operand, 0, operands, bytes);
+        TRY(MPID_Pack(operand, 0, operands, bytes));
     if (result || arithmetic.operation != MPIR_OP_REPLACE)
         TRY(load(access, values));
     if (result)
-        MPID_Unpack(result, 0, values, bytes);
+        TRY(MPID_Unpack(result, 0, values, bytes));
     if (!changes)
         return MPI_SUCCESS;
     MPIR_Combine(arithmetic, operands, values, bytes);

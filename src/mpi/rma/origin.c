@@ -70,11 +70,18 @@ static int not_attached(int rank)
                       "an access named memory that rank %d has not attached to the window", rank);
 }
 
+static int failed_on_gpu(int rank)
+{
+    return MPIR_Error(MPI_ERR_OTHER, "an access failed at rank %d, in a copy to or from its GPU",
+                      rank);
+}
+
 static MPIR_Transfer *new_reply(const MPIR_Access *access, size_t size)
 {
     MPIR_Transfer *reply = new_transfer(access, size);
     if (reply)
-        reply->refusal = not_attached;
+        reply->refusal =
+            access->win->flavor == MPI_WIN_FLAVOR_DYNAMIC ? not_attached : failed_on_gpu;
     return reply;
 }
 
@@ -96,6 +103,15 @@ static MPIR_Transfer *new_packet(const MPIR_Access *access, const MPIR_Packet *h
 static char *payload_of(MPIR_Transfer *packet)
 {
     return MPIR_Packet_payload((MPIR_Packet *)packet->bytes);
+}
+
+/* After a failure the packet is gone. */
+static int fill_payload(MPIR_Transfer *packet, const MPID_Data *operand, const Fragment *fragment)
+{
+    const int error = MPID_Pack(operand, fragment->offset, payload_of(packet), fragment->bytes);
+    if (error)
+        MPIR_Transfer_free(packet);
+    return error;
 }
 
 /* ---- Sending. Each of these takes over `packet`, and fails if that is NULL. ---- */
@@ -132,7 +148,7 @@ static int send_with_reply(MPIR_Transfer *packet, MPIR_Transfer *reply, const MP
 static int fetch(const MPIR_Access *access, MPIR_Transfer *packet, const Fragment *fragment,
                  const MPIR_Operand *result)
 {
-    const bool is_staged = result->data.layout && fragment->offset > 0;
+    const bool is_staged = MPID_Data_layout(&result->data) && fragment->offset > 0;
     MPIR_Transfer *reply = new_reply(access, is_staged ? fragment->bytes : 0);
     if (reply)
         reply->datatype = MPIR_Retain(result->type);
@@ -174,7 +190,7 @@ static int send_in_fragments(const MPIR_Access *access, MPIR_Packet *header,
         }
         MPIR_Transfer *packet = new_packet(access, header, &fragment, operand ? fragment.bytes : 0);
         if (packet && operand)
-            MPID_Pack(operand, offset, payload_of(packet), fragment.bytes);
+            TRY(fill_payload(packet, operand, &fragment));
         TRY(result ? fetch(access, packet, &fragment, result) : send_packet(access, packet));
     }
     return MPI_SUCCESS;

@@ -60,7 +60,7 @@ int MPIR_Win_init_hints(MPIR_Win *win, MPIR_Info *info)
         if (value || hint->initial)
             TRY(MPIR_Info_set(win->hints, hint->key, value ? value : hint->initial));
     }
-    return MPIR_Info_set_memory_kinds(win->hints);
+    return MPI_SUCCESS;
 }
 
 int MPIR_Win_set_info(MPIR_Win *win, MPIR_Info *info)
@@ -75,6 +75,7 @@ int MPIR_Win_set_info(MPIR_Win *win, MPIR_Info *info)
 
 int MPIR_Win_get_info(MPIR_Win *win, MPIR_Info **info_used)
 {
+    TRY(MPIR_Info_set_memory_kinds(win->hints));
     return MPIR_Info_dup(win->hints, info_used);
 }
 

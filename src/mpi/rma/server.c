@@ -120,12 +120,21 @@ static bool serve_get(Incoming *incoming)
     return true;
 }
 
-static void accumulate(const Incoming *incoming, const MPID_Data *result)
+/* A copy to or from a GPU may fail. The origin hears of a refusal, and this rank's error handler
+ * gets the driver's reason. */
+static bool has_succeeded(const Incoming *incoming, int error)
+{
+    if (UNLIKELY(error))
+        MPIR_Raise(error, "a window's progress", &incoming->win->object);
+    return !error;
+}
+
+static int accumulate(const Incoming *incoming, const MPID_Data *result)
 {
     const MPID_Data operand =
         MPID_Data_host(MPIR_Packet_payload(incoming->packet), incoming->data.bytes);
-    MPIR_Accumulate_here(MPIR_Win_self(incoming->win)->accumulate_lock,
-                         incoming->packet->arithmetic, &incoming->data, &operand, result);
+    return MPIR_Accumulate_here(MPIR_Win_self(incoming->win)->accumulate_lock,
+                                incoming->packet->arithmetic, &incoming->data, &operand, result);
 }
 
 static bool serve_fetching_accumulate(const Incoming *incoming)
@@ -136,25 +145,29 @@ static bool serve_fetching_accumulate(const Incoming *incoming)
     if (!reply)
         return false;
     const MPID_Data previous = MPID_Data_host(reply->bytes, bytes);
+    int error = MPI_SUCCESS;
     if (incoming->packet->kind == MPIR_PACKET_GET_ACCUMULATE)
-        accumulate(incoming, &previous);
+        error = accumulate(incoming, &previous);
     else if (bytes > 0)
-        MPIR_Compare_and_swap_here(MPIR_Win_self(incoming->win)->accumulate_lock, &incoming->data,
-                                   payload, reply->bytes);
-    MPIR_Transfer_send(reply, NULL, MPIR_TAG_REPLY);
+        error = MPIR_Compare_and_swap_here(MPIR_Win_self(incoming->win)->accumulate_lock,
+                                           &incoming->data, payload, reply->bytes);
+    MPIR_Transfer_send(reply, has_succeeded(incoming, error) ? NULL : &NOTHING, MPIR_TAG_REPLY);
     return true;
+}
+
+static int store(const Incoming *incoming)
+{
+    if (incoming->packet->kind != MPIR_PACKET_PUT)
+        return accumulate(incoming, NULL);
+    return MPID_Unpack(&incoming->data, 0, MPIR_Packet_payload(incoming->packet),
+                       incoming->data.bytes);
 }
 
 /* These have no reply, so a refusal waits for the origin's next flush. */
 static bool serve_store(const Incoming *incoming)
 {
-    if (incoming->data.bytes == 0)
+    if (incoming->data.bytes == 0 || !has_succeeded(incoming, store(incoming)))
         incoming->win->targets[incoming->origin].was_refused = true;
-    else if (incoming->packet->kind == MPIR_PACKET_PUT)
-        MPID_Unpack(&incoming->data, 0, MPIR_Packet_payload(incoming->packet),
-                    incoming->data.bytes);
-    else
-        accumulate(incoming, NULL);
     return true;
 }
 

@@ -69,10 +69,10 @@ static void finish(MPID_Request *device)
         transfer->then(transfer);
         return;
     }
-    const int error = outcome_of(transfer);
+    int error = outcome_of(transfer);
     if (!error && transfer->destination.layout)
-        MPID_Unpack(&transfer->destination, transfer->destination_offset, transfer->bytes,
-                    transfer->size);
+        error = MPID_Unpack(&transfer->destination, transfer->destination_offset, transfer->bytes,
+                            transfer->size);
     if (transfer->request)
         MPIR_Access_request_drop(transfer->request, error);
     else if (error && transfer->pending)
