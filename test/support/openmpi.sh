@@ -9,6 +9,7 @@ conda_open_mpi() {
 
 # Debian's packages, unpacked. What else they need comes with maint/packages/dropin.txt.
 debian_open_mpi() {
+    grep -qs '^12\.' /etc/debian_version || skip "these packages have their names only in Debian 12" >&2
     cached debian-openmpi unpack_debian_packages libopenmpi3 libopenmpi-dev netpipe-openmpi \
         python3-mpi4py form mpgrafic fftw2 libgsl27 libgslcblas0 mumps-test libmumps-5.5 \
         libscalapack-openmpi2.2 libboost1.74-dev libboost-mpi1.74.0 libboost-serialization1.74.0
