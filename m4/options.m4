@@ -1,4 +1,4 @@
-dnl What configure lets people choose. docs/building.md describes it.
+dnl What configure lets people choose. docs/installing.md describes it.
 
 dnl SLUICE_SWITCH(NAME, DEFAULT, HELP): declares --enable-NAME, and leaves yes or no in enable_NAME.
 AC_DEFUN([SLUICE_SWITCH], [
