@@ -1,9 +1,13 @@
 #!/bin/bash
-# CMake, Meson and pkg-config find Sluice for C, C++ and Fortran, though MPICH is installed too.
+# CMake, Meson and pkg-config find Sluice for C, C++ and Fortran, though MPICH is installed too,
+# and though its path has a space.
 # test: timeout=120 slow
 . "$SOURCE/test/fortran/support.sh"
 need_program cmake
 need_program meson
+cp -a "$PREFIX" 'new place'
+PREFIX="$(realpath .)/new place"
+MPICC=$PREFIX/bin/mpicc MPIFORT=$PREFIX/bin/mpifort MPIEXEC=$PREFIX/bin/mpiexec
 
 echo '#include <mpi.h>
 #include <stdio.h>
@@ -58,11 +62,12 @@ expect 0 '' env PATH="$PREFIX/bin:$PATH" meson setup by-meson
 expect 0 '' meson compile -C by-meson
 run_all by-meson
 
-read -ra flags < <(PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig pkg-config --cflags --libs sluice-fortran)
+# shellcheck disable=SC2162 # pkg-config puts a backslash before a space
+read -a flags < <(PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig pkg-config --cflags --libs sluice-fortran)
 gfortran Fortran.f90 "${flags[@]}" -o by-pkg-config
 expect 0 Sluice ./by-pkg-config
 
-expect 0 "^$PREFIX/include$" "$MPICC" --showme:incdirs
-expect 0 "^$PREFIX/lib$" "$MPICC" --showme:libdirs
+expect 0 "^\"$PREFIX/include\"$" "$MPICC" --showme:incdirs
+expect 0 "^\"$PREFIX/lib\"$" "$MPICC" --showme:libdirs
 expect 0 '^mpifort mpi$' "$MPIFORT" --showme:libs
 expect 0 '^other-fc .* -lmpifort -lmpi$' "$MPIFORT" -fc=other-fc -link-info
