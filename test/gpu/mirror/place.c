@@ -36,7 +36,8 @@ static Kind kind_named(const char *name)
 static void read_choices(Side side)
 {
     const char *setting = getenv("GPU_KINDS");
-    const int rank = own_rank(MPI_COMM_WORLD);
+    const char *number = getenv("PMI_RANK"); /* a session has no MPI_COMM_WORLD to ask */
+    const int rank = number ? atoi(number) : 0;
     char *text = strdup(setting ? setting : "device");
     for (char *names = part(part(text, ",", rank), "/", side); names;) {
         CHECK(choice_count[side] < MOST_CHOICES);

@@ -103,6 +103,12 @@ int MPI_Barrier(MPI_Comm comm)
     return end_blocking(NULL, PMPI_Barrier(comm));
 }
 
+/* It completes the requests that were freed while active. */
+int MPI_Finalize(void)
+{
+    return end_blocking(NULL, PMPI_Finalize());
+}
+
 /* ---- Regions ---- */
 
 static void *mirror_region(Mirror **mirror, void *base, MPI_Aint size)
