@@ -1,6 +1,6 @@
 // Many objects at once cost the same each as few do, in whatever order they end.
-// test: ranks=2 timeout=240 abis=mpich layouts=shm unsanitized
-// test: ranks=3 timeout=240 abis=mpich layouts=mixed unsanitized slow
+// test: ranks=2 timeout=240 abis=mpich layouts=shm unsanitized alone
+// test: ranks=3 timeout=240 abis=mpich layouts=mixed unsanitized slow alone
 #include <time.h>
 
 #include "forms.h"

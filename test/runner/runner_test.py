@@ -52,6 +52,14 @@ class Runner(unittest.TestCase):
         write("c.sh", meet.format("c", "b"))
         self.assertEqual(run("-j3").stdout, "4 passed, 0 failed\n")
 
+    def test_a_last_case_follows_all_others_and_sees_their_calls(self):
+        shutil.copytree(TESTS / "support", "test/support")
+        write("a.sh", 'cat "$CALLS"/*.calls | grep -aq MPI_Initialized', "last timeout=999")
+        (HERE / "test/some/b.c").write_text("""// test: abis=mpich
+            #include <mpi.h>
+            int main(void) { return MPI_Initialized(&(int){0}); }""")
+        self.assertEqual(run("-j3").stdout, "2 passed, 0 failed\n")
+
     def test_each_case_has_a_log_and_the_failures_run_again(self):
         write("good.sh", 'echo fine; echo >>"$HERE/good"')
         write("unfit.sh", "echo no such device; exit 77")
