@@ -11,8 +11,8 @@
 
 static const char usage[] =
     "Usage: sluice-info [OPTION]\n"
-    "Shows Sluice's build options, its channels, this machine's topology, the processor\n"
-    "profile and the settings.\n"
+    "Shows Sluice's build options, its channels, this machine's GPUs and topology, the\n"
+    "processor profile and the settings.\n"
     "\n"
     "  --markdown  print only the settings and their defaults, as a table\n"
     "  --version   print only the version\n"
@@ -37,6 +37,20 @@ static bool show_channels(void)
         return false;
     printf("  Between nodes:   %s\n", network);
     return true;
+}
+
+static void show_gpus(void)
+{
+    const int count = MPID_Gpu_count();
+    char text[512];
+    MPID_Gpu_describe(-1, text, sizeof text);
+    printf("\nGPUs\n  %-16s %s\n", count > 0 ? "Driver:" : "None:", text);
+    for (int number = 0; number < count; number++) {
+        char label[32];
+        snprintf(label, sizeof label, "GPU %d:", number);
+        MPID_Gpu_describe(number, text, sizeof text);
+        printf("  %-16s %s\n", label, text);
+    }
 }
 
 static bool show_topology(void)
@@ -148,6 +162,7 @@ static bool show_all(void)
     if (!check(MPID_Settings_read(true)))
         return false;
     const bool has_channels = show_channels();
+    show_gpus();
     const bool has_topology = show_topology();
     show_profile();
     show_settings();

@@ -11,6 +11,7 @@
 #include "mpid/core/settings.h"
 #include "mpid/match/match.h"
 #include "mpid/node/alloc_mem.h"
+#include "mpid/node/gpu_share.h"
 #include "mpid/node/kernel_copy.h"
 #include "mpid/node/life.h"
 #include "mpid/protocol/outbox.h"
@@ -239,6 +240,8 @@ int MPID_Finalize(void)
     FOR_EACH_ENDPOINT (each)
         match_trim(each);
     alloc_mem_trim();
+    gpu_share_end();
+    gpu_scratch_trim();
     const int launcher = launcher_error(pmi_finalize());
     life_set_phase(PHASE_ENDED);
     return error != MPID_SUCCESS ? error : launcher;

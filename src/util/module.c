@@ -25,7 +25,16 @@ bool module_own_directory(char directory[PATH_MAX])
     return true;
 }
 
-void *module_open(const char *name, const char *symbol, char *why, size_t why_size)
+static void *explained(void *found, char *why, size_t why_size)
+{
+    if (!found) {
+        snprintf(why, why_size, "%s", dlerror());
+        limit_name_if_near(why, why_size);
+    }
+    return found;
+}
+
+void *module_load(const char *name, char *why, size_t why_size)
 {
     char directory[PATH_MAX], path[PATH_MAX + NAME_MAX];
     if (!module_own_directory(directory)) {
@@ -34,11 +43,11 @@ void *module_open(const char *name, const char *symbol, char *why, size_t why_si
         return NULL;
     }
     snprintf(path, sizeof path, "%s/sluice/%s.so", directory, name);
-    void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    void *address = module ? dlsym(module, symbol) : NULL;
-    if (!address) {
-        snprintf(why, why_size, "%s", dlerror());
-        limit_name_if_near(why, why_size);
-    }
-    return address;
+    return explained(dlopen(path, RTLD_NOW | RTLD_LOCAL), why, why_size);
+}
+
+void *module_open(const char *name, const char *symbol, char *why, size_t why_size)
+{
+    void *module = module_load(name, why, why_size);
+    return module ? explained(dlsym(module, symbol), why, why_size) : NULL;
 }

@@ -9,8 +9,10 @@
 /* The real directory of Sluice's libraries, of which the caller is one. */
 bool module_own_directory(char directory[PATH_MAX]);
 
-/* Loads sluice/NAME.so from that directory, for good, and returns the address of `symbol` in it. On
- * failure returns NULL and writes the cause to `why`. */
+/* Loads sluice/NAME.so from that directory, and returns dlopen's handle. On failure returns NULL
+ * and writes the cause to `why`. */
+void *module_load(const char *name, char *why, size_t why_size);
+/* The same for good, but returns the address of `symbol` in it. */
 void *module_open(const char *name, const char *symbol, char *why, size_t why_size);
 
 #endif

@@ -23,6 +23,8 @@ OUT_OF_LINE static void pack_in_batches(const MPID_Data *from, size_t offset, ch
 int MPID_Pack_for_readers(const MPID_Data *from, size_t offset, void *to, size_t length,
                           MPID_Handoff *readers)
 {
+    if (UNLIKELY(MPID_Data_is_on_gpu(from)))
+        return MPID_Pack(from, offset, to, length);
     if (from->layout)
         pack_in_batches(from, offset, to, length, readers);
     else if (length > 0)
@@ -33,8 +35,8 @@ int MPID_Pack_for_readers(const MPID_Data *from, size_t offset, void *to, size_t
 int MPID_Unpack_past_cache(const MPID_Data *to, size_t offset, const void *from, size_t length)
 {
     if (to->layout)
-        MPID_Unpack(to, offset, from, length);
-    else if (length > 0)
+        return MPID_Unpack(to, offset, from, length);
+    if (length > 0)
         copy_past_cache((char *)to->base + offset, from, length);
     return MPID_SUCCESS;
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "machine/copy.h"
+#include "mpid/buffer/gpu/gpu.h"
 #include "mpid/buffer/layout.h"
 
 /* For functions that are fast only because some of their arguments are constants. */
@@ -154,21 +155,27 @@ SPECIALIZED void move(const MPID_Data *data, size_t offset, uintptr_t packed, si
 }
 
 /* Out of line, so that the two calls below are small enough to inline for contiguous data. */
-OUT_OF_LINE static void gather(const MPID_Data *from, size_t offset, void *to, size_t length)
+OUT_OF_LINE static int gather(const MPID_Data *from, size_t offset, void *to, size_t length)
 {
+    if (MPID_Data_is_on_gpu(from))
+        return gpu_pack(from, offset, to, length);
     move(from, offset, (uintptr_t)to, length, PACKING);
+    return MPID_SUCCESS;
 }
 
-OUT_OF_LINE static void scatter(const MPID_Data *to, size_t offset, const void *from, size_t length)
+OUT_OF_LINE static int scatter(const MPID_Data *to, size_t offset, const void *from, size_t length)
 {
+    if (MPID_Data_is_on_gpu(to))
+        return gpu_unpack(to, offset, from, length);
     move(to, offset, (uintptr_t)from, length, UNPACKING);
+    return MPID_SUCCESS;
 }
 
 int MPID_Pack(const MPID_Data *from, size_t offset, void *to, size_t length)
 {
     if (from->layout)
-        gather(from, offset, to, length);
-    else if (length > 0)
+        return gather(from, offset, to, length);
+    if (length > 0)
         copy_bytes(to, (const char *)from->base + offset, length);
     return MPID_SUCCESS;
 }
@@ -176,8 +183,8 @@ int MPID_Pack(const MPID_Data *from, size_t offset, void *to, size_t length)
 int MPID_Unpack(const MPID_Data *to, size_t offset, const void *from, size_t length)
 {
     if (to->layout)
-        scatter(to, offset, from, length);
-    else if (length > 0)
+        return scatter(to, offset, from, length);
+    if (length > 0)
         copy_bytes((char *)to->base + offset, from, length);
     return MPID_SUCCESS;
 }
@@ -199,6 +206,8 @@ static bool overlap(const void *a, const void *b, size_t length)
 
 int MPID_Copy(const MPID_Data *to, const MPID_Data *from, size_t length)
 {
+    if (UNLIKELY(MPID_Data_is_on_gpu(to) || MPID_Data_is_on_gpu(from)))
+        return gpu_copy(to, from, length);
     if (to->layout && from->layout)
         copy_in_batches(to, from, length);
     else if (to->layout)

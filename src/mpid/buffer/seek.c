@@ -56,7 +56,7 @@ void layout_seek(const MPID_Data *data, size_t offset, size_t limit, Stretch *st
     stretch->base = (uintptr_t)data->base;
     stretch->rounds = stretch->turns = 1;
     stretch->round_stride = stretch->stride = 0;
-    const MPID_Layout *layout = data->layout;
+    const MPID_Layout *layout = MPID_Data_layout(data);
     if (!layout) {
         set_fragment(stretch, (ptrdiff_t)offset, limit);
         return;

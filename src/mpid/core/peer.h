@@ -28,6 +28,7 @@ typedef struct peer {
     MPID_Link sends, pushes;
     MPID_Link backlog; /* in the endpoint's list while any waits; otherwise linked to itself */
     struct leftover *leftover;
+    size_t gpu_scratch; /* the memory of the pieces that it has been offered */
 
     /* The message whose prefix is arriving: in its receive, or else as an unexpected message. */
     struct transfer *filling;

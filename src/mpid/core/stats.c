@@ -23,6 +23,12 @@
         TRAFFIC(name, rendezvous, route, "sent by rendezvous " words)
 #define WAY(name, way, words) \
     VARIABLE(COUNT, "way_" name "_messages", rendezvous_by_way[way], "Messages sent to be " words)
+#define GPU(field, help)                                                 \
+    {                                                                    \
+        "gpu_" #field, help, MPID_VARIABLE_COUNT, &gpu_stats.field, NULL \
+    }
+
+struct gpu_statistics gpu_stats;
 
 static const MPID_Variable counters[] = {
     ROUTE("self", ROUTE_SELF, "to this rank itself."),
@@ -43,6 +49,15 @@ static const MPID_Variable counters[] = {
     WAY("kernel", WAY_KERNEL, "copied once, through the kernel."),
     WAY("mapped", WAY_MAPPED, "copied once, out of MPI_Alloc_mem memory."),
     WAY("rdma", WAY_RDMA, "read by RDMA."),
+    WAY("gpu", WAY_GPU, "copied from GPU to GPU, if their receivers can."),
+    GPU(bytes_to_host, "Bytes staged from a GPU to the host."),
+    GPU(bytes_from_host, "Bytes staged from the host to a GPU."),
+    GPU(bytes_by_ipc, "Bytes read straight from a neighbour's GPU memory."),
+    GPU(bytes_packed, "Bytes packed on a GPU for a neighbour to read."),
+    GPU(bytes_reduced, "Bytes that kernels on a GPU have reduced."),
+    GPU(packing_kernels, "Kernels that have packed or unpacked on a GPU."),
+    GPU(mappings_made, "Allocations on neighbours' GPUs that were mapped."),
+    GPU(mappings_failed, "Those that the driver refused to map, so that their data was staged."),
 };
 
 /* Moves the other endpoints' counts to endpoint 0, where the variables point. */
@@ -76,9 +91,25 @@ static void print_traffic(route via, const char *protocol, traffic sent)
                    sent.messages, sent.bytes);
 }
 
+static void print_gpu(void)
+{
+    const struct gpu_statistics *gpu = &gpu_stats;
+    if (gpu->bytes_to_host + gpu->bytes_from_host > 0)
+        PRINT_LINE("gpu staged: %" PRIu64 " bytes to the host, %" PRIu64 " bytes from it",
+                   gpu->bytes_to_host, gpu->bytes_from_host);
+    if (gpu->bytes_packed + gpu->mappings_made + gpu->mappings_failed > 0)
+        PRINT_LINE("gpu ipc: %" PRIu64 " bytes read, %" PRIu64 " bytes packed, %" PRIu64
+                   " mappings made, %" PRIu64 " failed",
+                   gpu->bytes_by_ipc, gpu->bytes_packed, gpu->mappings_made, gpu->mappings_failed);
+    if (gpu->packing_kernels + gpu->bytes_reduced > 0)
+        PRINT_LINE("gpu kernels: %" PRIu64 " for packing, %" PRIu64 " bytes reduced",
+                   gpu->packing_kernels, gpu->bytes_reduced);
+}
+
 void stats_report(void)
 {
-    static const char *const ways[WAY_COUNT] = {"eager", "pipelined", "kernel", "mapped", "rdma"};
+    static const char *const ways[WAY_COUNT] = {"eager",  "pipelined", "kernel",
+                                                "mapped", "rdma",      "gpu"};
     if (!settings.stats)
         return;
     const statistics *stats = add_up();
@@ -96,6 +127,7 @@ void stats_report(void)
         PRINT_LINE("copied once: %" PRIu64 " bytes pushed", stats->bytes_pushed);
     if (stats->bytes_read_by_rdma > 0)
         PRINT_LINE("read by RDMA: %" PRIu64 " bytes", stats->bytes_read_by_rdma);
+    print_gpu();
     PRINT_LINE("registrations: %" PRIu64 " made, %" PRIu64 " reused, %" PRIu64 " failed",
                stats->registrations_made, stats->registrations_reused, stats->registrations_failed);
     PRINT_LINE("sleeps: %" PRIu64, stats->sleeps);

@@ -2,6 +2,7 @@
 #ifndef SLUICE_STATS_H
 #define SLUICE_STATS_H
 
+#include <stdatomic.h>
 #include <stdint.h>
 
 /* How a peer is reached. The last two go through a `channel`: the local one reaches other jobs on
@@ -9,7 +10,15 @@
 typedef enum route { ROUTE_SELF, ROUTE_SHM, ROUTE_NETWORK, ROUTE_LOCAL, ROUTE_COUNT } route;
 
 /* How a message's bytes travel: see protocol/way.h. All but the first are kinds of rendezvous. */
-typedef enum way { WAY_EAGER, WAY_PIPELINED, WAY_KERNEL, WAY_MAPPED, WAY_RDMA, WAY_COUNT } way;
+typedef enum way {
+    WAY_EAGER,
+    WAY_PIPELINED,
+    WAY_KERNEL,
+    WAY_MAPPED,
+    WAY_RDMA,
+    WAY_GPU,
+    WAY_COUNT
+} way;
 
 typedef struct traffic {
     uint64_t messages, bytes;
@@ -35,6 +44,17 @@ static inline void stats_count(traffic *sent, uint64_t bytes)
 {
     sent->messages++;
     sent->bytes += bytes;
+}
+
+/* Of the whole process, since any thread copies on a GPU without a lock. They order nothing. */
+extern struct gpu_statistics {
+    _Atomic uint64_t bytes_to_host, bytes_from_host, bytes_by_ipc, bytes_packed, bytes_reduced;
+    _Atomic uint64_t packing_kernels, mappings_made, mappings_failed;
+} gpu_stats;
+
+static inline void stats_add(_Atomic uint64_t *counter, uint64_t count)
+{
+    atomic_fetch_add_explicit(counter, count, memory_order_relaxed);
 }
 
 /* Prints them, if the settings ask for it. */

@@ -87,6 +87,8 @@ OUT_OF_LINE void transfer_queue_callback(transfer *part)
 
 void transfer_finish(transfer *part)
 {
+    if (UNLIKELY(part->holding))
+        part->holding->end(part);
     if (part->id != NO_ID)
         return_id(part);
     if (part->loans > 0) {

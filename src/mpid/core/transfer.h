@@ -17,6 +17,12 @@ enum {
 
 enum { NO_ID = 0, NO_CLAIM = -1 };
 
+/* What a bound transfer holds beside its buffer, and must give back before it completes. */
+struct transfer;
+typedef struct transfer_holding {
+    void (*end)(struct transfer *);
+} transfer_holding;
+
 typedef struct transfer {
     uint8_t kind, stage, flags, way;
     bool is_persistent;
@@ -41,6 +47,7 @@ typedef struct transfer {
             uint32_t step;     /* the most that it copies at a time */
             int claim;         /* the number of the sender's claim word, or NO_CLAIM */
             int loans;         /* how often the channel has borrowed the buffer, and still has it */
+            transfer_holding *holding; /* or NULL */
         };
     };
 } transfer;
@@ -106,6 +113,7 @@ static inline void transfer_bind(transfer *part, peer *other)
     part->id = NO_ID;
     part->claim = NO_CLAIM;
     part->loans = 0;
+    part->holding = NULL;
 }
 
 static inline void transfer_enter(transfer *part, stage entered, MPID_Link *list)
@@ -143,6 +151,14 @@ static inline void transfer_complete(transfer *part)
     request_of(part)->done = true;
     if (UNLIKELY(part->on_done))
         transfer_queue_callback(part);
+}
+
+/* After the copy that was to complete it, and that gave `error`. */
+static inline void transfer_end_with(transfer *part, int error)
+{
+    if (UNLIKELY(error))
+        status_of(part)->error = error;
+    transfer_complete(part);
 }
 
 static inline void transfer_fail(transfer *part, int error)

@@ -1,6 +1,8 @@
 device_sources += \
     src/mpid/node/alloc_mem.c \
     src/mpid/node/alloc_mem.h \
+    src/mpid/node/gpu_share.c \
+    src/mpid/node/gpu_share.h \
     src/mpid/node/heap.c \
     src/mpid/node/heap.h \
     src/mpid/node/kernel_copy.c \

@@ -7,6 +7,12 @@ device_sources += \
     src/mpid/protocol/dispatch.c \
     src/mpid/protocol/failure.c \
     src/mpid/protocol/failure.h \
+    src/mpid/protocol/gpu_direct.c \
+    src/mpid/protocol/gpu_direct.h \
+    src/mpid/protocol/gpu_part.c \
+    src/mpid/protocol/gpu_part.h \
+    src/mpid/protocol/gpu_staged.c \
+    src/mpid/protocol/gpu_staged.h \
     src/mpid/protocol/outbox.c \
     src/mpid/protocol/outbox.h \
     src/mpid/protocol/packet.h \

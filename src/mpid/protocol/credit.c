@@ -105,8 +105,7 @@ static void hand_over(MPID_Request *fetched)
         transfer_fail(receive, fetched->status.error);
     } else {
         const size_t length = receive_describe(receive, &fetch->envelope, fetch->data.bytes);
-        MPID_Copy(&receive->data, &fetch->data, length);
-        transfer_complete(receive);
+        transfer_end_with(receive, MPID_Copy(&receive->data, &fetch->data, length));
     }
     transfer_endpoint(fetch)->credit.granted -= charge_for(fetch->data.bytes);
     restart_clock(transfer_endpoint(fetch));

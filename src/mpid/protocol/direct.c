@@ -5,6 +5,7 @@
 #include "mpid/node/heap.h"
 #include "mpid/node/kernel_copy.h"
 #include "mpid/protocol/claim.h"
+#include "mpid/protocol/gpu_direct.h"
 #include "mpid/protocol/outbox.h"
 #include "mpid/protocol/receive.h"
 #include "mpid/protocol/send.h"
@@ -43,10 +44,9 @@ static bool copy_range(const transfer *part, copy_direction direction, size_t be
     void *mapped = heap_reach(&home->heap, there, length);
     if (!mapped)
         return false;
-    if (direction == COPY_TO_THERE)
-        MPID_Pack(&part->data, begin, mapped, length);
-    else
-        MPID_Unpack(&part->data, begin, mapped, length);
+    if (direction == COPY_TO_THERE ? MPID_Pack(&part->data, begin, mapped, length)
+                                   : MPID_Unpack(&part->data, begin, mapped, length))
+        return false;
     home->stats.bytes_mapped += length;
     return true;
 }
@@ -229,6 +229,11 @@ OUT_OF_LINE bool direct_pull(endpoint *home)
     const uint64_t now = clock_now_ns();
     LIST_FOR_EACH (link, &home->transfers[STAGE_PULLING]) {
         transfer *receive = transfer_at(link);
+        if (receive->way == WAY_GPU) {
+            if (gpu_direct_poll(receive))
+                return true;
+            continue;
+        }
         const bool takes_over = receive->way == WAY_PIPELINED;
         if (takes_over && !is_silent(receive->peer, now))
             return false;

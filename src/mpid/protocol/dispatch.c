@@ -6,6 +6,7 @@
 #include "mpid/channels/network.h"
 #include "mpid/channels/shm/shm.h"
 #include "mpid/protocol/direct.h"
+#include "mpid/protocol/gpu_direct.h"
 #include "mpid/protocol/receive.h"
 #include "mpid/protocol/send.h"
 #include "util/limit.h"
@@ -54,6 +55,12 @@ static bool dispatch_control(peer *from, uint8_t kind, const void *head)
     case PACKET_FIN:
         send_on_fin(from, head);
         return ((const packet_fin *)head)->sender != NO_ID;
+    case PACKET_OFFER:
+        gpu_direct_on_offer(from, head);
+        return false;
+    case PACKET_TAKEN:
+        gpu_direct_on_taken(from, head);
+        return true;
     case PACKET_CREDIT:
         from->credit += *word;
         return false;

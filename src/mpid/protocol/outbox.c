@@ -6,6 +6,7 @@
 #include "mpid/buffer/registry.h"
 #include "mpid/channels/network.h"
 #include "mpid/channels/shm/shm.h"
+#include "mpid/protocol/gpu_staged.h"
 #include "mpid/protocol/send.h"
 
 /* On a node, scattered data is packed in pieces that stay in the L1 cache. */
@@ -126,16 +127,21 @@ static bool flush_controls(peer *to)
 
 /* ---- Pieces of messages ---- */
 
+/* How much the channel best takes at a time of data that it has to copy. */
+static size_t piece_for(const peer *to)
+{
+    if (to->route != ROUTE_NETWORK)
+        return NEAR_PACKING_SIZE;
+    const size_t for_link = to->traits->pack_piece;
+    return size_min(device.network->pack_piece, for_link > 0 ? for_link : SIZE_MAX);
+}
+
 /* Scattered data is packed here first: stores of a few bytes straight into a lane are slow. Returns
  * how much of the endpoint's buffer to use, or 0 if memory has run out. */
 static size_t packing_size(const peer *to)
 {
     endpoint *home = to->endpoint;
-    size_t wanted = NEAR_PACKING_SIZE;
-    if (to->route == ROUTE_NETWORK) {
-        const size_t for_link = to->traits->pack_piece;
-        wanted = size_min(device.network->pack_piece, for_link > 0 ? for_link : SIZE_MAX);
-    }
+    const size_t wanted = piece_for(to);
     char *larger = wanted > home->outbox.packing_size
                        ? aligned_alloc(CACHE_LINE, size_round_up(wanted, CACHE_LINE))
                        : NULL;
@@ -199,6 +205,17 @@ static bool send_scattered(transfer *send, channel_packet *packet)
     return went;
 }
 
+static bool send_from_gpu(transfer *send, channel_packet *packet)
+{
+    const peer *to = send->peer;
+    packet->length = size_min(packet->length, to->route == ROUTE_SHM ? send->step : piece_for(to));
+    if (!gpu_staged_fetch(send, packet))
+        return false;
+    const bool went = send_data(send, packet);
+    gpu_staged_sent(send);
+    return went;
+}
+
 bool outbox_send_piece(transfer *send, uint8_t kind, const void *head, size_t head_size)
 {
     channel_packet packet = {.kind = kind,
@@ -210,7 +227,7 @@ bool outbox_send_piece(transfer *send, uint8_t kind, const void *head, size_t he
     if (packet.length == 0)
         return send_data(send, &packet);
     if (!MPID_Data_is_addressable(&send->data))
-        return send_scattered(send, &packet);
+        return (MPID_Data_is_on_gpu(&send->data) ? send_from_gpu : send_scattered)(send, &packet);
     packet.data = (const char *)MPID_Data_address(&send->data) + send->begin;
     packet.data_stays = true;
     if (send->peer->route == ROUTE_SHM)

@@ -18,6 +18,8 @@
  *                RTS, MORE... ->
  *                                <- FIN
  *
+ * From GPU to GPU the CTS is followed by OFFER and TAKEN: see gpu_direct.h.
+ *
  * MORE continues the last EAGER or RTS, so one peer's messages begin in order and one at a time.
  * The other packets may come between. `sender` and `receiver` are the ids of transfers. A peer is
  * not trusted: each id, offset and length is checked, and one that is wrong fails the link. */
@@ -43,6 +45,8 @@ enum {
     PACKET_CANCELLED, /* uint64_t: sender */
     PACKET_PRESENCE,  /* uint64_t: 0 as its sender finalizes, 1 as it starts again */
     PACKET_CLOSE,     /* no head: its sender lives, but has given the link up */
+    PACKET_OFFER,     /* packet_offer */
+    PACKET_TAKEN,     /* packet_taken */
 };
 
 typedef struct packet_eager {
@@ -74,5 +78,18 @@ typedef struct packet_fin {
     uint64_t sender; /* if there was no CTS; otherwise NO_ID, since the send may be long over */
     int64_t claim;   /* the word that the receiver is finished with, or NO_CLAIM */
 } packet_fin;
+
+typedef struct packet_offer {
+    uint64_t receiver, offset;
+    uint64_t table, ticket; /* of an allocation: see node/gpu_share.h */
+    uint64_t start;         /* of the first row in that */
+    uint64_t rows, width;
+    int64_t pitch;
+} packet_offer;
+
+typedef struct packet_taken {
+    uint64_t sender;
+    uint64_t is_refused; /* the receiver could not read it, and asks for all the rest as DATA */
+} packet_taken;
 
 #endif

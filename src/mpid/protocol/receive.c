@@ -6,6 +6,8 @@
 #include "mpid/match/match.h"
 #include "mpid/protocol/credit.h"
 #include "mpid/protocol/direct.h"
+#include "mpid/protocol/gpu_direct.h"
+#include "mpid/protocol/gpu_staged.h"
 #include "mpid/protocol/outbox.h"
 #include "mpid/protocol/rdma.h"
 #include "mpid/protocol/self.h"
@@ -60,15 +62,16 @@ size_t receive_describe(transfer *receive, const MPID_Envelope *envelope, size_t
 }
 
 /* Stores as much of a piece as the receive takes. A channel may have put it there already. */
-OUT_OF_LINE static void store(const transfer *receive, size_t offset, const void *piece,
-                              size_t length)
+OUT_OF_LINE static void store(transfer *receive, size_t offset, const void *piece, size_t length)
 {
     const size_t wanted = status_of(receive)->bytes;
     const char *address = MPID_Data_address(&receive->data);
     if (offset >= wanted || (address && piece == address + offset))
         return;
     length = size_min(length, wanted - offset);
-    if (UNLIKELY(receive->flags & FLAG_BYPASSES_CACHE))
+    if (UNLIKELY(MPID_Data_is_on_gpu(&receive->data)))
+        gpu_staged_store(receive, offset, piece, length);
+    else if (UNLIKELY(receive->flags & FLAG_BYPASSES_CACHE))
         MPID_Unpack_past_cache(&receive->data, offset, piece, length);
     else
         MPID_Unpack(&receive->data, offset, piece, length);
@@ -77,8 +80,8 @@ OUT_OF_LINE static void store(const transfer *receive, size_t offset, const void
 static inline void receive_whole(transfer *receive, peer *from, const MPID_Envelope *envelope,
                                  const void *data, size_t length)
 {
-    MPID_Unpack(&receive->data, 0, data, receive_describe(receive, envelope, length));
-    transfer_complete(receive);
+    const size_t wanted = receive_describe(receive, envelope, length);
+    transfer_end_with(receive, MPID_Unpack(&receive->data, 0, data, wanted));
     credit_owe(from, length + MESSAGE_CHARGE);
 }
 
@@ -134,6 +137,8 @@ static size_t answer(transfer *receive, const message_head *head)
         direct_divide(receive, head, &cts);
         receive->flags |= outruns_cache(from->endpoint, status->bytes) ? FLAG_BYPASSES_CACHE : 0;
     }
+    if (head->way == WAY_GPU)
+        cts.address = gpu_direct_ask(receive);
     outbox_cts(receive, &cts);
     if (from->filling != receive)
         direct_allow_pulling(receive);
@@ -251,7 +256,8 @@ static bool suits_route(const message_head *head, route via)
 {
     if (via != ROUTE_SHM)
         return head->way == WAY_PIPELINED && head->claim == NO_CLAIM;
-    const bool is_one_copy = head->way == WAY_KERNEL || head->way == WAY_MAPPED;
+    const bool is_one_copy = head->way == WAY_KERNEL || head->way == WAY_MAPPED ||
+                             (head->way == WAY_GPU && head->claim == NO_CLAIM);
     return head->claim >= NO_CLAIM && head->claim < CLAIM_WORDS &&
            (head->way == WAY_PIPELINED || (is_one_copy && head->prefix == 0));
 }

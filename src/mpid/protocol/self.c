@@ -6,8 +6,8 @@
 
 static void hand_over(transfer *receive, const MPID_Envelope *envelope, const MPID_Data *data)
 {
-    MPID_Copy(&receive->data, data, receive_describe(receive, envelope, data->bytes));
-    transfer_complete(receive);
+    const size_t wanted = receive_describe(receive, envelope, data->bytes);
+    transfer_end_with(receive, MPID_Copy(&receive->data, data, wanted));
 }
 
 OUT_OF_LINE bool self_deliver(endpoint *home, const MPID_Envelope *envelope, const MPID_Data *data)
@@ -45,7 +45,10 @@ static bool keep_unexpected(transfer *send)
         message_free(message);
         return false;
     }
-    MPID_Pack(&send->data, 0, message->prefix, head.prefix);
+    if ((status_of(send)->error = MPID_Pack(&send->data, 0, message->prefix, head.prefix))) {
+        message_free(message);
+        return true;
+    }
     if (head.lacks_credit)
         credit_note_starved(message);
     match_keep(message);

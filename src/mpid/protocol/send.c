@@ -11,6 +11,7 @@
 #include "mpid/node/wake.h"
 #include "mpid/protocol/credit.h"
 #include "mpid/protocol/direct.h"
+#include "mpid/protocol/gpu_direct.h"
 #include "mpid/protocol/outbox.h"
 #include "mpid/protocol/rdma.h"
 #include "mpid/protocol/way.h"
@@ -35,6 +36,7 @@ static way_facts facts_of(const transfer *send)
         .is_synchronous = send->kind == KIND_SYNCHRONOUS_SEND,
         .has_credit = to->credit >= size_min(bytes, limit) + MESSAGE_CHARGE,
         .is_in_heap = is_near && alloc_mem_key(&send->data),
+        .has_gpu_ipc = is_near && MPID_Data_is_on_gpu(&send->data) && settings.gpu_ipc,
         /* Valgrind would object to the padding of structs in a system call. */
         .has_kernel_copy = is_near && is_addressable && bytes > limit && !RUNNING_ON_VALGRIND &&
                            kernel_copy_works(to->neighbour),
@@ -74,8 +76,8 @@ static bool send_rts(transfer *send, way chosen, const way_facts *facts)
                          .length = facts->bytes,
                          .sender = send->id,
                          .way = chosen,
-                         .lacks_credit =
-                             chosen == WAY_PIPELINED && is_short && !facts->is_synchronous,
+                         .lacks_credit = (chosen == WAY_PIPELINED || chosen == WAY_GPU) &&
+                                         is_short && !facts->is_synchronous,
                          .claim = NO_CLAIM};
     if (chosen == WAY_PIPELINED && facts->has_credit)
         head.prefix = size_min(facts->bytes, facts->eager_limit);
@@ -173,6 +175,8 @@ bool send_data_packet(transfer *send)
 bool send_rest(transfer *send)
 {
     bool went = true;
+    if (UNLIKELY(gpu_direct_is_asked(send)) && send->missing > 0)
+        return gpu_direct_offer(send);
     if (send->begin < send->end)
         went = send_data_packet(send);
     else if (send->missing > 0)

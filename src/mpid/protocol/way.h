@@ -8,6 +8,7 @@
  *   WAY_MAPPED     on a node, from MPID_Alloc_mem's memory: the receiver copies it out. If its own
  *                  buffer is such memory too, each side copies half
  *   WAY_RDMA       the receiver's channel reads it
+ *   WAY_GPU        on a node, from a GPU: the receiver's GPU copies it out
  *
  * A receiver that cannot do its part, as when its buffer is scattered, asks for the rest in pieces.
  */
@@ -26,6 +27,7 @@ typedef struct way_facts {
     bool is_synchronous;
     bool has_credit;      /* for all of it, or for as much as the eager limit */
     bool is_in_heap;      /* the receiver can map the buffer */
+    bool has_gpu_ipc;     /* it is on a GPU, from which the receiver may be able to read */
     bool has_kernel_copy; /* the kernel can copy the buffer to the receiver */
     bool has_rdma;        /* the channel can offer the buffer for reading */
 } way_facts;

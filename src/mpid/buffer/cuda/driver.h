@@ -5,8 +5,6 @@
 
 #include <stddef.h>
 
-#define CUDA_DRIVER_LIBRARY "libcuda.so.1"
-
 typedef int CUresult;
 typedef int CUdevice;
 typedef unsigned long long CUdeviceptr;
@@ -14,10 +12,6 @@ typedef struct CUctx_st *CUcontext;
 typedef struct CUstream_st *CUstream;
 typedef struct CUmod_st *CUmodule;
 typedef struct CUfunc_st *CUfunction;
-
-typedef struct CUuuid {
-    char bytes[16];
-} CUuuid;
 
 typedef struct CUipcMemHandle {
     char reserved[64];
@@ -46,7 +40,8 @@ typedef enum CUpointer_attribute {
 } CUpointer_attribute;
 
 enum {
-    CU_STREAM_NON_BLOCKING = 1,
+    CU_STREAM_DEFAULT = 0,
+    CU_STREAM_CAPTURE_MODE_RELAXED = 2,
     CU_MEMHOSTALLOC_PORTABLE = 1,
     CU_MEMHOSTALLOC_DEVICEMAP = 2,
     CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS = 1
@@ -77,7 +72,6 @@ typedef struct CUDA_MEMCPY2D {
     F(cuDeviceGetCount, int *count)                                                            \
     F(cuDeviceGet, CUdevice *device, int ordinal)                                              \
     F(cuDeviceGetName, char *name, int size, CUdevice device)                                  \
-    F(cuDeviceGetUuid, CUuuid *uuid, CUdevice device)                                          \
     F(cuDeviceTotalMem_v2, size_t *bytes, CUdevice device)                                     \
     F(cuDevicePrimaryCtxRetain, CUcontext *context, CUdevice device)                           \
     F(cuCtxGetCurrent, CUcontext *context)                                                     \
@@ -88,7 +82,7 @@ typedef struct CUDA_MEMCPY2D {
     F(cuMemAlloc_v2, CUdeviceptr *memory, size_t bytes)                                        \
     F(cuMemFree_v2, CUdeviceptr memory)                                                        \
     F(cuMemHostAlloc, void **memory, size_t bytes, unsigned flags)                             \
-    F(cuMemFreeHost, void *memory)                                                             \
+    F(cuThreadExchangeStreamCaptureMode, int *mode)                                            \
     F(cuStreamCreate, CUstream *stream, unsigned flags)                                        \
     F(cuStreamQuery, CUstream stream)                                                          \
     F(cuStreamSynchronize, CUstream stream)                                                    \
