@@ -1,5 +1,5 @@
 /* Remote memory. Put and get need no call at the target on a node, nor across a network that has
- * RDMA. */
+ * RDMA. The local buffer may be on a GPU; exposed memory that is, only its owner can open. */
 #ifndef SLUICE_MPID_REMOTE_H
 #define SLUICE_MPID_REMOTE_H
 

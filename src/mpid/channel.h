@@ -85,6 +85,10 @@ typedef struct channel_host {
     void (*offered)(int peer, uint8_t kind, const void *head, void *offer, size_t length);
     /* As `broken`, for a peer that has sent something that the channel cannot read. */
     void (*rejected)(int peer, const char *why);
+    /* From `open`, by a channel whose `offer`, `take` and `add` can use a GPU's memory. It tells
+     * such memory by `is_on_gpu`, and keeps no registration of it that it was not asked for. */
+    void (*accept_gpu_memory)(void);
+    bool (*is_on_gpu)(const void *address);
 } channel_host;
 
 /* For a channel that gains by knowing buffers in advance. */

@@ -8,6 +8,7 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "mpid/buffer/gpu/gpu.h"
 #include "mpid/buffer/pages.h"
 #include "mpid/core/comm.h"
 #include "util/basics.h"
@@ -21,6 +22,7 @@ typedef struct registration {
     size_t users;
     const channel_memory *channel; /* NULL if no network peer is meant */
     void *handle;
+    gpu_allocation on_gpu; /* its context is NULL for host memory */
 } registration;
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
@@ -66,12 +68,32 @@ static void undo(const registration *entry)
 {
     if (entry->channel)
         entry->channel->remove(entry->handle);
-    pages_drop(entry->base, entry->length);
+    if (!entry->on_gpu.context)
+        pages_drop(entry->base, entry->length);
+}
+
+/* Its pages never move. A neighbour maps it with the first message, and not only with the second.
+ */
+static int prepare_on_gpu(registration *entry, const MPID_Comm *comm)
+{
+    TRY(gpu->find((uintptr_t)entry->base, &entry->on_gpu));
+    if (!gpu_holds(&entry->on_gpu, (uintptr_t)entry->base, entry->length))
+        return MPID_Error(MPID_ERR_BUFFER,
+                          "cannot register %zu bytes at %p: they run past their GPU allocation",
+                          entry->length, (void *)entry->base);
+    gpu_note_use(&entry->on_gpu);
+    if (!registry_crosses_network(comm, entry->rank) || !gpu_suits_network(&entry->on_gpu))
+        return MPID_SUCCESS;
+    entry->channel = device.network->memory;
+    return entry->channel->add(entry->base, entry->length, true, &entry->handle);
 }
 
 static int prepare(registration *entry, const MPID_Comm *comm, bool is_checked)
 {
     const bool writable = entry->rdwt & MPID_MEM_WRITE;
+    const MPID_Data memory = MPID_Data_classify(entry->base, entry->length, NULL);
+    if (MPID_Data_is_on_gpu(&memory))
+        return prepare_on_gpu(entry, comm);
     TRY(pages_hold(entry->base, entry->length, is_checked, writable));
     entry->channel = registry_crosses_network(comm, entry->rank) ? device.network->memory : NULL;
     if (!entry->channel)
@@ -166,17 +188,18 @@ int MPID_Memory_release(void *buf, size_t len, MPID_Comm *comm, int rank, int rd
 
 static void *handle_for(const MPID_Comm *comm, int rank, const MPID_Data *data, int rdwt)
 {
-    if (!comm->state || !MPID_Data_is_addressable(data))
+    if (!comm->state || MPID_Data_layout(data))
         return NULL;
     /* The exact entry was prepared for this very buffer; one around it may be older. */
-    registration key = {
-        .rank = rank, .base = MPID_Data_address(data), .length = data->bytes, .rdwt = rdwt};
+    registration key = {.rank = rank, .base = data->base, .length = data->bytes, .rdwt = rdwt};
     const registration *entry = find(comm, &key, compare_exactly);
     if (!entry)
         entry = find(comm, &key, compare_covering);
     if (!entry && rank != MPID_ANY_SOURCE)
         return handle_for(comm, MPID_ANY_SOURCE, data, rdwt);
-    return entry ? entry->handle : NULL;
+    if (!entry || !entry->handle || MPID_Data_is_on_gpu(data) != (entry->on_gpu.context != NULL))
+        return NULL;
+    return !entry->on_gpu.context || gpu->still_exists(&entry->on_gpu) ? entry->handle : NULL;
 }
 
 void *registry_handle_of(const transfer *part)

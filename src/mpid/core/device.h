@@ -18,6 +18,7 @@ typedef struct device_state {
     int cpus;                   /* that the node's ranks share, or 0 to go by their affinities */
     int node_size, *node_ranks; /* the ranks on this node, in ascending order */
     const channel *network;     /* NULL until a peer needs it */
+    bool network_takes_gpu;     /* its `offer`, `take` and `add` take GPU memory */
     int endpoint_count;         /* those from this number on have not been used */
 
     /* Each of these stands alone, and orders nothing. */

@@ -61,6 +61,9 @@ static bool dispatch_control(peer *from, uint8_t kind, const void *head)
     case PACKET_TAKEN:
         gpu_direct_on_taken(from, head);
         return true;
+    case PACKET_FAILED:
+        receive_on_failed(from, *word);
+        return true;
     case PACKET_CREDIT:
         from->credit += *word;
         return false;
@@ -222,6 +225,17 @@ __attribute__((format(printf, 2, 3))) static int channel_error(int error_class, 
     return MPID_Error(error_class, "%s", text);
 }
 
+static void accept_gpu_memory(void)
+{
+    device.network_takes_gpu = true;
+}
+
+static bool is_on_gpu(const void *address)
+{
+    const MPID_Data byte = MPID_Data_classify(address, 1, NULL);
+    return MPID_Data_is_on_gpu(&byte);
+}
+
 channel_host device_host = {
     .deliver = deliver,
     .place = place,
@@ -238,4 +252,6 @@ channel_host device_host = {
     .closed = closed,
     .offered = offered,
     .rejected = rejected,
+    .accept_gpu_memory = accept_gpu_memory,
+    .is_on_gpu = is_on_gpu,
 };

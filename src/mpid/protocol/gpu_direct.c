@@ -15,15 +15,6 @@ static const uint64_t ANY_ROWS = UINT64_MAX, NO_ROWS = UINT64_MAX - 1;
 
 /* ---- The sender ---- */
 
-/* The receiver's copy does not wait for our default stream, as one of our own does. */
-static int await_default_stream(transfer *send, const gpu_allocation *allocation)
-{
-    bool is_idle;
-    char byte;
-    TRY(gpu->test(allocation->context, NULL, &is_idle));
-    return is_idle ? MPID_SUCCESS : MPID_Pack(&send->data, 0, &byte, 1);
-}
-
 static bool lend(transfer *send, const gpu_allocation *allocation, const gpu_rows *rows,
                  packet_offer *offer)
 {
@@ -51,7 +42,7 @@ static bool lend_buffer(transfer *send, packet_offer *offer)
            allocation.can_export && gpu_rows_of(&send->data, send->end, &allocation, &rows) &&
            (rows.count == 1 || send->address == ANY_ROWS || send->address == rows.width) &&
            (gpu_note_use(&allocation) || send->is_persistent) &&
-           await_default_stream(send, &allocation) == MPID_SUCCESS &&
+           gpu_await_default_stream(&send->data, allocation.context) == MPID_SUCCESS &&
            lend(send, &allocation, &rows, offer);
 }
 

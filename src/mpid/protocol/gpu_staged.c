@@ -4,16 +4,14 @@
 
 #include "mpid/protocol/gpu_part.h"
 
-/* A message that has begun cannot be taken back, so then the link fails, and the receiver hears. */
+/* A send with an error goes on without its bytes, until it can tell its receive. In the middle of a
+ * prefix that cannot be done, and the link fails. */
 static void fail(transfer *send, int error)
 {
-    if (send->stage != STAGE_QUEUED) {
-        peer_fail(send->peer, error);
-        return;
-    }
     gpu_part_end(send);
     status_of(send)->error = error;
-    transfer_finish(send);
+    if (send->stage == STAGE_PREFIX)
+        peer_fail(send->peer, error);
 }
 
 static bool may_keep_queue(const transfer *part)

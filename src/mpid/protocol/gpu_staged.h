@@ -5,7 +5,7 @@
 #include "mpid/protocol/packet.h"
 
 /* Points the packet at the send's next bytes, and may shorten it; call gpu_staged_sent afterwards.
- * Returns false if the send has failed, or its link. */
+ * Returns false, with the error in the send's status, if they cannot be read. */
 bool gpu_staged_fetch(transfer *send, channel_packet *packet);
 void gpu_staged_sent(transfer *send);
 /* The bytes are in place by the time that the receive ends. A failure goes to its status. */

@@ -18,6 +18,7 @@
  *                RTS, MORE... ->
  *                                <- FIN
  *
+ * A sender that cannot read its buffer sends no prefix, and FAILED in place of any more DATA.
  * From GPU to GPU the CTS is followed by OFFER and TAKEN: see gpu_direct.h.
  *
  * MORE continues the last EAGER or RTS, so one peer's messages begin in order and one at a time.
@@ -47,6 +48,7 @@ enum {
     PACKET_CLOSE,     /* no head: its sender lives, but has given the link up */
     PACKET_OFFER,     /* packet_offer */
     PACKET_TAKEN,     /* packet_taken */
+    PACKET_FAILED,    /* uint64_t: receiver */
 };
 
 typedef struct packet_eager {

@@ -321,6 +321,20 @@ bool receive_on_data(peer *from, const packet_data *head, const void *data, size
     return is_last(receive, from->endpoint);
 }
 
+void receive_on_failed(peer *from, uint64_t receiver)
+{
+    transfer *receive = receive_find(from, receiver, 0, 0);
+    if (!receive)
+        return;
+    if (receive == from->filling || receive->flags & (FLAG_DIVIDES | FLAG_READ_WHOLE)) {
+        peer_reject(from, "it gives up a message that is not its to end");
+        return;
+    }
+    status_of(receive)->error = peer_error(from, MPID_ERR_OTHER, "sent a message that is lost",
+                                           "it could not read its buffer on a GPU");
+    transfer_finish(receive);
+}
+
 /* If the message is no longer here it has been matched, and the sender will hear of that. */
 void receive_on_cancel(peer *from, uint64_t sender)
 {

@@ -24,6 +24,7 @@ bool receive_on_more(peer *from, const void *data, size_t length);
 bool receive_on_data(peer *from, const packet_data *head, const void *data, size_t length);
 /* An RTS that has come with the channel's offer to read that many bytes. */
 void receive_on_offer(peer *from, const message_head *head, void *offer, size_t offered_length);
+void receive_on_failed(peer *from, uint64_t receiver);
 void receive_on_cancel(peer *from, uint64_t sender);
 
 #endif

@@ -40,7 +40,7 @@ static way_facts facts_of(const transfer *send)
         /* Valgrind would object to the padding of structs in a system call. */
         .has_kernel_copy = is_near && is_addressable && bytes > limit && !RUNNING_ON_VALGRIND &&
                            kernel_copy_works(to->neighbour),
-        .has_rdma = is_addressable && to->traits->offer,
+        .has_rdma = !MPID_Data_layout(&send->data) && to->traits->offer,
     };
 }
 
@@ -102,6 +102,8 @@ static bool send_rts(transfer *send, way chosen, const way_facts *facts)
 static bool send_first_packet(transfer *send)
 {
     way_facts facts = facts_of(send);
+    if (UNLIKELY(status_of(send)->error))
+        facts = (way_facts){facts.bytes, facts.eager_limit, .is_synchronous = facts.is_synchronous};
     way chosen = way_choose(&facts);
     if (send->peer->route == ROUTE_SHM)
         send->step = piece_size(send->peer->endpoint, facts.bytes);
@@ -175,6 +177,11 @@ bool send_data_packet(transfer *send)
 bool send_rest(transfer *send)
 {
     bool went = true;
+    if (UNLIKELY(status_of(send)->error) && send->missing > 0) {
+        outbox_control(send->peer, PACKET_FAILED, &send->peers_id, sizeof send->peers_id);
+        transfer_finish(send);
+        return true;
+    }
     if (UNLIKELY(gpu_direct_is_asked(send)) && send->missing > 0)
         return gpu_direct_offer(send);
     if (send->begin < send->end)

@@ -11,10 +11,11 @@
 #include "util/valgrind.h"
 
 enum { READ_WRITE = MPID_MEM_READ | MPID_MEM_WRITE };
+enum { STAGED_PIECE = 4 * MIB };
 
 /* A key is this, and then the channel's own key, if there is one. */
 typedef struct key_head {
-    uint64_t base;
+    uint64_t base, is_on_gpu;
     uint64_t channel_key_length, channel_key_digest;
     uint64_t digest; /* of the fields above and the owner's name */
 } key_head;
@@ -56,17 +57,18 @@ static bool needs_channel(const MPID_Comm *comm)
 }
 
 /* The handle is the exposure's own: the registry would replace one under the peers' feet. */
-static int make_key(MPID_Exposure *exposure, size_t *key_length)
+static int make_key(MPID_Exposure *exposure, bool is_on_gpu, size_t *key_length)
 {
     void *channel_key = NULL;
     size_t length = 0;
-    if (exposure->registered_bytes > 0 && needs_channel(exposure->comm) &&
+    if (exposure->registered_bytes > 0 && !is_on_gpu && needs_channel(exposure->comm) &&
         device.network->memory->add(exposure->base, exposure->registered_bytes, true,
                                     &exposure->handle) == MPID_SUCCESS) {
         exposure->channel = device.network->memory;
         TRY(device.network->access->pack_key(exposure->handle, &channel_key, &length));
     }
     key_head head = {.base = (uintptr_t)exposure->base,
+                     .is_on_gpu = is_on_gpu,
                      .channel_key_length = length,
                      .channel_key_digest = digest_of(device.name, channel_key, length)};
     head.digest = digest_of(device.name, &head, offsetof(key_head, digest));
@@ -94,7 +96,8 @@ int MPID_Expose(void *base, size_t bytes, MPID_Comm *comm, MPID_Exposure **expos
     if (MPID_Memory_register_c(base, bytes, comm, comm->rank, READ_WRITE | MPID_MEM_UNCHECKED) ==
         MPID_SUCCESS)
         made->registered_bytes = bytes;
-    const int error = make_key(made, key_length);
+    const MPID_Data memory = MPID_Data_classify(base, bytes, NULL);
+    const int error = make_key(made, MPID_Data_is_on_gpu(&memory), key_length);
     if (error) {
         MPID_Exposure_end(made);
         return error;
@@ -127,6 +130,10 @@ static int open_route(MPID_Remote *remote, peer *owner, const void *channel_key)
     if (!is_key_of(owner->name, &remote->key, channel_key))
         return peer_error(owner, MPID_ERR_ARG, "did not make this key",
                           "it is damaged, or another rank's");
+    if (remote->key.is_on_gpu && owner->route != ROUTE_SELF)
+        return peer_error(
+            owner, MPID_ERR_UNSUPPORTED_OPERATION, "has memory out of reach",
+            "it is on a GPU, and only its owner can keep copies in order with its work");
     if (owner->route == ROUTE_SELF ||
         (owner->route == ROUTE_SHM && kernel_copy_works(owner->neighbour)))
         return MPID_SUCCESS;
@@ -171,28 +178,62 @@ static int blame(const MPID_Remote *remote, int error)
     return error && remote->owner->error ? remote->owner->error : error;
 }
 
-static int copy(const MPID_Remote *remote, copy_direction direction, size_t offset, void *here,
-                size_t length)
+static int copy_on_host(const MPID_Remote *remote, copy_direction direction, size_t offset,
+                        void *here, size_t length)
 {
     const uint64_t there = remote->key.base + offset;
     const bool is_put = direction == COPY_TO_THERE;
-    if (length == 0)
-        return MPID_SUCCESS;
     if (remote->channel)
         return blame(remote,
                      is_put ? remote->channel->put(remote->channel_remote, there, here, length)
                             : remote->channel->get(remote->channel_remote, there, here, length));
-    if (remote->owner->route == ROUTE_SELF) {
-        const MPID_Data local = MPID_Data_classify(here, length, NULL);
-        const MPID_Data exposed = MPID_Data_classify((void *)(uintptr_t)there, length, NULL);
-        MPID_Copy(is_put ? &exposed : &local, is_put ? &local : &exposed, length);
-        return MPID_SUCCESS;
-    }
     const int cause = kernel_copy(remote->owner->neighbour, direction, there, here, length);
     return cause
                ? peer_error(remote->owner, cause == ESRCH ? MPID_ERR_PROC_ABORTED : MPID_ERR_OTHER,
                             "cannot be reached through the kernel", strerror(cause))
                : MPID_SUCCESS;
+}
+
+static int stage_piece(MPID_Remote *remote, copy_direction direction, size_t offset,
+                       const MPID_Data *piece, void *stage)
+{
+    if (direction == COPY_TO_THERE)
+        TRY(MPID_Pack(piece, 0, stage, piece->bytes));
+    const int error = copy_on_host(remote, direction, offset, stage, piece->bytes);
+    TRY(MPID_Flush(remote));
+    return error || direction == COPY_TO_THERE ? error : MPID_Unpack(piece, 0, stage, piece->bytes);
+}
+
+OUT_OF_LINE static int copy_staged(MPID_Remote *remote, copy_direction direction, size_t offset,
+                                   const MPID_Data *local)
+{
+    void *stage = malloc(size_min(local->bytes, STAGED_PIECE));
+    int error = stage ? MPID_SUCCESS
+                      : MPID_Error(MPID_ERR_NO_MEM, "out of memory for staging a GPU's data");
+    for (size_t done = 0; done < local->bytes && !error; done += STAGED_PIECE) {
+        const MPID_Data piece =
+            MPID_Data_at(local, (ptrdiff_t)done, size_min(local->bytes - done, STAGED_PIECE));
+        error = stage_piece(remote, direction, offset + done, &piece, stage);
+    }
+    free(stage);
+    return error;
+}
+
+static int copy(MPID_Remote *remote, copy_direction direction, size_t offset, void *here,
+                size_t length)
+{
+    const MPID_Data local = MPID_Data_classify(here, length, NULL);
+    if (length == 0)
+        return MPID_SUCCESS;
+    if (remote->owner->route == ROUTE_SELF) {
+        const MPID_Data exposed =
+            MPID_Data_classify((void *)(uintptr_t)(remote->key.base + offset), length, NULL);
+        return direction == COPY_TO_THERE ? MPID_Copy(&exposed, &local, length)
+                                          : MPID_Copy(&local, &exposed, length);
+    }
+    return UNLIKELY(MPID_Data_is_on_gpu(&local))
+               ? copy_staged(remote, direction, offset, &local)
+               : copy_on_host(remote, direction, offset, here, length);
 }
 
 int MPID_Put(MPID_Remote *to, size_t offset, const void *from, size_t length)

@@ -4,6 +4,8 @@
 
 #include "include/mpid.h"
 #include "mpid/buffer/gpu/vendor.h"
+#include "mpid/core/device.h"
+#include "mpid/core/settings.h"
 #include "mpid/core/stats.h"
 #include "util/basics.h"
 
@@ -22,6 +24,12 @@ static inline bool gpu_holds(const gpu_allocation *allocation, uintptr_t address
 static inline MPID_Data gpu_data(uintptr_t address, size_t bytes)
 {
     return (MPID_Data){(void *)address, bytes, (const MPID_Layout *)MPID_GPU_MARK};
+}
+
+/* Whether a card may read and write it. Memory from pools, and managed memory, can move. */
+static inline bool gpu_suits_network(const gpu_allocation *allocation)
+{
+    return settings.gpu_rdma && device.network_takes_gpu && allocation->can_export;
 }
 
 /* ---- queue.c ---- */
@@ -95,6 +103,9 @@ int gpu_flush(gpu_queue *queue, const MPID_Data *to);
 int gpu_pack(const MPID_Data *from, size_t offset, void *to, size_t length);
 int gpu_unpack(const MPID_Data *to, size_t offset, const void *from, size_t length);
 int gpu_copy(const MPID_Data *to, const MPID_Data *from, size_t length);
+
+/* Our own copies wait for the program's default stream. Call this before another's. */
+int gpu_await_default_stream(const MPID_Data *data, gpu_context *context);
 
 /* ---- scratch.c ---- */
 

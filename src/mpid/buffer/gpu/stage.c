@@ -57,6 +57,15 @@ int gpu_pack(const MPID_Data *from, size_t offset, void *to, size_t length)
     return length > 0 ? download(&packed, from, offset, length) : MPID_SUCCESS;
 }
 
+/* Waiting for that stream itself would also wait for the program's other streams. */
+int gpu_await_default_stream(const MPID_Data *data, gpu_context *context)
+{
+    bool is_idle;
+    char byte;
+    TRY(gpu->test(context, NULL, &is_idle));
+    return is_idle ? MPID_SUCCESS : gpu_pack(data, 0, &byte, 1);
+}
+
 /* ---- To the GPU ---- */
 
 int gpu_flush(gpu_queue *queue, const MPID_Data *to)

@@ -127,12 +127,22 @@ static int make_context(bool has_card)
     return status == UCS_OK ? 0 : UCX_ERROR(status, "start (see UCX_TLS and UCX_NET_DEVICES)");
 }
 
+static bool has_cuda(void)
+{
+    ucp_context_attr_t attributes = {.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES};
+    return ucp_context_query(ucx.ucp, &attributes) == UCS_OK &&
+           (attributes.memory_types >> UCS_MEMORY_TYPE_CUDA & 1);
+}
+
 /* Only a context can tell which transports there are. Making it twice is cheap without a card. */
 int ucx_context_start(const channel_host *host)
 {
     ucx = (ucx_context){.host = host, .farewell.sender = host->self};
     TRY(make_context(true));
     ucx_transports_survey();
+    ucx.has_cuda = ucx.has_card && has_cuda();
+    if (ucx.has_cuda)
+        host->accept_gpu_memory();
     if (ucx.has_card)
         return 0;
     ucp_cleanup(ucx.ucp);

@@ -120,7 +120,8 @@ bool ucx_pin_prepare(ucx_pin *pin)
 {
     pin->watched_from = UINTPTR_MAX;
     pin->checked_to = unmapping_count();
-    if (ucx.has_card)
+    pin->is_on_gpu = ucx.has_cuda && ucx.host->is_on_gpu((void *)pin->start);
+    if (ucx.has_card && !pin->is_on_gpu)
         pin->unfit_because =
             mapping_check((void *)pin->start, pin->end - pin->start, judge_and_watch, pin);
     return !pin->unfit_because;
@@ -136,7 +137,7 @@ ucs_status_t ucx_pin_map(ucx_pin *pin, bool writable)
         .address = (void *)pin->start,
         .length = pin->end - pin->start,
         .prot = writable ? reading | writing : reading,
-        .memory_type = UCS_MEMORY_TYPE_HOST,
+        .memory_type = pin->is_on_gpu ? UCS_MEMORY_TYPE_CUDA : UCS_MEMORY_TYPE_HOST,
     };
     ucp_mem_h handle;
     if (!reserve(ucx_pin_size(pin)))
@@ -167,9 +168,12 @@ bool ucx_pin_is_stale(ucx_pin *pin)
 }
 
 /* The log of unmappings is read before the probe, which must not touch new memory that another
- * userfaultfd may own. It is read again afterwards, for an event that was on its way. */
+ * userfaultfd may own. It is read again afterwards, for an event that was on its way. GPU memory is
+ * never cached, and the device sees when it is freed. */
 bool ucx_pin_is_current(ucx_pin *pin, uintptr_t address)
 {
+    if (pin->is_on_gpu)
+        return pin->handle != NULL;
     return pin->handle && address >= pin->watched_from && !ucx_pin_is_stale(pin) &&
            unmapping_is_settled(address) && !ucx_pin_is_stale(pin);
 }

@@ -205,6 +205,8 @@ void ucx_region_pass_handle(const ucx_region *region, ucp_request_param_t *param
         return;
     parameters->op_attr_mask |= UCP_OP_ATTR_FIELD_MEMH;
     parameters->memh = region->pin.handle;
+    if (region->pin.is_on_gpu)
+        parameters->memory_type = UCS_MEMORY_TYPE_CUDA;
 }
 
 ucx_region *ucx_region_use(ucx_region *known)

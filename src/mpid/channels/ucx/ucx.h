@@ -162,6 +162,7 @@ typedef struct ucx_context {
     _Atomic(ucx_worker *) workers;
     /* Of any transport that UCX may use. */
     bool has_card, has_silent_transport, reports_cost_rdma;
+    bool has_cuda;          /* a card, and a UCX that takes GPU memory */
     bool has_long_segments; /* 192 KiB over TCP, in place of 64 */
     ucx_label farewell;     /* must outlive a send that never completes */
 } ucx_context;
@@ -288,6 +289,7 @@ void ucx_regions_unmap(void);
 typedef struct ucx_pin {
     ucp_mem_h handle; /* NULL while the memory is not registered */
     uintptr_t start, end;
+    bool is_on_gpu;
     uintptr_t watched_from;    /* a change of the pages below this address would go unseen */
     uint64_t checked_to;       /* how many unmappings are known not to have touched it */
     const char *unfit_because; /* why a card cannot use the memory, or NULL */
