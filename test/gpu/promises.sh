@@ -46,6 +46,14 @@ failures() {
     "$MPIEXEC" -n 2 ./failures 1
 }
 
+card() {
+    [ -e "$PREFIX/lib/sluice/ucx.so" ] || return 0
+    read -ra ucx_flags < <(pkg-config --cflags ucx; echo)
+    compile ucx/card.c card.o -c -Ducp_mem_map=card_mem_map "${ucx_flags[@]}"
+    program card card.o -rdynamic "${ucx_flags[@]}" "${gpu_libraries[@]}"
+    SLUICE_GPU_RDMA=1 SLUICE_CHANNELS=ucx UCX_WARN_UNUSED_ENV_VARS=n "$MPIEXEC" -n 2 ./card
+}
+
 bench() {
     expect 0 '' python3 -B "$SOURCE/bench/run" --prefix "$PREFIX" --against '' --rounds 1 \
         --budget 0.001 --patience 60 --sizes 8,64k --also ,BENCH_STAGED=1 --table times gpu
@@ -54,7 +62,7 @@ bench() {
 
 parts=("$@")
 [ $# -gt 0 ] || parts=(loading kernels buffers fallbacks bench)
-[ $# -gt 0 ] || [ -n "${REAL_GPU-}" ] || parts+=(hidden costs failures)
+[ $# -gt 0 ] || [ -n "${REAL_GPU-}" ] || parts+=(hidden costs failures card)
 prepare_driver
 for part in "${parts[@]}"; do
     "$part"

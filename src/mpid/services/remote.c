@@ -195,27 +195,28 @@ static int copy_on_host(const MPID_Remote *remote, copy_direction direction, siz
 }
 
 static int stage_piece(MPID_Remote *remote, copy_direction direction, size_t offset,
-                       const MPID_Data *piece, void *stage)
+                       const MPID_Data *piece, void *on_host)
 {
     if (direction == COPY_TO_THERE)
-        TRY(MPID_Pack(piece, 0, stage, piece->bytes));
-    const int error = copy_on_host(remote, direction, offset, stage, piece->bytes);
+        TRY(MPID_Pack(piece, 0, on_host, piece->bytes));
+    const int error = copy_on_host(remote, direction, offset, on_host, piece->bytes);
     TRY(MPID_Flush(remote));
-    return error || direction == COPY_TO_THERE ? error : MPID_Unpack(piece, 0, stage, piece->bytes);
+    return error || direction == COPY_TO_THERE ? error
+                                               : MPID_Unpack(piece, 0, on_host, piece->bytes);
 }
 
 OUT_OF_LINE static int copy_staged(MPID_Remote *remote, copy_direction direction, size_t offset,
                                    const MPID_Data *local)
 {
-    void *stage = malloc(size_min(local->bytes, STAGED_PIECE));
-    int error = stage ? MPID_SUCCESS
-                      : MPID_Error(MPID_ERR_NO_MEM, "out of memory for staging a GPU's data");
+    void *on_host = malloc(size_min(local->bytes, STAGED_PIECE));
+    int error = on_host ? MPID_SUCCESS
+                        : MPID_Error(MPID_ERR_NO_MEM, "out of memory for staging a GPU's data");
     for (size_t done = 0; done < local->bytes && !error; done += STAGED_PIECE) {
         const MPID_Data piece =
             MPID_Data_at(local, (ptrdiff_t)done, size_min(local->bytes - done, STAGED_PIECE));
-        error = stage_piece(remote, direction, offset + done, &piece, stage);
+        error = stage_piece(remote, direction, offset + done, &piece, on_host);
     }
-    free(stage);
+    free(on_host);
     return error;
 }
 

@@ -59,6 +59,14 @@ void leave(const CUresult *entered)
 
 /* ---- For tests ---- */
 
+void *standin_reach(const void *address, size_t bytes)
+{
+    pthread_mutex_lock(&lock);
+    void *found = reach((CUdeviceptr)address, bytes);
+    pthread_mutex_unlock(&lock);
+    return found;
+}
+
 Usage standin_usage(void)
 {
     pthread_mutex_lock(&lock);

@@ -13,6 +13,9 @@ typedef struct Usage {
 
 __attribute__((weak)) Usage standin_usage(void);
 
+/* Where a card would find these bytes of GPU memory. */
+__attribute__((weak)) void *standin_reach(const void *address, size_t bytes);
+
 /* How often this process has called a function, which is named without its "_v2". */
 __attribute__((weak)) long standin_calls(const char *function);
 
