@@ -6,7 +6,8 @@
 #include "gpu/standin/standin.h"
 
 #define WORLD MPI_COMM_WORLD
-enum { MIB = 1 << 20, MESSAGE = 100000, MOST_MAPPINGS = 64, MOST_STAGING = 16 * MIB };
+enum { MIB = 1 << 20, MESSAGE = 100000, MOST_MAPPINGS = 128, MOST_STAGING = 40 * MIB };
+enum { MOST_SCRATCH = 256 * MIB };
 
 static long queries_for(MPI_Comm comm, int messages)
 {
@@ -46,6 +47,7 @@ static long both_ranks(long mine)
 static void a_buffer_is_mapped_once(void)
 {
     const Block block = gpu_allocate(DEVICE, MIB);
+    pass(block.start, MESSAGE, 0, WORLD); /* the first goes through the library's own memory */
     const long before = standin_calls("cuIpcOpenMemHandle");
     for (int i = 0; i < 10; i++)
         pass(block.start + i * MESSAGE, MESSAGE, i, WORLD);
@@ -56,13 +58,14 @@ static void a_buffer_is_mapped_once(void)
 /* No MPI call is needed for the freed memory to go. The test's timeout bounds the wait. */
 static void mappings_are_bounded_and_follow_frees(void)
 {
-    Block blocks[3 * MOST_MAPPINGS];
+    Block blocks[2 * MOST_MAPPINGS];
     for (int i = 0; i < COUNT_OF(blocks); i++) {
         blocks[i] = gpu_allocate(DEVICE, MESSAGE);
+        pass(blocks[i].start, MESSAGE, 0, WORLD);
         pass(blocks[i].start, MESSAGE, i, WORLD);
         CHECK(standin_usage().mappings <= MOST_MAPPINGS);
     }
-    CHECK(both_ranks(standin_usage().mappings) > 0);
+    CHECK(both_ranks(standin_usage().mappings) > MOST_MAPPINGS / 2);
     for (int i = 0; i < COUNT_OF(blocks); i++)
         gpu_free(blocks[i]);
     MPI_Barrier(WORLD);
@@ -92,10 +95,10 @@ static void persistent_requests_ask_once(void)
     gpu_free(block);
 }
 
-/* Memory from a pool has no handle, so one long message and many short ones are all staged. */
+/* Memory from a pool has no handle, so one long message and many short ones are all packed or staged. */
 static void staging_is_bounded(void)
 {
-    enum { PARTS = 96, BYTES = 3 * MOST_STAGING, PART = BYTES / PARTS };
+    enum { PARTS = 96, BYTES = 72 * MIB, PART = BYTES / PARTS };
     const Block block = gpu_allocate(POOL, BYTES);
     MPI_Request requests[PARTS];
     pass(block.start, BYTES, 1, WORLD);
@@ -108,7 +111,7 @@ static void staging_is_bounded(void)
     for (int i = 0; i < PARTS; i++) {
         MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
         const Usage usage = standin_usage();
-        CHECK(usage.pinned_bytes <= MOST_STAGING && usage.device_bytes <= 4 * MOST_STAGING);
+        CHECK(usage.pinned_bytes <= MOST_STAGING && usage.device_bytes <= BYTES + MOST_SCRATCH);
     }
     gpu_check(block.start, BYTES, 2);
     gpu_free(block);

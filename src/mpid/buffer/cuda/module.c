@@ -122,9 +122,14 @@ static int test(gpu_context *context, void *stream, bool *is_idle)
     return cuda_leave(*is_idle ? cuda_check(result, "cuStreamQuery") : MPID_SUCCESS);
 }
 
+/* Even after a failure no copy may be left running: the program gets its buffer back. */
 static int wait_for(gpu_context *context, void *stream)
 {
-    return CUDA_IN(context, cuStreamSynchronize, stream);
+    TRY(cuda_enter(context));
+    const int error = CUDA(cuStreamSynchronize, stream);
+    while (error && cuda.cuStreamQuery(stream) == CUDA_ERROR_NOT_READY)
+        cpu_relax();
+    return cuda_leave(error);
 }
 
 static int copy(gpu_context *context, void *stream, const gpu_strip *strip)
