@@ -1,6 +1,6 @@
 """Writes a chapter's MPI_ and PMPI_ entry points, and the prototypes of what they call."""
 
-from . import locking, signatures, watching
+from . import checking, locking, signatures, watching
 from .arguments import block, convert
 from .tables import ABIS, Function, Parameter, all_parameters
 
@@ -15,7 +15,8 @@ def _for_its_abis(function: Function, code: str) -> str:
 def implementation_header(chapter: str, functions: list[Function]) -> str:
     guard = f"SLUICE_GENERATED_{chapter.upper()}_H"
     implemented = [function for function in functions if "cast" not in function.flags]
-    prototypes = dict.fromkeys(_for_its_abis(f, f"{signatures.inner(f)};") for f in implemented)
+    prototypes = dict.fromkeys(_for_its_abis(f, line) for f in implemented
+                               for line in [f"{signatures.inner(f)};", *checking.prototypes(f)])
     includes = ['#include "mpi/core/object.h"']
     includes += ['#include "include/mpi-ext.h"'] if any(f.is_extension for f in functions) else []
     return "\n".join([f"#ifndef {guard}", f"#define {guard}", *includes, *prototypes, "#endif\n"])
@@ -65,14 +66,18 @@ def _raise(function: Function) -> list[str]:
     return lines
 
 
-def _call(function: Function, passed: list[str]) -> list[str]:
+def _call(function: Function, passed: list[str], may_be_checked: bool) -> list[str]:
     passed += [str(function.is_large).lower()] if "large" in function.flags else []
     call = f"MPIR_CALL_{function.call.upper()}"
     if function.form:
         info = "info_" if function.form == "PERSISTENT" else "NULL"
         request = "NULL" if function.form == "BLOCKING" else "&request_"
         passed += [f"&(MPIR_Form){{MPIR_{function.form}, {call}, {info}, {request}}}"]
-    line = f"error = {function.implementation}({', '.join(passed)});"
+    callee = f"{function.implementation}({', '.join(passed)})"
+    if may_be_checked and checking.is_checked(function):
+        checked = f"checked_{function.symbol}({', '.join(passed)})"
+        callee = f"UNLIKELY(MPIR_tools.check) ? {checked} : {callee}"
+    line = f"error = {callee};"
     if function.form or not function.call:
         return [line]
     return ["const MPIR_Coll_call outer_call = MPIR_current_call;", f"MPIR_current_call = {call};",
@@ -88,7 +93,8 @@ def _checked_body(function: Function, brackets: locking.Brackets) -> list[str]:
     for parameter in sorted(parameters, key=_checking_order):
         lines += arguments[parameter.name].checks
     lines += brackets.after_checks
-    lines += _call(function, [arguments[p.name].passed for p in function.parameters])
+    lines += _call(function, [arguments[p.name].passed for p in function.parameters],
+                   may_be_checked=brackets is not locking.ALONE)
     lines += [line for argument in each for line in argument.after]
     lines += ["if (UNLIKELY(error != MPI_SUCCESS))", "    goto fail;"]
     lines += [line for argument in each for line in argument.on_success]
@@ -150,7 +156,7 @@ def _entry_point(function: Function) -> str:
     body = [f"    {line}" for line in _body(function)]
     alias = f'{signatures.public(function)} __attribute__((weak, alias("P{function.symbol}")));'
     inlined = " __attribute__((flatten))" if _is_hot(function) else ""
-    lines = [f"{profiled}{inlined};", *watching.watched(function)]
+    lines = [f"{profiled}{inlined};", *watching.watched(function), *checking.checked(function)]
     lines += _twin(function) if _is_hot(function) else []
     lines += [profiled, "{", *body, "}", alias, *_earlier_names(function)]
     return _for_its_abis(function, "\n".join(lines)) + "\n"

@@ -44,8 +44,12 @@ def public(function: Function, prefix: str = "") -> str:
     return f"{function.result} {prefix}{function.symbol}({', '.join(parts) or 'void'})"
 
 
-def inner(function: Function) -> str:
+def inner_parameters(function: Function) -> list[str]:
     parts = [_parameter(p, inner_type(p)) for p in function.parameters]
     parts += ["bool is_large"] if "large" in function.flags else []
-    parts += ["MPIR_Form *form"] if function.form else []
+    return parts + (["MPIR_Form *form"] if function.form else [])
+
+
+def inner(function: Function) -> str:
+    parts = inner_parameters(function)
     return f"{function.result} {function.implementation}({', '.join(parts) or 'void'})"

@@ -9,7 +9,7 @@ from .kinds import Kind, find_kind
 
 ABIS = ("mpich", "standard", "openmpi")
 FLAGS = {"anytime", "tool", "direct", "cast", "forms", "collective", "hot", "large",
-         *ABIS, "variadic", "parallel", "unlocked"}
+         *ABIS, "variadic", "parallel", "unlocked", "checked", "subgroup", "any_thread"}
 PARAMETER = re.compile(
     r"(?P<direction>[>=]?)(?P<name>\w+):(?P<kind>\w+)(?:\((?P<count>\w+),(?P<datatype>\w+)\))?"
     r"(?:\[(?P<length>\w*)\])?(?P<optional>\??)(?:!(?P<in_place>\w*))?(?P<when>(?:@\w+)*)"

@@ -1,6 +1,6 @@
 """The way round that a call takes when a tool is on. src/mpi/watch/watch.h describes it."""
 
-from . import signatures
+from . import checking, signatures
 from .arguments import block
 from .tables import Function, all_parameters
 
@@ -23,7 +23,9 @@ def watched(function: Function) -> list[str]:
         return []
     parameters = ", ".join([*signatures.public_parameters(function), "const void *return_address"])
     head = f"__attribute__((cold, noinline)) static int watched_{function.symbol}({parameters})"
+    before, entry = checking.around(function, f"P{function.symbol}({', '.join(_names(function))})")
     return block(head, [
         "MPIR_Call outer;",
         f'MPIR_Call_begin(&outer, "{function.symbol}", return_address);',
-        f"return MPIR_Call_end(&outer, P{function.symbol}({', '.join(_names(function))}));"])
+        *before,
+        f"return MPIR_Call_end(&outer, {entry});"])

@@ -34,7 +34,7 @@ int MPID_Wait_for(bool (*is_over)(void *), void (*explain)(void *), void *argume
 void MPID_Explainer_set(const MPID_Explainer *explainer);
 /* For a layer whose collectives have contexts of their own. `name` is given a message's context and
  * tag. If they are a collective's, it names the call and sets the context to its communicator's;
- * otherwise it returns NULL. */
+ * otherwise it returns NULL. It returns "" for a message that a report should leave out. */
 void MPID_Collective_namer_set(const char *(*name)(uint64_t *context, int tag));
 /* Only `explain` and the explainer call these, once for each thing. */
 void MPID_Explain(MPID_Need kind, const MPID_Comm *comm, int rank, int tag);

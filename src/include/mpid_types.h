@@ -89,7 +89,7 @@ typedef struct MPID_Envelope {
 } MPID_Envelope;
 
 typedef struct MPID_Request {
-    MPID_Status status; /* valid once done */
+    MPID_Status status; /* valid once done; a receive has its source and tag once it is matched */
     bool done;
     /* These two are set when it is started or prepared. */
     uint8_t endpoint;

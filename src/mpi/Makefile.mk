@@ -1,6 +1,7 @@
 include src/mpi/attr/Makefile.mk
 include src/mpi/binding/Makefile.mk
 include src/mpi/block/Makefile.mk
+include src/mpi/check/Makefile.mk
 include src/mpi/coll/Makefile.mk
 include src/mpi/comm/Makefile.mk
 include src/mpi/construct/Makefile.mk
@@ -33,6 +34,7 @@ generator = \
     maint/generate \
     maint/generator/arguments.py \
     maint/generator/bindings.py \
+    maint/generator/checking.py \
     maint/generator/fortran/constants.py \
     maint/generator/fortran/entries.py \
     maint/generator/fortran/files.py \

@@ -69,7 +69,8 @@ def cases_of(path, number, options, ways):
 
 
 def is_partial(arguments):
-    return (arguments.quick or arguments.sanitized or arguments.skip or all(arguments.patterns)
+    return (arguments.quick or arguments.sanitized or arguments.check or arguments.skip
+            or all(arguments.patterns)
             or set(arguments.layouts.split(",")) != set(LAYOUTS)
             or set(arguments.abis.split(",")) != set(LIBRARIES) or arguments.ranks < sys.maxsize)
 
@@ -82,6 +83,15 @@ def is_chosen(name, options, arguments):
             and not any(mark in options for mark in left_out))
 
 
+def under_check(path, lines):
+    """The lines of a program as they run under --check, without the checks that it would fail."""
+    for options in lines:
+        if path.suffix == ".c" and "sources" not in options and options.get("wrong") != "":
+            skipped = options.get("wrong", "").replace(",", "+")
+            settings = [options.get("env", ""), "SLUICE_CHECK=1", f"SLUICE_CHECK_SKIP=leaks+{skipped}"]
+            yield options | {"env": ",".join(filter(None, settings))}
+
+
 def find_cases(arguments):
     ways = [(abi, layout) for abi, layout in WAYS
             if (arguments.prefix / "lib" / LIBRARIES[abi]).exists()
@@ -90,7 +100,7 @@ def find_cases(arguments):
     for path in sorted(TESTS.glob("*/**/*")):
         name = str(path.relative_to(TESTS))
         lines = directives(path) if path.suffix in (".c", ".sh", ".py") else ()
-        for number, options in enumerate(lines, 1):
+        for number, options in enumerate(under_check(path, lines) if arguments.check else lines, 1):
             if is_chosen(f"{name} {options.get('env', '')}", options, arguments):
                 cases = cases_of(path, number, options, ways[:1] if arguments.quick else ways)
                 yield from (case for case in cases if case.ranks <= arguments.ranks)

@@ -6,12 +6,14 @@
 #include <stdlib.h>
 
 #include "mpi/binding/held.h"
+#include "mpi/check/check.h"
 #include "mpi/comm/comm.h"
 #include "mpi/core/error.h"
 #include "mpi/core/narrow.h"
 #include "mpi/datatype/check.h"
 #include "mpi/errhan/errhan.h"
 #include "mpi/init/init.h"
+#include "mpi/io/file.h"
 #include "mpi/pt2pt/message.h"
 #include "mpi/request/request.h"
 #include "mpi/rma/win.h"

@@ -22,6 +22,8 @@ typedef enum Context_use {
 } Context_use;
 
 enum { CONTEXT_SERIAL_SHIFT = 6 };
+/* No collective has this form. Its contexts are for the notes of --check. */
+enum { CONTEXT_FORM_OF_NOTES = 3 };
 
 /* 2^62 over the golden ratio, whose small multiples lie far apart; and its inverse modulo 2^62. */
 #define CONTEXT_FACTOR UINT64_C(0x278dde6e5fd29f05)
@@ -47,11 +49,22 @@ static inline uint64_t context_for(uint64_t context, Context_use use)
     return context + use * CONTEXT_FACTOR * MPID_CONTEXT_RUN;
 }
 
-/* The serial that a collective of this communicator would have, if that context were its. */
-static inline uint64_t context_serial(uint64_t context, const MPIR_Comm *comm)
+static inline uint64_t context_number(uint64_t context, const MPIR_Comm *comm)
 {
     const uint64_t distance = context_of_run(context) - context_of_run(comm->device.context);
-    return distance * CONTEXT_INVERSE / MPID_CONTEXT_RUN >> CONTEXT_SERIAL_SHIFT;
+    return distance * CONTEXT_INVERSE / MPID_CONTEXT_RUN;
+}
+
+/* The serial and form that a collective of this communicator would have, if that context were its.
+ */
+static inline uint64_t context_serial(uint64_t context, const MPIR_Comm *comm)
+{
+    return context_number(context, comm) >> CONTEXT_SERIAL_SHIFT;
+}
+
+static inline int context_form(uint64_t context, const MPIR_Comm *comm)
+{
+    return (int)(context_number(context, comm) >> 2 & 3);
 }
 
 #endif

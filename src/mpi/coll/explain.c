@@ -84,6 +84,8 @@ const char *MPIR_Coll_name_message(uint64_t *context, int tag)
     if (*context % MPID_CONTEXT_RUN != MPIR_CONTEXT_LOCAL)
         return NULL;
     const MPIR_Comm *comm = MPIR_Object_search(MPIR_KIND_COMM, has_collective, context);
+    if (comm && context_form(*context, comm) == CONTEXT_FORM_OF_NOTES)
+        return "";
     if (comm)
         *context = context_of_run(comm->device.context);
     return MPIR_Coll_call_name(tag < 0 ? MPIR_CALL_INTERNAL : stamp_call((Stamp)tag));

@@ -29,6 +29,11 @@ struct MPIR_Comm {
     /* Ids that its ranks have agreed on for their next duplicates. */
     int spare_count;
     MPI_Count spare_contexts[MPIR_SPARE_CONTEXTS];
+
+    struct {
+        uint64_t agreements[MPIR_PERSISTENT + 1]; /* how many collective calls of each form */
+        bool is_of_one_job;                       /* false until that has been asked */
+    } checked;                                    /* for --check */
 };
 
 /* The uses of a communicator's run of context ids. */

@@ -9,6 +9,7 @@
 #include "mpi/core/handle.h"
 #include "util/basics.h"
 
+typedef struct MPIR_Check MPIR_Check; /* an operation, as --check follows it */
 typedef struct MPIR_Comm MPIR_Comm;
 typedef struct MPIR_Datatype MPIR_Datatype;
 typedef struct MPIR_Errhandler MPIR_Errhandler;

@@ -29,6 +29,12 @@ typedef struct MPIR_Member {
     MPI_Count bytes_before, elements_before;
 } MPIR_Member;
 
+/* Of a signature, for --check: see check/signature.c. */
+typedef struct MPIR_Digest {
+    uint64_t value, power; /* `power` is 0 until it has been worked out */
+    bool is_untyped;
+} MPIR_Digest;
+
 /* How deep constructors may nest. Packing finds each run of bytes from the top, so a chain costs
  * the square of its depth: at this one, about a tenth of a second for an element. */
 enum { MPIR_DEEPEST_DATATYPE = 32768 };
@@ -50,6 +56,7 @@ struct MPIR_Datatype {
     MPI_Count external_size;
     MPIR_Member *members; /* none in a single value */
     size_t member_count;
+    MPIR_Digest digest;
 
     MPI_Aint alignment;
     bool has_lb_marker, has_ub_marker; /* that bound was set, and is not just where the data ends */

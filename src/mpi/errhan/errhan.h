@@ -15,6 +15,9 @@ const char *MPIR_Initial_errhandler_name(void);
 /* Fails unless the handler can serve objects of that kind. */
 int MPIR_Errhandler_check(const MPIR_Errhandler *errhandler, MPIR_Kind kind);
 
+/* Whether an error on that object, or on none, ends the job. */
+bool MPIR_Errors_are_fatal(const MPIR_Object *owner);
+
 /* Stands for MPI_FILE_NULL: a new file inherits its handler, and calls without a file blame it. */
 extern MPIR_Object MPIR_null_file;
 

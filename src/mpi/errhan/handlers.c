@@ -154,6 +154,11 @@ static MPIR_Object *default_owner(void)
     return MPIR_self.object.errhandler ? &MPIR_self.object : &MPIR_world.object;
 }
 
+bool MPIR_Errors_are_fatal(const MPIR_Object *owner)
+{
+    return is_fatal(handler_of(answerable_for(owner ? owner : default_owner())));
+}
+
 void MPIR_Blame(MPIR_Object *owner)
 {
     if (!blamed)

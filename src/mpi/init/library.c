@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "mpi/check/check.h"
 #include "mpi/coll/coll.h"
 #include "mpi/construct/construct.h"
 #include "mpi/datatype/datatype.h"
@@ -86,7 +87,9 @@ int MPIR_Add_user(int thread_level)
     if (thread_level == MPI_THREAD_MULTIPLE)
         MPID_Threads_enable();
     lock_users();
-    const int error = users == 0 ? start() : MPI_SUCCESS;
+    int error = users == 0 ? start() : MPI_SUCCESS;
+    if (!error && MPIR_tools.check)
+        error = MPIR_Check_start(thread_level);
     if (!error && thread_level == MPI_THREAD_MULTIPLE)
         MPIR_Comm_enable_endpoints();
     users += !error;
@@ -107,6 +110,8 @@ static int remove_user_and_unlock(bool with_job)
 int MPIR_Remove_user(void)
 {
     lock_users();
+    if (users == 1 && MPIR_tools.check)
+        MPIR_Check_sessions_end();
     return remove_user_and_unlock(false);
 }
 

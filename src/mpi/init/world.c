@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "generated/init.h"
+#include "mpi/check/check.h"
 #include "mpi/coll/coll.h"
 #include "mpi/construct/construct.h"
 #include "mpi/core/error.h"
@@ -81,19 +82,29 @@ static int await_all_ranks(MPIR_Comm **all)
     return error;
 }
 
+static int end_communication(MPIR_Comm **all)
+{
+    TRY(MPIR_Release_parent());
+    TRY(MPIR_Slot_clear(&MPIR_self.buffer));
+    TRY(MPIR_Slot_clear(&MPIR_world.buffer));
+    TRY(MPIR_Slot_clear(&MPIR_process_buffer));
+    return await_all_ranks(all);
+}
+
 int MPIR_Finalize(void)
 {
     TRY(check_running());
     /* Libraries clean up in the callbacks of MPI_COMM_SELF, where all of MPI must still work. */
     TRY(MPIR_Attr_clear_comm(&MPIR_self));
     TRY(MPIR_Attr_clear_comm(&MPIR_world));
-    TRY(MPIR_Release_parent());
-    TRY(MPIR_Slot_clear(&MPIR_self.buffer));
-    TRY(MPIR_Slot_clear(&MPIR_world.buffer));
-    TRY(MPIR_Slot_clear(&MPIR_process_buffer));
+    if (MPIR_tools.check)
+        MPIR_Check_finalizing();
     MPIR_Comm *all;
-    TRY(await_all_ranks(&all));
-    const int error = MPIR_Remove_world(all);
+    int error = end_communication(&all);
+    if (MPIR_tools.check)
+        MPIR_Check_finalized(error ? NULL : all);
+    TRY(error);
+    error = MPIR_Remove_world(all);
     stage = FINALIZED;
     return error;
 }

@@ -311,7 +311,8 @@ static int check_partition(MPIR_Request *request, bool is_sender, int partition)
 {
     const partitioned *whole = request->state;
     int error = MPI_SUCCESS;
-    if (request->sort != &sort || whole->is_sender != is_sender || (is_sender && !request->active))
+    if (!MPIR_Request_is_of(request, &sort) || whole->is_sender != is_sender ||
+        (is_sender && !request->active))
         error = MPIR_Bad_object(MPI_ERR_REQUEST, "request", -1, request,
                                 is_sender ? "is no active partitioned send"
                                           : "is no partitioned receive");

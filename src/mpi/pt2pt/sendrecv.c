@@ -67,12 +67,6 @@ static void destroy(MPIR_Request *request)
 static const MPIR_Request_sort exchanging = {
     .cancel = MPIR_Request_go_on, .destroy = destroy, .is_parallel = true};
 
-typedef struct half {
-    MPID_Data data;
-    MPIR_Datatype *datatype;
-    int rank, tag;
-} half;
-
 /* The copy of a long message on a GPU stays there, if there is room. Otherwise this gives NULL. */
 static void *room_on_gpu(const MPID_Data *data)
 {
@@ -108,41 +102,49 @@ static int take_copy(exchange *both, MPID_Data *data)
     return error;
 }
 
-static int start_exchange(half out, half in, bool replaces, MPIR_Comm *comm, MPIR_Request **request)
+int MPIR_Exchange_start(MPIR_Half out, MPIR_Half in, bool replaces, MPID_Send_mode mode,
+                        MPIR_Comm *comm, MPIR_Request **request)
 {
-    TRY(make_request(comm, replaces ? out.data.bytes : 0, replaces ? room_on_gpu(&out.data) : NULL,
+    const MPID_Data received = MPIR_Comm_data(comm, in.buffer, in.count, in.datatype);
+    MPID_Data sent =
+        replaces ? received : MPIR_Comm_data(comm, out.buffer, out.count, out.datatype);
+    TRY(make_request(comm, replaces ? sent.bytes : 0, replaces ? room_on_gpu(&sent) : NULL,
                      request));
     exchange *both = (*request)->state;
     both->sendtype = MPIR_Retain(out.datatype);
     (*request)->datatype = MPIR_Retain(in.datatype);
     if (replaces)
-        TRY(take_copy(both, &out.data));
+        TRY(take_copy(both, &sent));
     MPID_Request_begin_on(&(*request)->device, &comm->device);
-    MPID_Irecv(&in.data, MPIR_Rank_to_device(in.rank), MPIR_Tag_to_device(in.tag), &comm->device,
+    MPID_Irecv(&received, MPIR_Rank_to_device(in.rank), MPIR_Tag_to_device(in.tag), &comm->device,
                &both->receive);
-    MPID_Isend(&out.data, MPIR_Rank_to_device(out.rank), out.tag, &comm->device, MPID_SEND_STANDARD,
-               &both->send);
+    MPID_Isend(&sent, MPIR_Rank_to_device(out.rank), out.tag, &comm->device, mode, &both->send);
     MPID_Request_notify_parallel(&both->receive, on_received);
     MPID_Request_notify_parallel(&both->send, on_sent);
     return MPI_SUCCESS;
+}
+
+const MPID_Status *MPIR_Exchange_received(const MPIR_Request *request)
+{
+    return &((const exchange *)request->state)->receive.status;
 }
 
 int MPIR_Isendrecv(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *sendtype, int dest,
                    int sendtag, void *recvbuf, MPI_Count recvcount, MPIR_Datatype *recvtype,
                    int source, int recvtag, MPIR_Comm *comm, MPIR_Request **request)
 {
-    const half out = {MPIR_Comm_data(comm, sendbuf, sendcount, sendtype), sendtype, dest, sendtag};
-    const half in = {MPIR_Comm_data(comm, recvbuf, recvcount, recvtype), recvtype, source, recvtag};
-    return start_exchange(out, in, false, comm, request);
+    const MPIR_Half out = {sendbuf, sendcount, sendtype, dest, sendtag};
+    const MPIR_Half in = {recvbuf, recvcount, recvtype, source, recvtag};
+    return MPIR_Exchange_start(out, in, false, MPID_SEND_STANDARD, comm, request);
 }
 
 int MPIR_Isendrecv_replace(void *buf, MPI_Count count, MPIR_Datatype *datatype, int dest,
                            int sendtag, int source, int recvtag, MPIR_Comm *comm,
                            MPIR_Request **request)
 {
-    const MPID_Data data = MPIR_Comm_data(comm, buf, count, datatype);
-    const half out = {data, datatype, dest, sendtag}, in = {data, datatype, source, recvtag};
-    return start_exchange(out, in, true, comm, request);
+    const MPIR_Half out = {buf, count, datatype, dest, sendtag};
+    const MPIR_Half in = {buf, count, datatype, source, recvtag};
+    return MPIR_Exchange_start(out, in, true, MPID_SEND_STANDARD, comm, request);
 }
 
 int MPIR_Sendrecv_replace(void *buf, MPI_Count count, MPIR_Datatype *datatype, int dest,

@@ -12,6 +12,20 @@ extern const MPIR_Request_sort MPIR_transfer;
 
 int MPIR_Transfer_cancel(MPIR_Request *request);
 
+/* A send or a receive, as the program names it. */
+typedef struct MPIR_Half {
+    const void *buffer;
+    MPI_Count count;
+    MPIR_Datatype *datatype;
+    int rank, tag;
+} MPIR_Half;
+
+/* MPI_Isendrecv, or its form that replaces, with a mode for the send. */
+int MPIR_Exchange_start(MPIR_Half out, MPIR_Half in, bool replaces, MPID_Send_mode mode,
+                        MPIR_Comm *comm, MPIR_Request **request);
+/* The status of such a request's receive. */
+const MPID_Status *MPIR_Exchange_received(const MPIR_Request *request);
+
 static inline void MPIR_Transfer_keep_datatype(MPIR_Request *request, const MPID_Data *data,
                                                MPIR_Datatype *datatype)
 {

@@ -85,7 +85,7 @@ int MPIR_Grequest_start(MPI_Grequest_query_function *query_fn, MPI_Grequest_free
 
 int MPIR_Grequest_complete(MPIR_Request *request)
 {
-    if (request->sort != &generalized || request->device.done)
+    if (!MPIR_Request_is_of(request, &generalized) || request->device.done)
         return MPIR_Bad_object(MPI_ERR_REQUEST, "request", -1, request,
                                "is no generalized request that is under way");
     MPID_Request_complete(&request->device);

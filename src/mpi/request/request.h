@@ -28,6 +28,8 @@ typedef struct MPIR_Request_sort {
     /* Its callbacks need only the lock of the request's endpoint, which must be its owner's: see
      * MPID_Request_begin_on. Every call on a request of another sort takes the whole lock. */
     bool is_parallel;
+    /* Under --check a request has a copy of its sort, and this is the sort itself. */
+    const struct MPIR_Request_sort *original;
 } MPIR_Request_sort;
 
 struct MPIR_Request {
@@ -39,7 +41,13 @@ struct MPIR_Request {
     MPIR_Datatype *datatype; /* NULL, or a reference that is released with the request */
     void *state;             /* the sort's own */
     MPID_Request device;
+    MPIR_Check *checked; /* set only if the sort has an `original` */
 };
+
+static inline bool MPIR_Request_is_of(const MPIR_Request *request, const MPIR_Request_sort *sort)
+{
+    return request->sort == sort || request->sort->original == sort;
+}
 
 /* Returns a request, or NULL. It is active unless its sort is persistent; the caller starts its
  * device request (MPID_Isend, MPID_Request_begin, ...). Requests need no MPIR_Give. The owner of a

@@ -127,6 +127,7 @@ struct MPIR_Win {
     size_t empty_region_count;
     MPIR_Region_table *region_tables; /* of a dynamic window, by member */
 
+    struct Window *checked; /* for --check */
     MPIR_Info *hints;
     MPID_Attr *attributes;
     int disp_unit; /* as its attribute gives it */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "mpid/core/comm.h"
+#include "mpid/core/settings.h"
 #include "mpid/core/transfer.h"
 #include "mpid/match/message.h"
 #include "mpid/wait/caller.h"
@@ -281,11 +282,18 @@ static void say_message(const MPID_Message *message, int differing)
         remarks[differing] ? remarks[differing] : "");
 }
 
+static bool is_hidden(MPID_Envelope envelope)
+{
+    const char *call = collective_namer ? collective_namer(&envelope.context, envelope.tag) : NULL;
+    return call && !call[0];
+}
+
 static void say_unmatched_at(endpoint *home, int distance, size_t *count)
 {
     LIST_FOR_EACH (link, &home->unexpected) {
         const int differing = least_differences(message_at(link));
-        if (__builtin_popcount(differing) == distance && (*count)++ < MAX_UNMATCHED)
+        if (__builtin_popcount(differing) == distance &&
+            !is_hidden(message_at(link)->head.envelope) && (*count)++ < MAX_UNMATCHED)
             say_message(message_at(link), differing);
     }
 }
@@ -299,6 +307,17 @@ static void say_unmatched(void)
             say_unmatched_at(each, distance, &count);
     if (count > MAX_UNMATCHED)
         say("unmatched: %zu more", count - MAX_UNMATCHED);
+}
+
+/* Such a wait may be one that the program has never had before. */
+static void say_if_checked(void)
+{
+    const bool may_be_new =
+        need_count > 0 && (needs[0].kind == MPID_NEED_RECEIVE || needs[0].kind == MPID_NEED_MEMBER);
+    if (may_be_new && settings.check && !strstr(settings.check_skip, "buffering"))
+        say("under --check, %s", needs[0].kind == MPID_NEED_RECEIVE
+                                     ? "no send is buffered"
+                                     : "every collective waits for all ranks");
 }
 
 void account_give(const waiter *wait, hang_account *result)
@@ -317,6 +336,7 @@ void account_give(const waiter *wait, hang_account *result)
         say_need(&needs[i]);
     if (need_count > MAX_NEEDS)
         say("and for %zu more", need_count - MAX_NEEDS);
+    say_if_checked();
     if (explainer)
         explainer->explain_locks();
     say_unmatched();

@@ -1,0 +1,196 @@
+/* Right programs that come close to what --check forbids. None may be accused. */
+// test: ranks=1,3 env=SLUICE_CHECK=1 abis=mpich,standard,openmpi
+// test: ranks=4 env=SLUICE_CHECK=1,SLUICE_EAGER_CREDIT=0 abis=mpich
+#include "support/check.h"
+
+#include <pthread.h>
+
+#define WORLD MPI_COMM_WORLD
+#define IGNORE MPI_STATUS_IGNORE
+
+static int rank, size, next, previous;
+/* An array of none would make compilers warn of its size. */
+static MPI_Status *volatile no_statuses = MPI_STATUSES_IGNORE;
+
+/* Messages of one length but several types, whose receives have all sorts of wildcards and are
+ * completed in any order. A receive that took another's note would be accused. */
+static void notes_stay_in_step(MPI_Comm comm, uint64_t seed)
+{
+    enum { MESSAGES = 200, LONG = 20000 };
+    const MPI_Datatype types[] = {MPI_INT, MPI_FLOAT, MPI_UNSIGNED};
+    int *out = allocate(LONG * sizeof *out), *in = allocate(MESSAGES * LONG * sizeof *in);
+    MPI_Request requests[2 * MESSAGES];
+    for (int i = 0; i < MESSAGES; i++) {
+        const MPI_Datatype type = types[random_below(&seed, 3)];
+        const int tag = random_below(&seed, 2), count = random_below(&seed, 4) ? 2 : LONG;
+        const int wildcards = random_below(&seed, 4);
+        MPI_Irecv(in + i * LONG, count, type, wildcards & 1 ? MPI_ANY_SOURCE : previous,
+                  wildcards & 2 ? MPI_ANY_TAG : tag, comm, &requests[2 * i]);
+        MPI_Isend(out, count, type, next, tag, comm, &requests[2 * i + 1]);
+    }
+    for (int i = 0; i < 4 * MESSAGES; i++)
+        MPI_Wait(&requests[random_below(&seed, 2 * MESSAGES)], IGNORE);
+    MPI_Waitall(2 * MESSAGES, requests, no_statuses);
+    free(out), free(in);
+}
+
+static void *in_thread(void *comm)
+{
+    notes_stay_in_step(*(MPI_Comm *)comm, 2);
+    MPI_Barrier(*(MPI_Comm *)comm);
+    return NULL;
+}
+
+static void threads_have_their_own_communicators(void)
+{
+    MPI_Comm comm;
+    pthread_t thread;
+    MPI_Comm_dup(WORLD, &comm);
+    CHECK(pthread_create(&thread, NULL, in_thread, &comm) == 0);
+    notes_stay_in_step(WORLD, 1);
+    MPI_Barrier(WORLD);
+    CHECK(pthread_join(thread, NULL) == 0);
+    MPI_Comm_free(&comm);
+}
+
+static void pass_on(int count, MPI_Datatype sent, int room, MPI_Datatype expected)
+{
+    double out[32] = {0}, in[32];
+    MPI_Sendrecv(out, count, sent, next, 0, in, room, expected, previous, 0, WORLD, IGNORE);
+}
+
+static void signatures_need_only_start_alike(void)
+{
+    const MPI_Aint places[] = {0, 8, 16};
+    const MPI_Datatype members[] = {MPI_DOUBLE, MPI_INT, MPI_DOUBLE};
+    MPI_Datatype three;
+    MPI_Type_create_struct(3, (int[]){1, 1, 1}, places, members, &three);
+    MPI_Type_commit(&three);
+    pass_on(1, three, 2, MPI_DOUBLE_INT);
+    pass_on(1, MPI_DOUBLE_INT, 2, three);
+    pass_on(3, MPI_INT, 2, MPI_2INT);
+    pass_on(0, MPI_INT, 1, MPI_DOUBLE);
+    pass_on(1, three, 100, MPI_PACKED);
+    pass_on(8, MPI_BYTE, 1, MPI_DOUBLE);
+    MPI_Type_free(&three);
+}
+
+static void buffers_may_interleave(void)
+{
+    int grid[8][8] = {{0}}, is_done = 0;
+    MPI_Datatype column;
+    MPI_Type_vector(8, 1, 8, MPI_INT, &column);
+    MPI_Type_commit(&column);
+    MPI_Request requests[6];
+    for (int i = 0; i < 2; i++) {
+        MPI_Irecv(&grid[0][i], 1, column, previous, 0, WORLD, &requests[3 * i]);
+        MPI_Irecv(grid, 1000, MPI_INT, MPI_PROC_NULL, 0, WORLD, &requests[3 * i + 1]);
+        MPI_Isend(&grid[0][2], 1, column, next, 0, WORLD, &requests[3 * i + 2]);
+    }
+    MPI_Type_free(&column);
+    grid[3][3]++;
+    while (!is_done)
+        MPI_Request_get_status_all(6, requests, &is_done, no_statuses);
+    grid[0][2]++;
+    MPI_Waitall(6, requests, no_statuses);
+}
+
+static void requests_may_be_freed_or_cancelled(void)
+{
+    int value = 0, got;
+    MPI_Request request;
+    MPI_Isend(&value, 1, MPI_INT, next, 1, WORLD, &request);
+    MPI_Request_free(&request);
+    MPI_Recv(&got, 1, MPI_INT, previous, 1, WORLD, IGNORE);
+    MPI_Barrier(WORLD);
+    value++;
+
+    MPI_Irecv(&got, 1, MPI_FLOAT, previous, 2, WORLD, &request);
+    MPI_Cancel(&request);
+    MPI_Wait(&request, IGNORE);
+    MPI_Issend(&value, 1, MPI_FLOAT, next, 0, WORLD, &request);
+    MPI_Cancel(&request);
+    MPI_Wait(&request, IGNORE);
+    MPI_Barrier(WORLD);
+    pass_on(1, MPI_INT, 1, MPI_INT);
+}
+
+/* The receiver may be in MPI_Finalize when the message comes. */
+static void the_last_send_is_cancelled(void)
+{
+    MPI_Request request;
+    if (rank == 0) {
+        MPI_Issend(&rank, 1, MPI_INT, size - 1, 9, WORLD, &request);
+        for (int i = 0, is_done; i < 1000; i++)
+            MPI_Test(&request, &is_done, IGNORE);
+        MPI_Cancel(&request);
+        MPI_Wait(&request, IGNORE);
+    }
+}
+
+/* A test of a collective's request must not wait for the other ranks. */
+static void tests_stay_local(void)
+{
+    int value = 0, is_done = 0;
+    MPI_Request request;
+    if (rank == 1)
+        MPI_Recv(NULL, 0, MPI_INT, 0, 0, WORLD, IGNORE);
+    MPI_Ibcast(&value, 1, MPI_INT, 0, WORLD, &request);
+    MPI_Test(&request, &is_done, IGNORE);
+    if (rank == 0 && size > 1)
+        MPI_Send(NULL, 0, MPI_INT, 1, 0, WORLD);
+    MPI_Wait(&request, IGNORE);
+}
+
+static void accesses_are_ordered_or_apart(void)
+{
+    int *memory, one = 1, got[2];
+    MPI_Win win;
+    MPI_Win_allocate(400, sizeof(int), MPI_INFO_NULL, WORLD, &memory, &win);
+    memset(memory, 0, 400);
+    MPI_Win_fence(MPI_MODE_NOPRECEDE, win);
+    MPI_Put(&one, 1, MPI_INT, 0, 2 + rank, 1, MPI_INT, win);
+    MPI_Get(got, 1, MPI_INT, 0, 1, 1, MPI_INT, win);
+    MPI_Fetch_and_op(&one, got + 1, MPI_INT, 0, 0, MPI_SUM, win);
+    MPI_Win_fence(MPI_MODE_NOSUCCEED, win);
+
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, win);
+    MPI_Get(got, 1, MPI_INT, 0, 0, 1, MPI_INT, win);
+    MPI_Win_flush_local(0, win);
+    MPI_Put(got, 1, MPI_INT, 0, 0, 1, MPI_INT, win);
+    MPI_Win_unlock(0, win);
+    MPI_Barrier(WORLD);
+
+    MPI_Win_lock_all(0, win);
+    if (rank > 0)
+        MPI_Recv(NULL, 0, MPI_INT, previous, 0, WORLD, IGNORE);
+    MPI_Put(&one, 1, MPI_INT, 0, 0, 1, MPI_INT, win);
+    MPI_Win_flush(0, win);
+    if (next > 0)
+        MPI_Send(NULL, 0, MPI_INT, next, 0, WORLD);
+    for (int turn = 0; turn < size; turn++) {
+        MPI_Barrier(WORLD);
+        if (turn == rank)
+            MPI_Put(&one, 1, MPI_INT, 0, 0, 1, MPI_INT, win);
+        MPI_Win_flush_all(win);
+    }
+    MPI_Win_unlock_all(win);
+    MPI_Win_free(&win);
+}
+
+int main(void)
+{
+    int level;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &level);
+    rank = world_rank(), size = world_size();
+    next = (rank + 1) % size, previous = (rank + size - 1) % size;
+    CHECK_EQ(level, MPI_THREAD_MULTIPLE);
+    threads_have_their_own_communicators();
+    signatures_need_only_start_alike();
+    buffers_may_interleave();
+    tests_stay_local();
+    accesses_are_ordered_or_apart();
+    requests_may_be_freed_or_cancelled();
+    the_last_send_is_cancelled();
+    return MPI_Finalize();
+}
