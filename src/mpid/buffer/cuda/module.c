@@ -125,11 +125,10 @@ static int test(gpu_context *context, void *stream, bool *is_idle)
 /* Even after a failure no copy may be left running: the program gets its buffer back. */
 static int wait_for(gpu_context *context, void *stream)
 {
-    TRY(cuda_enter(context));
-    const int error = CUDA(cuStreamSynchronize, stream);
+    const int error = CUDA_IN(context, cuStreamSynchronize, stream);
     while (error && cuda.cuStreamQuery(stream) == CUDA_ERROR_NOT_READY)
         cpu_relax();
-    return cuda_leave(error);
+    return error;
 }
 
 static int copy(gpu_context *context, void *stream, const gpu_strip *strip)
