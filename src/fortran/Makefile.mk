@@ -1,7 +1,8 @@
 # libmpifort and Open MPI's libmpi_mpifh, which are C and need no Fortran compiler;
 # and the modules, which do.
 api_tables += maint/api/fortran.txt
-vendor_sources += src/fortran/inside.c src/generated/fortran.c
+vendor_sources += src/fortran/gpu_section.c src/fortran/gpu_section.h src/fortran/inside.c \
+    src/generated/fortran.c
 CLEANFILES += *.mod mpi_types.o module-mpi.o module-f08.o
 
 fortran_sources = \

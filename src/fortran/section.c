@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <string.h>
 
-enum { MAX_RANK = 15 };
+#include "fortran/gpu_section.h"
 
 /* As gfortran has laid it out since version 8. */
 struct descriptor {
@@ -18,15 +18,6 @@ struct descriptor {
         ptrdiff_t stride, lower, upper;
     } dimensions[];
 };
-
-/* A section as loops around a run of contiguous bytes, the innermost first. */
-typedef struct shape {
-    size_t run, size;
-    int depth; /* 0 if there are no gaps */
-    struct loop {
-        ptrdiff_t count, step;
-    } loops[MAX_RANK];
-} shape;
 
 static void measure(const descriptor *array, shape *form)
 {
@@ -77,6 +68,15 @@ static void unpack(const shape *form, char *scattered, char *packed)
     memcpy(scattered, packed, form->run);
 }
 
+/* The program may have changed the bytes that the operation does not write, so those stay. */
+static void unpack_changes(const shape *form, char *scattered, char *packed)
+{
+    char *before = packed + form->size;
+    for (size_t i = 0; i < form->run; i++)
+        if (packed[i] != before[i])
+            scattered[i] = before[i] = packed[i];
+}
+
 /* Returns where `packed` goes on. */
 static char *copy(const shape *form, int depth, char *scattered, char *packed, run_mover *move)
 {
@@ -88,6 +88,15 @@ static char *copy(const shape *form, int depth, char *scattered, char *packed, r
     for (ptrdiff_t i = 0; i < loop.count; i++)
         packed = copy(form, depth - 1, scattered + i * loop.step, packed, move);
     return packed;
+}
+
+static inline void move_section(const shape *form, char *first, char *packed, section_move move)
+{
+    run_mover *mover = move == SECTION_PACK     ? pack
+                       : move == SECTION_UNPACK ? unpack
+                                                : unpack_changes;
+    if (!MPIX_Move_gpu_section_f(form, first, packed, move))
+        copy(form, form->depth, first, packed, mover);
 }
 
 section section_copied(const descriptor *array, bool is_written)
@@ -103,7 +112,7 @@ section section_copied(const descriptor *array, bool is_written)
         return made;
     }
     /* An output is copied in too, since the call may fill only a part of it. */
-    copy(&form, form.depth, array->first, made.address, pack);
+    move_section(&form, array->first, made.address, SECTION_PACK);
     made.state = is_written ? SECTION_WRITTEN : SECTION_READ;
     return made;
 }
@@ -119,19 +128,10 @@ typedef struct loan {
     alignas(max_align_t) char bytes[];
 } loan;
 
-/* The program may have changed the bytes that the operation does not write, so those stay. */
-static void unpack_changes(const shape *form, char *scattered, char *packed)
-{
-    char *before = packed + form->size;
-    for (size_t i = 0; i < form->run; i++)
-        if (packed[i] != before[i])
-            scattered[i] = before[i] = packed[i];
-}
-
 static int copy_loans_in(void *loans)
 {
     for (loan *each = loans; each; each = each->next) {
-        copy(&each->form, each->form.depth, each->first, each->bytes, pack);
+        move_section(&each->form, each->first, each->bytes, SECTION_PACK);
         if (each->is_written)
             memcpy(each->bytes + each->form.size, each->bytes, each->form.size);
     }
@@ -142,7 +142,7 @@ static int copy_loans_out(void *loans)
 {
     for (loan *each = loans; each; each = each->next)
         if (each->is_written)
-            copy(&each->form, each->form.depth, each->first, each->bytes, unpack_changes);
+            move_section(&each->form, each->first, each->bytes, SECTION_UNPACK_CHANGES);
     return MPI_SUCCESS;
 }
 
@@ -277,7 +277,7 @@ void section_release(section *made)
     if (made->state == SECTION_WRITTEN) {
         shape form;
         measure(made->array, &form);
-        copy(&form, form.depth, made->array->first, made->address, unpack);
+        move_section(&form, made->array->first, made->address, SECTION_UNPACK);
     }
     if (made->state == SECTION_READ || made->state == SECTION_WRITTEN)
         free(made->address);

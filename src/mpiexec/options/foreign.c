@@ -36,6 +36,7 @@ static const foreign_option table[] = {
      "do-not-resolve use-regexp fwd-mpirun-port hetero-nodes set-sid enable-instant-on-support",
      .means = ""},
     {"prefix pmix-prefix app-pmix-prefix tmpdir demux topolib personality", ONE_VALUE, .means = ""},
+    {"memory-alloc-kinds mpi-memory-alloc-kinds", ONE_VALUE, .means = ""},
 
     /* Refused. */
     {"nolocal skip-launch-node", .advice = "leave this node out of -hosts"},
