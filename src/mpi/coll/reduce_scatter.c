@@ -11,7 +11,10 @@ enum {
     LARGE_OPERAND_BYTES = 32 * KIB,
     LARGE_SHARE_BYTES = KIB,
     /* More members than this would each need too many connections to send straight to all. */
-    MOST_DIRECT_MEMBERS = 8
+    MOST_DIRECT_MEMBERS = 8,
+    /* What those receive at a time. A GPU may have little memory to spare, and a segment this long
+     * still takes several times longer to copy there than to start. */
+    MOST_SCRATCH_BYTES = 64 * MIB
 };
 
 static bool is_large_for_messages(const Team *team, const Reduction *reduction)
@@ -43,25 +46,54 @@ static const void *combine_range(Plan *plan, const Team *team, const Reduction *
     return out;
 }
 
-/* Each member gets its block of every operand straight from the owner. */
+/* Up to `most` elements of a block, from `first` on. */
+static Reduction segment_of(Reduction block, MPI_Count first, MPI_Count most)
+{
+    const MPI_Count left = block.count > first ? block.count - first : 0;
+    block.in = offset_by(block.in, first * block.type->extent);
+    block.out = offset_by(block.out, first * block.type->extent);
+    block.count = left < most ? left : most;
+    return block;
+}
+
+/* `buffers` has room for a segment from each member. */
+static void reduce_segment(Plan *plan, const Team *team, const Blocks *operands,
+                           const Reduction *share, void *const buffers[], MPI_Count first,
+                           MPI_Count most)
+{
+    const Reduction own = segment_of(*share, first, most);
+    for (int step = 1; step < team->size; step++) {
+        const int source = team_neighbour(team, -step), target = team_neighbour(team, step);
+        const Reduction sent = segment_of(reduction_of_block(share, operands, target), first, most);
+        plan_receive(plan, team, reduction_data(&own, buffers[source]), source);
+        plan_send(plan, team, reduction_data(&sent, sent.in), target);
+    }
+    plan_wait(plan);
+    /* In place, the result might fall on a left operand. */
+    void *out = own.out == own.in ? buffers[team->size - 1] : own.out;
+    const void *result = combine_range(plan, team, &own, buffers, whole_range(team), out);
+    plan_copy(plan, reduction_data(&own, own.out), reduction_data(&own, result));
+}
+
+/* Each member gets its block of every operand straight from the owner, a segment at a time. */
 static void reduce_shares_directly(Plan *plan, const Team *team, const Blocks *operands,
                                    const Reduction *share)
 {
     void **buffers = plan_scratch(plan, (size_t)team->size * sizeof *buffers);
     if (!buffers)
         return;
-    buffers[team->rank] = plan_operand(plan, share);
-    for (int step = 1; step < team->size; step++) {
-        const int source = team_neighbour(team, -step), target = team_neighbour(team, step);
-        buffers[source] = plan_operand(plan, share);
-        plan_receive(plan, team, reduction_data(share, buffers[source]), source);
-        plan_send(plan, team, block_data(operands, target), target);
+    const size_t element = size_max((size_t)share->type->size, 1);
+    const MPI_Count most =
+        (MPI_Count)size_max(MOST_SCRATCH_BYTES / element / (size_t)team->size, 1);
+    const Reduction widest = segment_of(*share, 0, most);
+    MPI_Count longest = 1;
+    for (int member = 0; member < team->size; member++) {
+        buffers[member] = plan_operand(plan, &widest);
+        if (block_count(operands, member) > longest)
+            longest = block_count(operands, member);
     }
-    plan_wait(plan);
-    /* In place, the result might fall on a left operand. */
-    void *out = share->out == share->in ? buffers[team->size - 1] : share->out;
-    const void *result = combine_range(plan, team, share, buffers, whole_range(team), out);
-    plan_copy(plan, reduction_data(share, share->out), reduction_data(share, result));
+    for (MPI_Count first = 0; first < longest; first += most)
+        reduce_segment(plan, team, operands, share, buffers, first, most);
 }
 
 /* Recursive halving. Once the operands of a range of members are combined, each of those members

@@ -73,20 +73,17 @@ static bool find_data(Incoming *incoming)
             MPID_Data_classify((void *)(base + (uintptr_t)span->iov_base), span->iov_len, NULL);
         return true;
     }
-    /* The layout nests no other, so making and releasing it touches nothing that threads share. It
-     * starts at the first span, since a dynamic window has no base that could be classified. */
-    const uintptr_t first = (uintptr_t)packet->spans[0].iov_base;
+    /* The layout nests no other, so making and releasing it touches nothing that threads share. */
     MPID_Block blocks[MPIR_PACKET_SPANS];
     size_t bytes = 0;
     for (size_t i = 0; i < packet->span_count; i++) {
         const struct iovec *span = &packet->spans[i];
-        blocks[i] =
-            (MPID_Block){(ptrdiff_t)((uintptr_t)span->iov_base - first), 1, span->iov_len, NULL};
+        blocks[i] = (MPID_Block){(ptrdiff_t)span->iov_base, 1, span->iov_len, NULL};
         bytes += span->iov_len;
     }
     if (MPID_Layout_new(blocks, packet->span_count, 0, &incoming->layout) != MPID_SUCCESS)
         return false;
-    incoming->data = MPID_Data_classify((void *)(base + first), bytes, incoming->layout);
+    incoming->data = MPID_Data_classify((void *)base, bytes, incoming->layout);
     return true;
 }
 
