@@ -13,7 +13,7 @@ downloads=$(cached conda-downloads mkdir)
 (
     flock 9
     trap 'rm -rf "$downloads"/sluice-*' EXIT
-    CONDA_PKGS_DIRS=$downloads expect 0 '' micromamba create -y -q -p "$environment" \
+    CONDA_PKGS_DIRS=$downloads expect 0 '' micromamba create -y -p "$environment" \
         -c "$PWD/sluice-channel" -c conda-forge sluice
 ) 9<"$downloads/complete"
 export PATH=$environment/bin:$PATH
