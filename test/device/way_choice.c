@@ -31,6 +31,8 @@ static const struct {
     {WAY_KERNEL, ALWAYS, {LARGE, .has_credit = true, .has_kernel_copy = true}},
     {WAY_MAPPED, NEVER, {16384, .has_credit = true, .is_in_heap = true}},
     {WAY_MAPPED, ALWAYS, {LARGE, .is_in_heap = true, .has_kernel_copy = true}},
+    {WAY_EAGER, NEVER, {16383, .has_credit = true, .has_gpu_ipc = true}},
+    {WAY_GPU, NEVER, {16384, .has_credit = true, .has_gpu_ipc = true}},
     {WAY_RDMA, NEVER, {LIMIT + 1, .has_credit = true, .has_rdma = true}},
     {WAY_RDMA, NEVER, {LARGE, .is_synchronous = true, .has_rdma = true}},
 };
