@@ -95,7 +95,7 @@ static void persistent_requests_ask_once(void)
     gpu_free(block);
 }
 
-/* Memory from a pool has no handle, so one long message and many short ones are all packed or staged. */
+/* Memory from a pool has no handle, so long and short messages are all packed or staged. */
 static void staging_is_bounded(void)
 {
     enum { PARTS = 96, BYTES = 72 * MIB, PART = BYTES / PARTS };

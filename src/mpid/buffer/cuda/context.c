@@ -59,7 +59,7 @@ bool cuda_is_alive(const gpu_context *context)
     return cuda_still_exists(&context->witness);
 }
 
-static int add_context(CUcontext handle, gpu_context **added)
+static int add_context(CUcontext handle, int primary_of, gpu_context **added)
 {
     const gpu_context bare = {.handle = handle};
     void *witness;
@@ -69,7 +69,7 @@ static int add_context(CUcontext handle, gpu_context **added)
         return cuda.error(MPID_ERR_NO_MEM, "out of memory for using a GPU");
     **added =
         (gpu_context){.handle = handle,
-                      .primary_of = NOT_PRIMARY,
+                      .primary_of = primary_of,
                       .witness = {.start = (uintptr_t)witness, .id = id_at((uintptr_t)witness)},
                       .next = contexts};
     contexts = *added;
@@ -92,11 +92,11 @@ static int context_for(CUcontext handle, int ordinal, gpu_context **found)
     if ((*found = live_context(handle, ordinal)))
         return MPID_SUCCESS;
     if (handle)
-        return add_context(handle, found);
+        return add_context(handle, NOT_PRIMARY, found);
     TRY(CUDA(cuDeviceGet, &device, ordinal));
     TRY(CUDA(cuDevicePrimaryCtxRetain, &handle, device));
     if (!(*found = live_context(handle, ordinal)))
-        TRY(add_context(handle, found));
+        return add_context(handle, ordinal, found);
     (*found)->primary_of = ordinal;
     return MPID_SUCCESS;
 }

@@ -43,8 +43,8 @@ int cuda_copy_by_kernel(gpu_context *context, void *stream, const gpu_strip *str
         largest = size_max(largest, strips[i].rows * strips[i].width);
     void *parameters[] = {&strips};
     return CUDA_IN(context, cuLaunchKernel, context->copy, (unsigned)count,
-                   blocks_for(largest / 16, MOST_BLOCKS / count), 1, THREADS, 1, 1, 0, stream,
-                   parameters, NULL);
+                   blocks_for(largest / 16, MOST_BLOCKS / size_max(count, 1)), 1, THREADS, 1, 1, 0,
+                   stream, parameters, NULL);
 }
 
 int cuda_reduce(gpu_context *context, void *stream, const gpu_reduce_job *job)

@@ -24,26 +24,27 @@ static gpu_queue *take_idle(const gpu_context *context)
     return queue;
 }
 
-static int make(gpu_context *context, gpu_queue **queue)
+/* NULL, with the error, if it cannot be made. */
+static gpu_queue *make(gpu_context *context, int *error)
 {
-    *queue = calloc(1, sizeof **queue);
-    if (!*queue)
-        return MPID_Error(MPID_ERR_NO_MEM, "out of memory for copying on a GPU");
-    (*queue)->context = context;
-    const int error = gpu->new_stream(context, &(*queue)->stream);
-    if (error) {
-        free(*queue);
-        *queue = NULL;
+    gpu_queue *made = calloc(1, sizeof *made);
+    *error = made ? gpu->new_stream(context, &made->stream)
+                  : MPID_Error(MPID_ERR_NO_MEM, "out of memory for copying on a GPU");
+    if (!made || *error) {
+        free(made);
+        return NULL;
     }
-    return error;
+    made->context = context;
+    return made;
 }
 
 int gpu_queue_take(const MPID_Data *data, gpu_queue **queue)
 {
     gpu_allocation allocation;
+    int error;
     TRY(gpu->find(gpu_first_byte(data), &allocation));
-    if (!(*queue = take_idle(allocation.context)))
-        TRY(make(allocation.context, queue));
+    if (!(*queue = take_idle(allocation.context)) && !(*queue = make(allocation.context, &error)))
+        return error;
     (*queue)->allocation = allocation;
     (*queue)->begin = (*queue)->end = (*queue)->ahead = 0;
     atomic_fetch_add_explicit(&taken, 1, memory_order_relaxed);
