@@ -35,6 +35,7 @@ include src/util/Makefile.mk
 include src/machine/Makefile.mk
 include src/wire/Makefile.mk
 include src/pmi/Makefile.mk
+include src/hang/Makefile.mk
 include src/mpid/Makefile.mk
 include src/mpiexec/Makefile.mk
 include src/info/Makefile.mk

@@ -24,12 +24,16 @@ typedef struct MPID_Explainer {
 } MPID_Explainer;
 
 /* Counts operations up and down that something besides progress and peers will end: a clock, a
- * descriptor, the program itself. While there is one, no deadlock is declared. */
+ * descriptor, the program itself. While there is one, no deadlock is declared. Any one lock will
+ * do. */
 void MPID_Outside_work(int change);
 /* MPID_Wait_until, with a function that says what is awaited. Without one, or if it says nothing,
  * a report lists the transfers under way. */
 int MPID_Wait_for(bool (*is_over)(void *), void (*explain)(void *), void *argument,
                   const MPID_Comm *comm);
+/* MPID_Progress, for a test whose caller may be repeating it as a way to wait. `explain` is as
+ * above. */
+void MPID_Progress_for(void (*explain)(void *), void *argument);
 /* `explainer` must live as long as the process. */
 void MPID_Explainer_set(const MPID_Explainer *explainer);
 /* For a layer whose collectives have contexts of their own. `name` is given a message's context and

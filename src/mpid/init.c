@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "hang/census.h"
+#include "hang/process.h"
 #include "machine/handoff.h"
 #include "mpid/channels/network.h"
 #include "mpid/channels/shm/shm.h"
@@ -115,21 +117,24 @@ static int join(const pmi_job *job)
     device_host.register_limit = settings.register_limit;
     MPIR_Process.world_context = device.name.job / MPID_CONTEXT_RUN * MPID_CONTEXT_RUN;
     TRY(join_node());
-    stall_start();
+    stall_start(job);
     ending_watch();
     fences_at_exit = job->excuses_ended_ranks;
     announce_presence(true);
-    if (needs_network)
-        TRY(join_network(job));
-    return settings.progress_thread ? progress_thread_start() : MPID_SUCCESS;
+    return needs_network ? join_network(job) : MPID_SUCCESS;
 }
 
 int MPID_Init(void)
 {
     if (users == 0) {
         const pmi_job *job;
+        const bool was_alone = process_thread_count() == 1;
         TRY(launcher_error(pmi_init(&job)));
         TRY(join(job));
+        if (was_alone)
+            process_adopt_threads();
+        if (settings.progress_thread)
+            TRY(progress_thread_start());
     }
     users++;
     return MPID_SUCCESS;
@@ -227,6 +232,7 @@ int MPID_Finalize(void)
     while (progress_poll())
         ;
     const int error = MPID_Wait_until(is_quiet, NULL, NULL);
+    census_stop();
     while (progress_poll())
         ;
     if (job_is_ending)

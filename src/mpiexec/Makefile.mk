@@ -16,9 +16,7 @@ src_mpiexec_mpiexec_SOURCES = \
     src/mpiexec/handover/prterun.c \
     src/mpiexec/handover/srun.c \
     src/mpiexec/handover/words.c src/mpiexec/handover/words.h \
-    src/mpiexec/hang/causes.c src/mpiexec/hang/causes.h \
     src/mpiexec/hang/report.c src/mpiexec/hang/report.h \
-    src/mpiexec/hang/source.c src/mpiexec/hang/source.h \
     src/mpiexec/hang/watch.c src/mpiexec/hang/watch.h \
     src/mpiexec/job/boards.c src/mpiexec/job/boards.h \
     src/mpiexec/job/connection.h \

@@ -16,4 +16,15 @@ static inline int thread_start(pthread_t *thread, void *(*run)(void *))
     return error;
 }
 
+/* A helper is a thread that never calls MPI or the program, and so cannot end a deadlock. */
+#define THREAD_HELPER_NAME "sluice-helper"
+
+static inline int thread_start_helper(pthread_t *thread, void *(*run)(void *))
+{
+    const int error = thread_start(thread, run);
+    if (error == 0)
+        pthread_setname_np(*thread, THREAD_HELPER_NAME);
+    return error;
+}
+
 #endif

@@ -1,28 +1,15 @@
-/* The memory through which mpiexec asks its ranks what they wait for. Each rank maps its own board.
- *
- * The proof of a deadlock. A rank is stuck while all its threads wait in MPI with nothing to do,
- * and only another rank could change that. It counts `changes` up on getting stuck, and again
- * before it answers anything or leaves a wait after that has ended.
- *
- *  1. mpiexec sees that every rank is stuck, notes their counts, and then asks a question.
- *  2. Each waiting thread that sees the question looks for work once more, and only then answers.
- *  3. mpiexec sees that all answers are complete, and then that the counts are still the same.
- *
- * The first rank to move after 1 would need something that another had stored before it got stuck.
- * That came before the question, so the rank has found it by 2, and its count differs in 3. No
- * clock takes part: a rank that is slow or stopped only delays the proof.
- *
- * A look may itself send a packet and yet find no work, as when a rank that is ending withdraws a
- * message. So 2 and 3 are done twice, which shows that the rings are empty. */
+/* The memory through which a judge asks a rank what it waits for: see hang/judge.h. Each rank has a
+ * board, from mpiexec or else in the node's memory. */
 #ifndef SLUICE_WIRE_HANG_BOARD_H
 #define SLUICE_WIRE_HANG_BOARD_H
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum {
-    HANG_BOARD_VERSION = 2,
+    HANG_BOARD_VERSION = 3,
     HANG_BOARD_SPACING = 64 * 1024, /* whole pages on any processor; most are never touched */
     HANG_MAX_ACCOUNTS = 12,
     HANG_MAX_AWAITED = 16,
@@ -56,23 +43,54 @@ typedef struct hang_ending {
     hang_account place;
 } hang_ending;
 
+enum {
+    HANG_MAY_MOVE = 1,      /* it is not stuck */
+    HANG_USES_NETWORK = 2,  /* so it may yet learn that a rank has exited, which ends a wait */
+    HANG_KEEPS_DEADLOCK = 4 /* SLUICE_KEEP_DEADLOCK */
+};
+
+/* One rank's answer to a question, or the sum of several ranks' answers. */
+typedef struct hang_tally {
+    uint64_t changes;
+    int64_t in_flight;    /* packets sent on the network, less those received */
+    uint64_t patience_ns; /* SLUICE_HANG_NOTICE */
+    uint32_t accounts;
+    uint32_t flags;
+} hang_tally;
+
+/* Its atomic words are sequentially consistent. They order a rank's stores before its tally, that
+ * before the next question, and the question before the next look. */
 typedef struct hang_board {
-    _Atomic uint32_t question; /* mpiexec's only word: a new number each time, or 0 */
-    _Atomic uint32_t changes;  /* odd while the rank is stuck */
-    _Atomic uint32_t answered; /* the question that the rest is about */
+    _Atomic uint32_t question;  /* the judge's only word: a new number each time; 0 at first */
+    _Atomic uint32_t tallied;   /* the question that `tally` answers */
+    _Atomic uint32_t accounted; /* the question that `accounts` are being given for */
     _Atomic uint32_t account_count;
-    _Atomic bool is_complete; /* every thread that may call MPI has answered */
-    _Atomic int pid;          /* not the rank's own, if that is a script */
-    _Atomic int member;       /* the same from MPI's first step; 0 in another PID namespace */
+    hang_tally tally;
+    _Atomic int pid;    /* not the rank's own, if that is a script */
+    _Atomic int member; /* the same from MPI's first step; 0 in another PID namespace */
     hang_ending ending;
     hang_account accounts[HANG_MAX_ACCOUNTS];
 } hang_board;
 
 _Static_assert(sizeof(hang_board) <= HANG_BOARD_SPACING, "boards would overlap");
 
-static inline bool hang_is_stuck(uint32_t changes)
+/* `boards` are those of a job or of a node, in a row. */
+static inline hang_board *hang_board_at(void *boards, int index)
 {
-    return changes % 2 == 1;
+    return (hang_board *)((char *)boards + (size_t)index * HANG_BOARD_SPACING);
+}
+
+static inline bool hang_wants_accounts(uint32_t question)
+{
+    return question % 2 == 1;
+}
+
+static inline int hang_account_count(hang_board *board, uint32_t question)
+{
+    if (atomic_load(&board->accounted) != question)
+        return 0;
+    const uint32_t count = atomic_load(&board->account_count);
+    return count < HANG_MAX_ACCOUNTS ? (int)count : HANG_MAX_ACCOUNTS;
 }
 
 #endif

@@ -25,6 +25,8 @@ ran_on_two_nodes '0 1 1 1' 7 "${mpiexec[@]}" -hosts n1,n2 -usize 7 -n 1 ./traffi
 SLUICE_BLOCKS=a=core:1 expect 0 '^appnums' "${hydra[@]}" -n 4 ./traffic
 [ "$(grep -c 'warning: SLUICE_BLOCKS is ignored' output)" = 1 ] || fail "not one warning: $(cat output)"
 
+finds_deadlocks 4 "${hydra[@]}" -n 4
+
 compile cluster/dynamic.c dynamic
 expect 0 '' "${hydra[@]}" -n 4 ./dynamic
 expect 0 '^6 together' "${hydra[@]}" -n 3 ./dynamic 3

@@ -73,6 +73,22 @@ END
     expect 5 '' "$@" -hosts n2 sh -c 'sleep 0.2; exit 5'
 }
 
+# finds_deadlocks SEED COMMAND...: the command starts four ranks on two nodes. They report a deadlock
+# with its lines, and leave a correct program alone however it dawdles.
+finds_deadlocks() {
+    [ -e deadlocked ] || compile hangs/deadlocked.c deadlocked
+    [ -e relay ] || compile hangs/relay.c relay
+    timeout -k 5 100 "${@:2}" ./relay "$1" >relayed 2>&1 </dev/null &
+    local relay=$! line
+    expect error '^sluice: deadlock: ' timeout -k 5 100 "${@:2}" ./deadlocked ring
+    for line in '^  rank 3 \(pid [0-9]+\) waits in MPI_Recv' '^    at .*/ways.h:[0-9]+, in receive' \
+        'cycle: rank 0 -> rank 1 -> rank 2 -> rank 3 -> rank 0' '^sluice: ended the job'; do
+        grep -qE "$line" output || fail "${*:2} did not say '$line': $(cat output)"
+    done
+    wait $relay || fail "${*:2} failed with seed $1: $(cat relayed)"
+    ! grep sluice: relayed || fail "${*:2} complained with seed $1"
+}
+
 # ends_legally WAYS COMMAND...: the command starts ranks, and none is killed for how another ends.
 # WAYS are those of ending.c, as MODEL:WAY.
 ends_legally() {

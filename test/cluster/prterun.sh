@@ -32,6 +32,8 @@ ran_on_two_nodes '0 0 0 0' 4 "${prterun[@]}" -x SLUICE_STATS -n 4 ./traffic
 printf 'n1 slots=2\nn2 slots=2\n' >hostfile
 ran_on_two_nodes '0 1 1 1' 4 "${mpiexec[@]}" -f hostfile -n 1 ./traffic : -n 3 ./traffic
 
+finds_deadlocks 5 "${prterun[@]}" -n 4
+
 compile cluster/dynamic.c dynamic
 expect 0 '' "${prterun[@]}" -n 4 ./dynamic
 expect 0 '^4 together' "${mpiexec[@]}" -f hostfile -n 1 ./dynamic 3

@@ -59,6 +59,11 @@ ran_on_two_nodes '0 1 1 1' 4 salloc -Q -N 2 -n 4 "$MPIEXEC" -n 1 ./traffic : -n 
 # One node, which is not the one that salloc leaves us on.
 expect 0 '^n2$' salloc -Q -N 1 -w n2 "$MPIEXEC" hostname
 
+# Its two jobs share the nodes.
+export -f finds_deadlocks compile expect fail
+salloc -Q -N 2 -n 4 bash -ec 'finds_deadlocks 6 srun --overlap --mpi=pmix -N 2 -n 4'
+expect error '^sluice: deadlock: ' timeout -k 5 100 srun --mpi=pmi2 -N 2 -n 4 ./deadlocked ring
+
 compile cluster/dynamic.c dynamic
 for plugin in pmi2 pmix; do
     expect 0 '' srun --mpi=$plugin -N 2 -n 4 ./dynamic

@@ -236,6 +236,35 @@ static void idle_pool(void)
     ring();
 }
 
+/* The others are all in the same place. */
+static void last_is_astray(void)
+{
+    if (rank == size - 1)
+        MPI_Probe(0, 5, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    receive(size - 1, 7);
+}
+
+/* ---- Those that nobody can prove ---- */
+
+static void polling(void)
+{
+    MPI_Request request;
+    MPI_Irecv(NULL, 0, MPI_INT, 1 - rank, 7, MPI_COMM_WORLD, &request);
+    while (!number) {
+        if (rank == 0)
+            MPI_Test(&request, &number, MPI_STATUS_IGNORE);
+        else
+            MPI_Iprobe(0, 8, MPI_COMM_WORLD, &number, MPI_STATUS_IGNORE);
+        usleep(4000);
+    }
+}
+
+/* This one may call MPI. */
+static void idle_thread(void)
+{
+    idle_pool();
+}
+
 int main(int argc, char **argv)
 {
     static const way ways[] = {WAY(ring, false),
@@ -255,6 +284,9 @@ int main(int argc, char **argv)
                                WAY(endpoints, true),
                                WAY(idle_pool, false),
                                WAY(outlived, false),
+                               WAY(polling, false),
+                               WAY(idle_thread, true),
+                               WAY(last_is_astray, false),
                                WAY(other_forms, false),
                                WAY(barrier_for_fence, false),
                                WAY(extra_barrier_when_busy, false)};

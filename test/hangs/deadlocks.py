@@ -3,11 +3,13 @@
 # test: timeout=240 abis=standard args=Deadlocks.test_the_whole_report
 import os
 import re
+import subprocess
 import sys
+import textwrap
 import unittest
 
 sys.dont_write_bytecode = True
-from jobs import DEADLOCK_STATUS, SOURCE, Job, compile_program  # noqa: E402
+from jobs import DEADLOCK_STATUS, SOURCE, Job, compile_program, needs_ucx, plain  # noqa: E402
 
 WORLD = "on MPI_COMM_WORLD\n"
 CYCLE = "  cycle: rank 0 -> rank 1 -> rank 0\n"
@@ -79,6 +81,9 @@ WAYS = [
     ("ring", 1, ["cycle: rank 0 -> rank 0\n"]),
     ("ring", 40, ["rank 38 -> rank 39 -> rank 0\n"]),
 ]
+THROUGH_UCX = ("head_to_head", "near_misses", "extra_barrier_when_busy", "crossed_locks", "epochs",
+               "endpoints")
+UCX_LAYOUTS = {"SLUICE_CHANNELS": "ucx"}, {"SLUICE_PRETEND_NODES": "2"}
 
 
 def setUpModule():
@@ -113,15 +118,22 @@ class Deadlocks(unittest.TestCase):
             with self.subTest(way):
                 self.assert_reported(job, *pieces)
 
-    def test_finalize_is_no_barrier_across_nodes(self):
-        jobs = [Job("-n", 3, "../deadlocked", way, SLUICE_STALL_REPORT="1", **layout)
-                for way in ("extra_barrier", "extra_barrier_when_busy")
-                for layout in ({"SLUICE_CHANNELS": "ucx"}, {"SLUICE_PRETEND_NODES": "2"})]
-        for job in jobs:
-            job.await_errors("rank 0 has waited for 1 s in MPI_Barrier")
-            job.await_errors("rank 2 has waited for 1 s in MPI_Finalize")
-            job.process.terminate()
-            self.assertEqual(job.finish(), 143)
+    @needs_ucx
+    def test_through_ucx(self):
+        cases = [(way, layout) for way in WAYS if way[0] in THROUGH_UCX for layout in UCX_LAYOUTS]
+        jobs = [Job("-n", ranks, "../deadlocked", way, **layout)
+                for (way, ranks, _), layout in cases]
+        jobs.append(Job("-n", 2, "../deadlocked", "ring", SLUICE_PROGRESS_THREAD="1",
+                        **UCX_LAYOUTS[0]))
+        for job, ((way, _, pieces), layout) in zip(jobs, cases):
+            with self.subTest(way, **layout):
+                self.assert_reported(job, *pieces)
+        self.assert_reported(jobs[-1], CYCLE)
+
+    def test_without_a_launcher(self):
+        job = Job("ring", launcher=["../deadlocked"])
+        self.assertEqual(job.finish(), DEADLOCK_STATUS)
+        self.assertRegex(job.errors(), r"(?s)^sluice: deadlock: .*ways.h:\d+.*rank 0 -> rank 0")
 
     def test_beside_a_progress_thread(self):
         job = Job("-n", 2, "../deadlocked", "ring", SLUICE_PROGRESS_THREAD="1")
@@ -133,11 +145,22 @@ class Deadlocks(unittest.TestCase):
         self.assert_reported(job, f"    at {os.getcwd()}/deadlocked+0x", CYCLE)
 
     def test_the_job_can_be_kept(self):
-        job = Job("--keep-deadlock", "-n", 2, "../deadlocked", "ring")
-        job.await_errors("kept for a debugger")
-        self.assertIn(CYCLE, job.errors())
-        job.process.terminate()
-        self.assertEqual(job.finish(), 143)
+        for job in (Job("--keep-deadlock", "-n", 2, "../deadlocked", "ring"),
+                    Job("-n", 2, "../deadlocked", "ring", SLUICE_KEEP_DEADLOCK="1")):
+            job.await_errors("kept for a debugger")
+            self.assertIn(CYCLE, job.errors())
+            job.process.terminate()
+            self.assertEqual(job.finish(), 143)
+
+    def test_the_manuals_example(self):
+        subprocess.run([os.environ["MPICC"], "-g", SOURCE / "examples/deadlock.c", "-o", "example",
+                        *os.environ.get("TEST_LDFLAGS", "").split()], check=True)
+        job = Job("-n", 2, "../example")
+        self.assert_reported(job)
+        for page in "README.md", "docs/debugging.md":
+            shown = re.search(r"^    mpiexec: deadlock: .*\n(    .*\n)+",
+                              (SOURCE / page).read_text(), re.M)
+            self.assertEqual(job.errors(), plain(textwrap.dedent(shown[0])), page)
 
 
 unittest.main()

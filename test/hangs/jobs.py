@@ -2,18 +2,40 @@
 import os
 import re
 import subprocess
+import sys
 import tempfile
 import time
+import unittest
 from pathlib import Path
 
 MPIEXEC = os.environ["MPIEXEC"]
 SOURCE = Path(os.environ["SOURCE"])
 DEADLOCK_STATUS = 125
+HAS_UCX = Path(os.environ["PREFIX"], "lib/sluice/ucx.so").exists()
+needs_ucx = unittest.skipUnless(HAS_UCX, "no UCX")
 
 
 def compile_program(name):
     script = f'. "$SOURCE/test/support/check.sh"; compile hangs/{name}.c {name} -O0'
     subprocess.run(["bash", "-c", script], check=True)
+
+
+def enter_own_network():
+    """Runs the script again in namespaces of its own, or skips it."""
+    unshare = ["unshare", "--map-root-user", "--net", "--uts"]
+    if "IN_OWN_NETWORK" in os.environ:
+        subprocess.run("ip link set lo up && hostname localhost", shell=True, check=True)
+    elif subprocess.run([*unshare, "true"]).returncode == 0:
+        os.execvpe("unshare", [*unshare, sys.executable, *sys.argv],
+                   {**os.environ, "IN_OWN_NETWORK": "1"})
+    else:
+        print("no network namespace can be made")
+        sys.exit(77)
+
+
+def plain(report):
+    """Without pids, and without the folders of sources."""
+    return re.sub(r" \(pid \d+\)|\S*/(?=\w+\.[ch]:)", "", report)
 
 
 def await_condition(is_met):
@@ -30,9 +52,7 @@ class Job:
                 stdin=subprocess.PIPE, stderr=errors)
 
     def errors(self):
-        """Without pids, and without the folders of sources."""
-        text = (self.folder / "errors").read_text()
-        return re.sub(r" \(pid \d+\)|\S*/(?=\w+\.[ch]:)", "", text)
+        return plain((self.folder / "errors").read_text())
 
     def await_that(self, is_met):
         """Fails at once if the job ends first."""

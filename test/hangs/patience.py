@@ -6,7 +6,7 @@ import sys
 import time
 
 sys.dont_write_bytecode = True
-from jobs import Job, compile_program  # noqa: E402
+from jobs import HAS_UCX, Job, compile_program  # noqa: E402
 
 # A deadlock would be found well within this. On a slow machine the test proves less, but passes.
 HOLD_SECONDS = 2
@@ -17,6 +17,12 @@ def start(*way, **variables):
 
 
 compile_program("patient")
+compile_program("relay")
+relays = [Job("-n", 4, "../relay", 1)]
+if HAS_UCX:
+    relays += [Job("-n", 4, "../relay", 2, SLUICE_CHANNELS="ucx"),
+               Job("-n", 3, "../relay", 3, "threads", SLUICE_PRETEND_NODES="2"),
+               Job("-n", 3, "../relay", 7, SLUICE_PRETEND_NODES="2", SLUICE_PROGRESS_THREAD="1")]
 reader, server = start("dawdle", "read_input"), start("dawdle", "accept_client")
 parent, generalized = start("dawdle", "await_child"), start("dawdle", "await_generalized")
 stopped = [start("stopped"), start("stopped", SLUICE_PROGRESS_THREAD="1")]
@@ -45,5 +51,5 @@ reader.process.stdin.write(b"x")
 os.kill(generalized.pid_of(0), signal.SIGUSR2)
 client = Job("-wdir", server.folder.resolve(), "../patient", "client")
 
-for job in *jobs, client:
+for job in *jobs, client, *relays:
     assert (job.finish(), job.errors()) == (0, ""), f"{job.process.args}: {job.errors()}"

@@ -168,6 +168,7 @@ static void by_timer(bool is_posix)
 /* The test stops rank 0 in its wait. Then both seem stuck, while a message lies in the ring. */
 static void stopped(void)
 {
+    MPI_Barrier(MPI_COMM_WORLD);
     be_ready();
     if (rank == 1) {
         doze();
@@ -176,6 +177,49 @@ static void stopped(void)
     receive(1 - rank, 1);
     if (rank == 0)
         send_to(1, 1);
+}
+
+/* The test cuts the network, and a put is under way for which no packet has been counted. */
+static void late_put(void)
+{
+    static char memory[1 << 16];
+    MPI_Win win;
+    MPI_Win_create(memory, sizeof memory, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &win);
+    MPI_Win_lock_all(MPI_MODE_NOCHECK, win);
+    for (int round = 0; round < 2; round++) {
+        if (round == 1)
+            be_ready();
+        if (rank == 1 && round == 1)
+            doze();
+        if (rank == 1) {
+            MPI_Put(memory, sizeof memory, MPI_BYTE, 0, 0, sizeof memory, MPI_BYTE, win);
+            MPI_Win_flush(0, win);
+        }
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+    MPI_Win_unlock_all(win);
+    MPI_Win_free(&win);
+}
+
+/* Rank 0 waits for any rank, while most have left for good, some without a word to it. */
+static void most_have_left(void)
+{
+    MPI_Session session;
+    MPI_Group group;
+    MPI_Comm comm;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+    MPI_Comm_create_from_group(group, "all", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+    MPI_Comm_rank(comm, &rank);
+    if (rank == 0)
+        MPI_Recv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 0, comm, MPI_STATUS_IGNORE);
+    if (rank == 1) {
+        sleep(3);
+        MPI_Send(NULL, 0, MPI_INT, 0, 0, comm);
+    }
+    MPI_Comm_free(&comm);
+    MPI_Group_free(&group);
+    MPI_Session_finalize(&session);
 }
 
 /* A rank that has finalized may start again. */
@@ -234,10 +278,12 @@ int main(int argc, char **argv)
     static const way ways[] = {WAY(dawdle, false),      WAY(other_thread, true),
                                WAY(alarm_clock, false), WAY(posix_timer, false),
                                WAY(stopped, false),     WAY(client, false),
-                               WAY(child, false)};
+                               WAY(child, false),       WAY(late_put, false)};
     chosen = argv[argc - 1];
     if (strcmp(chosen, "restart") == 0)
         restart();
+    else if (strcmp(chosen, "most_have_left") == 0)
+        most_have_left();
     else
         run_way(find_way(ways, argv[1]));
 }

@@ -369,7 +369,7 @@ int MPIR_Parrived(MPIR_Request *request, int partition, int *flag)
     if (request)
         TRY(check_partition(request, false, partition));
     if (request && request->active && !has_arrived(request->state, partition))
-        MPID_Progress();
+        MPID_Progress_for(NULL, NULL);
     *flag = !request || !request->active || has_arrived(request->state, partition);
     return MPI_SUCCESS;
 }

@@ -66,7 +66,7 @@ static int probe(int source, int tag, MPIR_Comm *comm, int *flag, MPIR_Message *
     if (!flag) {
         TRY(MPID_Wait_for(finds, explain, &wanted, &comm->device));
     } else if (!(*flag = finds(&wanted))) {
-        MPID_Progress();
+        MPID_Progress_for(explain, &wanted);
         if (!(*flag = finds(&wanted)))
             return MPI_SUCCESS;
     }

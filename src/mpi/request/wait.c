@@ -102,6 +102,12 @@ static void explain_all(void *argument)
             MPID_Explain_request(&list->requests[i]->device);
 }
 
+/* Takes a copy, so that the caller's list can stay in registers. */
+static void progress_for(request_list list)
+{
+    MPID_Progress_for(explain_all, &list);
+}
+
 static int wait_for_any(request_list *list)
 {
     const int first = index_of_first(list, is_active);
@@ -144,7 +150,7 @@ static bool test_all(const request_list *list)
 {
     if (index_of_first(list, is_pending) == MPI_UNDEFINED)
         return true;
-    MPID_Progress();
+    progress_for(*list);
     return index_of_first(list, is_pending) == MPI_UNDEFINED;
 }
 
@@ -189,7 +195,7 @@ static int test_any(request_list list, int *index, int *flag, MPI_Status *status
     if (index_of_first(&list, is_active) == MPI_UNDEFINED)
         progress_for_nobody();
     else if (!any_is_ready(&list))
-        MPID_Progress();
+        progress_for(list);
     return report_any(&list, index, flag, status);
 }
 
@@ -263,7 +269,7 @@ static int test_all_with_threads(request_list *list, int *flag, MPI_Status *stat
         move_lock(&held, list->requests[i]);
         if (is_pending(list->requests[i]) && !has_polled[held - MPIR_NO_LOCK]) {
             has_polled[held - MPIR_NO_LOCK] = true;
-            MPID_Progress();
+            progress_for(*list);
         }
         *flag &= !is_pending(list->requests[i]);
     }

@@ -214,7 +214,7 @@ int MPIR_Win_wait(MPIR_Win *win)
 int MPIR_Win_test(MPIR_Win *win, int *flag)
 {
     TRY(check_posted(win));
-    MPID_Progress();
+    MPID_Progress_for(NULL, NULL);
     *flag = win->completions.count == 0;
     return *flag ? MPIR_Win_wait(win) : MPI_SUCCESS;
 }

@@ -68,14 +68,28 @@ static OUT_OF_LINE int await_grant(MPIR_Win *win, int rank, MPIR_Ticket ticket)
     return error;
 }
 
+static bool has_replied(void *argument)
+{
+    const Lock_wait *wait = argument;
+    return wait->win->targets[wait->rank].pending.count == 0;
+}
+
+/* The flush would wait too, but could not say what for. */
+static OUT_OF_LINE int acquire_by_message(MPIR_Win *win, int rank, bool is_exclusive)
+{
+    TRY(MPIR_Send_lock(win, rank, is_exclusive));
+    win->has_worked = true;
+    TRY(MPID_Wait_for(has_replied, explain, &(Lock_wait){.win = win, .rank = rank},
+                      &win->comm->device));
+    return MPIR_Flush_target(win, rank, MPIR_AT_ORIGIN);
+}
+
 static inline int acquire(MPIR_Win *win, int rank, bool is_exclusive)
 {
     TRY(MPIR_Win_known_death_of(win, rank));
     MPIR_Locks *locks = win->targets[rank].locks;
-    if (!locks) {
-        TRY(MPIR_Send_lock(win, rank, is_exclusive));
-        return MPIR_Flush_target(win, rank, MPIR_AT_ORIGIN);
-    }
+    if (!locks)
+        return acquire_by_message(win, rank, is_exclusive);
     if (MPIR_Process.crowded && MPIR_Locks_have_exclusive_ticket(locks))
         TRY(avoid_convoy(win, rank));
     MPIR_Slot *slot = MPIR_Win_slot(win, win->rank, rank);

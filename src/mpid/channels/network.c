@@ -252,6 +252,7 @@ static int fence_linked_ranks(void)
 static void forget_worker(endpoint *home, route via)
 {
     home->workers[via] = (worker){0};
+    home->in_flight = 0; /* the last packets may have been dropped */
     home->has_workers = home->workers[ROUTE_NETWORK].channel || home->workers[ROUTE_LOCAL].channel;
     for (int id = 0; id < home->peer_count; id++) {
         peer *other = home->peers[id];

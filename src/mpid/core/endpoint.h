@@ -78,6 +78,9 @@ typedef struct endpoint {
     MPID_Link backlog;        /* the peers that have packets waiting for room */
     MPID_Link unexpected;     /* messages that have come before their receives, oldest first */
     MPID_Link transfers[STAGE_LENT + 1];
+    /* For the proof in hang/judge.h. A census's own packets count in neither. */
+    uint64_t changes;  /* rises with whatever progress does */
+    int64_t in_flight; /* packets sent by channels other than shm, less those received */
     statistics stats;
 
     callbacks parallel, exclusive; /* these run under its lock, and those under the whole lock */

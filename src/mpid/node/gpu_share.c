@@ -115,7 +115,7 @@ static void *keep_sweeping(void *unused)
 
 static bool start_sweeper(void)
 {
-    if (!atomic_exchange(&sweeper_runs, true) && thread_start(&sweeper, keep_sweeping) != 0)
+    if (!atomic_exchange(&sweeper_runs, true) && thread_start_helper(&sweeper, keep_sweeping) != 0)
         sweeper_runs = false;
     return sweeper_runs;
 }

@@ -24,6 +24,7 @@ typedef struct node_header {
     _Atomic uint64_t heap_length, heap_in_use;
     _Atomic uint64_t cpus[MOST_CPUS / 64];       /* the union of the ranks' affinities */
     _Atomic uint64_t areas[MPID_MOST_ENDPOINTS]; /* where the heap has their rings and lanes */
+    _Atomic uint64_t boards; /* and the ranks' hang boards, without mpiexec; or 0 */
 
     /* By CPU, for wait/wait.c: when a rank last yielded it, and last got it after a long time. */
     struct cpu_times {

@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "hang/census.h"
 #include "mpid/buffer/registry.h"
 #include "mpid/channels/network.h"
 #include "mpid/channels/shm/shm.h"
@@ -27,6 +28,14 @@ static void on_presence(const peer *from, bool is_present)
 {
     if (from->id < MPIR_Process.size)
         atomic_store_explicit(&device.fates[from->id].has_left, !is_present, memory_order_relaxed);
+}
+
+static void on_census(peer *from, const void *packet)
+{
+    if (from->endpoint->number == 0 && census_deliver(from->id, packet))
+        on_presence(from, true);
+    else
+        peer_reject(from, "it is of a census that its sender has no part in");
 }
 
 static void on_close(peer *from, const char *why)
@@ -79,6 +88,9 @@ static bool dispatch_control(peer *from, uint8_t kind, const void *head)
     case PACKET_CLOSE:
         on_close(from, "it has had a fault of its own, such as lack of memory");
         return false;
+    case PACKET_CENSUS:
+        on_census(from, head);
+        return false;
     default:
         peer_reject(from, "it is of an unknown kind");
         return false;
@@ -123,9 +135,20 @@ static peer *live_peer(int id)
     return other && !other->error ? other : NULL;
 }
 
-static bool deliver(int id, uint8_t kind, const void *head, const void *data, size_t length)
+/* The same, for a packet that has come, which it counts: see outbox_count. */
+static peer *sender_of(int id, uint8_t kind)
 {
     peer *from = live_peer(id);
+    if (from && kind != PACKET_CENSUS) {
+        from->endpoint->changes++;
+        from->endpoint->in_flight--;
+    }
+    return from;
+}
+
+static bool deliver(int id, uint8_t kind, const void *head, const void *data, size_t length)
+{
+    peer *from = sender_of(id, kind);
     if (from && from->route <= ROUTE_SHM)
         peer_reject(from, "it has come by the wrong route");
     return from && shm_deliver(from, kind, head, data, length);
@@ -133,7 +156,7 @@ static bool deliver(int id, uint8_t kind, const void *head, const void *data, si
 
 static void offered(int id, uint8_t kind, const void *head, void *offer, size_t length)
 {
-    peer *from = live_peer(id);
+    peer *from = sender_of(id, kind);
     if (from && kind == PACKET_RTS && from->route == ROUTE_NETWORK)
         receive_on_offer(from, head, offer, length);
     else if (from)

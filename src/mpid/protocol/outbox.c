@@ -35,7 +35,8 @@ static ssize_t send_packet(peer *to, const channel_packet *packet)
         sent = shm_send_or_spill(to->link, packet);
     else
         sent = shm_send(to->link, packet);
-    to->endpoint->outbox.packets_sent += sent != CHANNEL_FULL;
+    if (sent != CHANNEL_FULL)
+        outbox_count(to, packet->kind);
     return sent;
 }
 

@@ -24,4 +24,15 @@ void outbox_spill(peer *to);
 /* For a peer that has failed, and has no sends left: drops its control packets, and tells it. */
 void outbox_close(peer *to);
 
+/* For each packet that a channel has taken. */
+static inline void outbox_count(const peer *to, uint8_t kind)
+{
+    endpoint *home = to->endpoint;
+    home->outbox.packets_sent++;
+    if (to->route != ROUTE_SHM && kind != PACKET_CENSUS) {
+        home->changes++;
+        home->in_flight++;
+    }
+}
+
 #endif

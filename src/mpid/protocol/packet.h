@@ -49,6 +49,7 @@ enum {
     PACKET_OFFER,     /* packet_offer */
     PACKET_TAKEN,     /* packet_taken */
     PACKET_FAILED,    /* uint64_t: receiver */
+    PACKET_CENSUS,    /* see hang/census.h */
 };
 
 typedef struct packet_eager {

@@ -6,6 +6,7 @@
 #include "mpid/buffer/gpu/gpu.h"
 #include "mpid/buffer/registry.h"
 #include "mpid/channels/network.h"
+#include "mpid/protocol/outbox.h"
 
 /* GPU memory that the program has not registered is registered for each message. That is thought to
  * pay from this size on; it has not been timed. */
@@ -42,7 +43,8 @@ bool rdma_offer(transfer *send, const message_head *head)
                                    .lender = send,
                                    .memory_handle = registry_handle_of(send)};
     const bool went = to->traits->offer(to->link, &packet);
-    to->endpoint->outbox.packets_sent += went;
+    if (went)
+        outbox_count(to, packet.kind);
     return went;
 }
 

@@ -226,6 +226,7 @@ static int copy(MPID_Remote *remote, copy_direction direction, size_t offset, vo
     const MPID_Data local = MPID_Data_classify(here, length, NULL);
     if (length == 0)
         return MPID_SUCCESS;
+    remote->owner->endpoint->changes++;
     if (remote->owner->route == ROUTE_SELF) {
         const MPID_Data exposed =
             MPID_Data_classify((void *)(uintptr_t)(remote->key.base + offset), length, NULL);

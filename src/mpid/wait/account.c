@@ -324,14 +324,14 @@ void account_give(const waiter *wait, hang_account *result)
 {
     account = memset(result, 0, sizeof *result);
     need_count = held_lock_count = 0;
-    account->is_polling = !wait;
+    account->is_polling = !wait->is_over;
     caller_find(account, NULL);
 
-    if (wait && wait->explain)
+    if (wait->explain)
         wait->explain(wait->argument);
     if (need_count == 0)
         FOR_EACH_ENDPOINT (each)
-            transfers_visit(each, explain_transfer, wait ? (void *)wait->comm : NULL);
+            transfers_visit(each, explain_transfer, (void *)wait->comm);
     for (size_t i = 0; i < size_min(need_count, MAX_NEEDS); i++)
         say_need(&needs[i]);
     if (need_count > MAX_NEEDS)

@@ -5,7 +5,7 @@
 #include "mpid/wait/sleep.h"
 #include "wire/hang_board.h"
 
-/* The account of the calling thread, which is in `wait`, or polls if that is NULL. */
+/* The account of the calling thread, which is in `wait`. */
 void account_give(const waiter *wait, hang_account *result);
 
 #endif

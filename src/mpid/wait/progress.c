@@ -9,7 +9,6 @@
 #include "mpid/protocol/direct.h"
 #include "mpid/protocol/failure.h"
 #include "mpid/protocol/outbox.h"
-#include "mpid/wait/death.h"
 #include "mpid/wait/lock.h"
 #include "mpid/wait/stall.h"
 
@@ -24,8 +23,8 @@ enum { MOST_VISITS_LEFT_OUT = 255 };
 bool progress_move_packets(endpoint *home)
 {
     bool moved = home->shm && shm_poll(home->shm);
-    if (home->has_workers)
-        moved |= network_poll(home);
+    /* A network's own traffic is no change. Its packets are counted one by one. */
+    const bool network_is_busy = home->has_workers && network_poll(home);
     if (UNLIKELY(failure_is_pending(home))) {
         failure_settle(home);
         /* A channel tells a severed peer in its next poll, and the program may not come back. */
@@ -35,9 +34,11 @@ bool progress_move_packets(endpoint *home)
     }
     if (UNLIKELY(!list_is_empty(&home->backlog)))
         moved |= outbox_flush_all(home);
-    if (UNLIKELY(direct_has_work(home)) && !moved)
+    if (UNLIKELY(direct_has_work(home)) && !moved && !network_is_busy)
         moved = direct_pull(home);
-    return moved;
+    if (moved)
+        home->changes++;
+    return moved || network_is_busy;
 }
 
 void progress_watch_all(void)
@@ -125,6 +126,7 @@ OUT_OF_LINE static bool call_up(endpoint *home)
         worked |= run_exclusive_callbacks(home);
     home->is_calling_up = false;
     home->has_callbacks = !is_empty(&home->parallel) || !is_empty(&home->exclusive);
+    home->changes += worked;
     return worked;
 }
 
@@ -202,7 +204,7 @@ bool progress_poll(void)
 
 /* ---- Between rounds ---- */
 
-void MPID_Progress(void)
+static inline void progress_once(bool is_test, void (*explain)(void *), void *argument)
 {
     static THREAD_LOCAL unsigned idle_polls;
     if (progress_poll())
@@ -210,14 +212,22 @@ void MPID_Progress(void)
     FOR_EACH_HELD (each)
         if (credit_is_wanted(each) && credit_note_polling(each))
             return;
-    if (UNLIKELY(stall_is_asked()))
-        stall_answer_polling();
     const bool has_long_been_idle = ++idle_polls % IDLE_POLLS_A_YIELD == 0;
-    if (has_long_been_idle)
-        death_look();
+    if (UNLIKELY(has_long_been_idle || stall_wants_account()))
+        stall_check_polling(is_test, explain, argument, idle_polls);
     /* The rank, or thread, that the caller is polling for may need this CPU. */
     if (node_is_crowded() || (MPID_threads_enabled && has_long_been_idle))
         lock_yield();
+}
+
+void MPID_Progress(void)
+{
+    progress_once(false, NULL, NULL);
+}
+
+void MPID_Progress_for(void (*explain)(void *), void *argument)
+{
+    progress_once(true, explain, argument);
 }
 
 /* Two copies with both sides at work are the fastest way, and let both compute afterwards. */

@@ -7,7 +7,7 @@
 #include "mpid/core/endpoint.h"
 
 typedef struct waiter {
-    bool (*is_over)(void *);
+    bool (*is_over)(void *); /* NULL if the thread only polls */
     void (*explain)(void *); /* or NULL */
     void *argument;
     const MPID_Comm *comm;    /* or NULL */
@@ -21,7 +21,7 @@ typedef struct waiter {
 
     /* For stall.c. The times are 0 until the wait first idles. */
     uint64_t began_at, checked_at;
-    bool is_stalled, is_reported;
+    bool is_long, is_reported;
 } waiter;
 
 static inline bool waiter_is_over(waiter *wait)

@@ -1,194 +1,256 @@
-/* The whole lock guards all that is here. The board's words are sequentially consistent: they order
- * a rank's last stores before the question, that before the last look, and accounts before counts.
- */
+/* The whole lock guards all that is here. The atomics are counts that a thread changes under any
+ * one lock, so the locks order them too. */
 #include "mpid/wait/stall.h"
 
-#include <fcntl.h>
-#include <signal.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <sys/time.h>
 #include <unistd.h>
 
-#include "mpid/channels/network.h"
+#include "hang/census.h"
+#include "hang/entry.h"
+#include "hang/process.h"
+#include "mpid/node/heap.h"
 #include "mpid/protocol/credit.h"
 #include "mpid/protocol/direct.h"
+#include "mpid/protocol/outbox.h"
 #include "mpid/wait/account.h"
 #include "mpid/wait/death.h"
 #include "mpid/wait/progress.h"
-#include "pmi/pmi.h"
+
+/* A loop of tests takes the whole lock this seldom. What it spends on a turn beyond POLL_CPU_NS is
+ * work; a turn in Python takes a few microseconds. */
+enum { POLLING_CHECK_NS = 200000000, POLL_CPU_NS = 20000 };
 
 static hang_board unread_board;
 hang_board *stall_board = &unread_board;
+THREAD_LOCAL uint32_t stall_accounted;
 
-static int stalled_waits, outside_work;
-static int answering_threads; /* for the question that the board has `answered` */
-static THREAD_LOCAL uint32_t answered_here;
+static _Atomic int outside_work, waiting_threads;
+static _Atomic uint64_t own_changes; /* besides the endpoints' */
+static THREAD_LOCAL int long_waits;  /* one may be inside another's callback */
 
-void stall_start(void)
+/* The question that the threads are answering. */
+static struct {
+    uint32_t question;
+    int lookers;      /* the waiting threads that have looked for work since it came */
+    bool has_program; /* a thread besides the progress thread has answered */
+} answers;
+
+/* ---- Without mpiexec ---- */
+
+/* The node's first rank makes the boards when it first has a question. */
+static void *node_boards(void)
 {
+    static void *boards;
+    const size_t size = (size_t)node.count * HANG_BOARD_SPACING;
+    uint64_t key = atomic_load(&node.header->boards); /* acquires the file's length */
+    if (boards || (!key && (node.self > 0 || heap_extend(size, &key))) ||
+        node_map_sparse(key, size, &boards))
+        return boards;
+    stall_board = hang_board_at(boards, node.self);
+    atomic_store(&stall_board->pid, getpid());
+    atomic_store(&node.header->boards, key);
+    return boards;
+}
+
+/* A rank that we have never talked to would not have told us if it had finalized and exited. So its
+ * loss is no failure until it has answered. */
+static void send_for_census(int rank, const void *packet)
+{
+    if (!endpoints[0].peers[rank])
+        atomic_store_explicit(&device.fates[rank].has_left, true, memory_order_relaxed);
+    peer *to = peer_get(&endpoints[0], rank);
+    if (to)
+        outbox_control(to, PACKET_CENSUS, packet, CENSUS_PACKET_SIZE);
+}
+
+void stall_start(const pmi_job *job)
+{
+    static const census_host host = {send_for_census, node_boards};
     if (pmi_hang_board())
         stall_board = pmi_hang_board();
+    else if (node.self == 0)
+        census_start(job, &host);
     atomic_store(&stall_board->pid, getpid());
+    own_changes += stall_board->tally.changes + 1; /* a script's last program may have left one */
 }
+
+/* ---- The tally ---- */
 
 void MPID_Outside_work(int change)
 {
     outside_work += change;
 }
 
-/* ---- Being stuck ---- */
-
-/* The threads that may call MPI while this one is in it, and this one; or -1 if it is not known. */
-static int thread_count(void)
+static uint64_t changes(void)
 {
-    struct stat tasks; /* a folder has two links, and one more for each folder in it */
-    if (!MPID_threads_enabled)
-        return 1;
-    return stat("/proc/self/task", &tasks) == 0 ? (int)tasks.st_nlink - 2 : -1;
-}
-
-static bool has_handled_alarm(void)
-{
-    struct itimerval timer;
-    struct sigaction action;
-    return getitimer(ITIMER_REAL, &timer) == 0 && timerisset(&timer.it_value) &&
-           sigaction(SIGALRM, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
-           action.sa_handler != SIG_IGN;
-}
-
-static bool has_posix_timer(void)
-{
-    const int list = open("/proc/self/timers", O_RDONLY | O_CLOEXEC);
-    if (list < 0)
-        return false;
-    char first;
-    const bool has_any = read(list, &first, 1) == 1;
-    close(list);
-    return has_any;
-}
-
-/* A program that has set a timer may mean to get out of the wait when that goes off. */
-static bool only_peers_can_help(void)
-{
+    uint64_t sum = own_changes;
     FOR_EACH_ENDPOINT (each)
-        if (direct_has_work(each) || credit_is_wanted(each))
-            return false;
-    return !network_is_open() && outside_work == 0 && stalled_waits == thread_count() &&
-           !has_handled_alarm() && !has_posix_timer();
+        sum += each->changes;
+    return sum;
 }
 
+static bool has_met_other_job(void)
+{
+    return endpoints[0].peer_count > MPIR_Process.size;
+}
+
+/* Unless it waits to be matched, a transfer on the network may move with no packet in flight: by
+ * RDMA, or when the channel lets go of a buffer or has room again. */
+static void note_if_moving(transfer *part, void *is_moving)
+{
+    *(bool *)is_moving |= part->stage != STAGE_POSTED && part->stage != STAGE_AWAITING &&
+                          part->peer->route > ROUTE_SHM;
+}
+
+static bool has_work_left(endpoint *home)
+{
+    bool is_moving = false;
+    if (home->has_workers)
+        transfers_visit(home, note_if_moving, &is_moving);
+    LIST_FOR_EACH (link, &home->backlog)
+        is_moving |= CONTAINER_OF(link, peer, backlog)->route > ROUTE_SHM;
+    return is_moving || direct_has_work(home) || credit_is_wanted(home);
+}
+
+/* Without MPID_threads_enabled, no other thread may call MPI while this one is in it. */
 static bool is_stuck(void)
 {
-    return hang_is_stuck(atomic_load(&stall_board->changes));
+    if (answers.lookers == 0 || outside_work > 0 || has_met_other_job())
+        return false;
+    FOR_EACH_ENDPOINT (each)
+        if (has_work_left(each))
+            return false;
+    return (!MPID_threads_enabled || answers.lookers == process_thread_count()) &&
+           !process_has_timer();
 }
 
-static void set_stuck(bool stuck)
+static void give_tally(void)
 {
-    if (stuck != is_stuck())
-        atomic_fetch_add(&stall_board->changes, 1);
-}
-
-static void stall_begin(waiter *wait)
-{
-    wait->is_stalled = true;
-    stalled_waits++;
-    set_stuck(false); /* if the rank seemed so, this wait is inside another's callback */
-}
-
-void stall_end(waiter *wait)
-{
-    wait->is_stalled = false;
-    stalled_waits--;
-    set_stuck(false);
+    hang_tally tally = {.patience_ns = settings.hang_notice,
+                        .accounts = hang_account_count(stall_board, answers.question),
+                        .flags = (is_stuck() ? 0 : HANG_MAY_MOVE) |
+                                 (device.network ? HANG_USES_NETWORK : 0) |
+                                 (settings.keep_deadlock ? HANG_KEEPS_DEADLOCK : 0)};
+    /* A rank that computes is not waiting, whatever some thread of it does. Nor may another job be,
+     * which only mpiexec sees. */
+    if (tally.flags & HANG_MAY_MOVE)
+        own_changes += process_has_worked(settings.hang_notice, clock_now_ns()) ||
+                       (has_met_other_job() && !pmi_hang_board());
+    tally.changes = changes();
+    FOR_EACH_ENDPOINT (each)
+        tally.in_flight += each->in_flight;
+    stall_board->tally = tally;
+    atomic_store(&stall_board->tallied, answers.question);
 }
 
 /* ---- Answering ---- */
 
-/* One that this thread has not answered, or 0. */
-static uint32_t open_question(void)
+static uint32_t read_question(void)
 {
+    if (!pmi_hang_board() && atomic_load(&node.header->boards))
+        node_boards();
     const uint32_t question = atomic_load(&stall_board->question);
-    return question == answered_here ? 0 : question;
+    if (question != answers.question) {
+        answers.question = question;
+        answers.lookers = 0;
+        answers.has_program = false;
+        atomic_store(&stall_board->account_count, 0);
+        atomic_store(&stall_board->accounted, question);
+    }
+    return question;
 }
 
-/* `wait` is NULL for a thread that polls. */
-static void answer(uint32_t question, const waiter *wait)
+static void give_account(const waiter *wait)
 {
-    hang_board *board = stall_board;
-    set_stuck(wait && wait->is_stalled && only_peers_can_help());
-    answered_here = question;
-    if (atomic_load(&board->answered) != question) {
-        answering_threads = 0;
-        atomic_store(&board->account_count, 0);
-        atomic_store(&board->is_complete, false);
-        atomic_store(&board->answered, question);
-    }
-    const uint32_t count = atomic_load(&board->account_count);
-    if (count < HANG_MAX_ACCOUNTS && !progress_thread_is_caller()) {
-        account_give(wait, &board->accounts[count]);
-        atomic_store(&board->account_count, count + 1);
-    }
-    if (++answering_threads == thread_count())
-        atomic_store(&board->is_complete, true);
-}
-
-OUT_OF_LINE void stall_answer_polling(void)
-{
-    const uint32_t question = open_question();
-    if (!question)
+    const uint32_t count = atomic_load(&stall_board->account_count);
+    stall_accounted = answers.question;
+    if (count >= HANG_MAX_ACCOUNTS || wait->is_progress_thread)
         return;
+    account_give(wait, &stall_board->accounts[count]);
+    atomic_store(&stall_board->account_count, count + 1);
+}
+
+/* The last of the waiting threads gives the tally. */
+static void answer(const waiter *wait)
+{
+    if (hang_wants_accounts(answers.question) && stall_accounted != answers.question)
+        give_account(wait);
+    answers.has_program |= !wait->is_progress_thread;
+    if (answers.has_program && answers.lookers >= waiting_threads &&
+        atomic_load(&stall_board->tallied) != answers.question)
+        give_tally();
+}
+
+OUT_OF_LINE void stall_check_polling(bool is_test, void (*explain)(void *), void *argument,
+                                     unsigned idle_polls)
+{
+    static _Atomic uint64_t answered_at; /* by any thread; a hint, which orders nothing */
+    static THREAD_LOCAL uint64_t checked_at;
+    static THREAD_LOCAL unsigned polls_at_check;
+    death_look();
+    const uint64_t now = clock_now_ns();
+    if (now - checked_at < STALL_CHECK_NS && !stall_wants_account())
+        return;
+    process_note_waiting((uint64_t)(idle_polls - polls_at_check) * POLL_CPU_NS);
+    checked_at = now;
+    polls_at_check = idle_polls;
+    if (now < atomic_load_explicit(&answered_at, memory_order_relaxed) + POLLING_CHECK_NS &&
+        !stall_wants_account())
+        return;
+    atomic_store_explicit(&answered_at, now, memory_order_relaxed);
     MPID_Lock();
-    answer(question, NULL);
+    own_changes += !is_test;
+    if (read_question())
+        answer(&(waiter){.explain = explain, .argument = argument});
+    census_step(now, changes());
     MPID_Unlock();
 }
 
-static bool finds_work(waiter *wait)
+/* ---- Long waits ---- */
+
+static void report_if_due(waiter *wait, uint64_t now)
 {
-    progress_watch_all();
-    return progress_poll() || waiter_is_over(wait);
+    if (settings.stall_report == 0 || wait->is_reported || wait->is_progress_thread ||
+        (now - wait->began_at) / 1000000000 < (uint64_t)settings.stall_report)
+        return;
+    static hang_entry own;
+    wait->is_reported = true;
+    own = (hang_entry){.rank = MPIR_Process.rank, .pid = getpid()};
+    account_give(wait, &own.account);
+    entry_report_alone(&own, settings.stall_report);
 }
 
-/* In one write, so that the ranks' reports do not mix. */
-static void print_report(const waiter *wait)
+OUT_OF_LINE bool stall_check(waiter *wait, uint64_t now)
 {
-    static hang_account account;
-    static char text[sizeof account + KIB];
-    account_give(wait, &account);
-    int length =
-        sprintf(text, "sluice: rank %d (pid %d) has waited for %d s in %s\n%s", MPIR_Process.rank,
-                getpid(), settings.stall_report, account.call, account.text);
-    for (int i = 0; i < account.frame_count; i++)
-        length += sprintf(text + length, "    %s %s+%#llx\n", i == 0 ? "at" : "from",
-                          account.frames[i].file, (unsigned long long)account.frames[i].address);
-    fputs(text, stderr);
-    fflush(stderr);
-}
-
-static bool is_report_due(const waiter *wait, uint64_t now)
-{
-    return settings.stall_report > 0 && !wait->is_reported && !progress_thread_is_caller() &&
-           (now - wait->began_at) / 1000000000 >= (uint64_t)settings.stall_report;
-}
-
-OUT_OF_LINE bool stall_check(waiter *wait, uint64_t now, uint64_t idle_ns)
-{
+    static THREAD_LOCAL uint32_t looked_for;
+    process_note_waiting(now - wait->checked_at);
     wait->checked_at = now;
-    death_look();
-    if (is_report_due(wait, now)) {
-        wait->is_reported = true;
-        print_report(wait);
+    if (!wait->is_long) {
+        wait->is_long = true;
+        waiting_threads += long_waits++ == 0;
+        own_changes++;
     }
-    if (!wait->is_stalled && idle_ns >= STALL_CHECK_NS)
-        stall_begin(wait);
-    if (wait->is_stalled && !is_stuck())
-        set_stuck(only_peers_can_help());
+    death_look();
+    report_if_due(wait, now);
 
-    const uint32_t question = open_question();
-    if (!question)
-        return false;
-    if (wait->is_stalled && finds_work(wait))
-        return true;
-    answer(question, wait);
-    return false;
+    bool has_found_work = false;
+    const uint32_t question = read_question();
+    if (question && question != looked_for) {
+        progress_watch_all();
+        has_found_work = progress_poll();
+        /* A callback lets other threads in, and they may have seen the next question. */
+        if (waiter_is_over(wait) || question != answers.question)
+            return true;
+        looked_for = question;
+        answers.lookers++;
+    }
+    if (question)
+        answer(wait);
+    census_step(now, changes());
+    return has_found_work;
+}
+
+void stall_end(void)
+{
+    waiting_threads -= --long_waits == 0;
+    own_changes++;
 }

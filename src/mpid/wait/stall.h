@@ -1,31 +1,37 @@
-/* What a wait does once it has lasted: this rank's side of the proof in wire/hang_board.h, and the
- * report that SLUICE_STALL_REPORT asks for. */
+/* What a wait does once it has lasted, and a loop of tests now and then: this rank's side of the
+ * proof in hang/judge.h, and the report that SLUICE_STALL_REPORT asks for. */
 #ifndef SLUICE_STALL_H
 #define SLUICE_STALL_H
 
 #include "mpid/wait/sleep.h"
+#include "pmi/pmi.h"
 #include "wire/hang_board.h"
 
 /* A wait is checked no sooner and no more often than this. */
 enum { STALL_CHECK_NS = 50000000 };
 
-/* Without mpiexec, one that nobody reads. */
+/* One that nobody reads, until there is a judge. */
 extern hang_board *stall_board;
+/* The last question for which this thread has given its account. */
+extern THREAD_LOCAL uint32_t stall_accounted;
 
-void stall_start(void);
+void stall_start(const pmi_job *job);
 
-/* For a wait that has found nothing to do for `idle_ns`. Returns whether it has now. */
-bool stall_check(waiter *wait, uint64_t now, uint64_t idle_ns);
-/* Something has happened in a wait that `is_stalled`. */
-void stall_end(waiter *wait);
+/* Under the whole lock. From the first check on, the wait `is_long`. Returns whether it has found
+ * something to do. */
+bool stall_check(waiter *wait, uint64_t now);
+/* Ends a wait that `is_long`. */
+void stall_end(void);
 
-/* For a thread that polls instead of waiting. */
-void stall_answer_polling(void);
+/* For a thread that has polled in vain that often in all. Only with `is_test` is it waiting. */
+void stall_check_polling(bool is_test, void (*explain)(void *), void *argument,
+                         unsigned idle_polls);
 
-static inline bool stall_is_asked(void)
+static inline bool stall_wants_account(void)
 {
     /* A hint: answering orders what must be. */
-    return atomic_load_explicit(&stall_board->question, memory_order_relaxed) != 0;
+    const uint32_t question = atomic_load_explicit(&stall_board->question, memory_order_relaxed);
+    return hang_wants_accounts(question) && question != stall_accounted;
 }
 
 #endif

@@ -110,7 +110,7 @@ static void idle(waiter *wait, MPID_Qos qos)
         before = now;
         int turns = 1;
         if (UNLIKELY(now - wait->checked_at >= STALL_CHECK_NS)) {
-            if (holds_all(wait) && stall_check(wait, now, now - start))
+            if (holds_all(wait) && stall_check(wait, now))
                 return;
         } else if (qos != MPID_QOS_BACKGROUND && now - start < spin_time()) {
             turns = SPINS_A_LOOK;
@@ -129,8 +129,6 @@ static void idle(waiter *wait, MPID_Qos qos)
 
 static void end_idling(waiter *wait)
 {
-    if (UNLIKELY(wait->is_stalled))
-        stall_end(wait);
     if (wait->has_taken_all)
         MPID_Unlock_always();
     wait->has_taken_all = false;
@@ -149,6 +147,8 @@ OUT_OF_LINE static int wait_long(waiter *wait, MPID_Qos qos)
             yield(clock_now_ns());
         }
     }
+    if (UNLIKELY(wait->is_long))
+        stall_end();
     sleep_leave(wait);
     if (wait->has_ended)
         return MPID_SUCCESS;

@@ -119,6 +119,8 @@ static void prepare_programs(void)
             die(EXIT_CANNOT_RUN, "%s", refusal());
         if (options.universe_size > 0)
             strings_add(&app->variables, "PMI_SLUICE_UNIVERSE_SIZE=%d", options.universe_size);
+        if (options.keep_deadlock)
+            strings_add(&app->variables, "SLUICE_KEEP_DEADLOCK=1");
     }
 }
 

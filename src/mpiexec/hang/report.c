@@ -2,46 +2,27 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "mpiexec/hang/causes.h"
-#include "mpiexec/hang/source.h"
+#include "hang/causes.h"
 #include "mpiexec/job/boards.h"
 #include "mpiexec/job/connection.h"
 #include "mpiexec/processes/status.h"
 #include "mpiexec/streams/output.h"
 
-#define END_TEXT(array) ((array)[sizeof(array) - 1] = '\0')
-
-static int at_most(int count, int most)
-{
-    return count >= 0 && count <= most ? count : 0;
-}
-
-/* A copy that is safe to read, even if the program has written over its board. */
-static hang_account copy_account(const hang_account *shared)
-{
-    hang_account account = *shared;
-    END_TEXT(account.call);
-    END_TEXT(account.text);
-    account.awaited_count = at_most(account.awaited_count, HANG_MAX_AWAITED);
-    account.frame_count = at_most(account.frame_count, HANG_MAX_FRAMES);
-    for (int i = 0; i < account.frame_count; i++)
-        END_TEXT(account.frames[i].file);
-    return account;
-}
-
 /* In the order of the ranks. */
-static answer_list gather_answers(const job *own)
+static entry_list gather_entries(const job *own, uint32_t question)
 {
-    answer_list answers = {0};
-    for (const rank *each = own->ranks; each < own->ranks + own->size; each++)
-        for (int i = 0, count = board_account_count(each); i < count; i++) {
-            answers.items = grow(answers.items, answers.count, sizeof *answers.items);
-            answers.items[answers.count++] =
-                (answer){each, copy_account(&board_of(each)->accounts[i])};
+    entry_list entries = {0};
+    for (const rank *each = own->ranks; each < own->ranks + own->size; each++) {
+        hang_board *board = each->state == RANK_JOINED ? board_of(each) : NULL;
+        for (int i = 0, count = board ? hang_account_count(board, question) : 0; i < count; i++) {
+            entries.items = grow(entries.items, entries.count, sizeof *entries.items);
+            hang_entry *added = &entries.items[entries.count++];
+            *added = (hang_entry){.rank = each->number, .account = board->accounts[i]};
+            entry_make_safe(added);
         }
-    return answers;
+    }
+    return entries;
 }
 
 static pid_t pid_of(const rank *member)
@@ -82,41 +63,45 @@ static void print_silent_rank(FILE *out, const rank *member)
         fprintf(out, " %s, and is %s\n", silence_of(member), status_activity(pid_of(member)));
 }
 
-static void print_answer(FILE *out, const answer *given)
+static void print_finalized(FILE *out, const job *own, const entry_list *entries)
 {
-    const hang_account *account = &given->account;
-    print_rank(out, given->from);
-    fprintf(out, " %s in %s\n%s", account->is_polling ? "polls" : "waits", account->call,
-            account->text);
-    source_print(out, account->frames, account->frame_count);
+    for (int number = 0; number < own->size; number++)
+        for (size_t i = 0; own->ranks[number].state == RANK_LEFT && i < entries->count; i++)
+            if (causes_awaits_rank(&entries->items[i], number)) {
+                fprintf(out, "  rank %d waits for rank %d, which has finalized\n",
+                        entries->items[i].rank, number);
+                return;
+            }
 }
 
-static void print_job(FILE *out, const job *own)
+static void print_job(FILE *out, const job *own, uint32_t question, bool is_verdict)
 {
-    answer_list answers = gather_answers(own);
-    for (size_t i = 0; i < answers.count; i++)
-        source_note(answers.items[i].account.frames, answers.items[i].account.frame_count);
+    entry_list entries = gather_entries(own, question);
+    entries.polling_is_waiting = is_verdict;
+    entries_find_lines(entries.items, entries.count);
     size_t next = 0;
     for (const rank *each = own->ranks; each < own->ranks + own->size; each++) {
-        if (next == answers.count || answers.items[next].from != each)
+        if (next == entries.count || entries.items[next].rank != each->number)
             print_silent_rank(out, each);
-        while (next < answers.count && answers.items[next].from == each)
-            print_answer(out, &answers.items[next++]);
+        for (; next < entries.count && entries.items[next].rank == each->number; next++) {
+            print_rank(out, each);
+            entry_print(out, &entries.items[next]);
+        }
     }
-    causes_print(out, own, &answers);
-    source_forget();
-    free(answers.items);
+    causes_print(out, &entries);
+    print_finalized(out, own, &entries);
+    free(entries.items);
 }
 
 /* The oldest first. */
-static void print_jobs(FILE *out, const job *newest)
+static void print_jobs(FILE *out, const job *newest, uint32_t question, bool is_verdict)
 {
     if (newest->next)
-        print_jobs(out, newest->next);
-    print_job(out, newest);
+        print_jobs(out, newest->next, question, is_verdict);
+    print_job(out, newest, question, is_verdict);
 }
 
-void report_print(const char *headline)
+void report_print(const char *headline, uint32_t question, bool is_verdict)
 {
     /* It goes out at once, since addr2line can take seconds over a large program. */
     char *text = text_of("mpiexec: %s\n", headline);
@@ -125,7 +110,7 @@ void report_print(const char *headline)
 
     size_t length;
     FILE *out = checked(open_memstream(&text, &length));
-    print_jobs(out, jobs);
+    print_jobs(out, jobs, question, is_verdict);
     fclose(out);
     output_say(text);
     free(text);
@@ -133,10 +118,10 @@ void report_print(const char *headline)
 
 void report_print_ending(FILE *out, const hang_ending *ending)
 {
-    const hang_account place = copy_account(&ending->place);
-    if (ending->signal != 0 && place.call[0])
-        fprintf(out, "    in %s\n", place.call);
-    source_note(place.frames, place.frame_count);
-    source_print(out, place.frames, place.frame_count);
-    source_forget();
+    hang_entry place = {.account = ending->place};
+    entry_make_safe(&place);
+    if (ending->signal != 0 && place.account.call[0])
+        fprintf(out, "    in %s\n", place.account.call);
+    entries_find_lines(&place, 1);
+    entry_print_frames(out, &place);
 }

@@ -6,7 +6,8 @@
 
 #include "wire/hang_board.h"
 
-void report_print(const char *headline);
+/* With the accounts that were given for that question. A verdict says that nothing moves. */
+void report_print(const char *headline, uint32_t question, bool is_verdict);
 /* Where a rank crashed or met a fatal error; nothing if it has not said. */
 void report_print_ending(FILE *out, const hang_ending *ending);
 

@@ -1,6 +1,7 @@
-/* The proof is in wire/hang_board.h. It is tried only while there is no spawned job. */
+/* mpiexec as the judge of hang/judge.h. */
 #include "mpiexec/hang/watch.h"
 
+#include "hang/judge.h"
 #include "mpiexec/hang/report.h"
 #include "mpiexec/job/boards.h"
 #include "mpiexec/options/options.h"
@@ -13,125 +14,101 @@ enum {
     PATIENCE_MS = 1000 /* for a report's answers; a sleeping rank looks three times a second */
 };
 
-typedef enum watch_stage {
-    WATCHING,   /* no question is open */
-    PROVING,    /* the proof's first question */
-    CONFIRMING, /* its second */
-    COLLECTING  /* answers for a report on request */
-} watch_stage;
-
-static watch_stage stage;
+static hang_judge judge;
 static milliseconds next_look, patience_ends;
-static bool has_found_deadlock;
+static bool is_report_requested, has_found_deadlock, must_end;
 
-/* ---- The proof ---- */
-
-/* Step 1. A rank that has finalized may start MPI again, and so counts only once it has exited. */
-static bool note_if_all_stuck(job *own)
+/* Returns false if it has not answered. A rank that has finalized may start MPI again, and so
+ * counts only once it has exited, which is its last change. */
+static bool add_answer(const rank *member, hang_tally *sum)
 {
-    for (rank *each = own->ranks; each < own->ranks + own->size; each++) {
-        each->noted_changes = 0;
-        if (each->ended)
-            continue;
-        if (each->state != RANK_JOINED || !own->boards)
-            return false;
-        each->noted_changes = atomic_load(&board_of(each)->changes);
-        if (!hang_is_stuck(each->noted_changes))
-            return false;
+    hang_board *board = board_of(member);
+    if (member->ended) {
+        sum->changes += 1 + (board ? board->tally.changes : 0);
+        return true;
     }
-    return own->running > 0;
-}
-
-/* Step 3. A signal handler can finalize without leaving the wait. */
-static bool has_any_moved(const job *own)
-{
-    for (const rank *each = own->ranks; each < own->ranks + own->size; each++)
-        if (each->noted_changes && (each->state != RANK_JOINED ||
-                                    atomic_load(&board_of(each)->changes) != each->noted_changes))
-            return true;
-    return false;
-}
-
-static bool have_all_answered(const job *own)
-{
-    for (const rank *each = own->ranks; each < own->ranks + own->size; each++)
-        if (!each->ended && each->state == RANK_JOINED && !board_is_complete(each))
-            return false;
+    if (member->state != RANK_JOINED || !board || atomic_load(&board->tallied) != judge.question)
+        return false;
+    hang_tally_add(sum, &board->tally);
     return true;
 }
 
-static void stop_asking(void)
+/* Returns whether all have answered. */
+static bool add_answers(hang_tally *sum)
 {
-    boards_stop_asking();
-    stage = WATCHING;
+    for (const job *own = jobs; own; own = own->next) {
+        for (int i = 0; i < own->size; i++)
+            if (!add_answer(&own->ranks[i], sum))
+                return false;
+        const bool may_see_an_exit = (sum->flags & HANG_USES_NETWORK) && own->running < own->size;
+        if (own->next || own->running == 0 || may_see_an_exit)
+            sum->flags |= HANG_MAY_MOVE;
+    }
+    return true;
 }
 
-static void announce_deadlock(void)
+static void weigh(const hang_tally *sum)
 {
-    has_found_deadlock = true;
-    report_print("deadlock: every rank waits in MPI or has exited, and nothing can wake any");
-    if (options.keep_deadlock)
-        output_say("mpiexec: the job is kept for a debugger; interrupt mpiexec to end it\n");
-}
-
-static void ask(watch_stage next_stage)
-{
-    boards_ask();
-    stage = next_stage;
-}
-
-static void prove(job *own)
-{
-    if (stage == WATCHING) {
-        if (!has_found_deadlock && note_if_all_stuck(own))
-            ask(PROVING);
+    const hang_verdict verdict = judge_weigh(&judge, sum, clock_now_ns());
+    if (verdict == VERDICT_NONE || has_found_deadlock)
         return;
-    }
-    const bool is_answered = have_all_answered(own); /* before the counts are read */
-    if (has_any_moved(own)) {
-        stop_asking();
-    } else if (is_answered && stage == PROVING) {
-        ask(CONFIRMING);
-    } else if (is_answered) {
-        announce_deadlock();
-        stop_asking();
-    }
+    char headline[128];
+    judge_write_headline(&judge, verdict, headline, sizeof headline);
+    report_print(headline, judge.question, true);
+    has_found_deadlock = verdict == VERDICT_DEADLOCK;
+    must_end = has_found_deadlock && !options.keep_deadlock && !(sum->flags & HANG_KEEPS_DEADLOCK);
+    if (has_found_deadlock && !must_end)
+        output_say("mpiexec: the job is kept for a debugger; interrupt mpiexec to end it\n");
 }
 
 /* ---- Reports on request ---- */
 
 void hang_request_report(void)
 {
-    if (stage == COLLECTING)
+    if (is_report_requested)
         return;
-    ask(COLLECTING);
+    is_report_requested = true;
+    judge_ask(&judge, true);
     next_look = loop_now();
     patience_ends = next_look + PATIENCE_MS;
 }
 
 bool hang_report_is_pending(void)
 {
-    return stage == COLLECTING;
+    return is_report_requested;
 }
 
-static void collect(void)
+static bool is_an_account_missing(void)
 {
-    for (const job *each = jobs; each; each = each->next)
-        if (!have_all_answered(each) && loop_now() < patience_ends)
+    for (const job *own = jobs; own; own = own->next)
+        for (const rank *each = own->ranks; each < own->ranks + own->size; each++)
+            if (each->state == RANK_JOINED && !add_answer(each, &(hang_tally){0}))
+                return true;
+    return false;
+}
+
+static void take_step(void)
+{
+    hang_tally sum = {0};
+    if (is_report_requested) {
+        if (is_an_account_missing() && loop_now() < patience_ends)
             return;
-    report_print("what the ranks are doing");
-    stop_asking();
+        report_print("what the ranks are doing", judge.question, false);
+        is_report_requested = false;
+    }
+    if (judge.is_open && add_answers(&sum))
+        weigh(&sum);
+    if (judge_is_due(&judge, clock_now_ns()))
+        judge_ask(&judge, false);
 }
 
 bool hang_watch(void)
 {
     if (!loop_is_past(next_look))
         return false;
-    if (stage == COLLECTING)
-        collect();
-    else if (!jobs->next)
-        prove(jobs);
-    next_look = loop_now() + (stage == WATCHING ? LOOK_MS : ANSWER_LOOK_MS);
+    take_step();
+    boards_post(judge.question); /* each time, since a job may have got its boards since */
+    next_look = loop_now() + (is_report_requested ? ANSWER_LOOK_MS : LOOK_MS);
     (void)loop_is_past(next_look); /* so that the turn ends by then */
-    return has_found_deadlock && !options.keep_deadlock;
+    return must_end;
 }

@@ -12,8 +12,6 @@ typedef struct boards {
     char *memory;
 } boards;
 
-static uint32_t question;
-
 static size_t size_for(const job *own)
 {
     return (size_t)own->size * HANG_BOARD_SPACING;
@@ -57,7 +55,7 @@ void boards_free(job *own)
 hang_board *board_of(const rank *member)
 {
     const boards *all = member->job->boards;
-    return all ? (hang_board *)(all->memory + (size_t)member->number * HANG_BOARD_SPACING) : NULL;
+    return all ? hang_board_at(all->memory, member->number) : NULL;
 }
 
 pid_t board_member(const rank *member)
@@ -81,38 +79,10 @@ void board_forget_program(const rank *member)
     board->ending = (hang_ending){0};
 }
 
-static void post(uint32_t number)
+void boards_post(uint32_t question)
 {
     for (const job *each = jobs; each; each = each->next)
         for (int i = 0; each->boards && i < each->size; i++)
-            atomic_store(&board_of(&each->ranks[i])->question, number);
-}
-
-void boards_ask(void)
-{
-    post(++question);
-}
-
-void boards_stop_asking(void)
-{
-    post(0);
-}
-
-static bool has_answered(const hang_board *board)
-{
-    return board && atomic_load(&board->answered) == question;
-}
-
-int board_account_count(const rank *member)
-{
-    hang_board *board = board_of(member);
-    if (!has_answered(board) || member->state != RANK_JOINED)
-        return 0;
-    return (int)size_min(atomic_load(&board->account_count), HANG_MAX_ACCOUNTS);
-}
-
-bool board_is_complete(const rank *member)
-{
-    hang_board *board = board_of(member);
-    return has_answered(board) && atomic_load(&board->is_complete);
+            if (atomic_load(&board_of(&each->ranks[i])->question) != question)
+                atomic_store(&board_of(&each->ranks[i])->question, question);
 }

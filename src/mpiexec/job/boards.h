@@ -18,11 +18,7 @@ hang_ending board_ending(const rank *member);
 /* For the next MPI program of a script. */
 void board_forget_program(const rank *member);
 
-/* Puts a new question to every rank of every job, or takes it back. */
-void boards_ask(void);
-void boards_stop_asking(void);
-/* How many of the board's accounts answer that question, and whether no more are to come. */
-int board_account_count(const rank *member);
-bool board_is_complete(const rank *member);
+/* Puts the question to every rank of every job. */
+void boards_post(uint32_t question);
 
 #endif

@@ -27,7 +27,6 @@ typedef struct rank {
     bool ended;
     rank_state state;
     struct connection *connection; /* the server's; NULL once closed */
-    uint32_t noted_changes;        /* of its board, when the search for a deadlock last looked */
 } rank;
 
 typedef struct job {

@@ -90,7 +90,7 @@ bool ucx_courier_is_ready(const ucx_worker *worker)
     if (UNLIKELY(state == UNTRIED)) {
         pthread_mutex_lock(&start_mutex);
         if (state == UNTRIED && sem_init(&wakeup, false, 0) == 0)
-            state = thread_start(&thread, run) == 0 ? RUNNING : UNAVAILABLE;
+            state = thread_start_helper(&thread, run) == 0 ? RUNNING : UNAVAILABLE;
         pthread_mutex_unlock(&start_mutex);
     }
     return state == RUNNING;

@@ -63,7 +63,7 @@ static void start_watching(void)
     events = (int)syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | UFFD_USER_MODE_ONLY);
     if (events < 0)
         return;
-    if (ioctl(events, UFFDIO_API, &api) == 0 && thread_start(&reader, read_events) == 0) {
+    if (ioctl(events, UFFDIO_API, &api) == 0 && thread_start_helper(&reader, read_events) == 0) {
         pthread_detach(reader);
     } else {
         close(events);
