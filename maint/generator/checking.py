@@ -8,6 +8,7 @@ from .arguments import block
 from .tables import Function, Parameter, all_parameters
 
 CAN_LEAK = ("Comm", "Datatype", "Errhandler", "File", "Group", "Info", "Op", "Win")
+HAS_RANKS = ("Comm", "Win", "File")
 
 
 def _named(function: Function, *names: str) -> Parameter | None:
@@ -49,8 +50,8 @@ def _collective(function: Function) -> list[str]:
 
 
 def _together(function: Function) -> list[str]:
-    """For a call that is collective over its first parameter of these kinds."""
-    owners = [p for p in function.parameters if p.reads and p.kind.handle in ("Comm", "Win", "File")]
+    """For a call that is collective over its first communicator, window or file."""
+    owners = [p for p in function.parameters if p.reads and p.kind.handle in HAS_RANKS]
     if not function.call or not owners or "subgroup" in function.flags:
         return []
     owner = f"(*{owners[0].name})" if owners[0].writes else owners[0].name

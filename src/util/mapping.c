@@ -58,7 +58,8 @@ static bool find_mapping(FILE *maps, uintptr_t address, mapping *found)
 
 const char *mapping_check(const void *base, size_t length, mapping_judge *judge, void *argument)
 {
-    FILE *maps = fopen("/proc/self/maps", "re");
+    /* /proc/self has no mappings once the main thread has exited. */
+    FILE *maps = fopen("/proc/thread-self/maps", "re");
     if (!maps)
         return NULL;
     const char *objection = NULL;

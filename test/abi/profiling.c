@@ -28,11 +28,13 @@ int MPI_Barrier(MPI_Comm comm)
 int main(void)
 {
     MPI_Comm comm;
-    int value = 0;
+    MPI_Request request;
+    int value = 0, got;
     MPI_Init(NULL, NULL);
     MPI_Comm_split(MPI_COMM_WORLD, 0, 0, &comm);
+    MPI_Irecv(&got, 1, MPI_INT, 1 - world_rank(), 0, comm, &request);
     MPI_Send(&value, 1, MPI_INT, 1 - world_rank(), 0, comm);
-    MPI_Recv(&value, 1, MPI_INT, 1 - world_rank(), 0, comm, MPI_STATUS_IGNORE);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Barrier(comm);
     CHECK_TRIP(Comm, comm);
     CHECK_TRIP(Errhandler, MPI_ERRORS_RETURN);

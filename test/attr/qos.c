@@ -1,6 +1,6 @@
 /* MPIX_QOS changes how a rank waits. */
-// test: ranks=2 layouts=shm env=SLUICE_SPIN_TIME=1ms,SLUICE_YIELD_TIME=1ms args=sleeps
-// test: ranks=2 layouts=shm env=SLUICE_SPIN_TIME=60s,SLUICE_YIELD_TIME=60s args=spins
+// test: ranks=2 layouts=shm env=SLUICE_SPIN_TIME=1ms,SLUICE_YIELD_TIME=1ms args=sleeps unchecked
+// test: ranks=2 layouts=shm env=SLUICE_SPIN_TIME=60s,SLUICE_YIELD_TIME=60s args=spins unchecked
 #include <mpi-ext.h>
 #include <unistd.h>
 

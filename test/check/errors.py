@@ -46,8 +46,8 @@ def check_skipping():
 
 
 def check_manual():
-    subprocess.run([os.environ["MPICC"], "-g", TESTS.parent / "examples/mismatch.c", "-o", "mismatch",
-                    *shlex.split(os.environ["TEST_LDFLAGS"])], check=True)
+    subprocess.run([os.environ["MPICC"], "-g", TESTS.parent / "examples/mismatch.c", "-o",
+                    "mismatch", *shlex.split(os.environ["TEST_LDFLAGS"])], check=True)
     job = subprocess.run([os.environ["MPIEXEC"], "--check", "-n", "2", "./mismatch"], text=True,
                          capture_output=True)
     shown = textwrap.indent(re.sub(r"at .*/examples/", "at examples/", job.stderr), "    ")

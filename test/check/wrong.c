@@ -4,10 +4,12 @@
 #include "support/check.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <sys/mman.h>
 
 #define WORLD MPI_COMM_WORLD
 #define IGNORE MPI_STATUS_IGNORE
+#define NO_INFO MPI_INFO_NULL
 
 static int rank, ints[1 << 16], more[1 << 16];
 static const int ONES[] = {1, 1, 1}, PLACES[] = {0, 4, 8};
@@ -119,7 +121,7 @@ WRONG(operations, "the operation...MPI_Iallreduce with MPI_MAX...with MPI_SUM")
 WRONG(counts, "type signature...MPI_Reduce_init with 1 MPI_INT...with 2 MPI_INT")
 {
     const int n = rank ? 2 : 1;
-    MPI_Reduce_init(ints, more, n, MPI_INT, MPI_SUM, 0, WORLD, MPI_INFO_NULL, &request); /* blamed */
+    MPI_Reduce_init(ints, more, n, MPI_INT, MPI_SUM, 0, WORLD, NO_INFO, &request); /* blamed */
 }
 
 WRONG(own_blocks, "sends 1 MPI_INT but expects 1 MPI_FLOAT")
@@ -198,9 +200,23 @@ WRONG(changed, "was changed...MPI_Isend, whose buf")
 
 WRONG(changed_operand, "was changed...MPI_Allreduce_init, whose sendbuf")
 {
-    MPI_Allreduce_init(ints, more, 9, MPI_INT, MPI_SUM, WORLD, MPI_INFO_NULL, &request); /* blamed */
+    MPI_Allreduce_init(ints, more, 9, MPI_INT, MPI_SUM, WORLD, NO_INFO, &request); /* blamed */
     MPI_Start(&request);
     ints[8]++;
+    MPI_Wait(&request, IGNORE);
+}
+
+WRONG(changed_receive, "was changed...MPI_Irecv")
+{
+    MPI_Irecv(ints, 60000, MPI_INT, rank, 0, WORLD, &request); /* blamed */
+    ints[1]++;
+    MPI_Send(more, 1, MPI_INT, rank, 0, WORLD); /* blamed */
+}
+
+WRONG(changed_result, "was changed...MPI_Iallreduce, whose recvbuf")
+{
+    MPI_Iallreduce(ints, more, 1, MPI_INT, MPI_SUM, WORLD, &request); /* blamed */
+    more[0]++;
     MPI_Wait(&request, IGNORE);
 }
 
@@ -228,13 +244,14 @@ WRONG(folded, "overlaps itself")
 
 WRONG(unmapped, "is not all mapped...MPI_Send")
 {
-    char *pages = mmap(NULL, 1 << 17, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    mprotect(pages + (1 << 16), 1 << 16, PROT_NONE);
-    MPI_Send(pages, (1 << 16) + 1, MPI_CHAR, 0, 0, WORLD); /* blamed */
+    char *pages = mmap(NULL, 4 << 16, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    munmap(pages + (1 << 17), 1 << 16);
+    MPI_Send(pages, (1 << 17) + 1, MPI_CHAR, 0, 0, WORLD); /* blamed */
 }
 
 WRONG(read_only, "is read-only...MPI_Recv")
 {
+    signal(SIGSEGV, SIG_DFL); /* a sanitizer's handler would excuse it */
     void *page = mmap(NULL, 4, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     MPI_Recv(page, 1, MPI_INT, 0, 0, WORLD, IGNORE); /* blamed */
 }

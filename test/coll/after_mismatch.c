@@ -1,7 +1,7 @@
 // A mismatch that some ranks cannot notice gives nobody another call's bytes, in that call or
 // later.
-// test: ranks=3 layouts=shm abis=mpich
-// test: ranks=20 layouts=shm abis=mpich env=SLUICE_PRETEND_CORES=10:5:5
+// test: ranks=3 layouts=shm abis=mpich wrong
+// test: ranks=20 layouts=shm abis=mpich env=SLUICE_PRETEND_CORES=10:5:5 wrong
 #include "forms.h"
 
 enum { FAN_IN = 16, MOST_RANKS = 20, MOST_INTS = 2000, UNTOUCHED = -1 };

@@ -1,6 +1,6 @@
 // Collectives of unlike shapes follow each other at once, while one rank or another lags: none may
 // write over shared memory that an earlier one still needs, not even after an error.
-// test: ranks=2,3,5 layouts=shm abis=mpich timeout=180
+// test: ranks=2,3,5 layouts=shm abis=mpich timeout=180 wrong=collectives
 #include <sched.h>
 
 #include "support/check.h"

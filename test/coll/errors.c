@@ -1,6 +1,6 @@
 // Bad arguments are refused with their cause. Ranks whose counts differ get an error and no hang,
 // and the communicator works afterwards.
-// test: ranks=2,5
+// test: ranks=2,5 wrong
 #include "forms.h"
 
 enum { ROOM = 200000 };

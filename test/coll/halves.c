@@ -1,7 +1,7 @@
 // Two ranks each reduce half of a long allreduce: with elements of any size, up to any last piece,
 // in place on either rank, and in the order of their ranks.
-// test: ranks=2 layouts=shm abis=mpich
-// test: ranks=2 layouts=shm abis=mpich env=SLUICE_BYPASS_PERCENT=0,SLUICE_SPIN_TIME=0,SLUICE_YIELD_TIME=0
+// test: ranks=2 layouts=shm abis=mpich wrong=collectives
+// test: ranks=2 layouts=shm abis=mpich env=SLUICE_BYPASS_PERCENT=0,SLUICE_SPIN_TIME=0,SLUICE_YIELD_TIME=0 wrong=collectives
 #include "forms.h"
 
 enum { PIECE = 128 * 1024, MOST_BYTES = 10 * PIECE, UNTOUCHED = 0xEE };

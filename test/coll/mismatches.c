@@ -1,6 +1,6 @@
 // Ranks in different collectives get an error that names both calls, and never each other's data.
 // Where nothing passes between the two they deadlock instead: see hangs/deadlocks.py.
-// test: ranks=2,5 env=SLUICE_EAGER_LIMIT=1k
+// test: ranks=2,5 env=SLUICE_EAGER_LIMIT=1k wrong
 #include "by_name.h"
 
 static MPI_Comm new_comm(bool is_busy)

@@ -1,7 +1,7 @@
 // A rank that needs nothing from the others does not wait for them, and what it leaves in shared
 // memory stays there until they have read it, however far ahead it gets.
-// test: ranks=2,3,9 layouts=shm abis=mpich env=SLUICE_PROCESSOR=zen4
-// test: ranks=2,5 layouts=shm abis=mpich env=SLUICE_PROCESSOR=intel
+// test: ranks=2,3,9 layouts=shm abis=mpich env=SLUICE_PROCESSOR=zen4 wrong=buffering
+// test: ranks=2,5 layouts=shm abis=mpich env=SLUICE_PROCESSOR=intel wrong=buffering
 #include <unistd.h>
 
 #include "forms.h"

@@ -1,5 +1,5 @@
 /* 100,000 communicators live at once, each usable, and the idle ones take no shared memory. */
-// test: ranks=2 layouts=shm
+// test: ranks=2 layouts=shm wrong=buffering
 #include "support/check.h"
 
 enum { COUNT = 100000, SLACK_KIB = 2048 };

@@ -1,5 +1,5 @@
 /* Datatypes that are huge, deep, empty or backwards. */
-// test: ranks=1
+// test: ranks=1 wrong=memory,overlaps
 #include <sys/resource.h>
 
 #include "../support/check.h"
@@ -89,7 +89,7 @@ static void deep_nesting(void)
     int elements;
     MPI_Status status;
     type = nest(DEEPEST);
-    MPI_Sendrecv(tight, 3, MPI_INT, 0, 0, loose, 1, type, 0, 0, MPI_COMM_SELF, &status);
+    MPI_Sendrecv(tight, 12, MPI_BYTE, 0, 0, loose, 1, type, 0, 0, MPI_COMM_SELF, &status);
     MPI_Get_elements(&status, type, &elements);
     CHECK_EQ(elements, 3);
     MPI_Type_free(&type);

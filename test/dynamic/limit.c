@@ -1,7 +1,7 @@
 /* A parent that has no descriptor left for a child's connection gets an error that names the limit,
  * whichever of the two calls the other. */
-// test: ranks=1 abis=mpich args=send
-// test: ranks=1 abis=mpich args=receive
+// test: ranks=1 abis=mpich args=send wrong=buffering
+// test: ranks=1 abis=mpich args=receive wrong=buffering
 #include <sys/resource.h>
 
 #include "support/signal_file.h"

@@ -1,8 +1,8 @@
 /* Messages between two jobs on one machine, which go through shared memory and need no UCX. Each
  * rank of the parents has the child of the same rank as its partner. */
-// test: ranks=2 layouts=shm
-// test: ranks=1 abis=mpich env=SLUICE_CHANNELS=shm,SLUICE_SPIN_TIME=0,SLUICE_YIELD_TIME=0
-// test: ranks=1 abis=mpich env=SLUICE_PROGRESS_THREAD=1
+// test: ranks=2 layouts=shm wrong=buffering
+// test: ranks=1 abis=mpich env=SLUICE_CHANNELS=shm,SLUICE_SPIN_TIME=0,SLUICE_YIELD_TIME=0 wrong=buffering
+// test: ranks=1 abis=mpich env=SLUICE_PROGRESS_THREAD=1 wrong=buffering
 #include <dlfcn.h>
 
 #include "support/pattern.h"

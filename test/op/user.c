@@ -1,5 +1,5 @@
 /* The program's own operations, and the pairs of operation and datatype that are refused. */
-// test: ranks=1
+// test: ranks=1 wrong=memory,overlaps
 #include <limits.h>
 
 #include "../support/check.h"

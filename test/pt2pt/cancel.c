@@ -1,5 +1,5 @@
 /* An operation is either withdrawn or carried out, and its status says which. */
-// test: ranks=2
+// test: ranks=2 wrong=buffering
 #include "support/pattern.h"
 
 #define WORLD MPI_COMM_WORLD

@@ -1,7 +1,7 @@
 /* Credit bounds what a sender can pile up at a busy receiver, never holds up a matched message, and
  * comes back. It grows for a receiver that waits or polls behind the sender, and shrinks again.
  * Freed requests are still delivered at the end. */
-// test: ranks=2,3 env=SLUICE_EAGER_CREDIT=64k
+// test: ranks=2,3 env=SLUICE_EAGER_CREDIT=64k wrong=buffering
 #include "support/pattern.h"
 #include "support/signal_file.h"
 

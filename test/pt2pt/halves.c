@@ -1,6 +1,6 @@
 /* Large messages of which each side copies half through the kernel. */
-// test: ranks=2 layouts=shm abis=mpich env=SLUICE_ONE_COPY_PERCENT=1000,SLUICE_BYPASS_PERCENT=0
-// test: ranks=2 layouts=shm abis=mpich env=SLUICE_ONE_COPY_PERCENT=1000
+// test: ranks=2 layouts=shm abis=mpich env=SLUICE_ONE_COPY_PERCENT=1000,SLUICE_BYPASS_PERCENT=0 wrong=buffering
+// test: ranks=2 layouts=shm abis=mpich env=SLUICE_ONE_COPY_PERCENT=1000 wrong=buffering
 #include "support/forbid.h"
 #include "support/pattern.h"
 #include "support/signal_file.h"

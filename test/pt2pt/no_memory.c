@@ -1,7 +1,7 @@
 /* Rank 0 has no memory for unexpected messages. If it can still note them, only their receives
  * fail. Otherwise it gives the link up. Rank 1 never takes it for dead. */
-// test: ranks=2 abis=mpich layouts=shm,ucx env=SLUICE_ONE_COPY_PERCENT=0 timeout=30 unsanitized
-// test: ranks=2 abis=mpich layouts=shm,ucx env=SLUICE_ONE_COPY_PERCENT=1000 args=none timeout=30 unsanitized
+// test: ranks=2 abis=mpich layouts=shm,ucx env=SLUICE_ONE_COPY_PERCENT=0 timeout=30 unsanitized unchecked
+// test: ranks=2 abis=mpich layouts=shm,ucx env=SLUICE_ONE_COPY_PERCENT=1000 args=none timeout=30 unsanitized unchecked
 #include <dlfcn.h>
 #include <errno.h>
 

@@ -1,5 +1,5 @@
 /* An access outside the window or outside an epoch gets its error class, and touches nothing. */
-// test: ranks=2
+// test: ranks=2 wrong
 #include "window.h"
 
 enum { CELLS = 20000 };

@@ -1,6 +1,6 @@
 /* A get or a put comes after the same origin's accumulates, once those are complete at the origin:
  * for every flavor, form and length, and however they were completed. */
-// test: ranks=2
+// test: ranks=2 wrong=accesses
 #include <unistd.h>
 
 #include "window.h"

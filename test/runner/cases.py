@@ -86,9 +86,10 @@ def is_chosen(name, options, arguments):
 def under_check(path, lines):
     """The lines of a program as they run under --check, without the checks that it would fail."""
     for options in lines:
-        if path.suffix == ".c" and "sources" not in options and options.get("wrong") != "":
+        is_left_out = options.keys() & {"sources", "unchecked"} or options.get("wrong") == ""
+        if path.suffix == ".c" and not is_left_out:
             skipped = options.get("wrong", "").replace(",", "+")
-            settings = [options.get("env", ""), "SLUICE_CHECK=1", f"SLUICE_CHECK_SKIP=leaks+{skipped}"]
+            settings = [options.get("env"), f"SLUICE_CHECK=1,SLUICE_CHECK_SKIP=leaks+{skipped}"]
             yield options | {"env": ",".join(filter(None, settings))}
 
 

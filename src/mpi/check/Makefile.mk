@@ -2,6 +2,8 @@ mpi_sources += \
     src/mpi/check/access.c \
     src/mpi/check/agreement.c \
     src/mpi/check/agreement.h \
+    src/mpi/check/between.c \
+    src/mpi/check/between.h \
     src/mpi/check/check.c \
     src/mpi/check/check.h \
     src/mpi/check/claim.c \

@@ -10,7 +10,7 @@
  */
 enum { MOST_COMPARED = 1000 };
 /* Each copy from a GPU takes about 10 us, so a seal covers only the start of such a buffer. */
-enum { GPU_PIECES = 16, GPU_PIECE = 16 * KIB };
+enum { GPU_RUNS = 16, GPU_BYTES = 64 * KIB };
 
 static MPID_Link readers = LIST_EMPTY_AT(readers), writers = LIST_EMPTY_AT(writers);
 
@@ -106,25 +106,37 @@ static uint64_t digest_bytes(uint64_t digest, const char *bytes, size_t length)
     return digest;
 }
 
-static uint64_t digest_of(const Claim *claim)
+static uint64_t digest_span(uint64_t digest, uintptr_t start, size_t length)
 {
-    static char copy[GPU_PIECE];
+    static char copy[GPU_BYTES];
+    const MPID_Data data = MPID_Data_classify((void *)start, length, NULL);
+    if (MPID_Data_is_addressable(&data))
+        return digest_bytes(digest, MPID_Data_address(&data), length);
+    length = size_min(length, sizeof copy);
+    return MPID_Pack(&data, 0, copy, length) ? digest : digest_bytes(digest, copy, length);
+}
+
+uint64_t claim_digest(const Claim *claim, size_t most_runs, size_t most_bytes)
+{
     uint64_t digest = HASH_START;
-    int pieces = 0;
-    for (size_t i = 0; i < claim->spans.count && pieces < GPU_PIECES; i++) {
+    for (size_t i = 0; i < size_min(claim->spans.count, most_runs) && most_bytes > 0; i++) {
         const Span span = claim->spans.each[i];
-        const MPID_Data data = MPID_Data_classify((void *)span.low, span.high - span.low, NULL);
-        if (MPID_Data_is_addressable(&data)) {
-            digest = digest_bytes(digest, MPID_Data_address(&data), data.bytes);
-            continue;
-        }
-        for (size_t at = 0; at < data.bytes && pieces < GPU_PIECES; at += GPU_PIECE, pieces++) {
-            const size_t length = size_min(data.bytes - at, GPU_PIECE);
-            if (MPID_Pack(&data, at, copy, length) == MPID_SUCCESS)
-                digest = digest_bytes(digest, copy, length);
-        }
+        const size_t length = size_min(span.high - span.low, most_bytes);
+        digest = digest_span(digest, span.low, length);
+        most_bytes -= length;
     }
     return digest;
+}
+
+static uint64_t digest_of(const Claim *claim)
+{
+    return claim->is_on_gpu ? claim_digest(claim, GPU_RUNS, GPU_BYTES)
+                            : claim_digest(claim, SIZE_MAX, SIZE_MAX);
+}
+
+void claim_accuse_of_change(const Claim *claim)
+{
+    accuse(claim, TOPIC_CHANGES, "was changed before its operation was completed");
 }
 
 void claim_seal(Claim *claim)
@@ -140,7 +152,7 @@ void claim_release(Claim *claim)
     if (claim->is_held && !claim->is_on_gpu)
         claim_check_memory(claim);
     if (claim->is_sealed && digest_of(claim) != claim->seal)
-        accuse(claim, TOPIC_CHANGES, "was changed before its operation was completed");
+        claim_accuse_of_change(claim);
     claim_drop(claim);
 }
 

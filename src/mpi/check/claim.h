@@ -26,6 +26,10 @@ void claim_release(Claim *claim);
 /* The same without a check. */
 void claim_drop(Claim *claim);
 
+/* Of the start of the buffer. */
+uint64_t claim_digest(const Claim *claim, size_t most_runs, size_t most_bytes);
+_Noreturn void claim_accuse_of_change(const Claim *claim);
+
 /* Only the check of the memory, for spans that are sorted. */
 void claim_check_memory(const Claim *claim);
 

@@ -2,7 +2,6 @@
 #include "mpi/check/collective.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #include "mpi/check/operation.h"
 #include "mpi/op/op.h"
@@ -215,7 +214,8 @@ void MPIR_Check_collective(MPIR_Check *operation, MPIR_Collective call, MPIR_Com
     if (call.pattern == MPIR_PATTERN_REDUCE_SCATTER)
         restate_reduce_scatter(&call, comm, &terms);
     if (PATTERNS[call.pattern].is_in_place_on_all)
-        strcpy(terms.detail, call.out.base == MPI_IN_PLACE ? "MPI_IN_PLACE" : "a sendbuf");
+        snprintf(terms.detail, sizeof terms.detail, "%s",
+                 call.out.base == MPI_IN_PLACE ? "MPI_IN_PLACE" : "a sendbuf");
 
     const Buffer out = buffer_of(&call.out, includes(PATTERNS[call.pattern].sends, comm, call.root),
                                  PATTERNS[call.pattern].out, comm, MPIR_Comm_outdegree(comm));

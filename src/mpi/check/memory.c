@@ -5,7 +5,10 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 #include <unwind.h>
 
 #include "mpi/watch/watch.h"
@@ -22,13 +25,24 @@ static struct {
     bool is_writable;
 } good_mappings[16];
 
+/* A program may protect pages, and open them in its handler when they are touched. */
+static bool program_handles_faults(void)
+{
+    struct sigaction action;
+    Dl_info own, handler;
+    if (sigaction(SIGSEGV, NULL, &action) != 0 || action.sa_handler == SIG_DFL)
+        return false;
+    return !dladdr(good_mappings, &own) || !dladdr(*(void **)&action.sa_handler, &handler) ||
+           handler.dli_fbase != own.dli_fbase;
+}
+
 static const char *judge(const mapping *found, void *is_written)
 {
     static size_t next;
     if (!found->is_readable && !found->is_writable)
-        return "is not all mapped"; /* a guard page, or space that is only reserved */
+        return program_handles_faults() ? NULL : "is not all mapped";
     if (*(bool *)is_written && !found->is_writable)
-        return "is read-only";
+        return program_handles_faults() ? NULL : "is read-only";
     next = (next + 1) % COUNT_OF(good_mappings);
     good_mappings[next].span = (Span){found->start, found->end};
     good_mappings[next].is_writable = found->is_writable;
@@ -51,7 +65,11 @@ static const char *mapping_fault(Span span, bool is_written, bool trusts_cache)
     if (trusts_cache && is_known_good(span, is_written))
         return NULL;
     const char *fault = mapping_check((void *)span.low, span.high - span.low, judge, &is_written);
-    return fault && strcmp(fault, "not mapped") == 0 ? "is not all mapped" : fault;
+    if (!fault || strcmp(fault, "not mapped") != 0)
+        return fault;
+    /* The list in /proc can miss a mapping while other threads change theirs. */
+    const uintptr_t start = span.low - span.low % (uintptr_t)getpagesize();
+    return msync((void *)start, span.high - start, MS_ASYNC) == 0 ? NULL : "is not all mapped";
 }
 
 /* A datatype may leave holes that are not mapped, or lead to a GPU's memory. */

@@ -202,28 +202,36 @@ void receiving_prepare(Receiving *receiving)
                                       &(MPID_Status){0}, NULL);
 }
 
-void receiving_posted(Receiving *receiving, const MPID_Status *status)
+static Slot *open_slot(Receiving *receiving)
 {
     static uint64_t serial;
-    if (!receiving->comm)
-        return;
     Slot *slot = receiving->slot = check_allocate(NULL, 1, sizeof *slot);
     slot->notes = notes_of(receiving->comm, NOTES_ON_MESSAGES);
     slot->comm = MPIR_Retain_guarded(receiving->comm);
     slot->source = receiving->source;
     slot->tag = receiving->tag;
     slot->serial = serial++;
-    slot->matched = status;
     slot->stage = SLOT_POSTED;
     list_append(posted_with(slot, slot->source, slot->tag), &slot->link);
+    return slot;
+}
+
+void receiving_posted(Receiving *receiving, const MPID_Status *status)
+{
+    if (receiving->comm)
+        open_slot(receiving)->matched = status;
+}
+
+bool receiving_is_unmatched(const Receiving *receiving)
+{
+    return receiving->slot && receiving->slot->matched->source < 0;
 }
 
 void receiving_probed(Receiving *receiving, int source, int tag, MPI_Count bytes)
 {
     receiving->source = source;
     receiving->tag = tag;
-    receiving_posted(receiving, NULL);
-    Slot *slot = receiving->slot;
+    Slot *slot = open_slot(receiving);
     slot->probed = (MPID_Status){source, tag, .bytes = (size_t)bytes};
     slot->matched = &slot->probed;
     ask_for_note(slot);
@@ -382,8 +390,8 @@ void messages_begin_end(void)
 static void check_freed_receive(MPIR_Check *operation)
 {
     const Receiving *receiving = &operation->receiving;
-    if (!operation->is_freed || operation->request->device.done || !receiving->slot ||
-        receiving->slot->matched->source >= 0 || !is_of_world(receiving->comm) ||
+    if (!operation->is_freed || operation->request->device.done ||
+        !receiving_is_unmatched(receiving) || !is_of_world(receiving->comm) ||
         !notes_reach_all(receiving->comm))
         return;
     Report report;

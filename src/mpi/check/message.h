@@ -38,6 +38,7 @@ void receiving_prepare(Receiving *receiving);
 void receiving_posted(Receiving *receiving, const MPID_Status *status);
 /* In place of both, for a message that a probe has claimed. */
 void receiving_probed(Receiving *receiving, int source, int tag, MPI_Count bytes);
+bool receiving_is_unmatched(const Receiving *receiving);
 /* Once the receive is done. */
 void receiving_check(Receiving *receiving);
 void receiving_end(Receiving *receiving);

@@ -55,7 +55,7 @@ void note_send(MPIR_Comm *comm, Note_use use, int rank, int tag, const void *byt
         return;
     Outgoing *copy = check_allocate(NULL, 1, sizeof *copy + length);
     *copy = (Outgoing){.notes = notes, .comm = MPIR_Retain_guarded(comm)};
-    data.base = memcpy(copy->bytes, bytes, length);
+    data = MPID_Data_host(memcpy(copy->bytes, bytes, length), length);
     MPID_Isend(&data, rank, tag, &copy->notes, MPID_SEND_STANDARD, &copy->request);
     MPID_Request_notify(&copy->request, on_sent);
 }

@@ -80,6 +80,8 @@ static int start(MPIR_Request *request)
 {
     MPIR_Check *operation = request->checked;
     operation->start = call_now();
+    list_remove(&operation->link);
+    list_append(&with_requests, &operation->link);
     operation_hold(operation);
     seal_what_is_read(operation);
     receiving_prepare(&operation->receiving);
@@ -213,7 +215,13 @@ int MPIR_Check_Request_free(MPIR_Check *call, MPIR_Request **request)
     return MPIR_Request_free(request);
 }
 
-/* ---- At the end ---- */
+/* ---- All that have requests ---- */
+
+const MPIR_Check *operation_before(const MPIR_Check *later)
+{
+    const MPID_Link *link = (later ? &later->link : &with_requests)->previous;
+    return link == &with_requests ? NULL : CONTAINER_OF(link, MPIR_Check, link);
+}
 
 void operations_visit(void (*visit)(MPIR_Check *operation))
 {

@@ -42,6 +42,8 @@ MPIR_Check *operation_detach(MPIR_Request *request);
 
 /* Calls `visit` for each that has a request. */
 void operations_visit(void (*visit)(MPIR_Check *operation));
+/* Of those, the one that was made or started before `later`, or the latest for NULL; or NULL. */
+const MPIR_Check *operation_before(const MPIR_Check *later);
 /* At the end: reports a request that is still active. */
 void operations_check_completed(void);
 

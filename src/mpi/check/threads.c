@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "mpi/check/between.h"
 #include "mpi/check/check.h"
 #include "mpi/check/report.h"
 
@@ -11,6 +12,7 @@
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     int users;
+    bool has_progress_thread;
     pthread_t main_thread;
     int (*is_in_parallel_region)(void); /* OpenMP's, if the program has it */
     uint64_t call_count;
@@ -30,9 +32,9 @@ static THREAD_LOCAL Call own_call;
  * it with a progress thread, on which a user's operation may call MPI. */
 void threads_start(int provided)
 {
-    const bool has_progress_thread = *(const bool *)MPIR_Setting_value("SLUICE_PROGRESS_THREAD");
     pthread_mutex_lock(&mutex);
-    const bool is_bound = state.users++ == 0 && !has_progress_thread;
+    state.has_progress_thread = *(const bool *)MPIR_Setting_value("SLUICE_PROGRESS_THREAD");
+    const bool is_bound = state.users++ == 0 && !state.has_progress_thread;
     atomic_store_explicit(&level, is_bound ? provided : MPI_THREAD_MULTIPLE, memory_order_relaxed);
     state.main_thread = pthread_self();
     *(void **)&state.is_in_parallel_region = dlsym(RTLD_DEFAULT, "omp_in_parallel");
@@ -99,6 +101,8 @@ void MPIR_Check_enter(bool is_query)
     const Call call = call_now();
     pthread_mutex_lock(&mutex);
     state.call_count += !is_query;
+    if (!is_query)
+        between_calls_end();
     if (outermost && MPIR_watched_call.frame >= outermost)
         forget_own_call();
     if (!outermost) {
@@ -117,6 +121,8 @@ int MPIR_Check_leave(int error)
         return error;
     pthread_mutex_lock(&mutex);
     forget_own_call();
+    if (state.inside == 0 && !state.has_progress_thread)
+        between_calls_begin();
     pthread_mutex_unlock(&mutex);
     return error;
 }
@@ -139,9 +145,8 @@ uint64_t threads_call_count(void)
 
 void threads_begin_end(void)
 {
-    const bool has_progress_thread = *(const bool *)MPIR_Setting_value("SLUICE_PROGRESS_THREAD");
     pthread_mutex_lock(&mutex);
-    if (state.users == 1 && !has_progress_thread) {
+    if (state.users == 1 && !state.has_progress_thread) {
         if (!pthread_equal(state.main_thread, pthread_self()))
             accuse("MPI is finalized by another thread than initialized it", own_call, (Call){0});
         if (state.inside > 1)
