@@ -81,7 +81,7 @@ static Arena *attach(Arena *arena, void *memory)
     arena->memory = memory;
     arena->progress = memory;
     arena->claims = offset_by(memory, (MPI_Aint)claims_start(arena));
-    arena->large_calls_kept = offset_by(arena->claims, CACHE_LINE);
+    arena->calls_kept = offset_by(arena->claims, CACHE_LINE);
     arena->headers = offset_by(memory, (MPI_Aint)headers_start(arena));
     return arena;
 }

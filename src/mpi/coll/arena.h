@@ -98,8 +98,8 @@ typedef struct Arena_counts {
 typedef struct Arena {
     char *memory;
     Progress *progress;
-    _Atomic uint64_t *claims;           /* of the common ring, by all members */
-    _Atomic uint64_t *large_calls_kept; /* in the next line: see gpu.c */
+    _Atomic uint64_t *claims;     /* of the common ring, by all members */
+    _Atomic uint64_t *calls_kept; /* in the next line: see gpu.c */
     Header *headers;
     const MPID_Comm *comm;
     const Team *team; /* like `comm`, it may be gone once the arena is left */
@@ -113,7 +113,6 @@ typedef struct Arena {
     int death;               /* of a member; from then on every turn fails with it */
     Position all_read_up_to; /* as far as this member knows */
     uint64_t claims_seen;    /* those whose pieces this member has written or read */
-    uint64_t large_calls;    /* that this member has planned */
     bool was_in_step;        /* see arena_end_turn */
     Arena_counts counts;
 

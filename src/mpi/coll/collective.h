@@ -24,12 +24,16 @@ static inline MPIR_Coll_call collective_call(const MPIR_Form *form)
                                                                            : form->call;
 }
 
+static inline uint64_t collectives_so_far(const MPIR_Comm *comm)
+{
+    const uint64_t *counts = comm->collectives;
+    return counts[MPIR_BLOCKING] + counts[MPIR_NONBLOCKING] + counts[MPIR_PERSISTENT];
+}
+
 /* Of the communicator's latest collective, for reports. */
 static inline int collective_number(const MPIR_Comm *comm)
 {
-    const uint64_t *counts = comm->collectives;
-    return (int)((counts[MPIR_BLOCKING] + counts[MPIR_NONBLOCKING] + counts[MPIR_PERSISTENT]) &
-                 INT_MAX);
+    return (int)(collectives_so_far(comm) & INT_MAX);
 }
 
 /* Counts the call and opens an empty plan. Arguments are checked before this, so that a rank whose

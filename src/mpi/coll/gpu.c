@@ -7,21 +7,21 @@
 /* ---- Arena or messages ---- */
 
 /* The members of an arena settle this without waiting for each other, so that a root can still run
- * ahead. A shared word counts the large calls that use the arena, and the first member to reach a
- * call adds it to the count. A member with a GPU buffer closes the count instead, and then all
- * later calls go by messages. Every member thus gets the same answer for the same call. */
-static bool keeps_to_arena(Arena *arena, bool is_on_gpu)
+ * ahead. A shared word says how many of the communicator's calls keep to the arena, and the first
+ * member to reach a large call raises it. A member with a GPU buffer closes the word instead, and
+ * then all later large calls go by messages. So every member gets the same answer for a call. */
+static bool keeps_to_arena(Arena *arena, const MPIR_Comm *comm, bool is_on_gpu)
 {
-    const uint64_t closed = UINT64_C(1) << 63, call = arena->large_calls++;
+    const uint64_t closed = UINT64_C(1) << 63, call = collectives_so_far(comm);
     /* Relaxed: only the word's own order of changes matters. */
-    uint64_t word = atomic_load_explicit(arena->large_calls_kept, memory_order_relaxed);
-    while (!(word & closed) && (is_on_gpu || word <= call)) {
-        const uint64_t wanted = is_on_gpu ? word | closed : call + 1;
-        if (atomic_compare_exchange_weak_explicit(arena->large_calls_kept, &word, wanted,
+    uint64_t word = atomic_load_explicit(arena->calls_kept, memory_order_relaxed);
+    while (!(word & closed) && (is_on_gpu || word < call)) {
+        const uint64_t wanted = is_on_gpu ? word | closed : call;
+        if (atomic_compare_exchange_weak_explicit(arena->calls_kept, &word, wanted,
                                                   memory_order_relaxed, memory_order_relaxed))
             word = wanted;
     }
-    return call < (word & ~closed);
+    return call <= (word & ~closed);
 }
 
 /* Other nodes need not know: to them, this one is like a node that has no arena. */
@@ -31,7 +31,7 @@ void gpu_choose_team(Plan *plan, bool is_on_gpu)
         return;
     const Hierarchy *hierarchy = CONTAINER_OF(plan->team, Hierarchy, team);
     Arena *arena = hierarchy->node->arena;
-    if (arena ? !keeps_to_arena(arena, is_on_gpu) : hierarchy->has_gpu_user)
+    if (arena ? !keeps_to_arena(arena, plan->comm, is_on_gpu) : hierarchy->has_gpu_user)
         plan->team = &plan->comm->coll->team;
 }
 
