@@ -25,7 +25,7 @@ class Job:
         """With no room, the job ends after one barrier."""
         self.folder = Path(tempfile.mkdtemp(dir=program.parent))
         self.orders, self.answers = map(self.make_pipe, ("orders", "answers"))
-        level = "multiple" if mode in ("multiple", "threads") else "single"
+        level = {"multiple": "multiple", "threads": "multiple", "gpu": "gpu"}.get(mode, "single")
         arguments = [str(self.folder), str(room), level] if room else []
         with open(self.folder / "output", "w") as output:
             self.started = time.monotonic_ns()

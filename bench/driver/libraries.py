@@ -30,18 +30,26 @@ COMMON_SETTINGS = {
 TCP = {"UCX_TLS": "tcp,self"}
 MPICH_UCX = {"MPIR_CVAR_NOLOCAL": "1", "UCX_TLS": "posix,self"}
 OPENMPI_SHM = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,sm", "OMPI_MCA_smsc": "^cma"}
+# conda-forge's MPICH takes no GPU buffers, so its columns show staging by hand.
+STAGED = {"BENCH_STAGED": "1"}
+OPENMPI_CUDA = {"OMPI_MCA_opal_cuda_support": "1"}
+OPENMPI_UCX = {"OMPI_MCA_pml": "ucx", "OMPI_MCA_pml_ucx_tls": "any",
+               "OMPI_MCA_pml_ucx_devices": "any"}
 # A library's settings by the mode of the job. "plain" serves for a mode that is not named, and None
 # leaves it out. No settings are best at every point, so each peer runs as installed and tuned.
 SETTINGS: dict[str, dict[str, Settings | None]] = {
     SLUICE: {"plain": {}, "tcp": TCP | {"SLUICE_CHANNELS": "ucx"}},
-    "mpich": {"plain": {}, "tcp": MPICH_UCX | TCP},
+    "mpich": {"plain": {}, "tcp": MPICH_UCX | TCP, "gpu": STAGED},
     "mpich-tuned": {
         "plain": MPICH_UCX,
+        "gpu": MPICH_UCX | STAGED,
         "threads": {"MPIR_CVAR_CH4_NUM_VCIS": "4"},
         "tcp": MPICH_UCX | TCP | {"UCX_TCP_TX_SEG_SIZE": "256k", "UCX_TCP_RX_SEG_SIZE": "512k",
                                   "UCX_RNDV_THRESH": "inf"}},
-    "openmpi": {"plain": {}, "tcp": {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,tcp"}},
-    "openmpi-tuned": {"plain": OPENMPI_SHM, "tcp": None},
+    "openmpi": {"plain": {}, "tcp": {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,tcp"},
+                "gpu": OPENMPI_CUDA | OPENMPI_UCX},
+    "openmpi-tuned": {"plain": OPENMPI_SHM, "tcp": None,
+                      "gpu": OPENMPI_CUDA | OPENMPI_SHM | {"OMPI_MCA_btl": "self,smcuda"}},
 }
 PEERS = [name for name in SETTINGS if name != SLUICE]
 # With more threads than CPUs, a peer that spins loses a time slice at every wait. These make

@@ -1,5 +1,6 @@
 """What is timed: the operations, and the sizes and rank counts of each."""
 
+import ctypes
 import re
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -21,7 +22,7 @@ class Operation(NamedTuple):
     ranks: range = ANY
     fixed: int = 0  # the kernel gets this size, whichever are asked for
     room: int = 64 * MIB  # for all ranks' send buffers together; larger points are left out
-    mode: str = "plain"  # of the job: plain, multiple (the thread level), threads (two), or tcp
+    mode: str = "plain"  # of the job: plain, multiple (the thread level), threads (two), tcp, gpu
 
 
 def family(kind: str, *rows: tuple[str, str], **common: int | str | range) -> list[Operation]:
@@ -49,6 +50,11 @@ def one_sided(kernel: str, windows: str, epochs: str, fixed: int = 0) -> list[Op
     rows = [(f"{kernel}-{window}-{epoch}", f"{kernel} {WINDOWS[window]} {EPOCHS[epoch]}")
             for window in windows.split() for epoch in epochs.split()]
     return family("window", *rows, blocks=2, fixed=fixed, room=2 * 64 * MIB)
+
+
+def on_gpu(*rows: tuple[str, str], **common: int) -> list[Operation]:
+    return family("gpu", *((f"gpu-{name}", order) for name, order in rows), ranks=TWO, mode="gpu",
+                  room=128 * MIB, **common)
 
 
 OPERATIONS = sorted([
@@ -97,6 +103,11 @@ OPERATIONS = sorted([
     Operation("tcp", "tcp-stream", "stream", 32, 32, TWO, mode="tcp"),
     *(Operation("io", f"{order.replace(' ', '-')}-{side}", order, ranks=TWO, fixed=side * DOUBLE)
       for order in ("write flushed", "write", "read") for side in (8, 64, 512)),
+    *on_gpu(("pingpong", "gpu_pingpong"), ("mixed", "gpu_pingpong host"),
+            ("fresh", "gpu_pingpong fresh"), ("host", "pingpong"), per_step=2),
+    *on_gpu(("column", "gpu_pingpong column"), per_step=2, blocks=4),
+    *on_gpu(("stream", "gpu_stream"), per_step=16, blocks=16),
+    *on_gpu(("halo", "gpu_halo"), ("allreduce", "gpu_allreduce"), ("bcast", "gpu_bcast")),
     Operation("job", START, START, fixed=DOUBLE, mode=START),
     *family("application", *plain("cg", "transpose", "manager"), fixed=DOUBLE),
 ], key=lambda operation: operation.kind)
@@ -162,6 +173,13 @@ def chosen_operations(patterns: list[str]) -> list[Operation]:
             raise ValueError(f"'{pattern}' is no operation or kind; --list shows them")
     return [operation for operation in OPERATIONS
             if any(matches(operation, pattern) for pattern in patterns or ["*"])]
+
+
+def has_gpu() -> bool:
+    try:
+        return bool(ctypes.CDLL("libcuda.so.1").cuInit(0) == 0)
+    except OSError:
+        return False
 
 
 def points_of(operations: list[Operation], ranks: list[int], sizes: list[int]) -> list[Point]:

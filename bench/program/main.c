@@ -1,7 +1,7 @@
 /* Times what bench/run asks for.
  *
  *     mpiexec -n N program                                 starts, passes a barrier and ends
- *     mpiexec -n N program FOLDER ROOM single|multiple     ROOM is the bytes of each buffer
+ *     mpiexec -n N program FOLDER ROOM single|multiple|gpu ROOM is the bytes of each buffer
  *
  * Each rank reads an order of ORDER_LENGTH bytes from the pipe FOLDER/orders: "BYTES BLOCKS
  * BUDGET_NS KERNEL OPTION...". Rank 0 answers on FOLDER/answers with the nanoseconds of a step,
@@ -130,8 +130,8 @@ static double step_ns(Work work[2], double budget_ns)
 
 static const Kernel *kernel_named(const char *name)
 {
-    const Kernel *tables[] = {message_kernels, collective_kernels, window_kernels, file_kernels,
-                              cg_kernels,      transpose_kernels,  manager_kernels};
+    const Kernel *tables[] = {message_kernels, collective_kernels, window_kernels,  file_kernels,
+                              cg_kernels,      transpose_kernels,  manager_kernels, gpu_kernels};
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
         for (const Kernel *kernel = tables[i]; name && kernel->name; kernel++)
             if (strcmp(kernel->name, name) == 0)
@@ -258,6 +258,8 @@ int main(int argc, char **argv)
     const bool is_multiple = argc == 4 && strcmp(argv[3], "multiple") == 0;
     const int wanted = is_multiple ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
     int provided;
+    if (argc == 4 && strcmp(argv[3], "gpu") == 0)
+        start_gpu();
     MPI_Init_thread(NULL, NULL, wanted, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);

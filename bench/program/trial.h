@@ -14,7 +14,8 @@
     X(subarray) X(indexed) X(structure)                                    /* datatypes */         \
     X(nonblocking) X(v) X(w) X(neighbor) X(fixed_root) X(in_place)         /* collectives */       \
     X(allocate) X(shared) X(dynamic) X(pscw) X(lock) X(flush)              /* windows */           \
-    X(flushed)                                                             /* files */
+    X(flushed)                                                             /* files */             \
+    X(host) X(fresh) X(column)                                             /* GPUs */
 /* clang-format on */
 
 typedef struct {
@@ -42,7 +43,10 @@ typedef struct {
 } Kernel;
 
 extern const Kernel message_kernels[], collective_kernels[], window_kernels[], file_kernels[],
-    cg_kernels[], transpose_kernels[], manager_kernels[];
+    cg_kernels[], transpose_kernels[], manager_kernels[], gpu_kernels[];
+
+/* Before MPI_Init, as the peers need. */
+void start_gpu(void);
 
 /* Ends the job with that message unless it holds. */
 void require(bool holds, const char *message);

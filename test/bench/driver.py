@@ -42,6 +42,7 @@ def every_operation_runs():
     assert {"ineighbor_alltoallw", "put-dynamic-pscw", "two-threads-own", "cg"} < names
     if not Path(PREFIX, "lib/sluice/ucx.so").exists():
         names = {name for name in names if not name.startswith("tcp")}
+    names = {name for name in names if not name.startswith("gpu")}  # gpu/promises.sh runs them.
     names -= {"write-flushed-8", "write-flushed-64"}  # They wait for the disk.
     bench(*BRIEF, "--against", "", "--ranks", "2,5", "--sizes", "8,2304", "--patience", "60",
           "--save", "all", *names)
