@@ -6,8 +6,13 @@
 #include "gpu/standin/standin.h"
 
 #define WORLD MPI_COMM_WORLD
-enum { MIB = 1 << 20, MESSAGE = 100000, MOST_MAPPINGS = 128, MOST_STAGING = 40 * MIB };
-enum { MOST_SCRATCH = 256 * MIB };
+enum {
+    MIB = 1 << 20,
+    MESSAGE = 100000,
+    MOST_MAPPINGS = 128,
+    MOST_PINNED = 35 * MIB,
+    MOST_SCRATCH = 256 * MIB
+};
 
 static long queries_for(MPI_Comm comm, int messages)
 {
@@ -47,7 +52,7 @@ static long both_ranks(long mine)
 static void a_buffer_is_mapped_once(void)
 {
     const Block block = gpu_allocate(DEVICE, MIB);
-    pass(block.start, MESSAGE, 0, WORLD); /* the first goes through the library's own memory */
+    pass(block.start, MESSAGE, 0, WORLD); /* a buffer's first message may go by scratch memory */
     const long before = standin_calls("cuIpcOpenMemHandle");
     for (int i = 0; i < 10; i++)
         pass(block.start + i * MESSAGE, MESSAGE, i, WORLD);
@@ -61,8 +66,8 @@ static void mappings_are_bounded_and_follow_frees(void)
     Block blocks[2 * MOST_MAPPINGS];
     for (int i = 0; i < COUNT_OF(blocks); i++) {
         blocks[i] = gpu_allocate(DEVICE, MESSAGE);
-        pass(blocks[i].start, MESSAGE, 0, WORLD);
         pass(blocks[i].start, MESSAGE, i, WORLD);
+        pass(blocks[i].start, MESSAGE, i + 1, WORLD);
         CHECK(standin_usage().mappings <= MOST_MAPPINGS);
     }
     CHECK(both_ranks(standin_usage().mappings) > MOST_MAPPINGS / 2);
@@ -95,11 +100,12 @@ static void persistent_requests_ask_once(void)
     gpu_free(block);
 }
 
-/* Memory from a pool has no handle, so long and short messages are all packed or staged. */
-static void staging_is_bounded(void)
+/* Memory from a pool has no handle. One long message and many short ones go through scratch memory
+ * to another pool, and through pinned memory to the host. */
+static void staging_is_bounded(Kind receivers)
 {
-    enum { PARTS = 96, BYTES = 72 * MIB, PART = BYTES / PARTS };
-    const Block block = gpu_allocate(POOL, BYTES);
+    enum { PARTS = 80, BYTES = PARTS * MIB, PART = MIB };
+    const Block block = gpu_allocate(world_rank() == 0 ? POOL : receivers, BYTES);
     MPI_Request requests[PARTS];
     pass(block.start, BYTES, 1, WORLD);
     gpu_fill(block.start, BYTES, 2 + world_rank());
@@ -111,7 +117,7 @@ static void staging_is_bounded(void)
     for (int i = 0; i < PARTS; i++) {
         MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
         const Usage usage = standin_usage();
-        CHECK(usage.pinned_bytes <= MOST_STAGING && usage.device_bytes <= BYTES + MOST_SCRATCH);
+        CHECK(usage.pinned_bytes <= MOST_PINNED && usage.device_bytes <= MOST_SCRATCH);
     }
     gpu_check(block.start, BYTES, 2);
     gpu_free(block);
@@ -125,7 +131,8 @@ int main(void)
     a_buffer_is_mapped_once();
     mappings_are_bounded_and_follow_frees();
     persistent_requests_ask_once();
-    staging_is_bounded();
+    staging_is_bounded(POOL);
+    staging_is_bounded(HOST);
     pass(gpu_allocate(DEVICE, MESSAGE).start, MESSAGE, 0, WORLD);
     MPI_Finalize();
     CHECK_EQ(standin_usage().mappings, 0);

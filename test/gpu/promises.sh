@@ -1,5 +1,6 @@
 #!/bin/bash
 # What the manual promises of GPU buffers. Arguments choose some of the parts below.
+# test: timeout=300
 . "$SOURCE/test/gpu/support.sh"
 
 program() {
@@ -42,8 +43,7 @@ costs() {
 
 failures() {
     program failures "${gpu_libraries[@]}"
-    "$MPIEXEC" -n 2 ./failures 0
-    "$MPIEXEC" -n 2 ./failures 1
+    expect 0 "CUDA's cuMemcpyAsync failed" "$MPIEXEC" -n 2 ./failures
 }
 
 card() {

@@ -1,10 +1,11 @@
 #!/bin/bash
 # The kernels assemble, and the library declares NVIDIA's driver as its cuda.h does.
+# test: timeout=600 unsanitized
 . "$SOURCE/test/gpu/support.sh"
 
 folder=$SOURCE/src/mpid/buffer/cuda
-for gpu in sm_70 sm_90 sm_120; do
-    "$CUDA_HOME/bin/ptxas" --warning-as-error -Wno-deprecated-gpu-targets --gpu-name $gpu \
+for gpu in sm_75 sm_90 sm_120; do
+    "$CUDA_HOME/bin/ptxas" --warning-as-error --gpu-name $gpu \
         "$folder/kernels.ptx" -o $gpu.cubin
 done
 

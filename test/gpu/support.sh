@@ -2,6 +2,8 @@
 # For the tests of GPU buffers. They use the stand-in driver, or with REAL_GPU set the machine's own.
 . "$SOURCE/test/support/check.sh"
 
+export SLUICE_GPU_IPC=${SLUICE_GPU_IPC-1} SLUICE_GPU_KERNELS=${SLUICE_GPU_KERNELS-1}
+
 # NVIDIA's cuda.h and ptxas: from the toolkit in CUDA_HOME, or else from conda-forge.
 if [ -n "${CUDA_HOME-}" ]; then
     cuda_include=$CUDA_HOME/include

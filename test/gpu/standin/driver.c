@@ -47,8 +47,11 @@ CUresult enter(Function *function, Need need)
     }
     REQUIRE(need < STARTED || device_count > 0, NOT_INITIALIZED);
     REQUIRE(need < CONTEXT || current_context(), INVALID_CONTEXT);
-    return is_named(function, failure.function) && failure.spared-- <= 0 ? failure.error
-                                                                         : CUDA_SUCCESS;
+    if (!is_named(function, failure.function) || failure.spared-- > 0)
+        return CUDA_SUCCESS;
+    if (strncmp(function->name, "cuStream", strlen("cuStream")) == 0)
+        finish_all(); /* a stream that has failed does no more work later */
+    return failure.error;
 }
 
 void leave(const CUresult *entered)

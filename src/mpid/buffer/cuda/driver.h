@@ -41,11 +41,12 @@ typedef enum CUpointer_attribute {
 
 enum {
     CU_STREAM_DEFAULT = 0,
-    CU_STREAM_CAPTURE_MODE_RELAXED = 2,
     CU_MEMHOSTALLOC_PORTABLE = 1,
     CU_MEMHOSTALLOC_DEVICEMAP = 2,
     CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS = 1
 };
+
+typedef enum CUstreamCaptureMode { CU_STREAM_CAPTURE_MODE_RELAXED = 2 } CUstreamCaptureMode;
 
 typedef struct CUDA_MEMCPY2D {
     size_t srcXInBytes, srcY;
@@ -82,7 +83,7 @@ typedef struct CUDA_MEMCPY2D {
     F(cuMemAlloc_v2, CUdeviceptr *memory, size_t bytes)                                        \
     F(cuMemFree_v2, CUdeviceptr memory)                                                        \
     F(cuMemHostAlloc, void **memory, size_t bytes, unsigned flags)                             \
-    F(cuThreadExchangeStreamCaptureMode, int *mode)                                            \
+    F(cuThreadExchangeStreamCaptureMode, CUstreamCaptureMode *mode)                            \
     F(cuStreamCreate, CUstream *stream, unsigned flags)                                        \
     F(cuStreamQuery, CUstream stream)                                                          \
     F(cuStreamSynchronize, CUstream stream)                                                    \

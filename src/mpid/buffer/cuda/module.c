@@ -58,7 +58,7 @@ static void describe(int number, char *text, size_t size)
 
 static void enter_background(void)
 {
-    cuda.cuThreadExchangeStreamCaptureMode(&(int){CU_STREAM_CAPTURE_MODE_RELAXED});
+    cuda.cuThreadExchangeStreamCaptureMode(&(CUstreamCaptureMode){CU_STREAM_CAPTURE_MODE_RELAXED});
 }
 
 /* ---- Memory ---- */
