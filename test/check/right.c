@@ -72,6 +72,8 @@ static void signatures_need_only_start_alike(void)
     pass_on(0, MPI_INT, 1, MPI_DOUBLE);
     pass_on(1, three, 100, MPI_PACKED);
     pass_on(8, MPI_BYTE, 1, MPI_DOUBLE);
+    pass_on(8, MPI_UNSIGNED_CHAR, 1, MPI_DOUBLE);
+    pass_on(1, MPI_LONG, 2, sizeof(long) == sizeof(long long) ? MPI_LONG_LONG : MPI_LONG);
     MPI_Type_free(&three);
 }
 
@@ -150,6 +152,7 @@ static void accesses_are_ordered_or_apart(void)
     memset(memory, 0, 400);
     MPI_Win_fence(MPI_MODE_NOPRECEDE, win);
     MPI_Put(&one, 1, MPI_INT, 0, 2 + rank, 1, MPI_INT, win);
+    MPI_Put(&one, 1, MPI_INT, 0, 99, 1, MPI_INT, win);
     MPI_Get(got, 1, MPI_INT, 0, 1, 1, MPI_INT, win);
     MPI_Fetch_and_op(&one, got + 1, MPI_INT, 0, 0, MPI_SUM, win);
     MPI_Win_fence(MPI_MODE_NOSUCCEED, win);
@@ -164,14 +167,14 @@ static void accesses_are_ordered_or_apart(void)
     MPI_Win_lock_all(0, win);
     if (rank > 0)
         MPI_Recv(NULL, 0, MPI_INT, previous, 0, WORLD, IGNORE);
-    MPI_Put(&one, 1, MPI_INT, 0, 0, 1, MPI_INT, win);
+    MPI_Put(&rank, 1, MPI_INT, 0, 0, 1, MPI_INT, win);
     MPI_Win_flush(0, win);
     if (next > 0)
         MPI_Send(NULL, 0, MPI_INT, next, 0, WORLD);
     for (int turn = 0; turn < size; turn++) {
         MPI_Barrier(WORLD);
         if (turn == rank)
-            MPI_Put(&one, 1, MPI_INT, 0, 0, 1, MPI_INT, win);
+            MPI_Put(&rank, 1, MPI_INT, 0, 0, 1, MPI_INT, win);
         MPI_Win_flush_all(win);
     }
     MPI_Win_unlock_all(win);

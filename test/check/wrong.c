@@ -408,6 +408,13 @@ WRONG(fence_race, "accesses overlap...rank 0 calls MPI_Put&rank 2 calls MPI_Accu
     MPI_Win_fence(0, win);
 }
 
+WRONG(two_puts, "accesses overlap...MPI_Put, which writes...MPI_Put, which writes")
+{
+    open_fence(0);
+    MPI_Put(&rank, 1, MPI_INT, 1, 0, 1, MPI_INT, win); /* blamed */
+    MPI_Win_fence(0, win);
+}
+
 WRONG(lock_race, "accesses overlap...rank 0 calls MPI_Put&rank 2 calls MPI_Accumulate")
 {
     make_window();

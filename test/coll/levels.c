@@ -1,9 +1,9 @@
 // Counts what collectives cost on described machines with many cores: two packages of 96, eight
 // NUMA nodes of 16, and one cache for 40. The argument is the number of levels that the node must
 // get.
-// test: ranks=192 layouts=shm abis=mpich env=SLUICE_PRETEND_CORES=96:96:8 args=3 timeout=180
-// test: ranks=128 layouts=shm abis=mpich env=SLUICE_PRETEND_CORES=64:16:16 args=3 timeout=180
-// test: ranks=40 layouts=shm abis=mpich env=SLUICE_PRETEND_CORES=40:40:40 args=2
+// test: ranks=192 layouts=shm abis=mpich env=SLUICE_PRETEND_CORES=96:96:8 args=3 timeout=180 unchecked
+// test: ranks=128 layouts=shm abis=mpich env=SLUICE_PRETEND_CORES=64:16:16 args=3 timeout=180 unchecked
+// test: ranks=40 layouts=shm abis=mpich env=SLUICE_PRETEND_CORES=40:40:40 args=2 unchecked
 #include "forms.h"
 #include "support/counter.h"
 

@@ -77,7 +77,10 @@ static int after(MPIR_Check *operation, const Access *access, int error)
     Touch touch = {.effect = access->origin.type ? EFFECT_WRITE : EFFECT_READ};
     if (access->is_atomic && access->type->basic) {
         touch.effect |= EFFECT_ATOMIC;
-        touch.type = signature_digest(access->type->basic)->value;
+        touch.digest = signature_digest(access->type->basic)->value;
+    } else if (!fetches && operation->claim_count > 0) {
+        const Claim *data = &operation->claims[0];
+        touch.digest = data->is_sealed ? data->seal : claim_digest(data, 1, KIB);
     }
     Spans spans = {0};
     spans_add(&spans, (uintptr_t)access->disp * (uintptr_t)win->targets[access->rank].disp_unit,

@@ -23,12 +23,17 @@ void touches_add_all(Touches *touches, const Touches *more)
         touches_add(touches, more->each[i]);
 }
 
-/* Accumulates are atomic against each other only with the same predefined datatype. */
+/* Accumulates are atomic against each other only with the same predefined datatype. Two puts of the
+ * same data to the same place leave that data, in whichever order they come. */
 static bool conflict(const Touch *one, const Touch *other)
 {
     if (!((one->effect | other->effect) & EFFECT_WRITE))
         return false;
-    return !(one->effect & other->effect & EFFECT_ATOMIC) || one->type != other->type;
+    if (one->digest != other->digest || one->is_local || other->is_local)
+        return true;
+    if (one->effect == EFFECT_WRITE && other->effect == EFFECT_WRITE)
+        return one->span.low != other->span.low || one->span.high != other->span.high;
+    return !(one->effect & other->effect & EFFECT_ATOMIC);
 }
 
 static void describe(Report *report, const Touch *touch, const Caller callers[])

@@ -14,10 +14,10 @@ typedef enum Effect {
 
 /* One span of an access. */
 typedef struct Touch {
-    Span span;      /* offsets in the target's window; addresses in a dynamic one */
-    uint64_t epoch; /* only those of one epoch are concurrent */
-    uint64_t type;  /* the digest of an atomic access's predefined datatype */
-    int caller;     /* its call, as an index into a table of callers */
+    Span span;       /* offsets in the target's window; addresses in a dynamic one */
+    uint64_t epoch;  /* only those of one epoch are concurrent */
+    uint64_t digest; /* of an atomic access's predefined datatype, or of a put's data */
+    int caller;      /* its call, as an index into a table of callers */
     uint8_t effect;
     bool is_local; /* the bytes are not the call's target, but its origin or result buffer */
 } Touch;

@@ -66,9 +66,18 @@ static bool give_digest(const void *object, const void *unused)
     return false;
 }
 
+static void make_alike(MPIR_Datatype *type, const MPIR_Datatype *other)
+{
+    if (type->size == other->size)
+        type->digest = other->digest;
+}
+
 void signatures_start(void)
 {
     MPIR_Object_search(MPIR_KIND_DATATYPE, give_digest, NULL);
+    /* NumPy takes these for one type, and gives its arrays either name. */
+    make_alike(MPIR_FIND(DATATYPE, MPI_LONG_LONG), MPIR_FIND(DATATYPE, MPI_LONG));
+    make_alike(MPIR_FIND(DATATYPE, MPI_UNSIGNED_LONG_LONG), MPIR_FIND(DATATYPE, MPI_UNSIGNED_LONG));
 }
 
 /* Whether the first `bytes` of repeated elements are whole values, with that digest. */
@@ -90,12 +99,14 @@ static bool starts_with(MPIR_Datatype *type, MPI_Count bytes, uint64_t wanted)
 Signature signature_of(MPI_Count count, MPIR_Datatype *type)
 {
     const MPIR_Digest digest = repeat(*signature_digest(type), count);
-    Signature made = {count * type->size, digest.value, digest.is_untyped, {{0}}};
+    Signature made = {count * type->size, digest.value, .is_untyped = digest.is_untyped,
+                      .is_chars = type->basic == MPIR_FIND(DATATYPE, MPI_UNSIGNED_CHAR)};
     MPI_Count offset = 0;
     for (size_t i = 0; i < COUNT_OF(made.runs) && offset < made.bytes; i++) {
         MPI_Count length = made.bytes - offset;
         const MPIR_Datatype *value = MPIR_Datatype_value_at(type, offset, &length);
-        made.runs[i].type = value->digest.value;
+        made.is_wide |= value->size > 1;
+        made.runs[i].type = hash_string(HASH_START, value->name);
         made.runs[i].count = length / value->size;
         offset += length;
     }
@@ -105,22 +116,27 @@ Signature signature_of(MPI_Count count, MPIR_Datatype *type)
 bool signatures_match(const Signature *one, const Signature *other)
 {
     return one->bytes == other->bytes &&
-           (one->digest == other->digest || one->is_untyped || other->is_untyped);
+           (one->digest == other->digest || one->is_untyped || other->is_untyped ||
+            (one->is_chars && other->is_wide) || (other->is_chars && one->is_wide));
 }
 
 bool signature_fits(const Signature *signature, MPI_Count count, MPIR_Datatype *type)
 {
     if (signature->bytes > count * type->size)
         return false;
+    if (signature->bytes == count * type->size) {
+        const Signature whole = signature_of(count, type);
+        return signatures_match(signature, &whole);
+    }
     return signature->bytes == 0 || signature->is_untyped || signature_digest(type)->is_untyped ||
            starts_with(type, signature->bytes, signature->digest);
 }
 
 /* ---- Words ---- */
 
-static bool has_digest(const void *type, const void *value)
+static bool has_name(const void *type, const void *hash)
 {
-    return ((const MPIR_Datatype *)type)->digest.value == *(const uint64_t *)value;
+    return hash_string(HASH_START, ((const MPIR_Datatype *)type)->name) == *(const uint64_t *)hash;
 }
 
 Phrase phrase_of_signature(const Signature *signature)
@@ -130,9 +146,9 @@ Phrase phrase_of_signature(const Signature *signature)
     for (size_t i = 0; i < COUNT_OF(signature->runs) && shown < signature->bytes; i++) {
         const MPI_Count count = signature->runs[i].count;
         const MPIR_Datatype *type =
-            MPIR_Object_search(MPIR_KIND_DATATYPE, has_digest, &signature->runs[i].type);
+            MPIR_Object_search(MPIR_KIND_DATATYPE, has_name, &signature->runs[i].type);
         if (!type)
-            break; /* only another ABI has it */
+            break; /* only another ABI has it, or the other rank has renamed it */
         runs = phrase_of("%s%s%lld %s", runs.text, i > 0 ? ", " : "", (long long)count, type->name);
         shown += count * type->size;
     }

@@ -9,7 +9,9 @@ typedef struct Signature {
     MPI_Count bytes;
     uint64_t digest;
     bool is_untyped; /* it has MPI_BYTE or MPI_PACKED, and so matches any of its length */
-    /* How it starts, for reports: runs of one predefined datatype each, known by their digests. */
+    /* Unsigned chars stand for the bytes of wider values too, if the lengths are equal. */
+    bool is_chars, is_wide;
+    /* How it starts, for reports: runs of one predefined datatype each, with a hash of its name. */
     struct {
         uint64_t type;
         MPI_Count count;

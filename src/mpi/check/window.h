@@ -34,7 +34,7 @@ typedef struct Window {
 
 Window *window_of(MPIR_Win *win);
 
-/* Follows an access that has started, until it is complete. `touch` has its effect and type. */
+/* Follows an access that has started, until it is complete. `touch` has its effect and digest. */
 void window_add_access(MPIR_Check *operation, MPIR_Win *win, int rank, const Spans *at_target,
                        Touch touch, bool fetches);
 /* The operation's request, if it is of an access, is completed or freed. */
