@@ -5,7 +5,6 @@ src_mpiexec_mpiexec_LDADD = libutil.la $(HWLOC_LIBS)
 src_mpiexec_mpiexec_SOURCES = \
     src/mpiexec/main.c \
     src/mpiexec/common/common.c src/mpiexec/common/common.h \
-    src/mpiexec/common/visible.c src/mpiexec/common/visible.h \
     src/mpiexec/dropin/dropin.c src/mpiexec/dropin/dropin.h \
     src/mpiexec/dropin/linkage.c src/mpiexec/dropin/linkage.h \
     src/mpiexec/failure/ending.c src/mpiexec/failure/ending.h \

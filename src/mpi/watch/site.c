@@ -11,20 +11,21 @@
 
 #include "util/basics.h"
 #include "util/hash.h"
+#include "util/python.h"
 #include "util/text.h"
 
 enum { BUCKETS = 1024 };
 /* A Fortran binding with array sections takes two frames, and a layer under it two or three. */
 enum { MOST_WRAPPERS = 6, FEW_FRAMES = 12, MOST_FRAMES = 96 };
 
-/* What is known of one return address. */
+/* What is known of one return address, or of one instruction of a script. */
 typedef struct entry {
     struct entry *next;
     uint64_t key;
     MPIR_Site site;
     const char *function; /* NULL unless it is exported */
     bool is_own;          /* in this library */
-    bool is_binding;      /* in another library of MPI's */
+    bool is_binding;      /* in another library of MPI's, or in mpi4py */
     atomic_bool is_final; /* MPI was called from here with no wrapper above; orders nothing */
     char place[];
 } entry;
@@ -121,8 +122,27 @@ static entry *look_past_wrappers(entry *direct, const char *call, const void *re
     return caller;
 }
 
+/* NULL unless the thread runs a script. */
+static const entry *entry_of_script(void)
+{
+    for (python_frame at = {0}; python_step(&at);) {
+        const entry *known = find(python_key(&at));
+        if (!known) {
+            char place[SOURCE_PLACE_SIZE];
+            const bool is_users = python_describe(&at, place, sizeof place);
+            known = add(&(entry){.key = python_key(&at), .is_binding = !is_users}, place);
+        }
+        if (known && !known->is_binding)
+            return known;
+    }
+    return NULL;
+}
+
 const MPIR_Site *MPIR_Site_find(const char *call, const void *return_address)
 {
+    const entry *scripted = entry_of_script();
+    if (scripted)
+        return &scripted->site;
     entry *direct = entry_of(return_address), *caller = direct;
     if (direct && !atomic_load_explicit(&direct->is_final, memory_order_relaxed)) {
         caller = look_past_wrappers(direct, call, return_address);

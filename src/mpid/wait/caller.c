@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "util/basics.h"
+#include "util/python.h"
 #include "util/text.h"
 
 enum { MAX_DEPTH = 48 };
@@ -58,12 +59,31 @@ static bool is_runtime(const place *at)
     return false;
 }
 
+/* The script's frames take the place of the interpreter's and of mpi4py's. Those of a compiled
+ * module that the script has called come first, and get half of the room. */
+static void add_script_frames(hang_account *account)
+{
+    account->frame_count = (int)size_min(account->frame_count, HANG_MAX_FRAMES / 2);
+    for (python_frame at = {0}; account->frame_count < HANG_MAX_FRAMES && python_step(&at);) {
+        hang_frame frame = {0};
+        if (python_describe(&at, frame.file, sizeof frame.file))
+            account->frames[account->frame_count++] = frame;
+    }
+}
+
+static bool is_python(const place *at)
+{
+    return at->object && (at->object == place_of(python_interpreter()).object ||
+                          strstr(at->object->l_name, "/mpi4py/"));
+}
+
 void caller_find(hang_account *account, const void *signal_return)
 {
     static const char inside;
     const struct link_map *library = place_of(&inside).object;
     void *stack[MAX_DEPTH];
     const int depth = backtrace(stack, MAX_DEPTH);
+    const bool runs_script = python_step(&(python_frame){0});
     int first = 0;
     if (signal_return) {
         while (first < depth && stack[first++] != signal_return)
@@ -80,7 +100,11 @@ void caller_find(hang_account *account, const void *signal_return)
             name_call(account, at.symbol);
         else if (is_in(&at, "libc.so") && (account->frame_count > 0 || !signal_return))
             break; /* it has started the program, or the thread */
+        else if (runs_script && is_python(&at))
+            break;
         else if (at.object && at.object != library && !is_runtime(&at))
             add_frame(account, &at);
     }
+    if (runs_script)
+        add_script_frames(account);
 }

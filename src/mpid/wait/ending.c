@@ -39,8 +39,10 @@ static void append_frames(char *text, size_t size, const hang_account *place)
 {
     for (int i = 0; i < place->frame_count; i++) {
         const size_t used = strlen(text);
-        snprintf(text + used, size - used, "\n    %s %s+%#llx", i == 0 ? "at" : "from",
-                 place->frames[i].file, (unsigned long long)place->frames[i].address);
+        const hang_frame *frame = &place->frames[i];
+        /* With no digits asked for, an address of 0 prints nothing. */
+        snprintf(text + used, size - used, "\n    %s %s%s%#.0llx", i == 0 ? "at" : "from",
+                 frame->file, frame->address ? "+" : "", (unsigned long long)frame->address);
     }
 }
 

@@ -7,8 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "mpiexec/common/visible.h"
 #include "util/limit.h"
+#include "util/visible.h"
 
 static char refusal_text[1024];
 

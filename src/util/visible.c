@@ -1,4 +1,4 @@
-#include "mpiexec/common/visible.h"
+#include "util/visible.h"
 
 #include <stdio.h>
 #include <string.h>

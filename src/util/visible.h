@@ -1,6 +1,6 @@
 /* Showing what a user typed, when the fault may be a character that cannot be seen. */
-#ifndef SLUICE_MPIEXEC_VISIBLE_H
-#define SLUICE_MPIEXEC_VISIBLE_H
+#ifndef SLUICE_VISIBLE_H
+#define SLUICE_VISIBLE_H
 
 enum { VISIBLE_GROWTH = 8 };
 
