@@ -34,6 +34,7 @@ AM_CFLAGS = $(SLUICE_CFLAGS) -pthread -fno-semantic-interposition
 include src/util/Makefile.mk
 include src/machine/Makefile.mk
 include src/wire/Makefile.mk
+include src/profile/Makefile.mk
 include src/pmi/Makefile.mk
 include src/hang/Makefile.mk
 include src/mpid/Makefile.mk

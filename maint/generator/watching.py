@@ -1,6 +1,6 @@
 """The way round that a call takes when a tool is on. src/mpi/watch/watch.h describes it."""
 
-from . import checking, signatures
+from . import checking, profiling, signatures
 from .arguments import block
 from .tables import Function, all_parameters
 
@@ -27,5 +27,8 @@ def watched(function: Function) -> list[str]:
     return block(head, [
         "MPIR_Call outer;",
         f'MPIR_Call_begin(&outer, "{function.symbol}", return_address);',
+        *profiling.before(function),
         *before,
-        f"return MPIR_Call_end(&outer, {entry});"])
+        f"const int error = {entry};",
+        *profiling.after(function),
+        "return MPIR_Call_end(&outer, error);"])

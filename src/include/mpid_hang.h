@@ -47,4 +47,19 @@ void MPID_Explain_collective(const char *call);
 void MPID_Explain_request(const MPID_Request *request);
 void MPID_Explain_held_lock(const MPID_Comm *comm, int rank);
 
+/* ---- Profiles ---- */
+
+enum { MPID_MOST_AWAITED = 4 };
+
+/* Ranks of the job that a thread waits for, or for whose locks. There are none if any will do. */
+typedef struct MPID_Awaited {
+    int count, ranks[MPID_MOST_AWAITED];
+    bool is_lock;
+} MPID_Awaited;
+
+/* From now on a thread that has been idle in a wait calls `observe`, with the ranks that it needed
+ * last: at the end, and about every 20 ms in which it is awake. The first few microseconds of a
+ * wait do not count. MPID_Progress_for calls it with 0 when there was nothing to do. */
+void MPID_Idle_observer_set(void (*observe)(const MPID_Awaited *awaited, uint64_t ns));
+
 #endif

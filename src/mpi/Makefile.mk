@@ -14,6 +14,7 @@ include src/mpi/info/Makefile.mk
 include src/mpi/init/Makefile.mk
 include src/mpi/io/Makefile.mk
 include src/mpi/op/Makefile.mk
+include src/mpi/profile/Makefile.mk
 include src/mpi/pt2pt/Makefile.mk
 include src/mpi/request/Makefile.mk
 include src/mpi/rma/Makefile.mk
@@ -43,6 +44,7 @@ generator = \
     maint/generator/headers.py \
     maint/generator/kinds.py \
     maint/generator/locking.py \
+    maint/generator/profiling.py \
     maint/generator/signatures.py \
     maint/generator/tables.py \
     maint/generator/watching.py \

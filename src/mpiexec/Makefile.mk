@@ -20,6 +20,7 @@ src_mpiexec_mpiexec_SOURCES = \
     src/mpiexec/job/boards.c src/mpiexec/job/boards.h \
     src/mpiexec/job/connection.h \
     src/mpiexec/job/job.c src/mpiexec/job/job.h \
+    src/mpiexec/job/sheets.c src/mpiexec/job/sheets.h \
     src/mpiexec/options/allocation.c src/mpiexec/options/allocation.h \
     src/mpiexec/options/config_file.c src/mpiexec/options/config_file.h \
     src/mpiexec/options/cpu_list.c src/mpiexec/options/cpu_list.h \

@@ -111,14 +111,16 @@ uint64_t python_key(const python_frame *at)
     return hash_number(code, (uintptr_t)pointer_at(at->code, python.layout->file));
 }
 
-/* Python's own conversion to UTF-8 allocates. In a file's name, U+DC80 to U+DCFF stand for bytes. */
+/* Python's own conversion to UTF-8 allocates. In a file's name, U+DC80 to U+DCFF stand for bytes.
+ */
 static void copy_string(const char *string, char *text, size_t size)
 {
     static const unsigned char marks[] = {0, 0xc0, 0xe0, 0xf0};
     size_t used = 0;
     for (ptrdiff_t i = 0, length = python.length_of(string); i < length && used + 5 <= size; i++) {
         const uint32_t code = python.character_of(string, i);
-        int more = (code >> 7 == 0xdc80 >> 7) ? 0 : (code > 0x7f) + (code > 0x7ff) + (code > 0xffff);
+        int more =
+            (code >> 7 == 0xdc80 >> 7) ? 0 : (code > 0x7f) + (code > 0x7ff) + (code > 0xffff);
         text[used++] = (char)(marks[more] | code >> (6 * more));
         while (more-- > 0)
             text[used++] = (char)(0x80 | (code >> (6 * more) & 0x3f));

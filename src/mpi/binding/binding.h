@@ -14,6 +14,7 @@
 #include "mpi/errhan/errhan.h"
 #include "mpi/init/init.h"
 #include "mpi/io/file.h"
+#include "mpi/profile/arguments.h"
 #include "mpi/pt2pt/message.h"
 #include "mpi/request/request.h"
 #include "mpi/rma/win.h"

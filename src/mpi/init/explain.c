@@ -7,6 +7,7 @@
 #include "mpi/io/file.h"
 #include "mpi/request/request.h"
 #include "mpi/rma/win.h"
+#include "util/list.h"
 
 /* Whether the context is of the communicator's run. One that is still being made has none. */
 static bool has_context(const MPIR_Comm *comm, const void *context)
@@ -51,15 +52,10 @@ static bool name_context(uint64_t context, const char *label, char *text, size_t
     return !win && !file && (comm || context % MPID_CONTEXT_RUN != MPIR_CONTEXT_CONSTRUCTION);
 }
 
-static bool is_request_of(const void *request, const void *device)
-{
-    return &((const MPIR_Request *)request)->device == device;
-}
-
 static void explain_request(const MPID_Request *device)
 {
-    const MPIR_Request *request = MPIR_Object_search(MPIR_KIND_REQUEST, is_request_of, device);
-    if (request && request->sort->explain)
+    const MPIR_Request *request = CONTAINER_OF(device, MPIR_Request, device);
+    if (request->sort->explain)
         request->sort->explain(request);
 }
 

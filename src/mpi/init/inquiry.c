@@ -7,6 +7,7 @@
 #include "generated/init.h"
 #include "mpi/core/error.h"
 #include "mpi/info/info.h"
+#include "mpi/profile/profile.h"
 
 static double seconds_of(struct timespec time)
 {
@@ -31,7 +32,7 @@ double MPIR_Wtick(void)
 /* The call exists for profilers to intercept. */
 int MPIR_Pcontrol(int level)
 {
-    (void)level;
+    MPIR_Profile_control(level);
     return MPI_SUCCESS;
 }
 

@@ -13,6 +13,8 @@
 #include "mpi/init/explain.h"
 #include "mpi/init/init.h"
 #include "mpi/op/op.h"
+#include "mpi/profile/arguments.h"
+#include "mpi/profile/profile.h"
 #include "mpi/pt2pt/buffer.h"
 #include "mpi/pt2pt/message.h"
 #include "mpi/request/request.h"
@@ -54,12 +56,17 @@ static int start(void)
     MPIR_Tools_read();
     MPIR_Attr_start();
     MPIR_Publish_last_code();
-    return MPI_SUCCESS;
+    MPIR_Request_observer = MPIR_tools.trace ? MPIR_Profile_concluded : NULL;
+    const int error = MPIR_Profile_start();
+    if (error)
+        MPID_Finalize();
+    return error;
 }
 
 /* Every step is taken, whether or not an earlier one failed. */
 static int end(bool with_job)
 {
+    MPIR_Profile_stop();
     MPIR_Port_close_all();
     const int buffer_error = MPIR_Slot_clear(&MPIR_process_buffer);
     const int collectives_error = MPIR_Coll_end();
@@ -126,6 +133,7 @@ static bool world_spans_nodes(void)
 /* Ranks that a network channel links close it together, unless any of them still has a session. */
 int MPIR_Remove_world(MPIR_Comm *all)
 {
+    MPIR_Profile_finalize();
     lock_users();
     MPI_Count most_users = users;
     const int error =

@@ -18,6 +18,7 @@ typedef struct request_cache {
 static request_cache caches[MPID_MOST_ENDPOINTS];
 
 MPIR_Request *MPIR_always_done;
+void (*MPIR_Request_observer)(const MPIR_Request *request);
 
 __attribute__((always_inline)) inline MPIR_Request *MPIR_Request_new(const MPIR_Request_sort *sort,
                                                                      void *owner)
@@ -150,6 +151,8 @@ OUT_OF_LINE static int conclude_any(MPIR_Request **request, MPI_Status *status)
     const int error = MPIR_Request_query(done, status);
     if (!done || !done->active)
         return error;
+    if (MPIR_Request_observer)
+        MPIR_Request_observer(done);
     const int last_error = finish(done);
     if (done->sort->start) {
         done->active = false;

@@ -70,6 +70,9 @@ void MPIR_Request_end(void);
 /* The one request that stands for every send that was over when it began. Nothing writes to it. */
 extern MPIR_Request *MPIR_always_done;
 
+/* If set, it sees each active request that is concluded, unless that is plain and has succeeded. */
+extern void (*MPIR_Request_observer)(const MPIR_Request *request);
+
 /* The lock that a call on the request needs. Asking needs none. */
 static inline int MPIR_Request_lock_of(const MPIR_Request *request)
 {

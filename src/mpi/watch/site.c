@@ -48,11 +48,12 @@ static entry *find(uint64_t key)
 static entry *add(const entry *facts, const char *place)
 {
     static int count;
+    const size_t size = strlen(place) + 1;
     pthread_mutex_lock(&mutex);
     entry *added = find(facts->key);
-    if (!added && (added = malloc(sizeof *added + strlen(place) + 1))) {
+    if (!added && (added = malloc(sizeof *added + size))) {
         memcpy(added, facts, sizeof *added);
-        added->site = (MPIR_Site){++count, strcpy(added->place, place)};
+        added->site = (MPIR_Site){++count, memcpy(added->place, place, size)};
         added->next = atomic_load_explicit(&buckets[facts->key % BUCKETS], memory_order_relaxed);
         atomic_store_explicit(&buckets[facts->key % BUCKETS], added, memory_order_release);
     }

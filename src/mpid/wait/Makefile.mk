@@ -1,6 +1,8 @@
 device_sources += \
     src/mpid/wait/account.c \
     src/mpid/wait/account.h \
+    src/mpid/wait/awaited.c \
+    src/mpid/wait/awaited.h \
     src/mpid/wait/caller.c \
     src/mpid/wait/caller.h \
     src/mpid/wait/death.c \

@@ -9,12 +9,13 @@
 #include "mpid/core/settings.h"
 #include "mpid/core/transfer.h"
 #include "mpid/match/message.h"
+#include "mpid/wait/awaited.h"
 #include "mpid/wait/caller.h"
+#include "mpid/wait/lock.h"
 #include "util/hash.h"
 #include "util/text.h"
 
 enum { MAX_NEEDS = 6, MAX_MEMBERS = 8, MAX_UNMATCHED = 4, PHRASE_SIZE = 160 };
-enum { MAX_EXPLAINED = 64 }; /* the layer above may search all its objects for each request */
 enum { NO_TAG = MPID_ANY_TAG - 1 }; /* like all that are the layer's own, it is not shown */
 
 /* A few words, returned by value so that a line can have several. */
@@ -182,6 +183,10 @@ static bool join_last_need(const MPID_Comm *comm, int rank, int number)
 
 void MPID_Explain(MPID_Need kind, const MPID_Comm *comm, int rank, int tag)
 {
+    if (awaited_is_looking) {
+        awaited_add(kind, comm, rank);
+        return;
+    }
     if (kind == MPID_NEED_LOCK)
         account->wanted_lock_key = key_of(comm, rank);
     else if (kind != MPID_NEED_PROGRAM)
@@ -198,6 +203,8 @@ void MPID_Explain(MPID_Need kind, const MPID_Comm *comm, int rank, int tag)
 
 void MPID_Explain_collective(const char *call)
 {
+    if (awaited_is_looking)
+        return;
     snprintf(account->collective, sizeof account->collective, "%s", call);
     if (need_count > 0 && need_count <= MAX_NEEDS)
         needs[need_count - 1].call = call;
@@ -216,14 +223,14 @@ void MPID_Explain_held_lock(const MPID_Comm *comm, int rank)
 void MPID_Explain_request(const MPID_Request *request)
 {
     const transfer *part = transfer_of(request);
-    if (request->done)
+    /* A look for the profile has only the locks that the wait has. */
+    const endpoint *only = lock_only_endpoint();
+    if ((only && only != transfer_endpoint(part)) || request->done)
         return;
     if (part->stage != STAGE_NONE && request->comm)
         MPID_Explain(part->kind == KIND_RECEIVE ? MPID_NEED_MESSAGE : MPID_NEED_RECEIVE,
                      request->comm, part->rank, part->envelope.tag);
-    else if (need_count >= MAX_EXPLAINED)
-        need_count++;
-    else if (explainer)
+    else if (part->stage == STAGE_NONE && explainer)
         explainer->explain_request(request);
 }
 
@@ -233,6 +240,11 @@ static void explain_transfer(transfer *part, void *comm)
     const bool is_server = part->on_done && part->rank == MPID_ANY_SOURCE;
     if (!is_server && part->stage != STAGE_LENT && (!comm || request_of(part)->comm == comm))
         MPID_Explain_request(request_of(part));
+}
+
+void account_explain_transfers(endpoint *home, const MPID_Comm *comm)
+{
+    transfers_visit(home, explain_transfer, (void *)comm);
 }
 
 /* ---- Messages that nobody has received ---- */

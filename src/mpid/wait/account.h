@@ -7,5 +7,7 @@
 
 /* The account of the calling thread, which is in `wait`. */
 void account_give(const waiter *wait, hang_account *result);
+/* MPID_Explain_request for each transfer under way; only on `comm`, unless that is NULL. */
+void account_explain_transfers(endpoint *home, const MPID_Comm *comm);
 
 #endif

@@ -59,8 +59,8 @@ static bool is_runtime(const place *at)
     return false;
 }
 
-/* The script's frames take the place of the interpreter's and of mpi4py's. Those of a compiled
- * module that the script has called come first, and get half of the room. */
+/* The script's frames take the place of the interpreter's, mpi4py's and ctypes'. Those of a
+ * compiled module that the script has called come first, and get half of the room. */
 static void add_script_frames(hang_account *account)
 {
     account->frame_count = (int)size_min(account->frame_count, HANG_MAX_FRAMES / 2);
@@ -74,7 +74,7 @@ static void add_script_frames(hang_account *account)
 static bool is_python(const place *at)
 {
     return at->object && (at->object == place_of(python_interpreter()).object ||
-                          strstr(at->object->l_name, "/mpi4py/"));
+                          strstr(at->object->l_name, "/mpi4py/") || is_in(at, "libffi"));
 }
 
 void caller_find(hang_account *account, const void *signal_return)

@@ -9,6 +9,7 @@
 #include "mpid/protocol/direct.h"
 #include "mpid/protocol/failure.h"
 #include "mpid/protocol/outbox.h"
+#include "mpid/wait/awaited.h"
 #include "mpid/wait/lock.h"
 #include "mpid/wait/stall.h"
 
@@ -212,6 +213,8 @@ static inline void progress_once(bool is_test, void (*explain)(void *), void *ar
     FOR_EACH_HELD (each)
         if (credit_is_wanted(each) && credit_note_polling(each))
             return;
+    if (is_test && UNLIKELY(awaited_observer))
+        awaited_note_poll(explain, argument);
     const bool has_long_been_idle = ++idle_polls % IDLE_POLLS_A_YIELD == 0;
     if (UNLIKELY(has_long_been_idle || stall_wants_account()))
         stall_check_polling(is_test, explain, argument, idle_polls);

@@ -10,6 +10,7 @@
 #include "mpid/protocol/credit.h"
 #include "mpid/protocol/direct.h"
 #include "mpid/protocol/failure.h"
+#include "mpid/wait/awaited.h"
 #include "mpid/wait/lock.h"
 #include "mpid/wait/progress.h"
 #include "mpid/wait/stall.h"
@@ -105,6 +106,8 @@ static void idle(waiter *wait, MPID_Qos qos)
     if (wait->began_at == 0)
         wait->began_at = wait->checked_at = start;
     for (uint64_t now = start, before = start; !device_error();) {
+        if (UNLIKELY(awaited_observer))
+            awaited_note_turn(wait, now);
         if (grants_credit(wait, now - before))
             return;
         before = now;
@@ -129,6 +132,8 @@ static void idle(waiter *wait, MPID_Qos qos)
 
 static void end_idling(waiter *wait)
 {
+    if (UNLIKELY(awaited_observer))
+        awaited_note_work();
     if (wait->has_taken_all)
         MPID_Unlock_always();
     wait->has_taken_all = false;
@@ -150,6 +155,8 @@ OUT_OF_LINE static int wait_long(waiter *wait, MPID_Qos qos)
     if (UNLIKELY(wait->is_long))
         stall_end();
     sleep_leave(wait);
+    if (UNLIKELY(awaited_observer))
+        awaited_note_end();
     if (wait->has_ended)
         return MPID_SUCCESS;
     /* The channels then let go of the requests and buffers that they have borrowed. */
@@ -171,7 +178,7 @@ static inline int wait_until(bool (*is_over)(void *), void (*explain)(void *), v
         turns = 1;
         if (is_over(argument))
             return MPID_SUCCESS;
-        if (!progress_poll()) {
+        if (!progress_poll() && !awaited_observer) { /* that would not hear of this yield */
             const uint64_t now = clock_now_ns();
             if (!may_sleep(qos, now, 0))
                 yield(now);

@@ -28,7 +28,7 @@ static const foreign_option table[] = {
     /* More or less chatter. */
     {"q quiet v verbose d debug-devel debug-daemons debug-daemons-file leave-session-attached "
      "show-progress no-ready-msg output-proctable display-allocation display-devel-allocation "
-     "display-topo display-comm display-comm-finalize print-all-exitcodes profile", .means = ""},
+     "display-topo display-comm display-comm-finalize print-all-exitcodes", .means = ""},
 
     /* What happens anyway, and settings of daemons and folders that we do not have. */
     {"get-stack-traces report-state-on-timeout enable-auto-cleanup disable-recovery disable-x "

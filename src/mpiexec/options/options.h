@@ -20,6 +20,7 @@ typedef struct job_options {
     stream_options streams;
     int ranks_per_node, universe_size, timeout_s; /* 0 if not given */
     bool drop_in, tag_output, pipe_output, dry_run, report_bindings, keep_deadlock;
+    bool keeps_sheets; /* for --profile or --trace */
     bool ignores_allocation;
     char *launcher, *remote_shell, *interface, *own_name; /* NULL if not given */
     strings launcher_arguments;

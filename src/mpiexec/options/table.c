@@ -125,6 +125,7 @@ static void set_profile(use *given)
 {
     (void)given;
     strings_add(&options.variables, "SLUICE_PROFILE=1");
+    options.keeps_sheets = true;
 }
 
 /* The ranks may run in another folder. */
@@ -137,6 +138,7 @@ static void set_trace(use *given)
     strings_add(&options.variables, "SLUICE_TRACE=%s%s%s", folder ? folder : "", folder ? "/" : "",
                 file);
     free(folder);
+    options.keeps_sheets = true;
 }
 
 static void set_filter(use *given)

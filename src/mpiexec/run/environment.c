@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "mpiexec/dropin/dropin.h"
+#include "mpiexec/job/sheets.h"
 #include "mpiexec/options/options.h"
 #include "mpiexec/resources/visibility.h"
 
@@ -60,6 +61,7 @@ char **environment_for(const rank *starting, int wire, strings *made)
     if (starting->devices)
         visibility_add_variables(starting->app, starting->devices, made);
     add_rank_variables(starting, wire, made);
+    sheets_add_variable(starting, made);
 
     size_t ours = 0, count = 0;
     while (environ[ours])

@@ -8,6 +8,7 @@
 
 #include "mpiexec/failure/ending.h"
 #include "mpiexec/hang/watch.h"
+#include "mpiexec/job/sheets.h"
 #include "mpiexec/options/options.h"
 #include "mpiexec/processes/signals.h"
 #include "mpiexec/processes/tree.h"
@@ -188,9 +189,15 @@ int session_run(job *first)
     input_setup(first);
     server_set_starter(job_start);
     server_open_door();
+    sheets_prepare(first);
     if (!singleton_adopt(first) && job_start(first) != PMI_OK)
         session_fail(EXIT_CANNOT_RUN, "%s", refusal());
     serve_ranks();
+    sheets_stop_clock();
     see_the_rest_out();
+    if (options.keeps_sheets)
+        output_end_line();
+    if (!sheets_report())
+        verdict_note(EXIT_FAILURE, "");
     return verdict_announce();
 }
