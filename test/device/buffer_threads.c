@@ -4,6 +4,13 @@
 
 #include "../support/pattern.h"
 #include "include/mpid.h"
+#include "never_called.h"
+
+/* NOLINTBEGIN(misc-unused-parameters) */
+NEVER_CALLED(int gpu_pack(const MPID_Data *from, size_t offset, void *to, size_t length))
+NEVER_CALLED(int gpu_unpack(const MPID_Data *to, size_t offset, const void *from, size_t length))
+NEVER_CALLED(int gpu_copy(const MPID_Data *to, const MPID_Data *from, size_t length))
+/* NOLINTEND(misc-unused-parameters) */
 
 enum { THREADS = 4, ROUNDS = 20, RUN = 24, STRIDE = 40, RUNS = 2000, BYTES = RUN * RUNS };
 
@@ -31,8 +38,8 @@ static void *work(void *argument)
     uint64_t seed = (uintptr_t)argument;
     char *memory = allocate((size_t)RUNS * STRIDE), *packed = allocate(BYTES);
     char *result = allocate(BYTES);
-    const MPID_Data scattered = MPID_Data_classify(memory, BYTES, layout);
-    const MPID_Data whole = MPID_Data_classify(memory, BYTES, NULL);
+    const MPID_Data scattered = MPID_Data_on_host(memory, BYTES, layout);
+    const MPID_Data whole = MPID_Data_on_host(memory, BYTES, NULL);
     const MPID_Data in = MPID_Data_host(packed, BYTES), out = MPID_Data_host(result, BYTES);
     CHECK(!MPID_Data_address(&scattered) && MPID_Data_address(&whole) == memory);
     for (int round = 0; round < ROUNDS; round++) {

@@ -6,6 +6,7 @@
 #include "mpid/node/kernel_copy.h"
 #include "mpid/protocol/claim.h"
 #include "mpid/protocol/direct.h"
+#include "mpid/protocol/gpu_direct.h"
 #include "mpid/protocol/outbox.h"
 #include "mpid/protocol/receive.h"
 #undef COUNT_OF
@@ -51,9 +52,10 @@ void receive_count(transfer *receive, size_t length)
 }
 
 NEVER_CALLED(bool shm_is_sending(shm_link *link))
+NEVER_CALLED(bool gpu_direct_poll(transfer *receive))
 NEVER_CALLED(void *heap_reach(heap_view *view, uint64_t key, size_t length))
-NEVER_CALLED(void MPID_Pack(const MPID_Data *from, size_t offset, void *to, size_t length))
-NEVER_CALLED(void MPID_Unpack(const MPID_Data *to, size_t offset, const void *from, size_t length))
+NEVER_CALLED(int MPID_Pack(const MPID_Data *from, size_t offset, void *to, size_t length))
+NEVER_CALLED(int MPID_Unpack(const MPID_Data *to, size_t offset, const void *from, size_t length))
 /* NOLINTEND(misc-unused-parameters) */
 
 /* Returns whether it has copied, as opposed to failing the link. */

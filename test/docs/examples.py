@@ -24,6 +24,7 @@ ELSEWHERE = {
     r"autoreconf|\./configure|make( -j| install|$)": "test/install/tarball.sh",
     r"maint/(check|cross|lint|sanitize)|\.ci/run|test/run": ".ci/run",
     r"test/guest/": "test/guest/verbs.sh",
+    r"test/gpu/": "test/gpu/mirrored.sh",
     r"make bench|bench/run": "test/bench/driver.py",
     r"salloc": "test/cluster/slurm.sh",
     r"mpiexec .* python ": "test/dropin/python.sh",
