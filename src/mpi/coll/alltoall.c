@@ -133,7 +133,7 @@ static void copy_row(Plan *plan, const Subteams *subteams, const Blocks *blocks,
     }
 }
 
-/* The leaders gather their nodes' rows, send each other one message, and scatter the rows again.
+/* The leaders gather their nodes' rows, exchange them, and scatter the rows again.
  * Every node counts as having the most ranks that any has, so that all these blocks are even. A
  * leader's cells are in turn ordered by
  *
@@ -163,7 +163,11 @@ static void alltoall_by_leaders(Plan *plan, const Subteams *subteams, const Bloc
         const Blocks sent = blocks_even(back, (MPI_Count)(total / count), byte);
         const Blocks received = blocks_even(front, (MPI_Count)(total / count), byte);
         plan_transpose(plan, back, (Matrix){front, width, count * width, bytes});
-        plan_alltoall(plan, &subteams->leaders, &sent, &received);
+        /* However long these blocks are, many leaders must not each connect to all others. */
+        if (count > FEW_MEMBERS)
+            alltoall_by_forwarding(plan, &subteams->leaders, &sent, &received);
+        else
+            alltoall_directly(plan, &subteams->leaders, &sent, &received);
         plan_transpose(plan, back, (Matrix){front, count, width, width * bytes});
     }
     plan_scatter(plan, &subteams->own, &scattered, block_data(&scattered, 0), LEADER);
