@@ -4,7 +4,7 @@
 #include "util/basics.h"
 
 /* On AMD Zen 3, `rep movsb` is ten times slower if the target lies 1 to 31 bytes further into its
- * page than the source. A large block from malloc starts 16 bytes into its page, and our buffers
+ * page than the source. A large block from malloc starts 16 bytes into its page, and a window
  * at 0, so that is common. Runs of COPY_RUN keep memcpy from using the instruction. */
 static void copy_in_runs(char *to, const char *from, size_t length)
 {

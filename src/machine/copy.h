@@ -6,6 +6,9 @@
 
 /* The C library copies this much with vector registers, and more with `rep movsb`. */
 enum { COPY_RUN = 2048 };
+/* Large buffers of programs start near the start of a page. Copies are slow between addresses that
+ * lie nearly as far into their pages (see copy_in_runs), so our own buffers start this far in. */
+enum { COPY_SKEW = 2048 };
 
 /* Two moves of `width` that may overlap cover any length from one width to two. */
 static inline void copy_ends(char *to, const char *from, size_t length, size_t width)

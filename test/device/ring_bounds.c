@@ -60,12 +60,11 @@ NEVER_CALLED(void wake_rank(mailbox *sleeper))
 static bool receive(uint8_t head_size, uint16_t length)
 {
     static char lanes[LANE_SIZE];
-    static _Atomic bool doorbell;
     static mailbox neighbours;
     static peer neighbour;
     shm_link link = {.in = ring, .mailbox = &neighbours, .peer = &neighbour, .peers_lanes = lanes};
     shm_link *watched = &link;
-    shm_endpoint own = {.doorbell = &doorbell, .watched = &watched, .watched_count = 1};
+    shm_endpoint own = {.watched = &watched, .watched_count = 1};
     link.own = &own;
     ring->lines[0].head_size = head_size;
     ring->lines[0].length = length;

@@ -7,12 +7,10 @@
 #define DEPTH 9
 #define AWAITED 0 /* a line's stamp, lines_taken, or the flag */
 #define SLEEP 1
-#define SLEEPERS 2
-#define SLEEPING 3 /* the rank's bit */
-#define WATCHED 4
-#define CALLER 5 /* the sender's bit */
-#define DOORBELL 6
-#define ATOMICS 7
+#define SLEEPING 2 /* the rank's bit */
+#define WATCHED 3
+#define DOORBELL 4 /* the sender's bit */
+#define ATOMICS 5
 #define PLAINS 0
 #include "memory.inc"
 
@@ -24,11 +22,7 @@ mtype awaited;
 bool is_in_futex;
 
 inline mark_awake() {
-    update(SLEEP, seq_cst, manner, AWAKE);
-    if
-    :: manner != AWAKE -> update(SLEEPERS, relaxed, old, old - 1)
-    :: else
-    fi
+    update(SLEEP, seq_cst, manner, AWAKE)
 }
 
 inline wake_rank() {
@@ -52,7 +46,7 @@ inline store_if(is_due) {
 inline get_attention() {
     load(WATCHED, relaxed, is_watched);
     if
-    :: !is_watched -> update(CALLER, seq_cst, old, true); store(DOORBELL, seq_cst, true)
+    :: !is_watched -> update(DOORBELL, seq_cst, old, true)
     :: else
     fi;
     wake_rank()
@@ -85,10 +79,10 @@ inline drain() {
 inline MPID_Wake() {
     is_in_order = HAS(MPID_Wake, atomic_signal_fence);
     store_if(is_in_order);
-    load(SLEEPERS, relaxed, old);
+    load(SLEEPING, relaxed, old);
     store_if(!is_in_order);
     if
-    :: old > 0 -> load(SLEEPING, seq_cst, old)
+    :: old > 0 -> load(SLEEPING, relaxed, old)
     :: else
     fi;
     if
@@ -128,7 +122,7 @@ inline finds_work() {
     fi;
     load(DOORBELL, relaxed, old);
     if
-    :: old -> store(DOORBELL, seq_cst, false); update(CALLER, seq_cst, old, false)
+    :: old -> update(DOORBELL, seq_cst, old, false)
     :: else
     fi;
     if
@@ -144,7 +138,6 @@ inline finds_work() {
 /* A fence of the sleeper's own would not be enough. */
 inline wake_announce_sleep() {
     update(SLEEPING, seq_cst, old, true);
-    update(SLEEPERS, seq_cst, old, old + 1);
     store(SLEEP, seq_cst, ON_FUTEX);
     if
     :: HAS(wake_announce_sleep, membarrier) &&

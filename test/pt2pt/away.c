@@ -1,5 +1,5 @@
 /* A rank that stays out of MPI holds up nobody who does not need it. */
-// test: ranks=11 layouts=shm abis=mpich
+// test: ranks=35 layouts=shm abis=mpich
 #include "support/forbid.h"
 #include "support/pattern.h"
 #include "support/signal_file.h"
@@ -58,7 +58,7 @@ static void kernel_refuses_midway(void)
 /* More receivers are away, with messages in their lanes, than rank 0 has lanes. */
 static void absent_receivers_hold_nothing_that_others_need(void)
 {
-    MPI_Request requests[16];
+    MPI_Request requests[40];
     const int last = world_size() - 1;
     if (rank == 0) {
         signal_await("all_away");

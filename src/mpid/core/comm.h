@@ -6,7 +6,7 @@
 
 typedef struct MPID_Comm_state {
     void *registrations; /* buffer/registry.c's search tree */
-    uint64_t
+    uint32_t
         *neighbours; /* its ranks on this node, as node/wake.h's set; NULL until it is needed */
     bool has_network_peer;
 } MPID_Comm_state;

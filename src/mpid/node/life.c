@@ -37,8 +37,9 @@ void life_set_phase(life_phase phase)
     publish_process(phase);
     /* Releases the packets sent so far. */
     const life_phase old = atomic_exchange(&node.own_mailbox->phase, phase);
-    atomic_fetch_add_explicit(&node.header->ended, (phase == PHASE_ENDED) - (old == PHASE_ENDED),
-                              memory_order_relaxed); /* a count */
+    if ((phase == PHASE_ENDED) != (old == PHASE_ENDED)) /* a hint, which orders nothing */
+        atomic_fetch_xor_explicit(&node_own_group()->ended, group_bit(node.self),
+                                  memory_order_relaxed);
 }
 
 life_phase life_phase_of(int neighbour)

@@ -71,7 +71,8 @@ int node_open(int fd)
                           count, MOST_NEIGHBOURS);
     const size_t size =
         size_round_up(sizeof(node_header) + count * sizeof(mailbox), (size_t)getpagesize());
-    node = (node_state){.count = count, .fd = fd, .heap_start = size};
+    node = (node_state){
+        .count = count, .group_count = (count - 1) / GROUP_SIZE + 1, .fd = fd, .heap_start = size};
     void *memory = NULL;
     TRY(node_grow(size));
     TRY(node_map(0, size, &memory));

@@ -2,7 +2,8 @@
  * zeroes, which is a valid state, so a rank can send to one that has not started. A page takes up
  * memory only once it is touched.
  *
- *     | header | a mailbox for each rank | endpoint 0's rings and lanes | the heap ...
+ *     | header, with a line for each group | a mailbox for each rank |
+ *     | endpoint 0's rings and lanes | the heap ...
  *
  * A neighbour is a rank of this node, known by its index among them. Once the memory is open it
  * stays for the life of the process, so a rank can end and start again without their knowing. */
@@ -13,22 +14,32 @@
 
 enum { MOST_NEIGHBOURS = 4096, MOST_CPUS = 1024 };
 
-typedef struct node_header {
-    /* For wake.c. A rank sets its bit before it counts as a sleeper, and clears it once it runs. */
-    _Alignas(APART) _Atomic int sleepers;
-    _Atomic int ended;
-    _Atomic int cpu_count; /* of `cpus` */
-    _Atomic uint64_t sleeping[MOST_NEIGHBOURS / 64];
+/* Where each rank has a bit to set, a group of consecutive ranks shares a line. With a rank that
+ * clears the bits, that makes 16 writers. */
+enum { GROUP_SIZE = 15, MOST_GROUPS = (MOST_NEIGHBOURS - 1) / GROUP_SIZE + 1 };
 
-    _Alignas(APART) _Atomic uint64_t geometry; /* the first rank's sizes of ring and lane */
-    _Atomic uint64_t heap_length, heap_in_use;
+static inline uint32_t group_bit(int neighbour)
+{
+    return 1U << neighbour % GROUP_SIZE;
+}
+
+typedef struct node_header {
+    /* For wake.c. A rank sets its own bit before it sleeps, and clears it once it runs. */
+    struct node_group {
+        _Alignas(APART) _Atomic uint32_t sleeping, ended;
+    } groups[MOST_GROUPS];
+
+    _Alignas(APART) _Atomic uint64_t heap_length, heap_in_use;
+    _Alignas(APART) _Atomic uint64_t geometry;   /* the first rank's sizes of ring and lane */
+    _Atomic int cpu_count;                       /* of `cpus` */
     _Atomic uint64_t cpus[MOST_CPUS / 64];       /* the union of the ranks' affinities */
     _Atomic uint64_t areas[MPID_MOST_ENDPOINTS]; /* where the heap has their rings and lanes */
     _Atomic uint64_t boards; /* and the ranks' hang boards, without mpiexec; or 0 */
 
-    /* By CPU, for wait/wait.c: when a rank last yielded it, and last got it after a long time. */
+    /* By CPU, for wait/wait.c: when a rank last gave it up, and last got it after a long time.
+     * Only the ranks on that CPU write its line, one at a time. */
     struct cpu_times {
-        _Alignas(APART) _Atomic uint64_t yielded_at, regained_at;
+        _Alignas(APART) _Atomic uint64_t left_at, regained_at;
     } cpu_times[MOST_CPUS];
 } node_header;
 
@@ -41,8 +52,6 @@ typedef struct mailbox {
     uint64_t token, token_at; /* a random number, and its address in the rank's own memory */
     char socket_name[8];
     _Alignas(APART) _Atomic uint64_t life, looked_at; /* for life.c */
-    /* By endpoint: a sender rings it when the ring that it has written is not being watched. */
-    _Alignas(APART) _Atomic bool doorbells[MPID_MOST_ENDPOINTS];
 } mailbox;
 
 /* Written only while the memory is being opened. */
@@ -50,11 +59,17 @@ typedef struct node_state {
     node_header *header;
     mailbox *mailboxes, *own_mailbox;
     int count, self; /* how many ranks the node has, and our index among them */
+    int group_count;
     int fd;
     uint64_t heap_start;
 } node_state;
 
 extern node_state node;
+
+static inline struct node_group *node_own_group(void)
+{
+    return &node.header->groups[node.self / GROUP_SIZE];
+}
 
 /* `fd` is the node's memfd. */
 int node_open(int fd);

@@ -1,9 +1,8 @@
-/* Whoever turns a mailbox's `sleep` back to AWAKE also counts the rank out of the node's sleepers,
- * so a rank that was woken counts as wanting a CPU even before it has one. */
 #include "mpid/node/wake.h"
 
 #include <linux/membarrier.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -56,10 +55,7 @@ static void send_wake_up(const mailbox *sleeper)
 static uint32_t mark_awake(mailbox *sleeper)
 {
     /* Comes after what the waker has stored for the sleeper, and acquires the socket's name. */
-    const uint32_t manner = atomic_exchange(&sleeper->sleep, AWAKE);
-    if (manner != AWAKE)
-        atomic_fetch_sub_explicit(&node.header->sleepers, 1, memory_order_relaxed); /* a count */
-    return manner;
+    return atomic_exchange(&sleeper->sleep, AWAKE);
 }
 
 OUT_OF_LINE void wake_rank(mailbox *sleeper)
@@ -74,24 +70,25 @@ OUT_OF_LINE void wake_rank(mailbox *sleeper)
         send_wake_up(sleeper);
 }
 
-uint64_t *wake_set_of(const int *peers, int count)
+uint32_t *wake_set_of(const int *peers, int count)
 {
-    uint64_t *set = calloc(size_round_up((size_t)node.count, 64) / 64, sizeof *set);
+    uint32_t *set = calloc((size_t)node.group_count, sizeof *set);
     for (int i = 0; set && i < count; i++) {
         const int index = peer_index_on_node(peers[i]);
         if (index >= 0)
-            set[index / 64] |= UINT64_C(1) << index % 64;
+            set[index / GROUP_SIZE] |= group_bit(index);
     }
     return set;
 }
 
-void wake_set(const uint64_t *set)
+void wake_set(const uint32_t *set)
 {
-    for (int word = 0; word * 64 < node.count; word++) {
-        /* Comes after the look at the count of sleepers, which a rank raises after its bit. */
-        uint64_t bits = atomic_load(&node.header->sleeping[word]);
-        for (bits &= set ? set[word] : UINT64_MAX; bits; bits &= bits - 1)
-            wake_rank(&node.mailboxes[word * 64 + __builtin_ctzll(bits)]);
+    for (int group = 0; group < node.group_count; group++) {
+        /* The sleeper's membarrier orders this. */
+        uint32_t bits =
+            atomic_load_explicit(&node.header->groups[group].sleeping, memory_order_relaxed);
+        for (bits &= set ? set[group] : UINT32_MAX; bits; bits &= bits - 1)
+            wake_rank(&node.mailboxes[group * GROUP_SIZE + __builtin_ctz(bits)]);
     }
 }
 
@@ -100,9 +97,8 @@ void wake_announce_sleep(bool wants_room, int *descriptor)
     if (descriptor)
         *descriptor = own_socket();
     announced = (descriptor ? ON_SOCKET : ON_FUTEX) | (wants_room ? WANTS_ROOM : 0);
-    /* All come before the sleeper's last look for work, and release the socket's name. */
-    atomic_fetch_or(&node.header->sleeping[node.self / 64], UINT64_C(1) << node.self % 64);
-    atomic_fetch_add(&node.header->sleepers, 1);
+    /* Both come before the sleeper's last look for work, and release the socket's name. */
+    atomic_fetch_or(&node_own_group()->sleeping, group_bit(node.self));
     atomic_store(&node.own_mailbox->sleep, announced);
     if (node.count > 1)
         syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL_EXPEDITED, 0, 0);
@@ -117,11 +113,18 @@ bool wake_end_sleep(void)
 {
     const bool was_woken = mark_awake(node.own_mailbox) == AWAKE;
     /* Only spares wakers a look, and so orders nothing. */
-    atomic_fetch_and_explicit(&node.header->sleeping[node.self / 64],
-                              ~(UINT64_C(1) << node.self % 64), memory_order_relaxed);
+    atomic_fetch_and_explicit(&node_own_group()->sleeping, ~group_bit(node.self),
+                              memory_order_relaxed);
     char wake_up;
     if (announced & ON_SOCKET)
         while (recv(own_socket(), &wake_up, 1, 0) >= 0)
             continue;
     return was_woken;
+}
+
+struct cpu_times *node_leave_cpu(uint64_t now)
+{
+    struct cpu_times *cpu = &node.header->cpu_times[(unsigned)sched_getcpu() % MOST_CPUS];
+    atomic_store_explicit(&cpu->left_at, now, memory_order_relaxed); /* orders nothing */
+    return cpu;
 }

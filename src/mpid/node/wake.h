@@ -25,30 +25,49 @@ bool wake_end_sleep(void);
 
 /* Wakes the rank if it sleeps. */
 void wake_rank(mailbox *sleeper);
-/* A set of neighbours has a bit for each. Gives those among the peers, for the caller to free. */
-uint64_t *wake_set_of(const int *peers, int count);
+/* A set of neighbours has a word for each group. Gives the peers', for the caller to free. */
+uint32_t *wake_set_of(const int *peers, int count);
 /* Wakes those in the set that sleep. NULL stands for all. */
-void wake_set(const uint64_t *set);
+void wake_set(const uint32_t *set);
+
+/* For a thread that is about to yield or sleep. Gives the times of its CPU, which are hints. */
+struct cpu_times *node_leave_cpu(uint64_t now);
 
 /* ---- Who is awake. These loads are hints, and order nothing ---- */
 
 static inline bool node_has_sleeper(void)
 {
-    return atomic_load_explicit(&node.header->sleepers, memory_order_relaxed) > 0;
+    uint32_t any = 0;
+    for (int group = 0; group < node.group_count; group++)
+        any |= atomic_load_explicit(&node.header->groups[group].sleeping, memory_order_relaxed);
+    return any != 0;
 }
 
-/* How many of the node's ranks sleep or have ended. */
+/* How many of the node's ranks sleep or have ended. One that was woken wants a CPU already,
+ * although it has not yet cleared its bit. */
 static inline int node_resting(void)
 {
-    return atomic_load_explicit(&node.header->sleepers, memory_order_relaxed) +
-           atomic_load_explicit(&node.header->ended, memory_order_relaxed);
+    int count = 0;
+    for (int group = 0; group < node.group_count; group++) {
+        const struct node_group *line = &node.header->groups[group];
+        const uint32_t ended = atomic_load_explicit(&line->ended, memory_order_relaxed);
+        uint32_t bits = ended | atomic_load_explicit(&line->sleeping, memory_order_relaxed);
+        for (; bits; bits &= bits - 1) {
+            const int index = group * GROUP_SIZE + __builtin_ctz(bits);
+            count +=
+                (ended & group_bit(index)) ||
+                atomic_load_explicit(&node.mailboxes[index].sleep, memory_order_relaxed) != AWAKE;
+        }
+    }
+    return count;
 }
 
 /* Whether more of the node's ranks are awake than they have CPUs. */
 static inline bool node_is_crowded(void)
 {
     const int allowed = atomic_load_explicit(&node.header->cpu_count, memory_order_relaxed);
-    return node.count - node_resting() > (device.cpus > 0 ? device.cpus : allowed);
+    const int cpus = device.cpus > 0 ? device.cpus : allowed;
+    return node.count > cpus && node.count - node_resting() > cpus;
 }
 
 #endif

@@ -219,8 +219,10 @@ static inline void progress_once(bool is_test, void (*explain)(void *), void *ar
     if (UNLIKELY(has_long_been_idle || stall_wants_account()))
         stall_check_polling(is_test, explain, argument, idle_polls);
     /* The rank, or thread, that the caller is polling for may need this CPU. */
-    if (node_is_crowded() || (MPID_threads_enabled && has_long_been_idle))
+    if (node_is_crowded() || (MPID_threads_enabled && has_long_been_idle)) {
+        node_leave_cpu(clock_now_ns());
         lock_yield();
+    }
 }
 
 void MPID_Progress(void)

@@ -3,8 +3,6 @@
  * With more ranks awake than CPUs there is no spinning, since the awaited rank may need this CPU.
  * And when yields take long, they have gone to somebody who keeps the CPU for a whole time slice;
  * a sleeper gets it back sooner, so then there is no yielding for a while. */
-#include <sched.h>
-
 #include "mpid/core/settings.h"
 #include "mpid/node/wake.h"
 #include "mpid/protocol/credit.h"
@@ -37,13 +35,12 @@ static void note_long_yield(uint64_t start, uint64_t end)
  */
 static uint64_t yield(uint64_t before)
 {
-    struct cpu_times *cpu = &node.header->cpu_times[(unsigned)sched_getcpu() % MOST_CPUS];
-    atomic_store_explicit(&cpu->yielded_at, before, memory_order_relaxed);
+    struct cpu_times *cpu = node_leave_cpu(before);
     lock_yield();
     const uint64_t now = clock_now_ns();
     if (now - before <= LONG_YIELD_NS)
         return now;
-    if (now > atomic_load_explicit(&cpu->yielded_at, memory_order_relaxed) + LONG_YIELD_NS)
+    if (now > atomic_load_explicit(&cpu->left_at, memory_order_relaxed) + LONG_YIELD_NS)
         atomic_store_explicit(&cpu->regained_at, now, memory_order_relaxed);
     if (atomic_load_explicit(&cpu->regained_at, memory_order_relaxed) > before)
         note_long_yield(before, now);
@@ -121,6 +118,7 @@ static void idle(waiter *wait, MPID_Qos qos)
         } else if (!may_sleep(qos, now, now - start)) {
             now = yield(now);
         } else if (holds_all(wait)) {
+            node_leave_cpu(now);
             if (sleep_once(wait))
                 return;
             now = clock_now_ns();

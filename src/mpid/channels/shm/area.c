@@ -7,12 +7,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "machine/copy.h"
 #include "machine/profile.h"
 #include "mpid/core/settings.h"
 #include "mpid/node/heap.h"
 
 /* With more ranks than these, lanes and then rings get smaller, to bound the memory of a rank. */
-enum { FEW_RANKS = 4, MANY_RANKS = 64 };
+enum { FEW_RANKS = 4, SEVERAL_RANKS = 9, MANY_RANKS = 64 };
 
 shm_geometry geometry;
 
@@ -22,7 +23,10 @@ shm_geometry geometry;
  * which leaves the word's low byte for the processor's profile. */
 static void agree_on_sizes(void)
 {
-    const int shift = node.count > MANY_RANKS, lane_shift = (node.count > FEW_RANKS) + 2 * shift;
+    const int shift = node.count > MANY_RANKS;
+    /* Ranks that share a CPU seldom find a lane empty, and so use all of its pages. */
+    const int lane_shift =
+        node.count > SEVERAL_RANKS || MPIR_Process.crowded ? 3 : node.count > FEW_RANKS;
     const uint64_t ring_lines = 1U << (31 - __builtin_clz(settings.ring_size / CACHE_LINE) - shift);
     const uint64_t lane_size = size_round_up(settings.lane_size >> lane_shift, (size_t)4 * KIB);
     const uint64_t own = ring_lines << 32 | lane_size | profile_row();
@@ -44,7 +48,8 @@ static void lay_out(void)
     const size_t lines = geometry.ring_lines + geometry.most_packet_lines;
     geometry.rings_at = size_round_up(count * sizeof(shm_control), page);
     geometry.ring_size = sizeof(shm_ring) + lines * CACHE_LINE;
-    geometry.lanes_at = size_round_up(geometry.rings_at + count * count * geometry.ring_size, page);
+    geometry.lanes_at =
+        size_round_up(geometry.rings_at + count * count * geometry.ring_size, page) + COPY_SKEW;
     const size_t lanes = count * geometry.lane_count * geometry.lane_size;
     geometry.area_size = size_round_up(geometry.lanes_at + lanes, page);
     node.heap_start += geometry.area_size;
@@ -103,8 +108,7 @@ int shm_open_endpoint(endpoint *home)
         munmap(area, geometry.area_size);
         return MPID_Error(MPID_ERR_NO_MEM, "out of memory for links to %d ranks", node.count);
     }
-    *own = (shm_endpoint){.doorbell = &node.own_mailbox->doorbells[home->number],
-                          .watched = lists,
+    *own = (shm_endpoint){.watched = lists,
                           .known = lists + node.count,
                           .home = home,
                           .area = area,

@@ -11,13 +11,14 @@
 #include "machine/handoff.h"
 #include "mpid/channels/shm/shm.h"
 
-enum { MOST_LANES = 8 };
+enum { MOST_LANES = 32 };
 
 typedef struct shm_control {
-    /* A sender whose ring is not watched sets its bit here, and then rings the mailbox's doorbell.
-     */
-    _Alignas(APART) _Atomic uint64_t callers[MOST_NEIGHBOURS / 64];
     _Alignas(APART) _Atomic uint32_t activity; /* odd while the rank sends or copies to a peer */
+    /* A sender whose ring is not watched sets its bit in its group's. */
+    struct {
+        _Alignas(APART) _Atomic uint32_t callers;
+    } doorbells[MOST_GROUPS];
     _Alignas(APART) _Atomic uint64_t claims[CLAIM_WORDS];
 } shm_control;
 
@@ -92,17 +93,16 @@ struct shm_link {
 };
 
 struct shm_endpoint {
-    _Alignas(APART) _Atomic bool *doorbell;
+    _Alignas(APART) shm_control *control;
     shm_link **watched; /* the links whose rings are polled */
     int watched_count;
     unsigned polls;
     bool is_in_burst; /* a lane has been written since the last poll that found nothing */
-    shm_link **known;   /* those that have ever been watched */
+    shm_link **known; /* those that have ever been watched */
     int known_count;
 
     endpoint *home;
     char *area;
-    shm_control *control;
     uint32_t activity;
     char *lane_memory;
     shm_lane lanes[MOST_LANES];

@@ -127,15 +127,12 @@ static void watch_caller(const shm_endpoint *own, int neighbour)
         watch(caller->link);
 }
 
-OUT_OF_LINE static void answer_doorbell(const shm_endpoint *own)
+OUT_OF_LINE static void answer_doorbell(const shm_endpoint *own, int group)
 {
-    _Atomic uint64_t *callers = own->control->callers;
-    /* Comes before the reading of the bits, so that a caller who is too late rings again. */
-    atomic_store(own->doorbell, false);
-    for (int word = 0; word * 64 < node.count; word++)
-        /* Acquires the callers' first packets. */
-        for (uint64_t bits = atomic_exchange(&callers[word], 0); bits; bits &= bits - 1)
-            watch_caller(own, word * 64 + __builtin_ctzll(bits));
+    /* Acquires the callers' first packets. */
+    for (uint32_t bits = atomic_exchange(&own->control->doorbells[group].callers, 0); bits;
+         bits &= bits - 1)
+        watch_caller(own, group * GROUP_SIZE + __builtin_ctz(bits));
 }
 
 void shm_watch_all(shm_endpoint *own)
@@ -162,8 +159,10 @@ OUT_OF_LINE static void review(shm_endpoint *own)
 bool shm_poll(shm_endpoint *own)
 {
     /* A hint: answering orders what must be. */
-    if (UNLIKELY(atomic_load_explicit(own->doorbell, memory_order_relaxed)))
-        answer_doorbell(own);
+    for (int group = 0; group < node.group_count; group++)
+        if (UNLIKELY(atomic_load_explicit(&own->control->doorbells[group].callers,
+                                          memory_order_relaxed)))
+            answer_doorbell(own, group);
     if (UNLIKELY(++own->polls % POLLS_A_REVIEW == 0))
         review(own);
     bool took_any = false;

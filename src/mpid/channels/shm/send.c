@@ -56,13 +56,11 @@ static inline bool has_room(shm_link *link, uint32_t lines)
 
 OUT_OF_LINE static void get_attention(const shm_link *link)
 {
-    /* A hint, which orders nothing. The next two come, in this order, after the packet and before
-     * the look at whether the receiver sleeps. */
-    if (!atomic_load_explicit(&link->out->watched, memory_order_relaxed)) {
-        atomic_fetch_or(&link->peers_control->callers[node.self / 64], UINT64_C(1)
-                                                                           << node.self % 64);
-        atomic_store(&link->mailbox->doorbells[link->own->home->number], true);
-    }
+    /* A hint, which orders nothing. The doorbell comes after the packet, and before the look at
+     * whether the receiver sleeps. */
+    if (!atomic_load_explicit(&link->out->watched, memory_order_relaxed))
+        atomic_fetch_or(&link->peers_control->doorbells[node.self / GROUP_SIZE].callers,
+                        group_bit(node.self));
     wake_rank(link->mailbox);
 }
 
