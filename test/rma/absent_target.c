@@ -5,8 +5,6 @@
 // test: ranks=2 abis=mpich layouts=shm,ucx env=SLUICE_PROGRESS_THREAD=1 unsanitized
 #include <sched.h>
 #include <stdatomic.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 #include "window.h"
 
@@ -23,20 +21,6 @@ static void accumulate_without_the_target(int flavor)
     while (world_rank() == 0 && atomic_load((atomic_int *)window.memory) < 100)
         sched_yield();
     window_free(&window);
-}
-
-static bool kernel_copies(void)
-{
-    int pids[2], mine = 1, copy, works;
-    MPI_Aint addresses[2];
-    MPI_Allgather(&(int){getpid()}, 1, MPI_INT, pids, 1, MPI_INT, MPI_COMM_WORLD);
-    MPI_Allgather(&(MPI_Aint){(MPI_Aint)&mine}, 1, MPI_AINT, addresses, 1, MPI_AINT,
-                  MPI_COMM_WORLD);
-    const struct iovec here = {&copy, sizeof copy},
-                       there = {(void *)addresses[rank_after(1)], sizeof copy};
-    works = process_vm_readv(pids[rank_after(1)], &here, 1, &there, 1, 0) > 0;
-    MPI_Allreduce(MPI_IN_PLACE, &works, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
-    return works;
 }
 
 static void put_without_the_target(void)

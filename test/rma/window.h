@@ -2,6 +2,9 @@
 #ifndef SLUICE_TEST_WINDOW_H
 #define SLUICE_TEST_WINDOW_H
 
+#include <sys/uio.h>
+#include <unistd.h>
+
 #include "../support/check.h"
 
 enum { MOST_RANKS = 8 };
@@ -56,6 +59,21 @@ static inline void window_meet(const Window *window)
 static inline int rank_after(int distance)
 {
     return (world_rank() + world_size() + distance) % world_size();
+}
+
+/* For two ranks: whether the kernel lets each copy from the other. */
+static inline bool kernel_copies(void)
+{
+    int pids[2], mine = 1, copy, works;
+    MPI_Aint addresses[2];
+    MPI_Allgather(&(int){getpid()}, 1, MPI_INT, pids, 1, MPI_INT, MPI_COMM_WORLD);
+    MPI_Allgather(&(MPI_Aint){(MPI_Aint)&mine}, 1, MPI_AINT, addresses, 1, MPI_AINT,
+                  MPI_COMM_WORLD);
+    const struct iovec here = {&copy, sizeof copy},
+                       there = {(void *)addresses[rank_after(1)], sizeof copy};
+    works = process_vm_readv(pids[rank_after(1)], &here, 1, &there, 1, 0) > 0;
+    MPI_Allreduce(MPI_IN_PLACE, &works, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
+    return works;
 }
 
 #endif

@@ -7,6 +7,8 @@ mpi_sources += \
     src/mpi/rma/accumulate.h \
     src/mpi/rma/atomics.c \
     src/mpi/rma/attach.c \
+    src/mpi/rma/bounce.c \
+    src/mpi/rma/bounce.h \
     src/mpi/rma/calls.c \
     src/mpi/rma/create.c \
     src/mpi/rma/epochs.c \

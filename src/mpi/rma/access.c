@@ -1,7 +1,7 @@
 /* Put, get and the accumulates: checks an access, and chooses its way to the target. */
 #include "mpi/rma/access.h"
 
-#include "mpi/rma/packet.h"
+#include "mpi/rma/bounce.h"
 
 /* From this length on a contiguous span is worth a system call of its own, or a transfer by the
  * network. */
@@ -215,6 +215,16 @@ static bool locks_neighbour(const MPIR_Access *access)
            may_go_remote(access) && MPIR_Neighbour_lock(access);
 }
 
+static int move_span(const MPIR_Access *access, size_t offset, char *here, size_t length,
+                     bool is_put)
+{
+    const MPID_Data local = MPID_Data_classify(here, length, NULL);
+    const size_t done = MPIR_Bounce(access->win, access->rank, offset, &local, is_put);
+    MPID_Remote *remote = target_of(access)->remote;
+    return is_put ? MPID_Put(remote, offset + done, here + done, length - done)
+                  : MPID_Get(remote, offset + done, here + done, length - done);
+}
+
 static int move_remote(const MPIR_Access *access, const MPID_Data *local, bool is_put)
 {
     MPIR_Target *target = target_of(access);
@@ -222,8 +232,7 @@ static int move_remote(const MPIR_Access *access, const MPID_Data *local, bool i
     for (size_t moved = 0; moved < access->data.bytes;) {
         const struct iovec here = span_at(local, moved), there = span_at(&access->data, moved);
         const size_t length = size_min(here.iov_len, there.iov_len);
-        TRY(is_put ? MPID_Put(target->remote, (size_t)there.iov_base, here.iov_base, length)
-                   : MPID_Get(target->remote, (size_t)there.iov_base, here.iov_base, length));
+        TRY(move_span(access, (size_t)there.iov_base, here.iov_base, length, is_put));
         moved += length;
     }
     return access->request ? MPID_Flush(target->remote) : MPI_SUCCESS;

@@ -31,6 +31,8 @@ typedef enum MPIR_Packet_kind {
     MPIR_PACKET_PUT,              /* carries values */
     MPIR_PACKET_BULK_PUT,         /* the values follow on their own, and are acknowledged */
     MPIR_PACKET_GET,              /* the reply has the values */
+    MPIR_PACKET_BOUNCED_PUT,      /* names an offer by its serial: see bounce.h */
+    MPIR_PACKET_BOUNCED_GET,      /* the same */
     MPIR_PACKET_ACCUMULATE,       /* carries operands */
     MPIR_PACKET_GET_ACCUMULATE,   /* carries any operands; the reply has the previous values */
     MPIR_PACKET_COMPARE_AND_SWAP, /* the same, with the replacement and the expected value */

@@ -2,14 +2,14 @@
  *
  *     | each rank's locks | each rank's row of slots | each rank's memory, from a page boundary |
  *
- * Only allocated and shared windows have that memory. A dynamic one has region tables in its place.
- */
+ * Only allocated and shared windows have that memory. The others have bounce buffers in its place,
+ * and a dynamic one then has region tables. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "mpi/coll/coll.h"
-#include "mpi/rma/win.h"
+#include "mpi/rma/bounce.h"
 
 /* Where things lie. Every rank of the node computes the same values, except `own_offset`. */
 typedef struct Plan {
@@ -60,6 +60,11 @@ static size_t bytes_of_locks(int members)
     return (size_t)members * (sizeof(MPIR_Locks) + slots_per_row(members) * sizeof(MPIR_Slot));
 }
 
+static size_t bytes_of_bounce_buffers(const MPIR_Win *win, int members)
+{
+    return allocates(win) || members == 1 ? 0 : (size_t)members * sizeof(MPIR_Bounce_buffer);
+}
+
 /* A mapping is aligned only to a page. A rank that wants more gets spare bytes to round up into. */
 static Plan plan_for(const MPIR_Win *win, bool is_packed, const MPIR_Win_part parts[])
 {
@@ -70,7 +75,7 @@ static Plan plan_for(const MPIR_Win *win, bool is_packed, const MPIR_Win_part pa
             plan.members++;
         }
     const size_t page = page_size();
-    plan.bytes = bytes_of_locks(plan.members);
+    plan.bytes = bytes_of_locks(plan.members) + bytes_of_bounce_buffers(win, plan.members);
     if (win->flavor == MPI_WIN_FLAVOR_DYNAMIC)
         plan.bytes += (size_t)plan.members * sizeof(MPIR_Region_table);
     if (!allocates(win))
@@ -144,8 +149,11 @@ static void find_locks(MPIR_Win *win)
         }
     win->slots = (MPIR_Slot *)&locks[members];
     win->slots_per_row = slots_per_row(members);
+    char *rest = (char *)locks + bytes_of_locks(members);
+    if (bytes_of_bounce_buffers(win, members) > 0)
+        win->bounce_buffers = (MPIR_Bounce_buffer *)rest;
     if (win->flavor == MPI_WIN_FLAVOR_DYNAMIC)
-        win->region_tables = (MPIR_Region_table *)((char *)locks + bytes_of_locks(members));
+        win->region_tables = (MPIR_Region_table *)(rest + bytes_of_bounce_buffers(win, members));
 }
 
 /* A rank without memory has no address, unless it must mark the end of the previous rank's. */

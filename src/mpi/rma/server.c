@@ -1,6 +1,7 @@
 /* The target's side of access by messages. It runs inside progress, and so never waits. */
 #include <stdlib.h>
 
+#include "mpi/rma/bounce.h"
 #include "mpi/rma/lockers.h"
 #include "mpi/rma/transfer.h"
 #include "util/list.h"
@@ -230,6 +231,10 @@ static bool serve(Server *server)
     switch (packet->kind) {
     case MPIR_PACKET_FLUSH:
         return serve_flush(server->win, origin);
+    case MPIR_PACKET_BOUNCED_PUT:
+    case MPIR_PACKET_BOUNCED_GET:
+        MPIR_Bounce_serve(server->win, origin, packet);
+        return true;
     case MPIR_PACKET_LOCK:
         return MPIR_Lockers_add(&server->lockers, origin, packet->is_exclusive);
     case MPIR_PACKET_UNLOCK:

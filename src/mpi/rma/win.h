@@ -4,6 +4,7 @@
  *
  *     mapped      loads and stores: its own memory, and allocated windows on its node
  *     remote      the device's put and get, by the kernel or the network
+ *                 A neighbour that is in MPI helps, through a bounce buffer (bounce.h)
  *     messages    to a server that the target's progress runs (packet.h)
  *
  * All ways use the target's two locks (locks.h), which lie in memory that its node shares. Ranks on
@@ -57,6 +58,8 @@ typedef struct MPIR_Target {
     const void *key;     /* for opening `remote`; NULL once that has been tried */
     MPID_Remote *remote; /* or NULL */
     uint64_t remote_uses, remote_uses_flushed;
+    uint64_t
+        bounces_from; /* when its bounce buffer has `missed` so many; 0 if it missed none of ours */
 
     MPIR_Pending pending;
     bool needs_flush; /* packets were sent that no later reply will show to be served */
@@ -100,6 +103,8 @@ struct MPIR_Win {
      * rank's slot for each of the node's window locks, and ends with its server's two slots. */
     MPIR_Slot *slots;
     size_t slots_per_row;
+    struct MPIR_Bounce_buffer *bounce_buffers; /* by member, unless all are mapped */
+    bool is_bouncing;                          /* a thread is using this rank's */
 
     MPIR_Epoch epoch;
     int lock_count;     /* how many targets MPI_Win_lock holds */
