@@ -1,6 +1,7 @@
 /* MPI_Allgather and MPI_Allgatherv. */
 #include "generated/coll.h"
 #include "mpi/coll/collective.h"
+#include "mpi/coll/shortcut.h"
 
 /* From this much for each member, bandwidth counts for more than the number of messages. */
 enum { LARGE_BLOCK_BYTES = 8 * KIB };
@@ -186,6 +187,9 @@ static int allgather(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *se
         is_in_place ? block_data(all, comm->device.rank) : MPIR_Data(sendbuf, sendcount, sendtype);
     if (!is_in_place && !MPIR_Comm_is_inter(comm) && refuses_aliases(comm))
         TRY(check_distinct(mine, block_data(all, comm->device.rank)));
+    if (all->kind == BLOCKS_EVEN && shortcut_takes(comm, form, mine.bytes) &&
+        block_data(all, 0).bytes == mine.bytes)
+        return shortcut_allgather(comm, collective_call(form), mine, all);
     Plan plan;
     TRY(collective_begin(&plan, comm, form));
     plan_hold(&plan, sendtype);

@@ -1,6 +1,7 @@
 /* Makes, maps and frees arenas. */
 #include "mpi/coll/arena.h"
 
+#include <sched.h>
 #include <stdlib.h>
 
 #include "util/list.h"
@@ -41,8 +42,10 @@ static void lay_out(Arena *arena)
         piece_bytes *= 2;
     arena->has_large_buffers = members <= FEW_MEMBERS && MPID_Has_fast_l3();
     const size_t ring_bytes = PIECES_A_RING * piece_bytes << arena->has_large_buffers;
+    /* Copies are faster if the two addresses lie far apart in their pages. */
     const size_t rings_start =
-        size_round_up(headers_start(arena) + members * ARENA_DEPTH * sizeof(Header), PAGE_BYTES);
+        size_round_up(headers_start(arena) + members * ARENA_DEPTH * sizeof(Header), PAGE_BYTES) +
+        PAGE_BYTES / 2;
     ring_init(&arena->own_ring, rings_start + (size_t)arena->rank * ring_bytes, ring_bytes);
     ring_init(&arena->common_ring, rings_start + members * ring_bytes, ring_bytes);
     arena->swap_start = arena->common_ring.start + ring_bytes;
@@ -146,6 +149,20 @@ bool arena_check_progress(Arena *arena, Position position)
     }
     arena->all_read_up_to = least;
     arena->counts.lines_read += (uint64_t)arena->size - 1;
+    return true;
+}
+
+/* `cpu` is a hint, and orders nothing. */
+bool arena_is_last_on_cpu(Arena *arena)
+{
+    const int cpu = sched_getcpu();
+    if (atomic_load_explicit(&arena->progress[arena->rank].cpu, memory_order_relaxed) != cpu)
+        atomic_store_explicit(&arena->progress[arena->rank].cpu, cpu, memory_order_relaxed);
+    for (int member = 0; member < arena->size; member++)
+        if (member != arena->rank &&
+            atomic_load_explicit(&arena->progress[member].cpu, memory_order_relaxed) == cpu &&
+            !arena_has_posted(arena, member, 0))
+            return false;
     return true;
 }
 

@@ -219,6 +219,9 @@ static inline void arena_say_lacks_room(const Arena *arena, bool lacks_room)
         atomic_store_explicit(flag, lacks_room, memory_order_relaxed);
 }
 
+/* Whether all members on this one's CPU have posted. If all wait for all, it should then spin: the
+ * device would yield at once, although the others on this CPU are only waiting too. */
+bool arena_is_last_on_cpu(Arena *arena);
 /* Wakes those that lack room. */
 void arena_wake_writers(const Arena *arena);
 /* After a blocking turn, wakes those that have not posted in the next one. */

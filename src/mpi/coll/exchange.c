@@ -77,6 +77,20 @@ __attribute__((flatten)) bool turn_can_advance(Turn *turn)
            (!arena->death && (turn->stage == TURN_WAITING ? can_begin(turn) : turn_can_post(turn)));
 }
 
+static bool can_advance(void *turn)
+{
+    return turn_can_advance(turn);
+}
+
+bool turn_spin(Turn *turn)
+{
+    if (!turn->arena->is_crowded || turn->stage != TURN_CURRENT || !uses_swap_buffers(turn) ||
+        turn->posted == 0 || turn->read > 0 || !arena_is_last_on_cpu(turn->arena))
+        return false;
+    MPID_Spin_until(can_advance, turn);
+    return turn_can_advance(turn);
+}
+
 /* Members that share CPUs often sleep. If each woke all whenever it had done something, a turn
  * would cost as many context switches as there are pairs of members. */
 OUT_OF_LINE static void wake_those_who_can_go_on(const Turn *turn, bool has_posted)

@@ -117,5 +117,7 @@ static inline bool turn_is_posted(const Turn *turn)
 bool turn_advance(Turn *turn, Verdict *verdict);
 /* Whether that is worth calling again. */
 bool turn_can_advance(Turn *turn);
+/* Spins for a moment, where that is better than to yield. Returns true if it can then advance. */
+bool turn_spin(Turn *turn);
 
 #endif

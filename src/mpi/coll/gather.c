@@ -1,6 +1,7 @@
 /* MPI_Gather and MPI_Gatherv. */
 #include "generated/coll.h"
 #include "mpi/coll/collective.h"
+#include "mpi/coll/shortcut.h"
 #include "mpi/coll/tree.h"
 
 static void gather_directly(Plan *plan, const Team *team, MPID_Data mine, const Blocks *all,
@@ -126,6 +127,9 @@ static int gather(const void *sendbuf, MPI_Count sendcount, MPIR_Datatype *sendt
             mine = block_data(all, root);
     }
     const bool is_even = all->kind == BLOCKS_EVEN;
+    if (is_even && shortcut_takes(comm, form, mine.bytes) &&
+        (root != comm->device.rank || block_data(all, root).bytes == mine.bytes))
+        return shortcut_gather(comm, collective_call(form), mine, all, root);
     Plan plan;
     TRY(collective_begin(&plan, comm, form));
     plan_hold(&plan, sendtype);

@@ -2,6 +2,7 @@
 #include "generated/coll.h"
 #include "mpi/coll/collective.h"
 #include "mpi/coll/partial.h"
+#include "mpi/coll/shortcut.h"
 #include "mpi/coll/tree.h"
 
 static void reduce_by_tree(Plan *plan, const Team *team, const Reduction *reduction, int root)
@@ -117,6 +118,8 @@ int MPIR_Reduce(const void *sendbuf, void *recvbuf, MPI_Count count, MPIR_Dataty
     Reduction reduction = {is_leaf ? sendbuf : NULL, is_root ? recvbuf : NULL, count, datatype, op};
     if (is_root || is_leaf)
         TRY(check_reduction(&reduction, is_root && is_leaf && refuses_aliases(comm)));
+    if (!MPIR_Comm_is_inter(comm) && shortcut_takes_reduction(comm, form, &reduction))
+        return shortcut_reduce(comm, collective_call(form), &reduction, root);
     Plan plan;
     TRY(collective_begin(&plan, comm, form));
     plan_hold_reduction(&plan, &reduction);

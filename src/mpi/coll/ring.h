@@ -24,11 +24,14 @@ static inline bool is_before(Position a, Position b)
     return (int64_t)(a - b) < 0;
 }
 
-enum { RING_SECTORS = 256 };
+/* A new page costs its writer and each reader a fault. So the part of a ring that is in use, its
+ * reach, starts small. It grows when a writer lacks room. */
+enum { RING_SECTORS = 256, FIRST_SECTORS = 8 };
 
 typedef struct Ring {
     size_t start, bytes; /* its offset in the arena, and its size: a power of two */
     int sector_shift;
+    size_t reach;
     size_t next; /* the offset in the ring after the last piece */
     Position free_from[RING_SECTORS];
 } Ring;
@@ -37,6 +40,7 @@ static inline void ring_init(Ring *ring, size_t start, size_t bytes)
 {
     ring->start = start;
     ring->bytes = bytes;
+    ring->reach = bytes / RING_SECTORS * FIRST_SECTORS;
     ring->sector_shift = __builtin_ctzll(bytes / RING_SECTORS);
 }
 
@@ -46,12 +50,45 @@ static inline bool ring_has(const Ring *ring, size_t offset)
     return offset - ring->start < ring->bytes;
 }
 
-/* The offset in the ring for the next piece. Only enough of the ring for `depth` such pieces is
- * used, so that short pieces touch few pages and stay in cache. */
+/* No piece has been written from here on. */
+static inline size_t ring_unused(const Ring *ring)
+{
+    return ring->reach >> ring->sector_shift << ring->sector_shift;
+}
+
+/* Only enough of the ring for `depth` such pieces is ever used, so that short ones stay in cache.
+ */
+static inline size_t ring_limit(const Ring *ring, size_t bytes, size_t depth)
+{
+    return size_min(size_round_up(bytes, CACHE_LINE) * depth, ring->bytes);
+}
+
+/* The offset in the ring for the next piece. */
 static inline size_t ring_offset_for(const Ring *ring, size_t bytes, size_t depth)
 {
-    const size_t reach = size_min(size_round_up(bytes, CACHE_LINE) * depth, ring->bytes);
-    return ring->next + bytes <= reach ? ring->next : 0;
+    const size_t end = size_min(ring_unused(ring), ring_limit(ring, bytes, depth));
+    return ring->next + bytes <= end ? ring->next : 0;
+}
+
+/* A line is cheaper to write once it has left its reader's cache, so a busy ring is better large.
+ */
+static inline void ring_grow(Ring *ring, size_t carried)
+{
+    enum { PASSES_A_PAGE = 32 };
+    ring->reach = size_min(ring->reach + carried / PASSES_A_PAGE, ring->bytes);
+}
+
+/* Has the next piece go where none has been. Returns false if that would pass the limit. */
+static inline bool ring_extend(Ring *ring, size_t bytes, size_t depth)
+{
+    const size_t start = ring_unused(ring);
+    if (start + bytes > ring_limit(ring, bytes, depth))
+        return false;
+    ring->next = start;
+    ring->reach =
+        size_min(start + size_round_up(size_max(start, bytes), (size_t)1 << ring->sector_shift),
+                 ring->bytes);
+    return true;
 }
 
 /* The position from which those bytes are free, but at least `least`. A sector that the last piece
@@ -74,6 +111,7 @@ static inline void ring_record(Ring *ring, size_t offset, size_t bytes, Position
     for (size_t sector = offset >> ring->sector_shift; sector <= last; sector++)
         ring->free_from[sector] = end;
     ring->next = size_round_up(offset + bytes, CACHE_LINE);
+    ring->reach = size_min(size_max(ring->reach, (last + 1) << ring->sector_shift), ring->bytes);
 }
 
 #endif

@@ -62,11 +62,11 @@ static inline Ring *choose_ring(const Turn *turn)
 
 /* A root that runs far ahead of readers on its own CPU pushes its first pieces out of the L2 cache.
  * With a fast L3 cache, that is cheaper than the context switches of making the root wait. */
-static inline size_t next_ring_offset(const Turn *turn, size_t bytes)
+static inline size_t ring_depth(const Turn *turn)
 {
     const bool holds_back = turn->to_post > 1 && has_one_writer(turn->exchange) &&
                             turn->arena->is_crowded && !MPID_Has_fast_l3();
-    return ring_offset_for(turn->ring, bytes, holds_back ? 2 : ARENA_DEPTH);
+    return holds_back ? 2 : ARENA_DEPTH;
 }
 
 static inline bool has_room(const Turn *turn)
@@ -79,8 +79,10 @@ static inline bool has_room(const Turn *turn)
         return true;
     if (uses_swap_buffers(turn))
         return arena_has_swap_room(arena, turn->posted);
-    return arena_ring_has_room(arena, turn->ring, next_ring_offset(turn, footprint), footprint,
-                               position_of(turn->number, turn->posted));
+    const size_t depth = ring_depth(turn), offset = ring_offset_for(turn->ring, footprint, depth);
+    return arena_ring_has_room(arena, turn->ring, offset, footprint,
+                               position_of(turn->number, turn->posted)) ||
+           ring_extend(turn->ring, footprint, depth);
 }
 
 /* Takes that room for the next piece. */
@@ -89,8 +91,11 @@ static inline Cells take_room(const Turn *turn)
     if (uses_swap_buffers(turn))
         return swap_cells(turn, turn->arena->rank, turn->length, turn->posted);
     Ring *ring = turn->ring;
-    const size_t bytes = footprint_of(turn, turn->length), offset = next_ring_offset(turn, bytes);
+    const size_t bytes = footprint_of(turn, turn->length),
+                 offset = ring_offset_for(ring, bytes, ring_depth(turn));
     ring_record(ring, offset, bytes, position_of(turn->number, turn->posted + 1));
+    if (!turn->arena->is_crowded)
+        ring_grow(ring, bytes);
     return (Cells){ring->start + offset, stride_of(turn, turn->length)};
 }
 

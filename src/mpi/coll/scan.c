@@ -2,6 +2,7 @@
 #include "generated/coll.h"
 #include "mpi/coll/collective.h"
 #include "mpi/coll/partial.h"
+#include "mpi/coll/shortcut.h"
 
 enum {
     /* The last member of a chain waits for one piece to pass all others. With this much for each
@@ -201,6 +202,9 @@ static int scan(void (*algorithm)(Plan *, const Team *, const Reduction *), Redu
                 MPIR_Comm *comm, const MPIR_Form *form)
 {
     TRY(check_reduction(&reduction, refuses_aliases(comm)));
+    if (shortcut_takes_reduction(comm, form, &reduction) &&
+        is_worth_a_chain(&comm->coll->team, &reduction))
+        return shortcut_scan(comm, collective_call(form), &reduction, algorithm == plan_exscan);
     Plan plan;
     TRY(collective_begin(&plan, comm, form));
     plan_hold_reduction(&plan, &reduction);

@@ -1,6 +1,7 @@
 /* MPI_Scatter and MPI_Scatterv. */
 #include "generated/coll.h"
 #include "mpi/coll/collective.h"
+#include "mpi/coll/shortcut.h"
 #include "mpi/coll/tree.h"
 
 /* Straight from the root, which alone knows all the lengths. */
@@ -124,6 +125,10 @@ static int scatter(const Blocks *all, void *recvbuf, MPI_Count recvcount, MPIR_D
             mine = block_data(all, root);
     }
     const bool is_even = all->kind == BLOCKS_EVEN;
+    if (is_even && mine.bytes <= INLINE_BYTES &&
+        shortcut_takes(comm, form, mine.bytes * (size_t)MPIR_Comm_peers(comm)) &&
+        (root != comm->device.rank || block_data(all, root).bytes == mine.bytes))
+        return shortcut_scatter(comm, collective_call(form), all, mine, root);
     Plan plan;
     TRY(is_even ? collective_begin(&plan, comm, form)
                 : collective_begin_by_messages(&plan, comm, form));

@@ -220,7 +220,7 @@ int schedule_run(Schedule *schedule, const MPIR_Comm *comm)
     while (!schedule_advance(schedule)) {
         if (schedule_awaits_transfer(schedule))
             TRY(MPID_Wait_for(has_transferred, explain_schedule, schedule, &comm->device));
-        else
+        else if (!turn_spin(&((Exchange_step *)schedule->next)->turn))
             TRY(MPID_Wait_for(can_exchange, explain_schedule, schedule, &comm->device));
     }
     return schedule->verdict.error;

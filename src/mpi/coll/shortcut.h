@@ -1,4 +1,4 @@
-/* A blocking barrier, or allreduce or broadcast of little data, in one arena takes so little time
+/* A blocking collective of little data in one arena takes so little time
  * that planning it would show. These post the same as the planned exchange would, so each rank
  * decides for itself whether to use them. */
 #ifndef SLUICE_COLL_SHORTCUT_H
@@ -39,5 +39,28 @@ int shortcut_barrier(MPIR_Comm *comm, MPIR_Coll_call call);
 /* The data is in host memory, and has at most SHORTCUT_BYTES. */
 int shortcut_bcast(MPIR_Comm *comm, MPIR_Coll_call call, MPID_Data data, int root);
 int shortcut_allreduce(MPIR_Comm *comm, MPIR_Coll_call call, const Reduction *reduction);
+
+/* The rest are only for data that fits in a header, and is known to be in host memory. */
+static inline bool shortcut_takes(const MPIR_Comm *comm, const MPIR_Form *form, size_t bytes)
+{
+    return bytes <= INLINE_BYTES && shortcut_is_open(comm, form) && !MPID_Gpu_may_be_in_use();
+}
+
+static inline bool shortcut_takes_reduction(const MPIR_Comm *comm, const MPIR_Form *form,
+                                            const Reduction *reduction)
+{
+    return reduction->count > 0 && shortcut_takes(comm, form, reduction_bytes(reduction)) &&
+           shortcut_can_reduce(comm, reduction);
+}
+
+int shortcut_reduce(MPIR_Comm *comm, MPIR_Coll_call call, const Reduction *reduction, int root);
+int shortcut_scan(MPIR_Comm *comm, MPIR_Coll_call call, const Reduction *reduction,
+                  bool is_exclusive);
+/* The blocks are even, and as long as `mine`. A scatter's header takes all of them. */
+int shortcut_allgather(MPIR_Comm *comm, MPIR_Coll_call call, MPID_Data mine, const Blocks *all);
+int shortcut_gather(MPIR_Comm *comm, MPIR_Coll_call call, MPID_Data mine, const Blocks *all,
+                    int root);
+int shortcut_scatter(MPIR_Comm *comm, MPIR_Coll_call call, const Blocks *all, MPID_Data mine,
+                     int root);
 
 #endif
