@@ -26,6 +26,7 @@ ELSEWHERE = {
     r"test/guest/": "test/guest/verbs.sh",
     r"test/gpu/": "test/gpu/mirrored.sh",
     r"make bench|bench/run": "test/bench/driver.py",
+    r"bench/publish": "test/bench/publish.py",
     r"salloc": "test/cluster/slurm.sh",
     r"mpiexec .* python ": "test/dropin/python.sh",
 }

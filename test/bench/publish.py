@@ -1,0 +1,31 @@
+# test:
+"""bench/publish replaces every figure of the pages by those of the samples, and nothing else."""
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+SOURCE = Path(os.environ["SOURCE"])
+PAGES = ["README.md", "docs/performance.md"]
+Path("docs").mkdir()
+for page in PAGES:
+    shutil.copyfile(SOURCE / page, page)
+rows = [["pingpong", 2, 8, {"sluice": {0: 100}, "mpich": {0: 800}}, {}],
+        ["cg", 8, 0, {"sluice": {0: 2500000}, "mpich": {0: 1250000}}, {}]]
+Path("made").write_text("".join(json.dumps(row) + "\n" for row in rows))
+subprocess.run([sys.executable, "-B", SOURCE / "bench/publish", "made", "--source", "."],
+               check=True)
+
+readme, performance = (Path(page).read_text("utf-8") for page in PAGES)
+assert "**2.00 times as fast**" in readme
+assert "| pingpong of 8 at 2 ranks | 100 ns | 8.00 |" in readme
+assert performance.count("| cg at 8 ranks | 2.5 ms | 0.50 |") == 2
+assert "| all | 8.00 | 0.50 | 2.00 |" in performance
+assert "geometric mean 2.00" in Path("docs/leads.svg").read_text()
+for page in PAGES:
+    old, new = (re.split(r"<!-- bench: .*?<!-- end -->", path.read_text("utf-8"), flags=re.S)
+                for path in (SOURCE / page, Path(page)))
+    assert old == new and len(new) > 1
