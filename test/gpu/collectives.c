@@ -121,7 +121,7 @@ static void prepare(const Case *c, Kind in, Kind out)
 static void check_result(const Case *c, Kind in, Kind out)
 {
     gpu_copy(got, outs[out].start, bytes_of(c));
-    if (memcmp(got, wanted, bytes_of(c)))
+    if (memcmp(got, wanted, bytes_of(c)) != 0)
         FAIL("rank %d: call %d in form %d on %d doubles%s, from %s to %s memory: other bits", rank,
              c->call, c->form, c->count, c->is_in_place ? " in place" : "", KIND_NAMES[in],
              KIND_NAMES[out]);

@@ -157,7 +157,7 @@ static void compare(const char *name, void (*call)(char *in, char *out), Kind in
     call((char *)in, (char *)out);
     call(from.start, to.start);
     gpu_copy(got, to.start, BYTES);
-    if (memcmp(got, out, BYTES))
+    if (memcmp(got, out, BYTES) != 0)
         FAIL("%s from %s to %s memory: other bytes", name, KIND_NAMES[in_kind],
              KIND_NAMES[out_kind]);
     gpu_free(from);
