@@ -1,6 +1,7 @@
 #!/bin/bash
-# What the manual promises of GPU buffers. Arguments choose some of the parts below.
+# What the manual promises of GPU buffers. Arguments choose other parts than the usual.
 # test: timeout=300
+# test: args=bench slow timeout=300
 . "$SOURCE/test/gpu/support.sh"
 
 program() {
@@ -61,7 +62,7 @@ bench() {
 }
 
 parts=("$@")
-[ $# -gt 0 ] || parts=(loading kernels buffers fallbacks bench)
+[ $# -gt 0 ] || parts=(loading kernels buffers fallbacks)
 [ $# -gt 0 ] || [ -n "${REAL_GPU-}" ] || parts+=(hidden costs failures card)
 prepare_driver
 for part in "${parts[@]}"; do

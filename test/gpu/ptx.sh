@@ -1,5 +1,5 @@
 #!/bin/bash
-# The kernels assemble, and the library declares NVIDIA's driver as its cuda.h does.
+# The kernels assemble and are up to date, and the library declares NVIDIA's driver as its cuda.h does.
 # test: timeout=600 unsanitized
 . "$SOURCE/test/gpu/support.sh"
 
@@ -9,11 +9,18 @@ for gpu in sm_75 sm_90 sm_120; do
         "$folder/kernels.ptx" -o $gpu.cubin
 done
 
+# The PTX is that of today's source. Another version of clang would write other text.
+if clang --version 2>/dev/null | grep 'Debian clang version 14\.'; then
+    mkdir maint && cp "$SOURCE/maint/make-ptx" maint && mkdir src && cp -r "$SOURCE"/src/{include,mpid} src
+    maint/make-ptx
+    cmp src/mpid/buffer/cuda/kernels.ptx "$folder/kernels.ptx" || fail "run maint/make-ptx"
+fi
+
 # Each header gets a program that prints its constants and the places of its fields.
 {
     echo '#include <stddef.h>'
     echo '#include <stdio.h>'
-    echo '#define SHOW(x) printf(#x " %lld\n", (long long)(x));'
+    printf '%s\n' '#define SHOW(x) printf(#x " %lld\n", (long long)(x));'
     echo 'int main(void) {'
     grep -oE '\bCU[A-Z_]+ = ' "$folder/driver.h" | sed -E 's/(.*) = /SHOW(\1)/'
     grep -oE '^\} CU\w+;' "$folder/driver.h" | sed -E 's/\} (.*);/SHOW(sizeof(\1))/'

@@ -179,8 +179,7 @@ int MPI_Win_create_c(void *base, MPI_Aint size, MPI_Aint unit, MPI_Info info, MP
 int MPI_Win_attach(MPI_Win win, void *base, MPI_Aint size)
 {
     Mirror *mirror = NULL;
-    void *mirrored = translate(base, true); /* the library is to see an overlap */
-    base = mirrored != base ? mirrored : mirror_region(&mirror, base, size);
+    base = mirror_region(&mirror, base, size);
     return keep_region(mirror, PMPI_Win_attach(win, base, size), &win);
 }
 
