@@ -3,7 +3,14 @@
 #include <sys/uio.h>
 
 #include "../support/check.h"
+#include "device/never_called.h"
 #include "include/mpid.h"
+
+/* NOLINTBEGIN(misc-unused-parameters) */
+NEVER_CALLED(int gpu_pack(const MPID_Data *from, size_t offset, void *to, size_t length))
+NEVER_CALLED(int gpu_unpack(const MPID_Data *to, size_t offset, const void *from, size_t length))
+NEVER_CALLED(int gpu_copy(const MPID_Data *to, const MPID_Data *from, size_t length))
+/* NOLINTEND(misc-unused-parameters) */
 
 enum { ROUNDS = 1500, MOST_BYTES = 20000, MOST_BLOCKS = 20, MOST_SPANS = 9 };
 
