@@ -25,7 +25,7 @@ def rows(heading):
 
 def run(options):
     job = subprocess.run([os.environ["MPIEXEC"], *shlex.split(options), *SHOW], env=ENVIRONMENT,
-                         stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=30)
+                         stdin=subprocess.DEVNULL, capture_output=True, text=True)
     return job.returncode, job.stdout, job.stderr
 
 

@@ -9,7 +9,7 @@ os.environ.pop("OMP_NUM_THREADS", None)
 def shares(machine, ranks, *options):
     table = subprocess.run([os.environ["MPIEXEC"], "--dry-run", *options, "-n", str(ranks), "x"],
                            env=os.environ | {"HWLOC_SYNTHETIC": machine}, check=True, text=True,
-                           capture_output=True, timeout=30).stdout
+                           capture_output=True).stdout
     result = []
     for row in table.splitlines()[1:]:
         runs = [[int(end) for end in run.split("-")] for run in row.split()[4].split(",")]

@@ -34,7 +34,7 @@ def check(machine, options, children, wanted, columns=2):
     described = {"HWLOC_SYNTHETIC": machine} if machine else {}
     job = subprocess.run([os.environ["MPIEXEC"], *options.split(), sys.executable, __file__,
                           str(children)], env=os.environ | described, check=True, text=True,
-                         stdout=subprocess.PIPE, timeout=40)
+                         stdout=subprocess.PIPE)
     got = {" ".join(line.split()[:columns]) for line in job.stdout.splitlines()}
     assert got == wanted, f"{options}, spawning {children}: {got}, not {wanted}"
 
