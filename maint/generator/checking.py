@@ -68,10 +68,19 @@ def _buffers(function: Function) -> list[str]:
             f"{str(p.writes).lower()});" for p in function.parameters if p.holds]
 
 
+def _tested(function: Function) -> list[str]:
+    requests = _named(function, "request", "array_of_requests")
+    if not function.name.startswith("Test") or not requests:
+        return []
+    return [f"MPIR_Check_tested({requests.length or 1}, {requests.name});"]
+
+
 def _description(function: Function) -> list[str]:
     if "checked" in function.flags:
         return []
-    return _collective(function) if function.form else _together(function) + _buffers(function)
+    if function.form:
+        return _collective(function)
+    return _together(function) + _buffers(function) + _tested(function)
 
 
 def _has_operation(function: Function) -> bool:

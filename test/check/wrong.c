@@ -530,8 +530,9 @@ WRONG(multiple_finalize, "finalized by another thread")
 
 /* ---- No error ---- */
 
-WRONG(leaks, "rank 0 and 2 more did not free...1 communicator from MPI_Comm_dup...1 window..."
-             "2 datatypes from MPI_Type_vector...1 group...1 request from MPI_Send_init")
+WRONG(leaks,
+      "rank 0 and 2 more did not free...1 communicator from MPI_Comm_dup...1 window..."
+      "2 datatypes from MPI_Type_vector...1 group...1 request from MPI_Send_init...from MPI_Isend")
 {
     MPI_Comm comms[2];
     MPI_Comm_dup(WORLD, &comms[0]);
@@ -541,6 +542,9 @@ WRONG(leaks, "rank 0 and 2 more did not free...1 communicator from MPI_Comm_dup.
     strided(1, 1, 1), strided(2, 2, 2);
     MPI_Comm_group(WORLD, &(MPI_Group){0});                 /* blamed */
     MPI_Send_init(ints, 1, MPI_INT, 0, 0, WORLD, &request); /* blamed */
+    MPI_Isend(ints, 1, MPI_INT, rank, 0, WORLD, &request);  /* blamed */
+    MPI_Test(&request, &(int){0}, IGNORE);
+    MPI_Recv(more, 1, MPI_INT, rank, 0, WORLD, IGNORE);
 }
 
 int main(int argc, char **argv)

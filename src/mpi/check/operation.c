@@ -80,6 +80,7 @@ static int start(MPIR_Request *request)
 {
     MPIR_Check *operation = request->checked;
     operation->start = call_now();
+    operation->is_tested = false;
     list_remove(&operation->link);
     list_append(&with_requests, &operation->link);
     operation_hold(operation);
@@ -229,9 +230,24 @@ void operations_visit(void (*visit)(MPIR_Check *operation))
         visit(CONTAINER_OF(link, MPIR_Check, link));
 }
 
+void MPIR_Check_tested(int count, MPIR_Request *const requests[])
+{
+    for (int i = 0; i < count; i++)
+        if (requests[i] && requests[i]->sort->original)
+            requests[i]->checked->is_tested = true;
+}
+
+/* Had the send been buffered, the test would have completed it. All that is lost is the request,
+ * which is listed as a leak. */
+static bool has_only_missed_its_test(const MPIR_Check *operation)
+{
+    return operation->is_tested && operation->request->device.done && operation->sending.comm &&
+           operation->sending.mode == MODE_STANDARD && !operation->receiving.comm;
+}
+
 static void check_completed(MPIR_Check *operation)
 {
-    if (!operation->request->active || operation->is_freed)
+    if (!operation->request->active || operation->is_freed || has_only_missed_its_test(operation))
         return;
     Report report;
     if (operation->request->object.kind == MPIR_KIND_MESSAGE) {

@@ -27,6 +27,7 @@ struct MPIR_Check {
     MPID_Link link;         /* among those with a request */
     Call start;             /* the latest MPI_Start or MPI_Startall */
     bool is_freed;          /* by MPI_Request_free */
+    bool is_tested;
 };
 
 /* Gives a claim without spans. Once it has them, operation_hold holds it, or the start does. */
