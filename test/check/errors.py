@@ -11,7 +11,7 @@ from pathlib import Path
 
 TESTS = Path(os.environ["SOURCE"]) / "test"
 TEXT = (TESTS / "check/wrong.c").read_text()
-CASE = re.compile(r'^WRONG\((\w+), ((?:\s*"[^"]*")+)\)$(.*?)^}', re.M | re.S)
+CASE = re.compile(r'^WRONG\((\w+),((?:\s*"[^"]*")+)\)$(.*?)^}', re.M | re.S)
 IS_PLAIN = (not {"SLUICE_CHANNELS", "SLUICE_PRETEND_NODES"} & os.environ.keys()
             and os.environ["MPICC"].startswith(os.environ["PREFIX"]))
 
@@ -59,7 +59,7 @@ subprocess.run([os.environ["MPICC"], "-std=c11", "-D_GNU_SOURCE", "-g", "-pthrea
                check=True)
 # A deadlock takes a second or two to prove, and test/hangs does that in the other ways.
 cases = [case for case in CASE.finditer(TEXT) if IS_PLAIN or not case[1].startswith("deadlock")]
-assert len(cases) > 40
+assert len(CASE.findall(TEXT)) == TEXT.count("\nWRONG(")
 if failures := "".join(map(faults_of, cases)):
     sys.exit(failures)
 if IS_PLAIN:

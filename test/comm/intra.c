@@ -14,11 +14,14 @@ static void duplicates_are_apart(void)
     MPI_Comm_dup_with_info(copies[1], MPI_INFO_NULL, &copies[3]);
     MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
     const int next = (world_rank() + 1) % SIZE;
+    const int values[] = {0, 1, 2, 3};
+    MPI_Request sends[4];
     for (int i = 0; i < 4; i++)
-        MPI_Send(&i, 1, MPI_INT, next, 0, copies[i]);
+        MPI_Isend(&values[i], 1, MPI_INT, next, 0, copies[i], &sends[i]);
     for (int i = 3, got; i >= 0; i--) {
         MPI_Recv(&got, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, copies[i], MPI_STATUS_IGNORE);
         CHECK_EQ(got, i);
+        MPI_Wait(&sends[i], MPI_STATUS_IGNORE);
         CHECK_EQ(relation_of(copies[i], copies[i]), MPI_IDENT);
         CHECK_EQ(relation_of(copies[i], MPI_COMM_WORLD), MPI_CONGRUENT);
         MPI_Comm_free(&copies[i]);

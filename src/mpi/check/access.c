@@ -62,6 +62,14 @@ static void before(MPIR_Check *operation, const Access *access)
     }
 }
 
+/* Two equal long doubles may differ in their unused bytes, so their data is taken to be the same.
+ */
+static bool has_padding(const MPIR_Datatype *type)
+{
+    return type->basic && (type->basic->format == MPIR_LONG_DOUBLE ||
+                           type->basic->format == MPIR_LONG_DOUBLE_COMPLEX);
+}
+
 /* What is fetched is waited for at once, so that a later store into that buffer shows. */
 static int after(MPIR_Check *operation, const Access *access, int error)
 {
@@ -78,7 +86,7 @@ static int after(MPIR_Check *operation, const Access *access, int error)
     if (access->is_atomic && access->type->basic) {
         touch.effect |= EFFECT_ATOMIC;
         touch.digest = signature_digest(access->type->basic)->value;
-    } else if (!fetches && operation->claim_count > 0) {
+    } else if (!fetches && operation->claim_count > 0 && !has_padding(access->type)) {
         const Claim *data = &operation->claims[0];
         touch.digest = data->is_sealed ? data->seal : claim_digest(data, 1, KIB);
     }
