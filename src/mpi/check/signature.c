@@ -59,8 +59,8 @@ static bool give_digest(const void *object, const void *unused)
 {
     (void)unused;
     MPIR_Datatype *type = (MPIR_Datatype *)object;
-    const bool is_untyped =
-        type == MPIR_FIND(DATATYPE, MPI_BYTE) || type == MPIR_FIND(DATATYPE, MPI_PACKED);
+    const MPI_Datatype handle = MPIR_HANDLE(MPI_Datatype, type);
+    const bool is_untyped = handle == MPI_BYTE || handle == MPI_PACKED;
     if (MPIR_Is_predefined(type) && type->size > 0 && type->member_count == 0)
         type->digest = (MPIR_Digest){hash_string(HASH_START, type->name), RADIX, is_untyped};
     return false;
