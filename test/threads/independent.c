@@ -1,6 +1,7 @@
 /* Threads on different communicators take no common lock. One thread is stopped inside MPI, with
  * its lock, by a fault on its buffer. Another makes its calls meanwhile, or else the test hangs. */
 // test: ranks=1,2 timeout=20 unchecked
+// test: ranks=2 timeout=20 unchecked abis=mpich layouts=shm env=SLUICE_TRACE=t.json
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>

@@ -1,5 +1,7 @@
 #include "mpi/profile/arguments.h"
 
+#include <pthread.h>
+
 #include "mpi/comm/comm.h"
 #include "mpi/datatype/datatype.h"
 #include "mpi/profile/messages.h"
@@ -75,23 +77,29 @@ void MPIR_Profile_concluded(const MPIR_Request *request)
         messages_note_received(&((MPIR_Comm *)request->owner)->device, status->source, status->tag);
 }
 
-/* The observer sees all but plain requests, so the request must cease to be one. Persistent
- * receives are all of one sort. */
+/* Persistent receives are all of one sort. */
+static const MPIR_Request_sort *observed_copy_of(const MPIR_Request_sort *persistent)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static MPIR_Request_sort copy;
+    pthread_mutex_lock(&mutex);
+    if (!copy.start) {
+        copy = *persistent;
+        copy.is_plain = false;
+    }
+    pthread_mutex_unlock(&mutex);
+    return &copy;
+}
+
+/* The observer sees all but plain requests, so the request must cease to be one. That needs no
+ * lock: progress reads neither field, and the program does not have the handle yet. */
 void MPIR_Profile_follow(MPIR_Kind kind, intptr_t handle)
 {
-    static MPIR_Request_sort observed_persistent;
-    if (!MPIR_tools.trace || MPIR_Handle_is_predefined(handle))
+    const bool is_followed = MPIR_tools.trace && !MPIR_Handle_is_predefined(handle);
+    MPIR_Request *request = is_followed ? MPIR_Object_find(kind, handle) : NULL;
+    if (!request)
         return;
-    MPID_Lock();
-    MPIR_Request *request = MPIR_Object_find(kind, handle);
-    if (request)
-        request->is_bare = false;
-    if (request && request->sort->is_plain && request->sort->start) {
-        if (!observed_persistent.start) {
-            observed_persistent = *request->sort;
-            observed_persistent.is_plain = false;
-        }
-        request->sort = &observed_persistent;
-    }
-    MPID_Unlock();
+    request->is_bare = false;
+    if (request->sort->is_plain && request->sort->start)
+        request->sort = observed_copy_of(request->sort);
 }
