@@ -262,7 +262,12 @@ void MPID_Flush_begin(MPID_Remote *remote)
 
 int MPID_Flush(MPID_Remote *remote)
 {
-    if (remote->channel && !is_flushed(remote))
-        TRY(MPID_Wait_until(is_flushed, remote, remote->comm));
+    if (remote->channel && !is_flushed(remote)) {
+        /* Puts and gets are not counted as packets, so this wait could pass for a deadlock. */
+        MPID_Outside_work(1);
+        const int error = MPID_Wait_until(is_flushed, remote, remote->comm);
+        MPID_Outside_work(-1);
+        TRY(error);
+    }
     return blame(remote, remote->flush_error);
 }
