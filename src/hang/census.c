@@ -42,6 +42,7 @@ static struct {
 
 static uint32_t asked; /* the latest question that has come */
 
+/* The round that this rank is adding up. */
 static struct {
     uint32_t question;
     bool is_open;
@@ -49,7 +50,7 @@ static struct {
     int boards_added, children_added;
     hang_tally sum;
     sample *sample; /* NULL unless the question wants accounts, and there is memory */
-} current;          /* round */
+} current;
 
 static hang_judge judge;
 

@@ -13,7 +13,8 @@
  *     So there was a moment between the first two rounds at which all were stuck at once.
  *  2. The first rank to move after that moment would need something that was under way then. It was
  *     no packet on the network, since as many had been received as sent. It was no RDMA and no
- *     copy on a GPU, since the rank that starts one is not stuck until that is over.
+ *     copy on a GPU, since a rank that waits for one is not stuck. A put that nobody flushes ends
+ *     no wait.
  *  3. So it was a packet or a store in shared memory. But the look of the second round has found
  *     that, and the count would differ.
  *

@@ -130,8 +130,8 @@ static void give_tally(void)
                         .flags = (is_stuck() ? 0 : HANG_MAY_MOVE) |
                                  (device.network ? HANG_USES_NETWORK : 0) |
                                  (settings.keep_deadlock ? HANG_KEEPS_DEADLOCK : 0)};
-    /* A rank that computes is not waiting, whatever some thread of it does. Nor may another job be,
-     * which only mpiexec sees. */
+    /* These count as changes, so that no notice is given: some thread of this rank has computed, or
+     * another job may be at work, which only mpiexec could see. */
     if (tally.flags & HANG_MAY_MOVE)
         own_changes += process_has_worked(settings.hang_notice, clock_now_ns()) ||
                        (has_met_other_job() && !pmi_hang_board());
