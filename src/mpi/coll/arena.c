@@ -46,8 +46,10 @@ static void lay_out(Arena *arena)
     const size_t rings_start =
         size_round_up(headers_start(arena) + members * ARENA_DEPTH * sizeof(Header), PAGE_BYTES) +
         PAGE_BYTES / 2;
-    ring_init(&arena->own_ring, rings_start + (size_t)arena->rank * ring_bytes, ring_bytes);
-    ring_init(&arena->common_ring, rings_start + members * ring_bytes, ring_bytes);
+    ring_init(&arena->own_ring, rings_start + (size_t)arena->rank * ring_bytes, ring_bytes,
+              MPIR_Process.crowded);
+    ring_init(&arena->common_ring, rings_start + members * ring_bytes, ring_bytes,
+              MPIR_Process.crowded);
     arena->swap_start = arena->common_ring.start + ring_bytes;
     arena->swap_bytes = arena->has_large_buffers ? ring_bytes / SWAP_BUFFERS : piece_bytes;
 }

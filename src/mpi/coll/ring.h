@@ -24,8 +24,9 @@ static inline bool is_before(Position a, Position b)
     return (int64_t)(a - b) < 0;
 }
 
-/* A new page costs its writer and each reader a fault. So the part of a ring that is in use, its
- * reach, starts small. It grows when a writer lacks room. */
+/* A new page costs its writer and each reader a fault. So on a crowded node the part of a ring that
+ * is in use, its reach, starts small, and grows when a writer lacks room. Ranks with a core each
+ * use all of it: on Zen 5, two reduced 16 KiB three times as slowly in a ring that stayed in L2. */
 enum { RING_SECTORS = 256, FIRST_SECTORS = 8 };
 
 typedef struct Ring {
@@ -36,11 +37,11 @@ typedef struct Ring {
     Position free_from[RING_SECTORS];
 } Ring;
 
-static inline void ring_init(Ring *ring, size_t start, size_t bytes)
+static inline void ring_init(Ring *ring, size_t start, size_t bytes, bool is_crowded)
 {
     ring->start = start;
     ring->bytes = bytes;
-    ring->reach = bytes / RING_SECTORS * FIRST_SECTORS;
+    ring->reach = is_crowded ? bytes / RING_SECTORS * FIRST_SECTORS : bytes;
     ring->sector_shift = __builtin_ctzll(bytes / RING_SECTORS);
 }
 
@@ -68,14 +69,6 @@ static inline size_t ring_offset_for(const Ring *ring, size_t bytes, size_t dept
 {
     const size_t end = size_min(ring_unused(ring), ring_limit(ring, bytes, depth));
     return ring->next + bytes <= end ? ring->next : 0;
-}
-
-/* A line is cheaper to write once it has left its reader's cache, so a busy ring is better large.
- */
-static inline void ring_grow(Ring *ring, size_t carried)
-{
-    enum { PASSES_A_PAGE = 32 };
-    ring->reach = size_min(ring->reach + carried / PASSES_A_PAGE, ring->bytes);
 }
 
 /* Has the next piece go where none has been. Returns false if that would pass the limit. */

@@ -94,8 +94,6 @@ static inline Cells take_room(const Turn *turn)
     const size_t bytes = footprint_of(turn, turn->length),
                  offset = ring_offset_for(ring, bytes, ring_depth(turn));
     ring_record(ring, offset, bytes, position_of(turn->number, turn->posted + 1));
-    if (!turn->arena->is_crowded)
-        ring_grow(ring, bytes);
     return (Cells){ring->start + offset, stride_of(turn, turn->length)};
 }
 
