@@ -242,16 +242,22 @@ WRONG(folded, "overlaps itself")
     MPI_Recv(ints, 1, strided(2, 3, 2), 0, 0, WORLD, IGNORE); /* blamed */
 }
 
-WRONG(unmapped, "is not all mapped...MPI_Send")
+WRONG(unmapped, "is not all mapped...MPI_Bcast")
 {
-    char *pages = mmap(NULL, 4 << 16, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    munmap(pages + (1 << 17), 1 << 16);
-    MPI_Send(pages, (1 << 17) + 1, MPI_CHAR, 0, 0, WORLD); /* blamed */
+    MPI_Bcast((void *)64, 1, MPI_INT, 0, WORLD); /* blamed */
+}
+
+WRONG(guard_page, "is not all mapped...MPI_Send")
+{
+    signal(SIGSEGV, SIG_DFL); /* a sanitizer's handler would excuse it */
+    char *pages = mmap(NULL, 1 << 17, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(pages + (1 << 16), 1 << 16, PROT_NONE);
+    MPI_Send(pages, (1 << 16) + 1, MPI_CHAR, 0, 0, WORLD); /* blamed */
 }
 
 WRONG(read_only, "is read-only...MPI_Recv")
 {
-    signal(SIGSEGV, SIG_DFL); /* a sanitizer's handler would excuse it */
+    signal(SIGSEGV, SIG_DFL);
     void *page = mmap(NULL, 4, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     MPI_Recv(page, 1, MPI_INT, 0, 0, WORLD, IGNORE); /* blamed */
 }
