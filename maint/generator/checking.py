@@ -22,6 +22,11 @@ def _outputs(function: Function, kinds: tuple[str, ...]) -> list[Parameter]:
             if p.kind.handle in kinds and not p.reads and p.length is None]
 
 
+def _made(function: Function) -> list[Parameter]:
+    """The objects that the program must free. The datatypes for Fortran's kinds cannot be."""
+    return [] if function.name.startswith("Type_create_f90") else _outputs(function, CAN_LEAK)
+
+
 def _blocks(function: Function, side: str) -> str:
     """A collective's send or receive buffer, as a Blocks."""
     buffer = _named(function, f"{side}buf", "buffer")
@@ -91,7 +96,7 @@ def _has_operation(function: Function) -> bool:
 def is_checked(function: Function) -> bool:
     if function.flags & {"cast", "direct"}:
         return False
-    return _has_operation(function) or bool(_outputs(function, CAN_LEAK))
+    return _has_operation(function) or bool(_made(function))
 
 
 def _wrapper(function: Function) -> str:
@@ -111,7 +116,7 @@ def checked(function: Function) -> list[str]:
     call = f"{function.implementation}({', '.join(names)})"
     if "checked" in function.flags:
         call = f"{_wrapper(function)}({', '.join(['operation', *names])})"
-    made = [f"MPIR_Check_made(*{p.name});" for p in _outputs(function, CAN_LEAK)]
+    made = [f"MPIR_Check_made(*{p.name});" for p in _made(function)]
     lines = [f"const int error = {call};", *block("if (error == MPI_SUCCESS)", made)]
     if _has_operation(function):
         request = "request" if _outputs(function, ("Request",)) else "NULL"

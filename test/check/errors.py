@@ -37,6 +37,7 @@ def faults_of(case):
 
 def check_skipping():
     assert run("types") == (0, "")
+    assert "f90" not in run("leaks", "--check")[1]
     assert run("types", SLUICE_CHECK="1")[0] == 123
     assert run("types", "--check", SLUICE_CHECK_SKIP="leaks, signatures") == (0, "")
     assert run("deadlock_sends", "--check", SLUICE_CHECK_SKIP="buffering") == (0, "")

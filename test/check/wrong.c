@@ -546,6 +546,7 @@ WRONG(leaks,
     MPI_Comm_free(&comms[0]);
     make_window();
     strided(1, 1, 1), strided(2, 2, 2);
+    MPI_Type_create_f90_integer(4, &(MPI_Datatype){0});
     MPI_Comm_group(WORLD, &(MPI_Group){0});                 /* blamed */
     MPI_Send_init(ints, 1, MPI_INT, 0, 0, WORLD, &request); /* blamed */
     MPI_Isend(ints, 1, MPI_INT, rank, 0, WORLD, &request);  /* blamed */
