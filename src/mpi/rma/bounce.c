@@ -5,8 +5,8 @@
 /* A slot's state is one of these, plus STAGES times the serial of its offer. */
 enum { OFFERED, TAKEN, DONE, WITHDRAWN, STAGES };
 
-/* An origin waits for the server about as long as the kernel takes to start a copy, and a third as
- * long as it takes for the bytes: 2 us, and 1 ns for 10 bytes, in a virtual machine on Zen 5. */
+/* In a virtual machine on Zen 5, the kernel takes 2 us to start a copy, and then 1 ns for 10 bytes.
+ * An origin waits for the server as long as the start, and a third as long as the bytes. */
 enum { PATIENCE_NS = 2000, BYTES_A_NS = 32 };
 
 static MPIR_Bounce_buffer *buffer_of(const MPIR_Win *win, int rank)
@@ -31,7 +31,7 @@ void MPIR_Bounce_serve(MPIR_Win *win, int origin, const MPIR_Packet *packet)
     struct MPIR_Bounce_slot *slot = slot_of(win, origin, packet->serial);
     const uintptr_t address = MPIR_Win_self(win)->base + (uintptr_t)packet->spans[0].iov_base;
     const MPID_Data data = MPID_Data_classify((void *)address, packet->spans[0].iov_len, NULL);
-    /* To the origin, a rank whose window is on a GPU seems to be away for good. */
+    /* GPU memory is not served. The origin withdraws its offer, as if this rank were not in MPI. */
     if (!MPID_Data_is_addressable(&data))
         return;
     if (!end_offer(slot, packet->serial, TAKEN)) {
@@ -56,7 +56,7 @@ typedef struct Move {
     const MPID_Data *local;
     bool is_put;
     uint64_t first_serial;
-    size_t offered, awaited; /* bytes, up to the start of a piece */
+    size_t offered, awaited; /* where the next piece to offer starts, and the next to wait for */
 } Move;
 
 static uint64_t serial_at(const Move *move, size_t start)
@@ -113,7 +113,8 @@ static bool is_done_or_dead(void *argument)
     return is_done(move) || MPIR_Win_known_death_of(move->win, move->rank);
 }
 
-/* Returns whether the oldest piece under way was copied. If not, it never will be. */
+/* Waits so long for the target to take the oldest piece under way, and otherwise withdraws it.
+ * Returns whether it was copied. If not, it never will be. */
 static bool await_piece(Move *move, uint64_t patience_ns)
 {
     /* The target may be waiting for this rank's server in the same way. */
@@ -124,11 +125,30 @@ static bool await_piece(Move *move, uint64_t patience_ns)
     const uint64_t missed =
         atomic_load_explicit(&buffer_of(move->win, move->rank)->missed, memory_order_relaxed);
     if (end_offer(slot_at(move, move->awaited), serial_at(move, move->awaited), WITHDRAWN)) {
-        move->win->targets[move->rank].bounces_from = missed + 1;
+        move->win->targets[move->rank].awaited_misses = missed + 1;
         return false;
     }
     (void)MPID_Wait_until(is_done_or_dead, move, &move->win->comm->device);
     return is_done(move);
+}
+
+/* Goes on until the end, or until the target misses a piece. Returns how many bytes were moved. */
+static size_t move_pieces(Move *move)
+{
+    const uint64_t patience_ns = PATIENCE_NS + move->local->bytes / BYTES_A_NS;
+    for (;;) {
+        while (offer_next(move))
+            continue;
+        const size_t start = move->awaited;
+        if (start == move->offered)
+            return size_min(start, move->local->bytes);
+        const bool is_copied = await_piece(move, patience_ns);
+        move->awaited += MPIR_BOUNCE_BYTES;
+        if (!is_copied)
+            return start;
+        if (!move->is_put)
+            MPID_Unpack(move->local, start, slot_at(move, start)->bytes, length_at(move, start));
+    }
 }
 
 /* A target that has not yet found the last withdrawn offer is still away. */
@@ -137,7 +157,7 @@ static bool may_bounce(const MPIR_Win *win, int rank)
     const MPIR_Target *target = &win->targets[rank];
     return target->locks && !MPIR_Process.crowded && !win->is_bouncing &&
            atomic_load_explicit(&buffer_of(win, rank)->missed, memory_order_relaxed) >=
-               target->bounces_from;
+               target->awaited_misses;
 }
 
 size_t MPIR_Bounce(MPIR_Win *win, int rank, size_t offset, const MPID_Data *local, bool is_put)
@@ -147,21 +167,10 @@ size_t MPIR_Bounce(MPIR_Win *win, int rank, size_t offset, const MPID_Data *loca
     win->is_bouncing = true;
     Move move = {win, rank, offset, local, is_put, .first_serial = win->last_serial + 1};
     win->last_serial = serial_at(&move, local->bytes);
-    size_t moved = 0;
-    for (;; move.awaited += MPIR_BOUNCE_BYTES) {
-        /* After a piece has been withdrawn, so are the others. */
-        const bool is_served = moved == move.awaited;
-        while (is_served && offer_next(&move))
-            continue;
-        if (move.awaited == move.offered)
-            break;
-        if (!await_piece(&move, is_served ? PATIENCE_NS + local->bytes / BYTES_A_NS : 0) ||
-            !is_served)
-            continue;
-        if (!is_put)
-            MPID_Unpack(local, moved, slot_at(&move, moved)->bytes, length_at(&move, moved));
-        moved += length_at(&move, moved);
-    }
+    const size_t moved = move_pieces(&move);
+    /* The kernel copies the rest, so no piece of that may still be under way. */
+    for (; move.awaited < move.offered; move.awaited += MPIR_BOUNCE_BYTES)
+        await_piece(&move, 0);
     win->is_bouncing = false;
     return moved;
 }

@@ -208,7 +208,7 @@ int MPIR_Win_free(MPIR_Win **win)
     TRY(MPID_Attr_clear(&(*win)->attributes, *win));
     /* No packet may be left, not even that of a withdrawn offer. */
     for (int rank = 0; rank < (*win)->size; rank++)
-        (*win)->targets[rank].needs_flush |= (*win)->targets[rank].bounces_from > 0;
+        (*win)->targets[rank].needs_flush |= (*win)->targets[rank].awaited_misses > 0;
     const int late_error = MPIR_Flush_all_targets(*win, MPIR_AT_TARGET);
     TRY(MPIR_Coll_barrier((*win)->comm));
     /* Every packet has been served now, and only this rank's last replies may remain. */

@@ -46,7 +46,9 @@ typedef struct MPIR_Packet {
     uint8_t kind;
     bool is_exclusive;
     MPIR_Arithmetic arithmetic;
-    uint64_t serial; /* the same in an access's range checks and packets; 0 if it has no checks */
+    /* The same in an access's range checks and packets, or 0 if it has no checks. In a bounced put
+     * or get, that of the offer. */
+    uint64_t serial;
     size_t span_count;
     struct iovec spans[]; /* their addresses count from the window's base */
 } MPIR_Packet;

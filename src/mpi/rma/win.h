@@ -58,8 +58,9 @@ typedef struct MPIR_Target {
     const void *key;     /* for opening `remote`; NULL once that has been tried */
     MPID_Remote *remote; /* or NULL */
     uint64_t remote_uses, remote_uses_flushed;
-    uint64_t
-        bounces_from; /* when its bounce buffer has `missed` so many; 0 if it missed none of ours */
+    /* After it has missed an offer of ours, we make no more until the `missed` of its bounce buffer
+     * has reached this. 0 if it has never missed one. */
+    uint64_t awaited_misses;
 
     MPIR_Pending pending;
     bool needs_flush; /* packets were sent that no later reply will show to be served */
