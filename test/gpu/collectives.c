@@ -171,6 +171,23 @@ static void through_the_arena(void)
     }
 }
 
+/* The arena's leader is done with a call by messages, and with the communicator, before the last
+ * rank has looked up which way that call takes. Only its own buffer is on the host. */
+static void late_rank_finds_the_way(void)
+{
+    const Kind kind = rank == 2 ? HOST : DEVICE;
+    Case c = {SCATTER, BLOCKING, LARGE, 1, false, MPI_SUM, comm_with_arena()};
+    prepare(&c, kind, kind);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 2)
+        MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    CHECK_EQ(run(&c, ins[kind].start, outs[kind].start, false), MPI_SUCCESS);
+    MPI_Comm_free(&c.comm);
+    if (rank == 0)
+        MPI_Send(NULL, 0, MPI_BYTE, 2, 0, MPI_COMM_WORLD);
+    check_result(&c, kind, kind);
+}
+
 /* Rank 1's copies fail from some piece on. Any rank that gets no error has the right bits.
  */
 static void failures_in_the_arena(void)
@@ -258,6 +275,7 @@ int main(int argc, char **argv)
         in_segments();
     if (argc > 1 && !strcmp(argv[1], "one-node")) {
         through_the_arena();
+        late_rank_finds_the_way();
         only_large_gpu_calls_leave_the_arena();
         if (standin_fail)
             failures_in_the_arena();

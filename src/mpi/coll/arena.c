@@ -214,7 +214,11 @@ static bool is_deserted(Arena *arena)
         /* Acquires the member's last use of the memory, and its count of turns. */
         const Position read = atomic_load_explicit(&progress->read_up_to, memory_order_acquire);
         const uint32_t turns = atomic_load_explicit(&progress->turns_taken, memory_order_relaxed);
-        if (is_before(read, position_of(turns, 0)))
+        /* Acquires its use of `calls_kept`, in a call that may have taken no turn. */
+        const bool has_settled =
+            atomic_load_explicit(&progress->call_settled, memory_order_acquire) >=
+            atomic_load_explicit(&arena->progress[LEADER].call_settled, memory_order_relaxed);
+        if (is_before(read, position_of(turns, 0)) || !has_settled)
             return false;
     }
     return true;

@@ -71,7 +71,8 @@ static inline size_t label_length(uint64_t label)
 
 typedef struct Progress {
     alignas(CACHE_LINE) _Atomic Position read_up_to;
-    _Atomic uint32_t turns_taken; /* as of the end of its last turn */
+    _Atomic uint32_t turns_taken;  /* as of the end of its last turn */
+    _Atomic uint64_t call_settled; /* the last for which it has used `calls_kept` */
 
     /* Only on a crowded node. These change seldom, and order nothing. */
     alignas(CACHE_LINE) _Atomic int cpu; /* where it last waited */

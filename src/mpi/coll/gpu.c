@@ -21,6 +21,9 @@ static bool keeps_to_arena(Arena *arena, const MPIR_Comm *comm, bool is_on_gpu)
                                                   memory_order_relaxed, memory_order_relaxed))
             word = wanted;
     }
+    /* Release: the leader may free the arena once every member has used the word for this call. */
+    atomic_store_explicit(&arena->progress[arena->rank].call_settled, call, memory_order_release);
+    arena_wake(arena, LEADER);
     return call <= (word & ~closed);
 }
 
