@@ -17,7 +17,7 @@ enum { APART = 2 * CACHE_LINE };
 
 /* Where a send or a receive is. Each stage up to STAGE_LENT has a list in the endpoint. */
 typedef enum stage {
-    STAGE_NONE,
+    STAGE_NONE,      /* it is over, or is a request of MPID_Request_begin */
     STAGE_POSTED,    /* a receive that has no message yet */
     STAGE_RECEIVING, /* a matched receive that waits for its sender's bytes */
     STAGE_PULLING,   /* the same, but it may also copy from the sender's buffer itself */
@@ -26,6 +26,7 @@ typedef enum stage {
     STAGE_QUEUED,    /* a send in its peer's `sends`, of which nothing has gone */
     STAGE_PREFIX,    /* the same, once its first packet has gone */
     STAGE_PUSHING,   /* a matched send in its peer's `pushes` */
+    STAGE_BUFFERING, /* a matched receive whose message credit.c is still fetching; in no list */
 } stage;
 
 /* A hash table from an envelope to a queue: see match/index.h. */

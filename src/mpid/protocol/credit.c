@@ -116,7 +116,7 @@ void credit_receive_buffered(transfer *receive, MPID_Message *message)
 {
     buffered *copy = message->buffered;
     copy->receive = receive;
-    receive->stage = STAGE_NONE;
+    receive->stage = STAGE_BUFFERING;
     if (copy->fetch.done)
         hand_over(&copy->fetch);
     else
