@@ -36,6 +36,14 @@ def _size(count: Parameter, datatype: Parameter) -> list[str]:
                  [f"bytes += MPIR_Profile_size({count.name}[i], {one_type});"])
 
 
+def _if_significant(count: Parameter, lines: list[str]) -> list[str]:
+    """A program may pass anything for a count that MPI ignores."""
+    conditions = {"leaf": "root >= 0", "active": "root != MPI_PROC_NULL",
+                  "recvbuf": "recvbuf != MPI_IN_PLACE"}
+    tests = [conditions[when] for when in count.when if when in conditions]
+    return block(f"if ({' && '.join(tests)})", lines) if tests else lines
+
+
 def _sizes(function: Function) -> list[str]:
     """Of the send buffer; or of the receive buffer, where the other may be meaningless."""
     sides = [(_named(function, "sendcount", "sendcounts"),
@@ -48,7 +56,7 @@ def _sizes(function: Function) -> list[str]:
               if count and datatype and "root" not in count.when]
     if not usable:
         return []
-    lines = _size(*usable[0])
+    lines = _if_significant(usable[0][0], _size(*usable[0]))
     if "sendbuf" in usable[0][0].when:
         in_place = _size(*usable[1]) if usable[1:] else []
         return block("if (sendbuf != MPI_IN_PLACE)", lines) + block("else", in_place)

@@ -176,7 +176,7 @@ static void print_conclusion(FILE *out, const job_summary *job, const job_blame 
     else
         fprintf(out, "  Rank %d was late, and %d ranks waited %s each for it, on average.\n",
                 blame->late, blame->waiters, time_of(blame->ns / (uint64_t)blame->waiters).text);
-    fprintf(out, "  The longest wait was in %s at %s.\n", site->call, line_of(site, 32).text);
+    fprintf(out, "  The most waiting was in %s at %s.\n", site->call, line_of(site, 32).text);
 }
 
 void screen_print(FILE *out, const job_summary *job, const char *speaker)

@@ -32,7 +32,7 @@ class Ways(unittest.TestCase):
         report, at = job.stderr, line_with("late.c", way)
         self.assertIn(f"{'sluice' if by_variable else 'mpiexec'}: profile of 4 ranks", report)
         said = re.search(rf"Rank 3 was late, and 3 ranks waited ({TIME}) each for it, on average.\n"
-                         rf"  The longest wait was in {call} at {at}.\n", report)
+                         rf"  The most waiting was in {call} at {at}.\n", report)
         self.assertTrue(said, report)
         self.assertRegex(rows(report)[call, at]["whom"], r"rank 3 \((9\d|100)%\)")
         self.assertIn("least, rank 3", report)

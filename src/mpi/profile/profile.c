@@ -1,5 +1,6 @@
 #include "mpi/profile/profile.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -41,10 +42,12 @@ static int map_shared_sheet(const char *path, size_t size)
     return MPID_SUCCESS;
 }
 
-/* Sessions have no moment at which all ranks are done, before they exit. */
-static void gather_at_exit(void)
+/* Sessions have no moment at which all ranks are done, before they exit. A process that has failed
+ * does not wait for the others, since they may be waiting for it. */
+static void gather_at_exit(int status, void *unused)
 {
-    if (gatherer != getpid() || is_running)
+    (void)unused;
+    if (status != 0 || gatherer != getpid() || is_running)
         return;
     MPID_Lock_always();
     if (MPID_Init() == MPID_SUCCESS) {
@@ -52,6 +55,16 @@ static void gather_at_exit(void)
         MPID_Finalize();
     }
     MPID_Unlock_always();
+}
+
+static void arrange_gathering(void)
+{
+    gatherer = getpid();
+    /* The handler outlives a dlclose, so this library must too. */
+    Dl_info library;
+    if (dladdr(&gatherer, &library))
+        dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    on_exit(gather_at_exit, NULL);
 }
 
 /* In full, since the program may change its folder. A spawned job writes a file of its own. */
@@ -85,10 +98,8 @@ static int make_sheet(void)
         own = calloc(1, sheet_size(trace_bytes));
     if (!own)
         return MPID_Error(MPID_ERR_NO_MEM, "out of memory for the profile");
-    if (!shared) {
-        gatherer = getpid();
-        atexit(gather_at_exit);
-    }
+    if (!shared)
+        arrange_gathering();
     MPIR_Current_site(); /* the first loads the unwinder, which is no cost of a later call */
     sheet_adopt(own, trace_path, trace_bytes);
     MPID_Idle_observer_set(timing_note_idle);
