@@ -1,6 +1,7 @@
 #!/bin/bash
-# Two nodes under PRRTE, directly and through mpiexec.
-# test: timeout=300 slow
+# Two nodes under PRRTE, directly and through mpiexec. PRRTE has races that end in a hang, and a busy
+# machine makes them likelier, so no other test runs beside this one.
+# test: timeout=300 slow alone
 . "$SOURCE/test/support/check.sh"
 need_program micromamba
 [ -e "$PREFIX/lib/sluice/pmix.so" ] || skip "Sluice was built without libpmix"

@@ -36,7 +36,7 @@ END
 
 start_slurm
 . "$SOURCE/test/pmi/probe.sh"
-for _ in {1..100}; do
+for _ in {1..600}; do
     [ "$(sinfo -h -o '%D %T' 2>&1)" != "2 idle" ] || break
     sleep 0.2
 done
