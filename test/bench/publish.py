@@ -21,7 +21,7 @@ subprocess.run([sys.executable, "-B", SOURCE / "bench/publish", "made", "--sourc
 
 readme, performance = (Path(page).read_text("utf-8") for page in PAGES)
 assert "**2.00 times as fast**" in readme
-assert "| pingpong of 8 at 2 ranks | 100 ns | 8.00 |" in readme
+assert "| pingpong of 8 at 2 ranks | 100 ns | 8.00 |" in performance
 assert performance.count("| cg at 8 ranks | 2.5 ms | 0.50 |") == 2
 assert "| all | 8.00 | 0.50 | 2.00 |" in performance
 assert "geometric mean 2.00" in Path("docs/leads.svg").read_text()
