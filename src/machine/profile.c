@@ -81,6 +81,7 @@ static const processor_profile profiles[] = {
 };
 
 const processor_profile *profile = &profiles[GENERIC];
+static bool is_adopted;
 
 static int row_of_this_machine(void)
 {
@@ -101,19 +102,22 @@ __attribute__((constructor)) static void choose_for_this_machine(void)
     profile = &profiles[row_of_this_machine()];
 }
 
+static const processor_profile *profile_named(const char *name)
+{
+    if (strcasecmp(name, "auto") == 0)
+        return &profiles[row_of_this_machine()];
+    for (size_t row = 0; row < COUNT_OF(profiles); row++)
+        if (strcasecmp(name, profiles[row].name) == 0)
+            return &profiles[row];
+    return NULL;
+}
+
 bool profile_choose(const char *name)
 {
-    if (strcasecmp(name, "auto") == 0) {
-        choose_for_this_machine();
-        return true;
-    }
-    for (size_t row = 0; row < COUNT_OF(profiles); row++) {
-        if (strcasecmp(name, profiles[row].name) == 0) {
-            profile = &profiles[row];
-            return true;
-        }
-    }
-    return false;
+    const processor_profile *named = profile_named(name);
+    if (named && !is_adopted)
+        profile = named;
+    return named != NULL;
 }
 
 uint8_t profile_row(void)
@@ -123,6 +127,8 @@ uint8_t profile_row(void)
 
 void profile_adopt(uint8_t row)
 {
-    if (row < COUNT_OF(profiles))
-        profile = &profiles[row];
+    if (row >= COUNT_OF(profiles))
+        return;
+    profile = &profiles[row];
+    is_adopted = true;
 }

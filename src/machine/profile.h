@@ -45,7 +45,8 @@ bool profile_choose(const char *name);
 extern const char profile_names[];
 
 /* The profile shapes buffers that ranks share, so the ranks of a node agree on one by its number.
- */
+ * They do so only once, and each start of MPI reads the settings again. So after profile_adopt,
+ * profile_choose only checks the name. */
 uint8_t profile_row(void);
 void profile_adopt(uint8_t row);
 

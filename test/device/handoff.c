@@ -47,15 +47,16 @@ int main(void)
 {
     handoff_bypass_percent = 150;
     const processor_profile *own = profile;
+    CHECK(profile_choose("generic") && strcmp(profile->name, "generic") == 0);
+    CHECK(profile_choose("auto") && profile == own);
+    CHECK(!profile_choose("zen") && profile == own);
     uint8_t row = 0;
     for (; profile_adopt(row), profile_row() == row; row++) {
         CHECK(strstr(profile_names, profile->name));
-        CHECK(profile_choose(profile->name));
+        CHECK(profile_choose(profile->name) && profile_choose("auto"));
         CHECK_EQ(profile_row(), row);
         check_profile();
     }
     CHECK(row >= 4);
-    CHECK(profile_choose("auto") && profile == own);
-    CHECK(!profile_choose("zen") && profile == own);
     return 0;
 }

@@ -1,11 +1,12 @@
 /* Messages and collectives of every size class are right with every processor's profile, also when
- * each rank asks for another. */
+ * each rank asks for another, and then starts MPI a second time. */
 // test: ranks=2,3 layouts=shm abis=mpich args=zen3
 // test: ranks=2,3 layouts=shm abis=mpich args=zen4
 // test: ranks=2,3 layouts=shm abis=mpich args=intel
 // test: ranks=2 layouts=shm abis=mpich args=generic
 // test: ranks=2 layouts=shm abis=mpich args=zen3 env=SLUICE_BYPASS_PERCENT=0
 // test: ranks=2,3 layouts=shm abis=mpich args=zen4,intel,zen3
+// test: ranks=2 layouts=shm abis=mpich args=zen4,intel env=TEST_RESTART=1
 #include "support/pattern.h"
 
 enum { PAGE = 4096, LONGEST = 1100 * 1024 };
@@ -64,6 +65,11 @@ int main(int argc, char **argv)
     const char *launched_as = getenv("PMI_RANK");
     CHECK(argc > 1 && launched_as);
     setenv("SLUICE_PROCESSOR", argv[1 + strtol(launched_as, NULL, 10) % (argc - 1)], 1);
+    if (getenv("TEST_RESTART")) {
+        MPI_Session session;
+        MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+        MPI_Session_finalize(&session);
+    }
     MPI_Init(&argc, &argv);
     rank = world_rank();
     size = world_size();
