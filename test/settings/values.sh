@@ -37,6 +37,6 @@ refused SLUICE_BLOCKS="$(printf '%5000s' x)" 'longer than 4095'
 expect 0 'SLUICE_EAGER_LIMT is unknown; did you mean SLUICE_EAGER_LIMIT' \
     env SLUICE_EAGER_LIMT=1 "$info"
 expect 0 'SLUICE_NOTHING_LIKE_IT is unknown; sluice-info' env SLUICE_NOTHING_LIKE_IT=1 "$info"
-expect 0 'Cores: +[1-9]' env SLUICE_CC=cc "$info"
-! grep warning output || fail "SLUICE_CC is known"
+expect 0 'Cores: +[1-9]' env SLUICE_CC=cc SLUICE_CXX=c++ SLUICE_FC=gfortran "$info"
+! grep warning output || fail "the wrappers' variables are known"
 expect 2 'unexpected argument "--all"' "$info" --all

@@ -37,7 +37,7 @@ static setting table[] = {
 };
 
 /* Variables of the compiler wrappers. */
-static const char *const other_names[] = {"SLUICE_CC", "SLUICE_CXX"};
+static const char *const other_names[] = {"SLUICE_CC", "SLUICE_CXX", "SLUICE_FC"};
 
 static bool parse_flag(const char *text, uint64_t *value)
 {
