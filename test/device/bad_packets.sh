@@ -26,6 +26,7 @@ try eager_length_huge 20000 1 'too long'
 try eager_source 20000 1 'rank 2, in a group of 2'
 try rts_source 100000 1 'in a group of 2'
 TEST_PROBE=1 try rts_source_negative 100000 1 'is no rank'
+TEST_PROBE=1 try rts_tag_wild 100000 1 'is a wildcard'
 try rts_prefix 100000 1 'do not add up'
 for fault in rts_way_mapped rts_way_rdma rts_way_unknown rts_claim rts_id; do
     try $fault 100000 1 'makes no sense'

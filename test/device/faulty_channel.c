@@ -26,6 +26,7 @@ static const fault faults[] = {
     {"eager_source", EAGER(envelope.source), 2},
     {"rts_source", RTS(envelope.source), 1 << 30},
     {"rts_source_negative", RTS(envelope.source), MPID_ANY_SOURCE},
+    {"rts_tag_wild", RTS(envelope.tag), MPID_ANY_TAG},
     {"rts_prefix", RTS(prefix), 1 << 30},
     {"rts_way_mapped", RTS(way), WAY_MAPPED},
     {"rts_way_rdma", RTS(way), WAY_RDMA},

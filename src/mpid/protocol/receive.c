@@ -181,9 +181,9 @@ static void keep_bytes(MPID_Message *message, const void *data, size_t length)
 OUT_OF_LINE static void keep_unexpected(peer *from, const message_head *head, const void *data,
                                         size_t length)
 {
-    /* The index of messages uses negative sources for keys of its own. */
-    if (UNLIKELY(head->envelope.source < 0)) {
-        peer_reject(from, "its source is no rank");
+    /* The index of messages uses negative sources and the wildcard tag for keys of its own. */
+    if (UNLIKELY(head->envelope.source < 0 || head->envelope.tag == MPID_ANY_TAG)) {
+        peer_reject(from, "its source is no rank, or its tag is a wildcard");
         return;
     }
     MPID_Message *message = message_new(from, head);
