@@ -30,6 +30,9 @@ static void touches_no_page(void)
     for (size_t i = 0; i < 4 * PAGE; i++)
         CHECK_EQ(pages[i], i < PAGE ? 0x5a : 0);
     CHECK_EQ(MPID_Memory_release(pages + 1, 3 * PAGE, &world, other, BOTH), MPID_SUCCESS);
+    const int unchecked = BOTH | MPID_MEM_UNCHECKED;
+    CHECK_EQ(MPID_Memory_register(pages, PAGE, &world, world.rank, unchecked), MPID_SUCCESS);
+    CHECK_EQ(MPID_Memory_release(pages, PAGE, &world, world.rank, unchecked), MPID_SUCCESS);
 }
 
 static void leaves_a_mapped_file_alone(void)

@@ -174,6 +174,7 @@ int MPID_Memory_release(void *buf, size_t len, MPID_Comm *comm, int rank, int rd
 {
     if (len == 0 || rank == MPID_PROC_NULL)
         return MPID_SUCCESS;
+    rdwt &= ~MPID_MEM_UNCHECKED;
     const registration key = {.rank = rank, .base = buf, .length = len, .rdwt = rdwt};
     registration *entry = find(comm, &key, compare_exactly);
     if (!entry)
