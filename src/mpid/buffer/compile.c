@@ -91,6 +91,11 @@ static bool carries_on(const MPID_Layout *element, ptrdiff_t stride)
     return !__builtin_mul_overflow(element->stride, element->turns, &length) && length == stride;
 }
 
+static size_t element_size(const MPID_Block *block)
+{
+    return block->element ? layout_size(block->element) : 1;
+}
+
 /* The block as a layout of its own, or NULL. */
 static MPID_Layout *loop_over(const MPID_Block *block)
 {
@@ -105,14 +110,9 @@ static MPID_Layout *loop_over(const MPID_Block *block)
         add_turn_of(&loop, block->offset, element);
     } else {
         loop = draft_begin(block->count, block->stride);
-        add_part(&loop, block->offset, element ? layout_size(element) : 1, element);
+        add_part(&loop, block->offset, element_size(block), element);
     }
     return loop.layout;
-}
-
-static size_t element_size(const MPID_Block *block)
-{
-    return block->element ? layout_size(block->element) : 1;
 }
 
 static bool is_contiguous(const MPID_Block *block)
