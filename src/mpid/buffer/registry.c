@@ -72,8 +72,8 @@ static void undo(const registration *entry)
         pages_drop(entry->base, entry->length);
 }
 
-/* Its pages never move. A neighbour maps it with the first message, and not only with the second.
- */
+/* GPU memory needs no pinning. Noting a use has a neighbour map it at the first message; memory
+ * that is not registered is mapped at its second. */
 static int prepare_on_gpu(registration *entry, const MPID_Comm *comm)
 {
     TRY(gpu->find((uintptr_t)entry->base, &entry->on_gpu));

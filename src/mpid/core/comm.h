@@ -5,9 +5,8 @@
 #include "include/mpid.h"
 
 typedef struct MPID_Comm_state {
-    void *registrations; /* buffer/registry.c's search tree */
-    uint32_t
-        *neighbours; /* its ranks on this node, as node/wake.h's set; NULL until it is needed */
+    void *registrations;  /* buffer/registry.c's search tree */
+    uint32_t *neighbours; /* its ranks on this node, as node/wake.h's set; NULL until needed */
     bool has_network_peer;
 } MPID_Comm_state;
 

@@ -120,7 +120,7 @@ static void visit_list(MPID_Link *list, void (*visit)(transfer *, void *), void 
         visit(transfer_at(link), argument);
 }
 
-/* Those that are lent come first, since a visit may make others so. */
+/* A visit may move a transfer to STAGE_LENT. That list comes first, so none is visited twice. */
 void transfers_visit(endpoint *home, void (*visit)(transfer *, void *), void *argument)
 {
     visit_list(&home->transfers[STAGE_LENT], visit, argument);

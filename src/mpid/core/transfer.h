@@ -17,7 +17,7 @@ enum {
 
 enum { NO_ID = 0, NO_CLAIM = -1 };
 
-/* What a bound transfer holds beside its buffer, and must give back before it completes. */
+/* What a transfer holds beside its buffer, such as GPU memory. transfer_finish gives it back. */
 struct transfer;
 typedef struct transfer_holding {
     void (*end)(struct transfer *);
@@ -153,7 +153,7 @@ static inline void transfer_complete(transfer *part)
         transfer_queue_callback(part);
 }
 
-/* After the copy that was to complete it, and that gave `error`. */
+/* Completes it after its last copy. An `error` of 0 keeps an earlier one, such as truncation. */
 static inline void transfer_end_with(transfer *part, int error)
 {
     if (UNLIKELY(error))

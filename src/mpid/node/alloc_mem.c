@@ -54,7 +54,8 @@ uint64_t alloc_mem_key(const MPID_Data *data)
 
 /* ---- Blocks that are kept for reuse ---- */
 
-/* Four sizes to each doubling, so that requests which differ a little can share blocks. */
+/* Rounds up to a quarter of the highest power of two in `bytes`. That leaves four sizes to each
+ * doubling, so that requests which differ a little can reuse each other's blocks. */
 static size_t size_for(size_t bytes)
 {
     if (bytes > LARGEST_KEPT)

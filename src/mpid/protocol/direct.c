@@ -11,7 +11,7 @@
 #include "mpid/protocol/send.h"
 #include "util/valgrind.h"
 
-/* What a side claims at a time: if it copies once, and if it copies to a lane. */
+/* What a side claims at a time: when it copies from buffer to buffer, and when to a lane. */
 enum { DIRECT_CLAIM = MIB, LANE_CLAIM = 64 * KIB };
 /* In WAY_PIPELINED the lane is the faster way. So the receiver takes over only when the sender has
  * sent nothing for a while, and starts with a small range in case the sender comes back. */

@@ -29,7 +29,8 @@ OUT_OF_LINE void failure_watch(const MPID_Comm *comm, int source)
         watch_other_job(comm);
 }
 
-/* We do not know which peers are of those jobs, so each one's end is taken for a failure. */
+/* We do not know which peers are of the spawned jobs, so the end of any peer of another job is
+ * taken for a failure. */
 void failure_watch_spawned_jobs(void)
 {
     endpoint *home = &endpoints[0];

@@ -201,6 +201,7 @@ OUT_OF_LINE static void keep_unexpected(peer *from, const message_head *head, co
     match_keep(message);
 }
 
+/* Whether the channel may stop polling: see receive.h. */
 static bool is_last(const transfer *receive, const endpoint *home)
 {
     return request_of(receive)->done && !match_has_receives(home);
@@ -216,7 +217,7 @@ static bool begin_message(peer *from, const message_head *head, const void *data
     from->prefix_arrived = length;
     from->prefix_missing = head->prefix - length;
     transfer *receive = match_take_receive(from->endpoint, &head->envelope);
-    if (receive)
+    if (receive) /* `data` may be NULL if it is empty, which would pass for a lost prefix */
         receive_in_parts(receive, from, head, length > 0 ? data : "", length);
     else
         keep_unexpected(from, head, data, length);

@@ -64,6 +64,7 @@ void self_send(transfer *send, peer *self)
     transfer_enter(send, STAGE_AWAITING, &self->endpoint->transfers[STAGE_AWAITING]);
     if (!self_deliver(self->endpoint, &send->envelope, &send->data) && !keep_unexpected(send))
         status_of(send)->error = MPID_Error(MPID_ERR_NO_MEM, "out of memory for a message to self");
+    /* Unless it waits for its receive, it is over: delivered, copied, or failed. */
     if (send->way == WAY_EAGER)
         transfer_finish(send);
 }

@@ -102,6 +102,7 @@ static bool send_rts(transfer *send, way chosen, const way_facts *facts)
 static bool send_first_packet(transfer *send)
 {
     way_facts facts = facts_of(send);
+    /* A send that cannot read its buffer takes the way that has no prefix: see packet.h. */
     if (UNLIKELY(status_of(send)->error))
         facts = (way_facts){facts.bytes, facts.eager_limit, .is_synchronous = facts.is_synchronous};
     way chosen = way_choose(&facts);
