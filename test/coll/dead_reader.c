@@ -24,6 +24,5 @@ int main(void)
     CHECK_EQ(MPI_Comm_free(&comm), MPI_SUCCESS);
     MPI_Session_finalize(&session);
     puts("the root has ended");
-    fflush(stdout);
-    return 1; /* so that mpiexec ends the job */
+    return 0;
 }
