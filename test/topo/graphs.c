@@ -78,6 +78,30 @@ static void check_adjacent(void)
     MPI_Comm_free(&graph);
 }
 
+/* Both constructors of distributed graphs take the new communicator's hints. */
+static void check_hints(void)
+{
+    const char *const key = "mpi_assert_no_any_tag";
+    const int own = world_rank(), one = 1;
+    MPI_Info info;
+    MPI_Comm graphs[2];
+    MPI_Info_create(&info);
+    MPI_Info_set(info, key, "true");
+    MPI_Dist_graph_create(MPI_COMM_WORLD, 1, &own, &one, &own, &one, info, false, &graphs[0]);
+    MPI_Dist_graph_create_adjacent(MPI_COMM_WORLD, 1, &own, &one, 1, &own, &one, info, false,
+                                   &graphs[1]);
+    MPI_Info_free(&info);
+    for (int i = 0; i < COUNT_OF(graphs); i++) {
+        char value[8] = "";
+        int size = sizeof value, is_set;
+        MPI_Comm_get_info(graphs[i], &info);
+        MPI_Info_get_string(info, key, &size, value, &is_set);
+        CHECK(is_set && strcmp(value, "true") == 0);
+        MPI_Info_free(&info);
+        MPI_Comm_free(&graphs[i]);
+    }
+}
+
 static void check_refusals(void)
 {
     MPI_Comm world = MPI_COMM_WORLD, graph;
@@ -101,5 +125,6 @@ int main(int argc, char **argv)
     check_named_edges(true);
     check_named_edges(false);
     check_adjacent();
+    check_hints();
     return MPI_Finalize();
 }

@@ -38,7 +38,7 @@ static int shifted(const Topology *topology, int rank, int dimension, int64_t di
 static int attach_grid(MPIR_Comm *comm, int count, const int sizes[], const int periods[],
                        const int kept[])
 {
-    TRY(topology_attach(comm, MPI_CART, 4 * (size_t)count));
+    TRY(topology_attach(comm, MPI_CART, 4 * (size_t)count, NULL));
     Topology *topology = comm->topology;
     topology->grid.sizes = topology_take(topology, NULL, count);
     topology->grid.periods = topology_take(topology, NULL, count);

@@ -38,11 +38,11 @@ static int check_weights(const char *name, const int *weights, int count)
 
 /* Collective: the new communicator, with room for its neighbours but none of them yet. */
 static int make_graph(MPIR_Comm *old, int indegree, int outdegree, bool is_weighted,
-                      MPIR_Comm **comm)
+                      MPIR_Info *info, MPIR_Comm **comm)
 {
     TRY(MPIR_Comm_clone(old, comm));
     TRY(topology_attach(*comm, MPI_DIST_GRAPH,
-                        ((size_t)indegree + (size_t)outdegree) * (1 + is_weighted)));
+                        ((size_t)indegree + (size_t)outdegree) * (1 + is_weighted), info));
     Topology *topology = (*comm)->topology;
     topology->sources.ranks = topology_take(topology, NULL, indegree);
     topology->destinations.ranks = topology_take(topology, NULL, outdegree);
@@ -70,13 +70,13 @@ int MPIR_Dist_graph_create_adjacent(MPIR_Comm *comm_old, int indegree, const int
                                     const int destinations[], const int *destweights,
                                     MPIR_Info *info, int reorder, MPIR_Comm **comm_dist_graph)
 {
-    (void)info, (void)reorder;
+    (void)reorder;
     TRY(check_ranks("sources", sources, indegree, MPIR_Comm_members(comm_old)));
     TRY(check_ranks("destinations", destinations, outdegree, MPIR_Comm_members(comm_old)));
     TRY(check_weights("sourceweights", sourceweights, indegree));
     TRY(check_weights("destweights", destweights, outdegree));
     const bool is_weighted = sourceweights != MPI_UNWEIGHTED || destweights != MPI_UNWEIGHTED;
-    TRY(make_graph(comm_old, indegree, outdegree, is_weighted, comm_dist_graph));
+    TRY(make_graph(comm_old, indegree, outdegree, is_weighted, info, comm_dist_graph));
     Topology *topology = (*comm_dist_graph)->topology;
     for (int i = 0; i < indegree; i++)
         add_neighbour(&topology->sources, sources[i], weight_at(sourceweights, i));
@@ -164,7 +164,8 @@ static int exchange_edges(MPIR_Comm *comm, const Named_edges *named, Mail *out, 
                           in->offsets, byte_type(), comm, &blocking);
 }
 
-static int make_graph_of_edges(MPIR_Comm *old, const Mail *own, bool is_weighted, MPIR_Comm **comm)
+static int make_graph_of_edges(MPIR_Comm *old, const Mail *own, bool is_weighted, MPIR_Info *info,
+                               MPIR_Comm **comm)
 {
     const int rank = old->device.rank;
     int indegree = 0, outdegree = 0;
@@ -172,7 +173,7 @@ static int make_graph_of_edges(MPIR_Comm *old, const Mail *own, bool is_weighted
         indegree += own->edges[i].destination == rank;
         outdegree += own->edges[i].source == rank;
     }
-    TRY(make_graph(old, indegree, outdegree, is_weighted, comm));
+    TRY(make_graph(old, indegree, outdegree, is_weighted, info, comm));
     for (size_t i = 0; i < own->count; i++) {
         const Edge edge = own->edges[i];
         if (edge.destination == rank)
@@ -197,7 +198,7 @@ int MPIR_Dist_graph_create(MPIR_Comm *comm_old, int n, const int sources[], cons
                            const int destinations[], const int *weights, MPIR_Info *info,
                            int reorder, MPIR_Comm **comm_dist_graph)
 {
-    (void)info, (void)reorder;
+    (void)reorder;
     int edge_count;
     TRY(add_up_degrees(degrees, n, &edge_count));
     TRY(check_ranks("sources", sources, n, MPIR_Comm_members(comm_old)));
@@ -208,7 +209,8 @@ int MPIR_Dist_graph_create(MPIR_Comm *comm_old, int n, const int sources[], cons
     Mail out = {0}, in = {0};
     int error = MPIR_Coll_agree(comm_old, exchange_edges(comm_old, &named, &out, &in));
     if (!error)
-        error = make_graph_of_edges(comm_old, &in, weights != MPI_UNWEIGHTED, comm_dist_graph);
+        error =
+            make_graph_of_edges(comm_old, &in, weights != MPI_UNWEIGHTED, info, comm_dist_graph);
     mail_free(&out);
     mail_free(&in);
     return error;

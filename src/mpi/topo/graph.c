@@ -34,7 +34,7 @@ int MPIR_Graph_create(MPIR_Comm *comm_old, int nnodes, const int indx[], const i
     MPIR_Comm *comm = *comm_graph;
     if (!comm)
         return MPI_SUCCESS;
-    TRY(topology_attach(comm, MPI_GRAPH, (size_t)nnodes + (size_t)edge_count(nnodes, indx)));
+    TRY(topology_attach(comm, MPI_GRAPH, (size_t)nnodes + (size_t)edge_count(nnodes, indx), NULL));
     Topology *topology = comm->topology;
     topology->graph.nodes = nnodes;
     topology->graph.ends = topology_take(topology, indx, nnodes);

@@ -7,7 +7,7 @@
 #include "mpi/construct/construct.h"
 #include "mpi/core/error.h"
 
-int topology_attach(MPIR_Comm *comm, int kind, size_t integers)
+int topology_attach(MPIR_Comm *comm, int kind, size_t integers, MPIR_Info *info)
 {
     Topology *topology =
         MPIR_Object_new(MPIR_KIND_PART, sizeof *topology + integers * sizeof(int), NULL);
@@ -18,8 +18,7 @@ int topology_attach(MPIR_Comm *comm, int kind, size_t integers)
     topology->kind = kind;
     topology->unused = topology->storage;
     comm->topology = topology;
-    MPIR_Give(comm);
-    return MPI_SUCCESS;
+    return MPIR_Comm_give(&comm, info);
 }
 
 int *topology_take(Topology *topology, const int values[], int count)

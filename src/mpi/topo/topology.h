@@ -30,9 +30,9 @@ typedef struct MPIR_Topology {
     int storage[];
 } Topology;
 
-/* Gives a new communicator a topology with room for `integers`. On failure it releases the
- * communicator, and otherwise hands it to the program. */
-int topology_attach(MPIR_Comm *comm, int kind, size_t integers);
+/* Gives a new communicator a topology with room for `integers`, and the hints in `info`, which may
+ * be NULL. On failure it releases the communicator, and otherwise hands it to the program. */
+int topology_attach(MPIR_Comm *comm, int kind, size_t integers, MPIR_Info *info);
 /* Takes `count` integers of that room, and fills them from `values` unless that is NULL. */
 int *topology_take(Topology *topology, const int values[], int count);
 
