@@ -34,6 +34,15 @@ static void refuse_arguments(MPI_Comm comm)
     check_still_works(comm);
 }
 
+/* The first rank gets no result, so nothing is wrong with any recvbuf that it passes. */
+static void exscan_ignores_first_recvbuf(MPI_Comm comm)
+{
+    int one = 1, before = 0;
+    CHECK_EQ(MPI_Exscan(&one, world_rank() == 0 ? &one : &before, 1, MPI_INT, MPI_SUM, comm),
+             MPI_SUCCESS);
+    CHECK(one == 1 && before == world_rank());
+}
+
 static int class_of(int error)
 {
     MPI_Error_class(error, &error);
@@ -105,6 +114,7 @@ int main(int argc, char **argv)
         MPI_Comm_dup(MPI_COMM_WORLD, &comm);
         if (variant >= FORMS)
             make_busy(comm);
+        exscan_ignores_first_recvbuf(comm);
         bcast_unequal(comm, &call, 10, 1);
         bcast_unequal(comm, &call, 1, 10);
         bcast_unequal(comm, &call, 12000, 7);

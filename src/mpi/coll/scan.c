@@ -201,7 +201,8 @@ static void plan_exscan(Plan *plan, const Team *team, const Reduction *reduction
 static int scan(void (*algorithm)(Plan *, const Team *, const Reduction *), Reduction reduction,
                 MPIR_Comm *comm, const MPIR_Form *form)
 {
-    TRY(check_reduction(&reduction, refuses_aliases(comm)));
+    const bool has_result = algorithm == plan_scan || comm->device.rank > 0;
+    TRY(check_reduction(&reduction, has_result && refuses_aliases(comm)));
     if (shortcut_takes_reduction(comm, form, &reduction) &&
         is_worth_a_chain(&comm->coll->team, &reduction))
         return shortcut_scan(comm, collective_call(form), &reduction, algorithm == plan_exscan);
@@ -209,7 +210,6 @@ static int scan(void (*algorithm)(Plan *, const Team *, const Reduction *), Redu
     TRY(collective_begin(&plan, comm, form));
     plan_hold_reduction(&plan, &reduction);
     plan_agree_on(&plan, 0, reduction_bytes(&reduction));
-    const bool has_result = algorithm == plan_scan || comm->device.rank > 0;
     plan_place_reduction(&plan, &reduction, reduction.count, has_result ? reduction.count : 0);
     algorithm(&plan, plan.team, &reduction);
     return collective_submit(&plan);
