@@ -20,8 +20,8 @@ int MPIR_Coll_allgatherv(const void *mine, size_t bytes, void *all, const MPI_Co
                          MPIR_Comm *comm);
 /* Replaces `values` by their MPI_MAX, MPI_MIN or MPI_SUM over the ranks. */
 int MPIR_Coll_allreduce(MPI_Count values[], int count, MPI_Op op, MPIR_Comm *comm);
-/* If `error` at `root` is one, returns it there and its like on every other rank.
- * It waits for all ranks, so that a dead one makes it fail on all. */
+/* If `root` passes an error, the other ranks return one with the same class and cause. A rank that
+ * passes an error returns its own. It waits for all ranks, so a dead one makes it fail on all. */
 int MPIR_Comm_share_error(int error, int root, MPIR_Comm *comm);
 /* If any rank of an intracommunicator passes an error, every rank returns one: its own, or the
  * class and cause of another's. */

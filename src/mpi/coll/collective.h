@@ -70,8 +70,8 @@ static inline int check_buffer(const char *name, const void *buffer, MPI_Count c
                                                : MPIR_Bad_buffer(name, buffer, count, type);
 }
 
-/* Checks the operation, and that the buffers are distinct if they must be. Resolves MPI_IN_PLACE.
- */
+/* Checks the operation, and that the buffers are distinct if they must be. Replaces MPI_IN_PLACE by
+ * the buffer of the result. */
 static inline int check_reduction(Reduction *reduction, bool must_differ)
 {
     TRY(MPIR_Op_check(reduction->op, reduction->type));

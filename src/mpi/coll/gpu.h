@@ -13,11 +13,11 @@
 #include "mpi/coll/plan.h"
 
 enum {
-    /* From here on a block is more than one piece of an arena, and each piece costs two copies of
-     * 5 to 10 us. A message from GPU to GPU costs one. */
+    /* From this size on a block is more than one piece of an arena, and each piece costs two copies
+     * of 5 to 10 us. A message from GPU to GPU costs one. */
     LARGE_GPU_BLOCK_BYTES = PIECE_BYTES,
-    /* Up to here the two copies to and from the host take less than a reduction's three steps on
-     * the GPU. This also bounds the host memory that they need. */
+    /* Below this size the two copies to and from the host take less than a reduction's three steps
+     * on the GPU. This also bounds the host memory that they need. */
     LARGE_GPU_OPERAND_BYTES = 512 * KIB
 };
 

@@ -130,6 +130,7 @@ static Hierarchy *build(Agreement *agreement, const Team *team, const Team *node
     if (hierarchy && levels.count > 1)
         hierarchy->has_gpu_user = !holds_for_all(agreement, node, !MPID_Gpu_is_in_use());
     bool has_all = hierarchy && arenas_counted() < limit;
+    /* A rank that is out of memory still takes the others' step, on a copy of the team. */
     if (!hierarchy)
         share_arena(agreement, &(Team[]){*node}[0], false);
     for (int level = 0; hierarchy && level < hierarchy->level_count; level++) {

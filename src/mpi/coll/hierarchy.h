@@ -15,8 +15,8 @@ typedef struct Hierarchy {
      * not lead. */
     int level_count;
     Team *levels[MOST_LEVELS];
-    /* Only with several levels: a rank of the node had loaded a GPU's driver when they were made.
-     */
+    /* Whether a rank of the node had loaded a GPU's driver when the levels were made. It is only
+     * set if there are several. */
     bool has_gpu_user;
 } Hierarchy;
 

@@ -113,11 +113,13 @@ static inline Part part_for(const Turn *turn, int reader, size_t bytes)
 
 /* ---- How far a turn has come ---- */
 
+/* The other member has yet to hand back its half of the result of a piece that was posted. */
 static inline bool awaits_half(const Turn *turn)
 {
     return turn->in_halves && turn->collected < turn->posted;
 }
 
+/* A member of a chain cannot post a piece before it has read that piece from the previous one. */
 static inline bool awaits_chain(const Turn *turn)
 {
     return is_chain(turn->exchange) && turn->read <= turn->posted && turn->read < turn->to_read;

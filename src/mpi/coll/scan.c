@@ -62,6 +62,8 @@ static void pass_piece(Plan *plan, const Team *team, const Reduction *piece, voi
         plan_combine(plan, piece, before, piece->in, sum);
     if (!is_last)
         plan_send(plan, team, reduction_data(piece, is_first ? piece->in : sum), team->rank + 1);
+    /* Two results need no combining: the first member's inclusive one is its own operand, and a
+     * later member's exclusive one is what it has received. */
     if (is_first != is_exclusive)
         plan_copy(plan, reduction_data(piece, piece->out),
                   reduction_data(piece, is_first ? piece->in : before));

@@ -230,6 +230,7 @@ static inline int take_from_root(Shortcut *shortcut, const MPID_Data *data, int 
     return end_one_way(arena, 1, NOBODY, MPI_SUCCESS);
 }
 
+/* The whole turn of a member that only writes: it posts its data, and waits for nobody. */
 static inline int give(Shortcut *shortcut, const MPID_Data *data, int readers)
 {
     Arena *arena = shortcut->arena;

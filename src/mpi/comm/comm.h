@@ -96,7 +96,8 @@ static inline int MPIR_Comm_members(const MPIR_Comm *comm)
     return comm->group->size;
 }
 
-/* This rank's part in a rooted collective: the root, one that exchanges data with it, or either. */
+/* This rank's part in a collective with a root. A leaf has a block for or from the root: on an
+ * intracommunicator that is every rank, the root too. An active rank is the root or a leaf. */
 static inline bool MPIR_Is_root(const MPIR_Comm *comm, int root)
 {
     return root == (MPIR_Comm_is_inter(comm) ? MPI_ROOT : comm->device.rank);

@@ -8,7 +8,8 @@
 #include "mpi/request/request.h"
 
 /* Rank 0 of each group proposes a context id. An allreduce to which the others add 0 spreads it,
- * since a broadcast would not notice a dead rank. An intercommunicator takes one for each group. */
+ * since a broadcast would not notice a dead rank. An intercommunicator takes two allreduces: one
+ * inside the group for its own proposal, and one across for the other's. The smaller id wins. */
 typedef struct proposals {
     int count;
     MPIR_Comm *comms[2];
@@ -34,8 +35,8 @@ static int new_like(MPIR_Comm *comm, uint64_t context, MPIR_Comm **result)
     return MPIR_Comm_new(context, comm->group, comm->remote_group, comm->object.errhandler, result);
 }
 
-/* Only there is a stock of ids used. A duplicate from it cannot notice a dead rank, but the
- * launcher normally ends the job then. */
+/* Only such a communicator keeps a stock of ids. A duplicate from the stock cannot notice a dead
+ * rank, but within one job the launcher normally ends all ranks then. */
 static bool is_within_node_and_job(const MPIR_Comm *comm)
 {
     return !MPIR_Comm_is_inter(comm) && MPIR_Comm_spread(comm) == MPIR_ONE_NODE;

@@ -1,7 +1,7 @@
 /* Predefined operations on buffers of which some are on a GPU. */
 #include "mpi/op/op.h"
 
-/* What these two leave out, the device does on the host. */
+/* The device reduces on the host if the operation or the format is not in these two tables. */
 static const MPID_Operation OPERATIONS[MPIR_OPERATIONS] = {
     [MPIR_OP_SUM] = MPID_OP_SUM,       [MPIR_OP_PROD] = MPID_OP_PROD,
     [MPIR_OP_MIN] = MPID_OP_MIN,       [MPIR_OP_MAX] = MPID_OP_MAX,
