@@ -62,12 +62,15 @@ static int start_watched(MPIR_Request *request)
     return watched->original->start(request);
 }
 
+/* The original has a `query` under --check, which stops watching the buffers there. */
 static int query_watched(MPIR_Request *request, MPI_Status *status)
 {
-    (void)status;
     const watched_sort *watched = (const watched_sort *)request->sort;
+    const MPIR_Request_sort *original = watched->original;
+    const int error =
+        original->query ? original->query(request, status) : request->device.status.error;
     watched->on_done(watched->state);
-    return request->device.status.error;
+    return error;
 }
 
 static void destroy_watched(MPIR_Request *request)

@@ -28,6 +28,7 @@ program modern
     call blocking_sections
     if (MPI_SUBARRAYS_SUPPORTED) call nonblocking_sections
     if (MPI_SUBARRAYS_SUPPORTED) call collectives_on_sections
+    if (MPI_SUBARRAYS_SUPPORTED) call reuse_once_found_done
     if (MPI_SUBARRAYS_SUPPORTED) call persistent_sections
     if (MPI_SUBARRAYS_SUPPORTED) call refused_sections
     if (rank == 0) print '(a, l2)', 'all is well', MPI_SUBARRAYS_SUPPORTED
@@ -115,6 +116,23 @@ contains
         call MPI_Waitall(2, requests, MPI_STATUSES_IGNORE)
         call check(all(grid(1, :) == [10, (i, i=2, 4 * ranks + 1)]), 'gathering into a row')
         call check(all(grid(2, :) == 0), 'the other row')
+    end subroutine
+
+    ! The buffer without gaps is the program's again too, and --check must know that.
+    subroutine reuse_once_found_done
+        integer, asynchronous :: from(3), to(6)
+        type(MPI_Request) :: request
+        logical :: done
+        from = 1
+        to = 0
+        call MPI_Iallreduce(from, to(::2), 3, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, request)
+        done = .false.
+        do while (.not. done)
+            call MPI_Request_get_status(request, done, MPI_STATUS_IGNORE)
+        end do
+        from = 2
+        call MPI_Wait(request, MPI_STATUS_IGNORE)
+        call check(all(to(::2) == ranks), 'a sum whose input was reused')
     end subroutine
 
     subroutine persistent_sections
