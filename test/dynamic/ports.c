@@ -84,6 +84,17 @@ static void a_closed_port_is_gone(MPI_Comm side)
     CHECK_ERROR(MPI_Unpublish_name("the service", MPI_INFO_NULL, port), MPI_ERR_SERVICE, "");
 }
 
+/* A name that was read with fgets ends in a newline, and its port may well be open. */
+static void messages_hide_the_secret(MPI_Comm side)
+{
+    MPI_Comm none;
+    char line[MPI_MAX_PORT_NAME + 1];
+    snprintf(line, sizeof line, "%s\n", port);
+    CHECK_ERROR(MPI_Comm_connect(line, MPI_INFO_NULL, 0, side, &none), MPI_ERR_PORT,
+                "/********************************\n\" is not one");
+    CHECK_ERROR(MPI_Close_port(port), MPI_ERR_PORT, "/********************************\" is no");
+}
+
 static void bad_input(MPI_Comm side)
 {
     MPI_Comm none;
@@ -113,6 +124,7 @@ int main(void)
     else
         visit(side);
     a_closed_port_is_gone(side);
+    messages_hide_the_secret(side);
     bad_input(side);
     MPI_Info_free(&impatient);
     MPI_Comm_free(&side);

@@ -70,9 +70,20 @@ static port *find(const char *text)
     return NULL;
 }
 
+/* The message has stars for the secret, since the port may be open and logs are widely read. */
+static int bad_name(const char *text, const char *fault)
+{
+    char shown[PORT_NAME_SIZE + 16];
+    snprintf(shown, sizeof shown, "%.*s", (int)sizeof shown - 1, text);
+    char *slash = strrchr(shown, '/');
+    if (slash)
+        memset(slash + 1, '*', strspn(slash + 1, "0123456789abcdef"));
+    return MPIR_Error(MPI_ERR_PORT, "port_name \"%s\" %s", shown, fault);
+}
+
 static int not_open(const char *text)
 {
-    return MPIR_Error(MPI_ERR_PORT, "port_name \"%.80s\" is no open port of this process", text);
+    return bad_name(text, "is no open port of this process");
 }
 
 /* ---- Opening and closing ---- */
@@ -299,8 +310,7 @@ int MPIR_Port_connect(const char *text, uint64_t deadline, int *result)
 {
     port_name name;
     if (!port_name_read(text, &name))
-        return MPIR_Error(MPI_ERR_PORT, "port_name \"%.80s\" is not one that MPI_Open_port gave",
-                          text);
+        return bad_name(text, "is not one that MPI_Open_port gave");
     const int fd = new_socket();
     if (fd < 0)
         return system_error("make a socket");
