@@ -1,7 +1,6 @@
 api_tables += maint/api/datatype.txt
 mpi_sources += \
     src/generated/datatype.c \
-    src/mpi/core/name.h \
     src/mpi/datatype/arrays.c \
     src/mpi/datatype/attributes.c \
     src/mpi/datatype/check.c \

@@ -76,9 +76,9 @@ int MPIR_Type_create_subarray(int ndims, const MPI_Count sizes[], const MPI_Coun
     const MPIR_Argument numbers[] = {INTEGERS(1, &ndims), COUNTS(ndims, sizes),
                                      COUNTS(ndims, subsizes), COUNTS(ndims, starts),
                                      INTEGERS(1, &order)};
-    MPIR_Call call = MPIR_CALL(MPI_COMBINER_SUBARRAY, numbers, 1, &oldtype, is_large);
+    MPIR_Type_call call = MPIR_TYPE_CALL(MPI_COMBINER_SUBARRAY, numbers, 1, &oldtype, is_large);
     call.dimensions = ndims;
-    TRY(MPIR_Call_check_depth(&call));
+    TRY(MPIR_Type_call_check_depth(&call));
     MPIR_Draft draft = draft_row(1, oldtype);
     for (int n = 0; n < ndims; n++) {
         const int d = nth_fastest(n, ndims, order);
@@ -168,9 +168,9 @@ int MPIR_Type_create_darray(int size, int rank, int ndims, const MPI_Count gsize
                                      INTEGERS(1, &ndims),       COUNTS(ndims, gsizes),
                                      INTEGERS(ndims, distribs), INTEGERS(ndims, dargs),
                                      INTEGERS(ndims, psizes),   INTEGERS(1, &order)};
-    MPIR_Call call = MPIR_CALL(MPI_COMBINER_DARRAY, numbers, 1, &oldtype, is_large);
+    MPIR_Type_call call = MPIR_TYPE_CALL(MPI_COMBINER_DARRAY, numbers, 1, &oldtype, is_large);
     call.dimensions = ndims;
-    TRY(MPIR_Call_check_depth(&call));
+    TRY(MPIR_Type_call_check_depth(&call));
     MPIR_Draft draft = draft_row(1, oldtype);
     for (int n = 0, faster = 1; n < ndims; n++) {
         const int d = nth_fastest(n, ndims, order);

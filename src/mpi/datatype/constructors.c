@@ -6,7 +6,8 @@ int MPIR_Type_contiguous(MPI_Count count, MPIR_Datatype *oldtype, MPIR_Datatype 
                          bool is_large)
 {
     const MPIR_Argument numbers[] = {COUNTS(1, &count)};
-    const MPIR_Call call = MPIR_CALL(MPI_COMBINER_CONTIGUOUS, numbers, 1, &oldtype, is_large);
+    const MPIR_Type_call call =
+        MPIR_TYPE_CALL(MPI_COMBINER_CONTIGUOUS, numbers, 1, &oldtype, is_large);
     MPIR_Draft draft = MPIR_Draft_begin(1);
     MPIR_Draft_add(&draft, 0, count, oldtype);
     return MPIR_Draft_publish(&draft, &call, newtype);
@@ -27,7 +28,7 @@ int MPIR_Type_vector(MPI_Count count, MPI_Count blocklength, MPI_Count stride,
 {
     const MPIR_Argument numbers[] = {COUNTS(1, &count), COUNTS(1, &blocklength),
                                      COUNTS(1, &stride)};
-    const MPIR_Call call = MPIR_CALL(MPI_COMBINER_VECTOR, numbers, 1, &oldtype, is_large);
+    const MPIR_Type_call call = MPIR_TYPE_CALL(MPI_COMBINER_VECTOR, numbers, 1, &oldtype, is_large);
     MPIR_Draft draft = draft_vector(count, blocklength, stride, oldtype->extent, oldtype);
     return MPIR_Draft_publish(&draft, &call, newtype);
 }
@@ -37,7 +38,8 @@ int MPIR_Type_create_hvector(MPI_Count count, MPI_Count blocklength, MPI_Count s
 {
     const MPIR_Argument numbers[] = {COUNTS(1, &count), COUNTS(1, &blocklength),
                                      ADDRESSES(1, &stride)};
-    const MPIR_Call call = MPIR_CALL(MPI_COMBINER_HVECTOR, numbers, 1, &oldtype, is_large);
+    const MPIR_Type_call call =
+        MPIR_TYPE_CALL(MPI_COMBINER_HVECTOR, numbers, 1, &oldtype, is_large);
     MPIR_Draft draft = draft_vector(count, blocklength, stride, 1, oldtype);
     return MPIR_Draft_publish(&draft, &call, newtype);
 }
@@ -48,7 +50,8 @@ int MPIR_Type_indexed(MPI_Count count, const MPI_Count blocklengths[],
 {
     const MPIR_Argument numbers[] = {COUNTS(1, &count), COUNTS(count, blocklengths),
                                      COUNTS(count, displacements)};
-    const MPIR_Call call = MPIR_CALL(MPI_COMBINER_INDEXED, numbers, 1, &oldtype, is_large);
+    const MPIR_Type_call call =
+        MPIR_TYPE_CALL(MPI_COMBINER_INDEXED, numbers, 1, &oldtype, is_large);
     MPIR_Draft draft = MPIR_Draft_begin(count);
     for (MPI_Count i = 0; i < count; i++) {
         const MPI_Aint offset = MPIR_Draft_multiply(&draft, displacements[i], oldtype->extent);
@@ -63,7 +66,8 @@ int MPIR_Type_create_hindexed(MPI_Count count, const MPI_Count blocklengths[],
 {
     const MPIR_Argument numbers[] = {COUNTS(1, &count), COUNTS(count, blocklengths),
                                      ADDRESSES(count, displacements)};
-    const MPIR_Call call = MPIR_CALL(MPI_COMBINER_HINDEXED, numbers, 1, &oldtype, is_large);
+    const MPIR_Type_call call =
+        MPIR_TYPE_CALL(MPI_COMBINER_HINDEXED, numbers, 1, &oldtype, is_large);
     MPIR_Draft draft = MPIR_Draft_begin(count);
     for (MPI_Count i = 0; i < count; i++)
         MPIR_Draft_add(&draft, displacements[i], blocklengths[i], oldtype);
@@ -76,7 +80,8 @@ int MPIR_Type_create_indexed_block(MPI_Count count, MPI_Count blocklength,
 {
     const MPIR_Argument numbers[] = {COUNTS(1, &count), COUNTS(1, &blocklength),
                                      COUNTS(count, displacements)};
-    const MPIR_Call call = MPIR_CALL(MPI_COMBINER_INDEXED_BLOCK, numbers, 1, &oldtype, is_large);
+    const MPIR_Type_call call =
+        MPIR_TYPE_CALL(MPI_COMBINER_INDEXED_BLOCK, numbers, 1, &oldtype, is_large);
     MPIR_Draft draft = MPIR_Draft_begin(count);
     for (MPI_Count i = 0; i < count; i++) {
         const MPI_Aint offset = MPIR_Draft_multiply(&draft, displacements[i], oldtype->extent);
@@ -91,7 +96,8 @@ int MPIR_Type_create_hindexed_block(MPI_Count count, MPI_Count blocklength,
 {
     const MPIR_Argument numbers[] = {COUNTS(1, &count), COUNTS(1, &blocklength),
                                      ADDRESSES(count, displacements)};
-    const MPIR_Call call = MPIR_CALL(MPI_COMBINER_HINDEXED_BLOCK, numbers, 1, &oldtype, is_large);
+    const MPIR_Type_call call =
+        MPIR_TYPE_CALL(MPI_COMBINER_HINDEXED_BLOCK, numbers, 1, &oldtype, is_large);
     MPIR_Draft draft = MPIR_Draft_begin(count);
     for (MPI_Count i = 0; i < count; i++)
         MPIR_Draft_add(&draft, displacements[i], blocklength, oldtype);
@@ -104,7 +110,8 @@ int MPIR_Type_create_struct(MPI_Count count, const MPI_Count blocklengths[],
 {
     const MPIR_Argument numbers[] = {COUNTS(1, &count), COUNTS(count, blocklengths),
                                      ADDRESSES(count, displacements)};
-    const MPIR_Call call = MPIR_CALL(MPI_COMBINER_STRUCT, numbers, count, types, is_large);
+    const MPIR_Type_call call =
+        MPIR_TYPE_CALL(MPI_COMBINER_STRUCT, numbers, count, types, is_large);
     MPIR_Draft draft = MPIR_Draft_begin(count);
     draft.is_structure = true;
     for (MPI_Count i = 0; i < count; i++)
@@ -116,14 +123,15 @@ int MPIR_Type_create_resized(MPIR_Datatype *oldtype, MPI_Count lb, MPI_Count ext
                              MPIR_Datatype **newtype, bool is_large)
 {
     const MPIR_Argument numbers[] = {ADDRESSES(1, &lb), ADDRESSES(1, &extent)};
-    const MPIR_Call call = MPIR_CALL(MPI_COMBINER_RESIZED, numbers, 1, &oldtype, is_large);
+    const MPIR_Type_call call =
+        MPIR_TYPE_CALL(MPI_COMBINER_RESIZED, numbers, 1, &oldtype, is_large);
     MPIR_Draft draft = MPIR_Draft_begin(1);
     MPIR_Draft_add(&draft, 0, 1, oldtype);
     MPIR_Draft_resize(&draft, lb, extent);
     return MPIR_Draft_publish(&draft, &call, newtype);
 }
 
-int MPIR_Datatype_alias(MPIR_Datatype *original, const MPIR_Call *call, MPIR_Datatype **alias)
+int MPIR_Datatype_alias(MPIR_Datatype *original, const MPIR_Type_call *call, MPIR_Datatype **alias)
 {
     MPIR_Draft draft = MPIR_Draft_begin(1);
     MPIR_Draft_add(&draft, 0, 1, original);
@@ -136,7 +144,7 @@ int MPIR_Datatype_alias(MPIR_Datatype *original, const MPIR_Call *call, MPIR_Dat
 
 int MPIR_Type_dup(MPIR_Datatype *oldtype, MPIR_Datatype **newtype)
 {
-    const MPIR_Call call = {.combiner = MPI_COMBINER_DUP, .type_count = 1, .types = &oldtype};
+    const MPIR_Type_call call = {.combiner = MPI_COMBINER_DUP, .type_count = 1, .types = &oldtype};
     TRY(MPIR_Datatype_alias(oldtype, &call, newtype));
     const int error = oldtype->attributes ? MPIR_Attr_copy_type(oldtype, *newtype) : MPI_SUCCESS;
     if (error)

@@ -6,13 +6,13 @@
 #include "generated/datatype.h"
 #include "mpi/core/error.h"
 
-static MPIR_Sort sort_of(const MPIR_Call *call, const MPIR_Argument *argument)
+static MPIR_Sort sort_of(const MPIR_Type_call *call, const MPIR_Argument *argument)
 {
     return call->is_large && argument->counts ? MPIR_SORT_LARGE_COUNT : argument->sort;
 }
 
 /* Copies the arguments of one sort to `numbers`, and returns how many numbers they are. */
-static MPI_Count note_numbers(const MPIR_Call *call, MPIR_Sort sort, MPI_Count *numbers)
+static MPI_Count note_numbers(const MPIR_Type_call *call, MPIR_Sort sort, MPI_Count *numbers)
 {
     MPI_Count length = 0;
     for (size_t a = 0; a < call->argument_count; a++) {
@@ -23,7 +23,7 @@ static MPI_Count note_numbers(const MPIR_Call *call, MPIR_Sort sort, MPI_Count *
     return length;
 }
 
-static MPIR_Recipe *recipe_of(const MPIR_Call *call)
+static MPIR_Recipe *recipe_of(const MPIR_Type_call *call)
 {
     size_t total = 0;
     for (size_t a = 0; a < call->argument_count; a++)
@@ -45,7 +45,7 @@ static MPIR_Recipe *recipe_of(const MPIR_Call *call)
     return recipe;
 }
 
-static long long depth_of(const MPIR_Call *call)
+static long long depth_of(const MPIR_Type_call *call)
 {
     int deepest = 0;
     for (MPI_Count i = 0; i < call->type_count; i++)
@@ -54,7 +54,7 @@ static long long depth_of(const MPIR_Call *call)
     return (long long)deepest + (call->dimensions > 0 ? call->dimensions : 1);
 }
 
-int MPIR_Call_check_depth(const MPIR_Call *call)
+int MPIR_Type_call_check_depth(const MPIR_Type_call *call)
 {
     if (depth_of(call) <= MPIR_DEEPEST_DATATYPE)
         return MPI_SUCCESS;
@@ -63,10 +63,10 @@ int MPIR_Call_check_depth(const MPIR_Call *call)
                       depth_of(call), MPIR_DEEPEST_DATATYPE);
 }
 
-int MPIR_Draft_publish(MPIR_Draft *draft, const MPIR_Call *call, MPIR_Datatype **newtype)
+int MPIR_Draft_publish(MPIR_Draft *draft, const MPIR_Type_call *call, MPIR_Datatype **newtype)
 {
     if (!draft->error)
-        draft->error = MPIR_Call_check_depth(call);
+        draft->error = MPIR_Type_call_check_depth(call);
     MPIR_Datatype *type;
     TRY(MPIR_Draft_finish(draft, &type));
     type->depth = (int)depth_of(call);

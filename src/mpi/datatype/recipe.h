@@ -41,7 +41,7 @@ typedef struct MPIR_Argument {
         MPIR_SORT_ADDRESS, length, NULL, values \
     }
 
-typedef struct MPIR_Call {
+typedef struct MPIR_Type_call {
     int combiner;
     size_t argument_count;
     const MPIR_Argument *arguments;
@@ -49,19 +49,19 @@ typedef struct MPIR_Call {
     MPIR_Datatype *const *types;
     bool is_large;
     int dimensions; /* of a subarray or a distributed array; otherwise 0 */
-} MPIR_Call;
+} MPIR_Type_call;
 
-#define MPIR_CALL(combiner, arguments, type_count, types, is_large)              \
+#define MPIR_TYPE_CALL(combiner, arguments, type_count, types, is_large)         \
     {                                                                            \
         combiner, COUNT_OF(arguments), arguments, type_count, types, is_large, 0 \
     }
 
 /* Fails if the datatype would be nested too deep. */
-int MPIR_Call_check_depth(const MPIR_Call *call);
+int MPIR_Type_call_check_depth(const MPIR_Type_call *call);
 /* Finishes the draft, notes the call in it, and gives the program the datatype. */
-int MPIR_Draft_publish(MPIR_Draft *draft, const MPIR_Call *call, MPIR_Datatype **newtype);
+int MPIR_Draft_publish(MPIR_Draft *draft, const MPIR_Type_call *call, MPIR_Datatype **newtype);
 /* Gives the program a datatype that is like `original` in all but its recipe. */
-int MPIR_Datatype_alias(MPIR_Datatype *original, const MPIR_Call *call, MPIR_Datatype **alias);
+int MPIR_Datatype_alias(MPIR_Datatype *original, const MPIR_Type_call *call, MPIR_Datatype **alias);
 
 /* The datatypes for Fortran's kinds count as predefined, though they have recipes. */
 static inline bool MPIR_Recipe_is_predefined(const MPIR_Recipe *recipe)

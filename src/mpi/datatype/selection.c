@@ -80,7 +80,7 @@ static MPIR_Datatype *narrowest_with(int typeclass, int precision, int range)
     return NULL;
 }
 
-static int add_answer(int typeclass, int precision, int range, const MPIR_Call *call)
+static int add_answer(int typeclass, int precision, int range, const MPIR_Type_call *call)
 {
     if (precision == MPI_UNDEFINED && range == MPI_UNDEFINED)
         return MPIR_Error(MPI_ERR_ARG, "neither a precision nor a range is given");
@@ -103,7 +103,7 @@ static int add_answer(int typeclass, int precision, int range, const MPIR_Call *
     return MPI_SUCCESS;
 }
 
-static int select_kind(int typeclass, int precision, int range, const MPIR_Call *call,
+static int select_kind(int typeclass, int precision, int range, const MPIR_Type_call *call,
                        MPIR_Datatype **type)
 {
     if (!find_answer(typeclass, precision, range))
@@ -115,20 +115,20 @@ static int select_kind(int typeclass, int precision, int range, const MPIR_Call 
 int MPIR_Type_create_f90_integer(int r, MPIR_Datatype **newtype)
 {
     const MPIR_Argument numbers[] = {INTEGERS(1, &r)};
-    const MPIR_Call call = MPIR_CALL(MPI_COMBINER_F90_INTEGER, numbers, 0, NULL, false);
+    const MPIR_Type_call call = MPIR_TYPE_CALL(MPI_COMBINER_F90_INTEGER, numbers, 0, NULL, false);
     return select_kind(MPI_TYPECLASS_INTEGER, MPI_UNDEFINED, r, &call, newtype);
 }
 
 int MPIR_Type_create_f90_real(int p, int r, MPIR_Datatype **newtype)
 {
     const MPIR_Argument numbers[] = {INTEGERS(1, &p), INTEGERS(1, &r)};
-    const MPIR_Call call = MPIR_CALL(MPI_COMBINER_F90_REAL, numbers, 0, NULL, false);
+    const MPIR_Type_call call = MPIR_TYPE_CALL(MPI_COMBINER_F90_REAL, numbers, 0, NULL, false);
     return select_kind(MPI_TYPECLASS_REAL, p, r, &call, newtype);
 }
 
 int MPIR_Type_create_f90_complex(int p, int r, MPIR_Datatype **newtype)
 {
     const MPIR_Argument numbers[] = {INTEGERS(1, &p), INTEGERS(1, &r)};
-    const MPIR_Call call = MPIR_CALL(MPI_COMBINER_F90_COMPLEX, numbers, 0, NULL, false);
+    const MPIR_Type_call call = MPIR_TYPE_CALL(MPI_COMBINER_F90_COMPLEX, numbers, 0, NULL, false);
     return select_kind(MPI_TYPECLASS_COMPLEX, p, r, &call, newtype);
 }

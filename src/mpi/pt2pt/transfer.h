@@ -1,6 +1,6 @@
 /* Requests that are one send or one receive of the device. */
-#ifndef SLUICE_MPIR_TRANSFER_H
-#define SLUICE_MPIR_TRANSFER_H
+#ifndef SLUICE_MPIR_PT2PT_TRANSFER_H
+#define SLUICE_MPIR_PT2PT_TRANSFER_H
 
 #include "mpi/comm/comm.h"
 #include "mpi/core/error.h"
