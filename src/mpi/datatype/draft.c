@@ -158,9 +158,10 @@ static void settle_bounds(MPIR_Draft *draft)
     }
 }
 
+/* How many elements in a row are one run of bytes: none, one, or any number. */
 static MPI_Count count_contiguous(const MPIR_Datatype *type)
 {
-    /* This spares the descent into a deep layout. */
+    /* A member with gaps settles it, without a descent into a layout that may be deep. */
     for (size_t i = 0; i < type->member_count; i++)
         if (type->members[i].type->contiguous_up_to == 0)
             return 0;

@@ -41,6 +41,7 @@ typedef struct MPIR_Argument {
         MPIR_SORT_ADDRESS, length, NULL, values \
     }
 
+/* A constructor's arguments while it runs. The recipe is a lasting copy of them. */
 typedef struct MPIR_Type_call {
     int combiner;
     size_t argument_count;

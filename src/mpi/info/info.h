@@ -14,7 +14,8 @@ int MPIR_Info_make(int (*fill)(MPIR_Info *, const void *), const void *subject, 
 int MPIR_Info_set_number(MPIR_Info *info, const char *key, long long number);
 /* Sets mpi_memory_alloc_kinds, which sessions, communicators, windows and files all report. */
 int MPIR_Info_set_memory_kinds(MPIR_Info *info);
-/* The last of these that a list has, as in mpi_assert_memory_alloc_kinds. */
+/* What a list such as mpi_assert_memory_alloc_kinds names: only host memory, GPU memory too, or
+ * some kind that is not supported. */
 typedef enum MPIR_Memory_kinds {
     MPIR_HOST_KINDS,
     MPIR_GPU_KINDS,

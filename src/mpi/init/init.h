@@ -8,7 +8,8 @@
  * only when it changes. */
 extern bool MPIR_is_running;
 
-/* The same, and no tool is on; and that, and threads are not enabled. */
+/* Each lets an entry point make one test in place of several. MPI runs unwatched if it is running
+ * and no tool watches its calls. It runs alone if, besides, threads are not enabled. */
 extern bool MPIR_runs_unwatched, MPIR_runs_alone;
 
 static inline bool MPIR_Is_running(void)
@@ -26,9 +27,9 @@ void MPIR_Set_up(void);
  * last ends it. A thread level is one that MPIR_Thread_level_offered gave. */
 int MPIR_Add_user(int thread_level);
 int MPIR_Remove_user(void);
-/* The same for the world model, whose communicators it ends. A barrier comes first, since no thread
- * can start or end a session meanwhile. It was on `all`, which has the world's ranks and which this
- * releases. */
+/* MPIR_Remove_user for the world model, whose communicators it ends too. No thread can start or end
+ * a session while it runs, so the caller first waits for the other ranks in a barrier. `all` is
+ * that barrier's communicator, of the world's ranks, and this releases it. */
 int MPIR_Remove_world(MPIR_Comm *all);
 
 /* The level to provide when one is required; -1 if that is no level. */

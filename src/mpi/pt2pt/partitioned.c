@@ -12,8 +12,10 @@
 #include "mpi/pt2pt/transfer.h"
 #include "util/list.h"
 
+/* Each send takes MOST_CHUNKS tags of a context, which SENDS_A_CONTEXT sends share. */
 enum { MOST_CHUNKS = 64, SENDS_A_CONTEXT = 1024 };
 
+/* What the sender tells the receiver at init. Chunk i has the tag first_tag - i. */
 typedef struct plan {
     uint64_t bytes, chunk_bytes, context;
     int first_tag, chunk_count;
