@@ -7,7 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "util/basics.h"
 #include "wire/terms.h"
 
 typedef bool file_test(const char *path);
@@ -49,6 +48,12 @@ static bool search(const char *name, const char *directories, file_test *wanted,
     return false;
 }
 
+/* For one directory, or NULL. Unlike those of a list, its name may have a colon. */
+static bool look_in(const char *name, const char *directory, file_test *wanted, char file[PATH_MAX])
+{
+    return directory && join(directory, (int)strlen(directory), name, file) && wanted(file);
+}
+
 /* A bare name is looked for as the shell would, and then where the job runs, as scripts written
  * for other launchers expect. */
 static bool locate(const char *name, executable_places places, file_test *wanted,
@@ -56,14 +61,14 @@ static bool locate(const char *name, executable_places places, file_test *wanted
 {
     if (name[0] == '/')
         return snprintf(file, PATH_MAX, "%s", name) < PATH_MAX && wanted(file);
+    if (name[0] == '\0')
+        return false;
+    if (strchr(name, '/'))
+        return look_in(name, places.directory, wanted, file) ||
+               search(name, places.path, wanted, file) || look_in(name, ".", wanted, file);
     const char *system_path = places.system_path ? places.system_path : "/usr/bin:/bin";
-    const char *for_bare_name[] = {places.path, system_path, places.directory, "."};
-    const char *for_path[] = {places.directory, places.path, ".", NULL};
-    const char **lists = strchr(name, '/') ? for_path : for_bare_name;
-    for (size_t i = 0; name[0] && i < COUNT_OF(for_path); i++)
-        if (search(name, lists[i], wanted, file))
-            return true;
-    return false;
+    return search(name, places.path, wanted, file) || search(name, system_path, wanted, file) ||
+           look_in(name, places.directory, wanted, file) || look_in(name, ".", wanted, file);
 }
 
 int executable_find(const char *name, executable_places places, char file[PATH_MAX],

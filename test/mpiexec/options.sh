@@ -44,6 +44,10 @@ chmod +x tools/where
 prints "$PWD/work dir," -wdir 'work dir' -path tools where
 prints "$PWD/work dir," -wdir 'work dir' tools/where
 prints "$PWD/tools," -wdir tools ./where
+mkdir run-12:30
+cp tools/where run-12:30
+prints "$PWD/run-12:30," -wdir run-12:30 ./where
+prints "$PWD/run-12:30," -wdir run-12:30 where
 (cd tools && prints "$PWD," where)
 
 expect 0 '-bind-to LEVEL' "$MPIEXEC" --help
