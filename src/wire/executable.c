@@ -74,10 +74,11 @@ static bool locate(const char *name, executable_places places, file_test *wanted
 int executable_find(const char *name, executable_places places, char file[PATH_MAX],
                     char why[EXECUTABLE_WHY_SIZE])
 {
-    snprintf(file, PATH_MAX, "%s/.", places.directory ? places.directory : "");
+    const char *directory = places.directory ? places.directory : "/";
+    /* The "/." refuses a plain file, but would turn an empty name into the root. */
+    snprintf(file, PATH_MAX, "%s%s", directory, directory[0] ? "/." : "");
     if (access(file, X_OK) != 0) {
-        snprintf(why, EXECUTABLE_WHY_SIZE, "cannot work in '%s': %s", places.directory,
-                 strerror(errno));
+        snprintf(why, EXECUTABLE_WHY_SIZE, "cannot work in '%s': %s", directory, strerror(errno));
         return PMI_ERR_BAD_PARAM;
     }
     if (locate(name, places, is_executable, file))

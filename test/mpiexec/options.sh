@@ -68,6 +68,7 @@ expect 2 'a program is missing' "$MPIEXEC"
 expect 2 'a program is missing' "$MPIEXEC" true : -n 2
 expect 2 "-bind-to takes .* not 'cores'" "$MPIEXEC" -bind-to cores true
 expect 2 "cannot work in 'nowhere': No such file" "$MPIEXEC" -wdir nowhere true
+expect 2 "cannot work in '': No such file" "$MPIEXEC" -wdir '' true
 
 # Nothing starts if any program cannot, and it is said once.
 expect 127 "^mpiexec: cannot run 'no-such-program': not found" "$MPIEXEC" touch started : -n 8 no-such-program
