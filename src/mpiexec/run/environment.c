@@ -36,12 +36,12 @@ static void add_rank_variables(const rank *starting, int wire, strings *made)
 
 /* A pipe would have an MPI program hold its lines back, and lose them in a crash. The library sees
  * to C's and C++'s, Fortran does not hold them, and Python has its own buffer. */
-static void add_buffering_variables(strings *made)
+static void add_buffering_variables(const program *app, strings *made)
 {
     if (options.pipe_output)
         return;
     strings_add(made, PMI_LINES_VARIABLE "=1");
-    if (!getenv("PYTHONUNBUFFERED"))
+    if (!program_getenv(app, "PYTHONUNBUFFERED"))
         strings_add(made, "PYTHONUNBUFFERED=1");
 }
 
@@ -56,7 +56,7 @@ static bool is_set_from(const strings *variables, size_t first, const char *vari
 
 char **environment_for(const rank *starting, int wire, strings *made)
 {
-    add_buffering_variables(made);
+    add_buffering_variables(starting->app, made);
     strings_add_all(made, &starting->app->variables);
     if (starting->devices)
         visibility_add_variables(starting->app, starting->devices, made);
