@@ -31,6 +31,11 @@ printf '%s\n' "-x A=1 sh -c 'echo 0.\$A'" "sh -c 'echo 1.\$A'" >config
 prints '0.1,1.,' -configfile config
 A=1 B=2 prints '..,.2.,1.2.outer,' -genvlist B "${show[@]}" : -envnone "${show[@]}" : -envall "${show[@]}"
 A=1 prints '.2.outer,' -genvnone -x 'C*' -genv B 2 "${show[@]}"
+cat >spawner <<'END'
+printf '%s\n' mcmd=spawn nprocs=1 execname=sh arg1=-c 'arg2=echo $A.$B.$C' endcmd >&"$PMI_FD"
+read -r _ <&"$PMI_FD"
+END
+A=1 prints '1.2.,' -genvlist A -genv B 2 bash spawner
 PYTHONUNBUFFERED=own prints '1,own,' -envnone printenv PYTHONUNBUFFERED : printenv PYTHONUNBUFFERED
 for name in MPI_LOCALRANKID PMI_LOCAL_RANK OMPI_COMM_WORLD_{,LOCAL_,NODE_}RANK; do
     prints 0,1, -n 2 printenv "$name"

@@ -100,7 +100,7 @@ static void parse_words(char **words, origin where)
 }
 
 /* A program's own variables come last, so that they count. */
-static void share_variables(program *app)
+void options_share_variables(program *app)
 {
     strings all = {0};
     strings_add_all(&all, &options.variables);
@@ -150,7 +150,7 @@ void options_parse(int argc, char **argv)
     }
     policy_settle(&options.placement);
     for (size_t i = 0; i < options.programs.count; i++)
-        share_variables(&options.programs.items[i]);
+        options_share_variables(&options.programs.items[i]);
 }
 
 bool options_say_local(void)

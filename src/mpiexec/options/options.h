@@ -31,6 +31,9 @@ extern job_options options;
 /* Fills `options`. Dies of bad input, and exits after --help and --version. */
 void options_parse(int argc, char **argv);
 
+/* Gives a program the variables and the filter of the whole job, where it has none of its own. */
+void options_share_variables(program *app);
+
 /* Whether --launcher keeps the job on this node, whatever hosts there are. */
 bool options_say_local(void);
 

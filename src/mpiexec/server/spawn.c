@@ -60,7 +60,7 @@ static void read_program(const request *asked, program *app)
     for (char *argument; (argument = numbered_field(asked, "arg", (int)app->argv.count));)
         strings_add(&app->argv, "%s", decode(asked, argument));
 
-    strings_add_all(&app->variables, &options.variables);
+    options_share_variables(app);
     char *key, *value;
     for (int i = 0; (key = numbered_field(asked, "info_key_", i)) &&
                     (value = numbered_field(asked, "info_val_", i));
