@@ -57,6 +57,7 @@ done
 refused -configfile 'true\n-n two true' ":2: -n needs a number"
 refused -configfile '\n\n-wdri x true' ':3: unknown option -wdri; did you mean -wdir'
 refused -configfile 'echo "a' ':1: a " is not closed'
+refused -configfile 'echo a\x5c\n echo b' ':1: a . that continues the line needs a blank before it'
 refused -configfile '-n 2\ntrue' ':1: a program is missing'
 refused -configfile '-configfile file' ':1: a config file cannot name another'
 refused -configfile '' ' names no program'

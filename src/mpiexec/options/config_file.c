@@ -9,6 +9,8 @@ static char *take_word(char **text, origin where)
 {
     char *word = *text, *to = word, *from = word, quote = '\0';
     for (; *from && (quote || !isspace((unsigned char)*from)); from++) {
+        if (!quote && strcmp(from, "\\") == 0)
+            reject(where, "a \\ that continues the line needs a blank before it");
         bool escapes =
             from[0] == '\\' && from[1] && (!quote || (quote == '"' && strchr("\"\\", from[1])));
         if (escapes)
