@@ -22,8 +22,7 @@ void streams_parse_pattern(char **pattern, const char *text, origin where)
     for (const char *mark = text; (mark = strchr(mark, '%')); mark += 2)
         if (!mark[1] || !strchr("rgpht%", mark[1]))
             reject(where, "a pattern may have %%r, %%g, %%p, %%h, %%t and %%%%, not '%.2s'", mark);
-    free(*pattern);
-    *pattern = text_of("%s", text);
+    text_replace(pattern, text);
 }
 
 /* Returns whether `word` is one of those that may follow a colon. */

@@ -1,6 +1,5 @@
 /* A spawn request comes as one message a program, and is answered after the last. */
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "mpiexec/failure/ending.h"
@@ -30,20 +29,14 @@ static char *decode(const request *asked, char *text)
     return asked->from->connection->ours ? wire_unescape(text) : text;
 }
 
-static void replace(char **text, const char *value)
-{
-    free(*text);
-    *text = text_of("%s", value);
-}
-
 static void read_info(program *app, const char *key, char *value)
 {
     if (strcmp(key, "wdir") == 0)
-        replace(&app->directory, value);
+        text_replace(&app->directory, value);
     else if (strcmp(key, "path") == 0)
-        replace(&app->path, value);
+        text_replace(&app->path, value);
     else if (strcmp(key, "resource_block") == 0)
-        replace(&app->block, value);
+        text_replace(&app->block, value);
     else if (strcmp(key, "host") == 0)
         hosts_add(&app->hosts, value, 0);
     else if (strcmp(key, "env") == 0)

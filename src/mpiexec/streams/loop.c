@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "mpiexec/common/common.h"
 
@@ -20,9 +19,7 @@ static milliseconds timeout = INT_MAX;
 
 milliseconds loop_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (milliseconds)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return (milliseconds)(clock_now_ns() / 1000000);
 }
 
 void loop_watch(int fd, short events, void (*ready)(void *context), void *context)
