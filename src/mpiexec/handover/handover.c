@@ -19,11 +19,6 @@ static const launcher *const launchers[] = {&launcher_prterun, &launcher_hydra, 
 
 /* ---- Whether, and to whom ---- */
 
-static slurm_allocation slurm(void)
-{
-    return options.ignores_allocation ? (slurm_allocation){0} : allocation_of_slurm();
-}
-
 static bool needs_other_nodes(void)
 {
     bool has_hosts = false;
@@ -33,7 +28,7 @@ static bool needs_other_nodes(void)
             return true;
         has_hosts |= hosts->count > 0;
     }
-    const slurm_allocation given = slurm();
+    const slurm_allocation given = allocation_of_slurm();
     return !has_hosts && (given.nodes > 1 || (given.nodes == 1 && !given.has_this_node));
 }
 
@@ -56,7 +51,7 @@ static const launcher *named_launcher(const char *name)
 static const launcher *installed_launcher(void)
 {
     const launcher *chosen = NULL;
-    if (slurm().nodes > 0 && executable_is_on_path(launcher_srun.command))
+    if (allocation_of_slurm().nodes > 0 && executable_is_on_path(launcher_srun.command))
         chosen = &launcher_srun;
     for (size_t i = 0; i < COUNT_OF(launchers); i++)
         if ((!chosen || (chosen->lacks() && !launchers[i]->lacks())) &&

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "mpiexec/options/options.h"
 #include "mpiexec/options/this_host.h"
 #include "util/text.h"
 
@@ -48,6 +49,8 @@ static bool has_this_node(int nodes)
 slurm_allocation allocation_of_slurm(void)
 {
     slurm_allocation given = {0};
+    if (options.ignores_allocation)
+        return given;
     int step;
     if (!text_parse_int(getenv("SLURM_NTASKS"), 1, MAX_RANKS, &given.tasks))
         given.tasks = count_tasks(variable("SLURM_TASKS_PER_NODE"));

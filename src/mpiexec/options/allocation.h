@@ -10,6 +10,7 @@ typedef struct slurm_allocation {
     bool has_this_node; /* salloc leaves its shell on the login node */
 } slurm_allocation;
 
+/* All zeroes too if the options say to ignore it. */
 slurm_allocation allocation_of_slurm(void);
 
 /* Adds the nodes of PBS or LSF, each once with its slots, or none. Dies of bad input. */

@@ -20,8 +20,7 @@ typedef struct nodes {
 static nodes find_nodes(const host_list *allocated)
 {
     const host_list *hosts = allocated->count > 0 ? allocated : &programs->items[0].hosts;
-    const slurm_allocation slurm =
-        options.ignores_allocation ? (slurm_allocation){0} : allocation_of_slurm();
+    const slurm_allocation slurm = allocation_of_slurm();
     const bool stays = options_say_local();
     if (hosts->count > 0)
         return (nodes){hosts, (int)hosts->count, hosts_slots(hosts),
