@@ -31,7 +31,8 @@ static inline const dropin_library *dropin_library_named(const char *name)
     };
     for (size_t i = 0; i < sizeof libraries / sizeof *libraries; i++) {
         const size_t length = strlen(libraries[i].soname);
-        if (strncmp(name, libraries[i].soname, length) == 0 && strchr(".", name[length]))
+        if (strncmp(name, libraries[i].soname, length) == 0 &&
+            (name[length] == '\0' || name[length] == '.'))
             return &libraries[i];
     }
     return NULL;

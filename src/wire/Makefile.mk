@@ -9,6 +9,7 @@ util_sources += \
     src/wire/hang_board.h \
     src/wire/message.c \
     src/wire/message.h \
+    src/wire/profile_sheet.h \
     src/wire/singleton.h \
     src/wire/source.c \
     src/wire/source.h \

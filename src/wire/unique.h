@@ -1,3 +1,4 @@
+/* Names that differ from job to job, even between machines and PID namespaces. */
 #ifndef SLUICE_WIRE_UNIQUE_H
 #define SLUICE_WIRE_UNIQUE_H
 

@@ -43,8 +43,10 @@ typedef struct job {
 
     /* The server's. */
     name_store values;
-    int in_fence;
-    int memory, memory_run, memory_takers;
+    int in_fence;      /* how many ranks are */
+    int memory;        /* the memfd that its ranks share, until all have it; or -1 */
+    int memory_run;    /* which of their `runs` that is for */
+    int memory_takers; /* how many have it */
 } job;
 
 /* The newest first. */

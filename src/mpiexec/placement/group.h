@@ -22,6 +22,7 @@ bool group_policy_is_default(void);
 /* How many threads OMP_NUM_THREADS gives the program, or 0. */
 int group_threads_of(const program *app);
 
+/* What hwloc calls the level. */
 hwloc_obj_type_t level_type(level named);
 
 #endif

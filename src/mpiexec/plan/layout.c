@@ -51,7 +51,8 @@ static int most_ranks(const host *limited)
     return limited->max_slots > 0 ? limited->max_slots : INT_MAX;
 }
 
-/* Goes round the hands, and drops those that are full. Returns how many ranks found no room. */
+/* Goes round the hands, and drops those that are full. With `finish_round`, the last round deals
+ * whole turns, whose spare slots are for spawning. Returns how many ranks found no room. */
 static int go_round(host_list *layout, hand *hands, size_t count, int left, bool finish_round)
 {
     while (left > 0 && count > 0) {
@@ -69,7 +70,8 @@ static int go_round(host_list *layout, hand *hands, size_t count, int left, bool
     return left;
 }
 
-/* One rank at a time, all slots are filled before any host gets more. */
+/* Where ranks are dealt one at a time (-map-by node), pass 0 fills the slots of all hosts. Pass 1
+ * deals the rest, or else all of them, up to each host's limit. */
 static void deal(host_list *layout, const host_list *hosts, int size, bool finish_round)
 {
     const bool any_slots = has_slots(hosts);

@@ -2,7 +2,7 @@
  *
  * - A list of GPUs has numbers or the starts of UUIDs, and ends at the first that names no GPU.
  * - CUDA numbers the fastest GPU first, unless CUDA_DEVICE_ORDER says otherwise. So we name a GPU
- * as the user's list does, and ask for the order of the bus only if there is no list.
+ *   as the user's list does, and ask for the order of the bus only if there is no list.
  * - HIP has a second list, which counts within ROCR_VISIBLE_DEVICES, and may be CUDA's.
  * - An empty list hides the GPUs of NVIDIA and AMD. Level Zero and UCX take it to mean all.
  * - UCX's list has patterns, and a first '^' turns it round. */

@@ -72,6 +72,7 @@ static int appnum_of(const rank *member)
     return (int)(member->app - member->job->programs.items);
 }
 
+/* Adds such as "blocks=6:solver,8:viz,": the end of each program's ranks, and its block. */
 static void describe_blocks(const job *own, wire_writer *answer)
 {
     char *list = text_of("%s", "");
@@ -381,6 +382,7 @@ void server_watch(void)
     door_watch(); /* last, since it may close what the others use */
 }
 
+/* When a connection that came by the door closes, PMI_FD's takes its place and is read too. */
 void catch_up_with(rank *client)
 {
     for (bool has_more = true; has_more && client->connection;) {

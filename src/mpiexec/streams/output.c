@@ -20,9 +20,12 @@
 enum {
     PIECE_SIZE = 64 * KIB, /* is read at a time */
     MOST_HELD = MIB,       /* for a rank that waits for the floor; no pipe holds more */
+    /* Output that comes in multiples of this is taken for a full stdio buffer, cut anywhere. */
     STDIO_BLOCK = 4 * KIB,
+    /* How long an unfinished line waits for its end; and one that such a buffer has cut. */
     UNFINISHED_WAIT_MS = 50,
     CUT_WAIT_MS = 5000,
+    /* How long the lines of other ranks wait for the end of one that has been passed on. */
     FLOOR_MS = 1000,
     MAX_TERMINALS = 512, /* the machine has 4096 for everybody; further ranks get pipes */
 };
@@ -41,7 +44,7 @@ typedef struct stream {
 
 static stream *streams, **streams_end = &streams;
 static size_t stream_count;
-static bool is_hurried;
+static bool is_hurried; /* see output_hurry */
 
 /* ---- Opening ---- */
 

@@ -1,5 +1,5 @@
-/* Our own standard output or error. Bytes are queued, so that a reader who is slow, or a pager,
- * holds up the ranks that print and not the serving of the job. */
+/* Our own standard output or error, or a file of output. Bytes are queued, so that a reader who is
+ * slow, or a pager, holds up the ranks that print and not the serving of the job. */
 #ifndef SLUICE_MPIEXEC_SINK_H
 #define SLUICE_MPIEXEC_SINK_H
 
