@@ -1,11 +1,11 @@
 /* Resource blocks. The launcher keeps the table; here requests are checked and passed on, the
  * nonblocking ones by a thread that exists only once one has been made. */
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "pmi/client.h"
+#include "util/thread.h"
 
 typedef struct pending {
     struct pending *next;
@@ -103,14 +103,10 @@ static void *serve_requests(void *unused)
     return unused;
 }
 
-/* The thread blocks all signals, which are the program's to handle. */
+/* It is a helper, since the device counts each unanswered request as work that may end a wait. */
 static int start_thread(void)
 {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&progress.thread, NULL, serve_requests, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    const int error = thread_start_helper(&progress.thread, serve_requests);
     progress.running = error == 0;
     return error ? pmi_fail(PMI_ERR_NOMEM, "cannot start a thread: %s", strerror(error)) : PMI_OK;
 }

@@ -236,6 +236,16 @@ static void idle_pool(void)
     ring();
 }
 
+/* The library's thread for such requests stays, and must not pass for one of the program's. */
+static void after_block_request(void)
+{
+    MPI_Request request;
+    MPIX_Iresource_block(MPIX_BLOCK_DEFINE, rank == 0 ? "a" : "b", NULL, 0, MPI_INFO_NULL,
+                         &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    ring();
+}
+
 /* The others are all in the same place. */
 static void last_is_astray(void)
 {
@@ -283,6 +293,7 @@ int main(int argc, char **argv)
                                WAY(threads, true),
                                WAY(endpoints, true),
                                WAY(idle_pool, false),
+                               WAY(after_block_request, true),
                                WAY(outlived, false),
                                WAY(polling, false),
                                WAY(idle_thread, true),

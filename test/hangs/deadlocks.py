@@ -78,6 +78,7 @@ WAYS = [
         "    for a message from rank 0 with tag 3 on communicator first\n",
         "0 bytes from rank 0 with tag 3 on communicator idle; only the communicator differs\n"]),
     ("idle_pool", 2, [CYCLE]),
+    ("after_block_request", 2, [CYCLE]),
     ("ring", 1, ["cycle: rank 0 -> rank 0\n"]),
     ("ring", 40, ["rank 38 -> rank 39 -> rank 0\n"]),
 ]
