@@ -54,6 +54,7 @@ expect 0 '' ./host silent "${new_client[@]}" unanswered
 expect 0 'launcher=host$' ./host serve /bin/sh -c '"$@"; exit' - "${new_client[@]}" launcher
 expect 0 'status -47: .*not supported' ./host absent "${new_client[@]}" define
 expect 0 'status -24: .*did not answer in 1 s' env DEADLINE=1 ./host silent "${new_client[@]}" define
+expect 0 '' ./host silent "${new_client[@]}" interrupted
 expect 0 'status -25: ' sh -c './host die "$@" | cat' - "${new_client[@]}" define
 # An older server, and an older library.
 expect 0 '' ./host serve /usr/bin/env PMIX_VERSION=5.0.8 "${new_client[@]}" unsupported

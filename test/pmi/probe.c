@@ -1,8 +1,11 @@
 /* Exercises the launcher's client under whatever started it. Each argument names a step. */
 #include <semaphore.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/time.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "pmi/pmi.h"
@@ -343,6 +346,26 @@ static void define(void)
     _exit(0);
 }
 
+static void on_tick(int signal)
+{
+    (void)signal;
+}
+
+/* The server never answers, and the program's timer must not bring the deadline forward. */
+static void interrupted(void)
+{
+    const pmi_info deadline = {"pmix.timeout", "2"};
+    struct timespec start, end;
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_tick, .sa_flags = SA_RESTART}, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 10000}, {0, 10000}}, NULL);
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    CHECK_EQ(pmi_resource_block(PMI_BLOCK_DEFINE, "a", &one_core, 1, &deadline, 1),
+             PMI_ERR_TIMEOUT);
+    clock_gettime(CLOCK_MONOTONIC, &end);
+    CHECK(end.tv_sec - start.tv_sec >= 2);
+    _exit(0);
+}
+
 /* Does not flush, and waits for input that may never come. */
 static void prompt(void)
 {
@@ -364,25 +387,16 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } steps[] = {
-        {"values", values},
-        {"rejoin", rejoin},
-        {"memory", memory},
-        {"describe", describe},
-        {"names", names},
-        {"spawn", spawn},
-        {"child", child},
-        {"second", second},
-        {"no_server", no_server},
-        {"unsupported", unsupported},
-        {"blocks", blocks},
-        {"stopped", stopped},
-        {"define", define},
-        {"abort", abort_job},
-        {"prompt", prompt},
-        {"queries", queries},
-        {"allocations", allocations},
-        {"unanswered", unanswered},
-        {"launcher", launcher},
+        {"values", values},         {"rejoin", rejoin},
+        {"memory", memory},         {"describe", describe},
+        {"names", names},           {"spawn", spawn},
+        {"child", child},           {"second", second},
+        {"no_server", no_server},   {"unsupported", unsupported},
+        {"blocks", blocks},         {"stopped", stopped},
+        {"define", define},         {"interrupted", interrupted},
+        {"abort", abort_job},       {"prompt", prompt},
+        {"queries", queries},       {"allocations", allocations},
+        {"unanswered", unanswered}, {"launcher", launcher},
     };
     self = argv[0];
     CHECK_EQ(pmi_resource_block(PMI_BLOCK_DEFINE, "a", NULL, 0, NULL, 0), PMI_ERR_INIT);

@@ -1,8 +1,10 @@
 /* Calling libpmix: its statuses, its values, and waiting for its thread. */
+#include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "pmi/libpmix/module.h"
 
@@ -71,7 +73,7 @@ bool libpmix_await(libpmix_completion *completion, int timeout_ms)
     long long nanoseconds = until.tv_nsec + timeout_ms * 1000000LL;
     until.tv_sec += (time_t)(nanoseconds / 1000000000);
     until.tv_nsec = (long)(nanoseconds % 1000000000);
-    return sem_clockwait(&completion->posted, CLOCK_MONOTONIC, &until) == 0;
+    return TEMP_FAILURE_RETRY(sem_clockwait(&completion->posted, CLOCK_MONOTONIC, &until)) == 0;
 }
 
 static void note_loss(size_t handler, pmix_status_t status, const pmix_proc_t *source,

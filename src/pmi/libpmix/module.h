@@ -35,7 +35,7 @@ typedef struct libpmix_completion {
 } libpmix_completion;
 
 void libpmix_complete(pmix_status_t status, void *completion);
-/* Whether it came within that time. */
+/* Whether it came within that time, which a signal does not cut short. */
 bool libpmix_await(libpmix_completion *completion, int timeout_ms);
 
 void libpmix_watch_connection(void);
