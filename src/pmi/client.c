@@ -185,14 +185,12 @@ int pmi_finalize(void)
 
 int pmi_node_memory(int *fd)
 {
-    if (!pmi_enter())
+    if (!pmi_current_backend())
         return PMI_ERR_INIT;
-    int status = pmi_leave(PMI_OK);
     if (client.membership.node_memory < 0)
-        status = pmi_share_node_memory(&client.job, &client.membership.node_memory);
-    if (status == PMI_OK)
-        *fd = client.membership.node_memory;
-    return status;
+        TRY(pmi_share_node_memory(&client.job, &client.membership.node_memory));
+    *fd = client.membership.node_memory;
+    return PMI_OK;
 }
 
 struct hang_board *pmi_hang_board(void)
