@@ -26,7 +26,7 @@
 
 MPIR_Process_info MPIR_Process;
 
-static int users;
+static int users; /* calls of MPID_Init that no MPID_Finalize has matched yet */
 static bool fences_at_exit, has_ended_with_job;
 
 static int launcher_error(int status)

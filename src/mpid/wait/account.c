@@ -16,7 +16,7 @@
 #include "util/text.h"
 
 enum { MAX_NEEDS = 6, MAX_MEMBERS = 8, MAX_UNMATCHED = 4, PHRASE_SIZE = 160 };
-enum { NO_TAG = MPID_ANY_TAG - 1 }; /* like all that are the layer's own, it is not shown */
+enum { NO_TAG = MPID_ANY_TAG - 1 }; /* tags from here down are internal, and not shown */
 
 /* A few words, returned by value so that a line can have several. */
 typedef struct phrase {
@@ -223,7 +223,7 @@ void MPID_Explain_held_lock(const MPID_Comm *comm, int rank)
 void MPID_Explain_request(const MPID_Request *request)
 {
     const transfer *part = transfer_of(request);
-    /* A look for the profile has only the locks that the wait has. */
+    /* When awaited.c asks, the thread may hold only one endpoint's lock. */
     const endpoint *only = lock_only_endpoint();
     if ((only && only != transfer_endpoint(part)) || request->done)
         return;
@@ -321,7 +321,7 @@ static void say_unmatched(void)
         say("unmatched: %zu more", count - MAX_UNMATCHED);
 }
 
-/* Such a wait may be one that the program has never had before. */
+/* --check makes sends and collectives wait, so the program may never have hung here without it. */
 static void say_if_checked(void)
 {
     const bool may_be_new =

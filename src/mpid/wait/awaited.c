@@ -4,7 +4,8 @@
 #include "mpid/wait/lock.h"
 
 /* A look reads other ranks' cache lines, so the next comes only when the wait has grown by an
- * eighth. The ranks of the last look are the ones that came last. */
+ * eighth. The idle time is put down to the ranks that the last look found, since those were the
+ * last to come. During a long wait the observer hears of it every REPORT_NS. */
 enum { GROWTH_A_LOOK = 8, POLL_LOOK_NS = 10000, REPORT_NS = 20000000 };
 
 void (*awaited_observer)(const MPID_Awaited *awaited, uint64_t ns);

@@ -177,6 +177,7 @@ void lock_add_endpoint(void)
 
 /* What was held is returned as | depth | the endpoint's number plus 1, or 0: 7 bits |. */
 enum { DEPTH_UNIT = 128 };
+_Static_assert((int)MPID_MOST_ENDPOINTS < (int)DEPTH_UNIT, "the number plus 1 fits its bits");
 
 int MPID_Lock_suspend(void)
 {

@@ -15,9 +15,9 @@ typedef struct waiter {
     bool has_ended;           /* is_over has said so, and is not asked again */
     bool has_taken_all;       /* it has taken the whole lock, for as long as it is idle */
     bool is_progress_thread;
-    uint64_t timeout_ns;
-    _Atomic uint32_t is_called;
-    MPID_Link link;
+    uint64_t timeout_ns;        /* of its next sleep as the watcher */
+    _Atomic uint32_t is_called; /* the futex on which it sleeps as a follower */
+    MPID_Link link;             /* among the followers */
 
     /* For stall.c. The times are 0 until the wait first idles. */
     uint64_t began_at, checked_at;

@@ -10,7 +10,7 @@
 /* A wait is checked no sooner and no more often than this. */
 enum { STALL_CHECK_NS = 50000000 };
 
-/* One that nobody reads, until there is a judge. */
+/* This rank's board. Until a judge has given it one, it is a private one that nobody reads. */
 extern hang_board *stall_board;
 /* The last question for which this thread has given its account. */
 extern THREAD_LOCAL uint32_t stall_accounted;
@@ -23,7 +23,8 @@ bool stall_check(waiter *wait, uint64_t now);
 /* Ends a wait that `is_long`. */
 void stall_end(void);
 
-/* For a thread that has polled in vain that often in all. Only with `is_test` is it waiting. */
+/* For a thread whose poll has found nothing; `idle_polls` counts all such polls of it. It counts
+ * as waiting only with `is_test`, as in a loop of MPI_Test. */
 void stall_check_polling(bool is_test, void (*explain)(void *), void *argument,
                          unsigned idle_polls);
 

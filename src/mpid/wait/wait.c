@@ -13,7 +13,9 @@
 #include "mpid/wait/progress.h"
 #include "mpid/wait/stall.h"
 
+/* How many polls go between two looks at the clock, and the longest spin where CPUs are shared. */
 enum { SPINS_A_LOOK = 64, SHARED_SPIN_NS = 5000 };
+/* A ban is a time in which a thread sleeps instead of yielding. */
 enum { LONG_YIELD_NS = 700000, LEAST_BAN_NS = 4000000, MOST_BAN_NS = 256000000 };
 
 static THREAD_LOCAL uint64_t no_yield_until, ban_ns, last_long_yield;
@@ -176,7 +178,7 @@ static inline int wait_until(bool (*is_over)(void *), void (*explain)(void *), v
         turns = 1;
         if (is_over(argument))
             return MPID_SUCCESS;
-        if (!progress_poll() && !awaited_observer) { /* that would not hear of this yield */
+        if (!progress_poll() && !awaited_observer) { /* an observer would miss this yield */
             const uint64_t now = clock_now_ns();
             if (!may_sleep(qos, now, 0))
                 yield(now);

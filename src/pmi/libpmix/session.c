@@ -44,7 +44,7 @@ static pmix_value_t *ranks_on(const char *node)
                                                                                             : NULL;
 }
 
-/* A node goes by its first rank. */
+/* Gives each rank of that node the number of the node's first rank, as its node's number. */
 static void mark_node(const char *name, pmi_membership *member)
 {
     pmix_value_t *ranks = ranks_on(name);

@@ -25,7 +25,7 @@ int link_tell(wire_writer *request);
 int link_ask(wire_writer *request, wire_message *answer, int refusal);
 /* The same for the first request, whose answer may bring descriptors. */
 int link_greet(wire_writer *request, wire_message *answer, wire_descriptors *passed);
-/* Waits for what mpiexec says to one who has come by its door. */
+/* Waits until mpiexec admits a rank that has lost PMI_FD, and has connected as in wire/door.h. */
 int link_await_admission(void);
 /* Asks for one field of the answer. */
 int link_ask_field(wire_writer *request, const char *key, char **value, int refusal);

@@ -1,3 +1,4 @@
+/* Which ranks share a node, as Hydra and Slurm tell it. */
 #ifndef SLUICE_PMI1_MAPPING_H
 #define SLUICE_PMI1_MAPPING_H
 

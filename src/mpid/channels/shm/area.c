@@ -19,8 +19,9 @@ shm_geometry geometry;
 
 /* ---- Where things are ---- */
 
-/* The ranks' settings may differ, so all adopt those of the first to come. A lane is whole pages,
- * which leaves the word's low byte for the processor's profile. */
+/* The ranks' settings may differ, so all adopt those of the first to come. They fit one word: the
+ * ring's lines in its high half, and the lane's size in its low half. A lane is whole pages, which
+ * leaves the lowest byte for the processor's profile. */
 static void agree_on_sizes(void)
 {
     const int shift = node.count > MANY_RANKS;

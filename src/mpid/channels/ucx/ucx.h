@@ -67,7 +67,7 @@ typedef struct ucx_transport {
 
 /* The courier may use a worker while it holds the lease. See courier.c. */
 typedef struct ucx_lease {
-    pthread_mutex_t mutex; /* guards the next line, and during a lease the whole worker */
+    pthread_mutex_t mutex; /* guards the next three lines, and during a lease the whole worker */
     bool is_granted;       /* only the device's side writes it, and so reads it unlocked */
     uint64_t grants, polls_at_grant;
     uint64_t seen_grants, seen_polls; /* the courier's, from its last visit */
@@ -272,11 +272,12 @@ void ucx_offers_decline_all(ucx_link *link);
 
 extern const channel_memory ucx_memory;
 
-/* Each gives a region whose handle is valid until ucx_region_release; or NULL, which the two after
- * them accept too. `known` is the device's region for the data, or NULL. The first is for data that
- * no card reads in place. The second registers the bytes if it has to. */
+/* Both give a region whose handle is valid until ucx_region_release, or NULL. `known` is the
+ * device's region for the data, or NULL. The first is for data that no card reads in place. The
+ * second registers the bytes if it has to. */
 ucx_region *ucx_region_use(ucx_region *known);
 ucx_region *ucx_region_get(ucx_region *known, const void *base, size_t length);
+/* These two do nothing for a NULL region. */
 void ucx_region_pass_handle(const ucx_region *region, ucp_request_param_t *parameters);
 void ucx_region_release(void *memory_handle);
 int ucx_region_pack_key(void *region, void **key, size_t *length);
