@@ -77,15 +77,16 @@ static void try_grid(const int periods[])
     try_all_forms(&n);
 }
 
-/* Each rank sends to the next, to itself, and to the next again. */
+/* Each rank sends to the next, to itself, to the next again, and to nobody. */
 static void try_graph(void)
 {
     const int rank = world_rank(), size = world_size();
     const int next = (rank + 1) % size, previous = (rank + size - 1) % size;
-    Neighbourhood n = {.degree = 3, .sources = {previous, rank, previous}, .sent_as = {0, 1, 2}};
-    MPI_Dist_graph_create_adjacent(MPI_COMM_WORLD, 3, n.sources, MPI_UNWEIGHTED, 3,
-                                   (int[]){next, rank, next}, MPI_UNWEIGHTED, MPI_INFO_NULL, false,
-                                   &n.comm);
+    Neighbourhood n = {
+        .degree = 4, .sources = {previous, rank, previous, MPI_PROC_NULL}, .sent_as = {0, 1, 2}};
+    MPI_Dist_graph_create_adjacent(MPI_COMM_WORLD, 4, n.sources, MPI_UNWEIGHTED, 4,
+                                   (int[]){next, rank, next, MPI_PROC_NULL}, MPI_UNWEIGHTED,
+                                   MPI_INFO_NULL, false, &n.comm);
     try_all_forms(&n);
 }
 

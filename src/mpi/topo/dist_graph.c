@@ -71,8 +71,9 @@ int MPIR_Dist_graph_create_adjacent(MPIR_Comm *comm_old, int indegree, const int
                                     MPIR_Info *info, int reorder, MPIR_Comm **comm_dist_graph)
 {
     (void)reorder;
-    TRY(check_ranks("sources", sources, indegree, MPIR_Comm_members(comm_old)));
-    TRY(check_ranks("destinations", destinations, outdegree, MPIR_Comm_members(comm_old)));
+    /* MPICH and Open MPI take MPI_PROC_NULL here, as at the edge of a grid. */
+    TRY(check_ranks("sources", sources, indegree, MPIR_Comm_members(comm_old), true));
+    TRY(check_ranks("destinations", destinations, outdegree, MPIR_Comm_members(comm_old), true));
     TRY(check_weights("sourceweights", sourceweights, indegree));
     TRY(check_weights("destweights", destweights, outdegree));
     const bool is_weighted = sourceweights != MPI_UNWEIGHTED || destweights != MPI_UNWEIGHTED;
@@ -201,8 +202,8 @@ int MPIR_Dist_graph_create(MPIR_Comm *comm_old, int n, const int sources[], cons
     (void)reorder;
     int edge_count;
     TRY(add_up_degrees(degrees, n, &edge_count));
-    TRY(check_ranks("sources", sources, n, MPIR_Comm_members(comm_old)));
-    TRY(check_ranks("destinations", destinations, edge_count, MPIR_Comm_members(comm_old)));
+    TRY(check_ranks("sources", sources, n, MPIR_Comm_members(comm_old), false));
+    TRY(check_ranks("destinations", destinations, edge_count, MPIR_Comm_members(comm_old), false));
     TRY(check_weights("weights", weights, edge_count));
 
     const Named_edges named = {n, sources, degrees, destinations, weights};

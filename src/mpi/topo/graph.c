@@ -22,7 +22,7 @@ static int check_graph(const MPIR_Comm *comm, int nnodes, const int indx[], cons
         if (indx[node] < edge_count(node, indx))
             return MPIR_Error(MPI_ERR_ARG, "indx[%d] is %d, and must be at least %d", node,
                               indx[node], edge_count(node, indx));
-    return check_ranks("edges", edges, edge_count(nnodes, indx), nnodes);
+    return check_ranks("edges", edges, edge_count(nnodes, indx), nnodes, false);
 }
 
 int MPIR_Graph_create(MPIR_Comm *comm_old, int nnodes, const int indx[], const int edges[],

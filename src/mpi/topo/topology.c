@@ -51,11 +51,11 @@ int topology_expect(const MPIR_Comm *comm, int kind)
                       describe_kind(kind));
 }
 
-int check_ranks(const char *name, const int ranks[], int count, int size)
+int check_ranks(const char *name, const int ranks[], int count, int size, bool takes_null)
 {
     TRY(check_array(name, ranks, count));
     for (int i = 0; i < count; i++)
-        if (ranks[i] < 0 || ranks[i] >= size)
+        if ((ranks[i] < 0 || ranks[i] >= size) && !(takes_null && ranks[i] == MPI_PROC_NULL))
             return MPIR_Error(MPI_ERR_RANK, "%s[%d] is %d, and must be from 0 to %d", name, i,
                               ranks[i], size - 1);
     return MPI_SUCCESS;

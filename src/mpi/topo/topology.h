@@ -47,8 +47,8 @@ static inline int check_array(const char *name, const int array[], int length)
     return array || length <= 0 ? MPI_SUCCESS : MPIR_Failure(MPIR_Bad_null(name));
 }
 
-/* Checks that the array is there, and holds ranks below `size`. */
-int check_ranks(const char *name, const int ranks[], int count, int size);
+/* Checks that the array is there, and holds ranks below `size`, or if it may, MPI_PROC_NULL. */
+int check_ranks(const char *name, const int ranks[], int count, int size, bool takes_null);
 /* Checks that the array is there, and copies as many of the values as it has `room` for. */
 int copy_out(const char *name, int array[], int room, const int values[], int count);
 
