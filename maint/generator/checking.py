@@ -69,7 +69,8 @@ def _together(function: Function) -> list[str]:
 def _buffers(function: Function) -> list[str]:
     if _named(function, "partitions"):  # the program writes to those while the request is active
         return []
-    return [f'MPIR_Check_buffer(operation, "{p.name}", {p.name}, {p.holds[0]}, {p.holds[1]}, '
+    claim = "MPIR_Check_local_buffer" if "unlocked" in function.flags else "MPIR_Check_buffer"
+    return [f'{claim}(operation, "{p.name}", {p.name}, {p.holds[0]}, {p.holds[1]}, '
             f"{str(p.writes).lower()});" for p in function.parameters if p.holds]
 
 

@@ -59,7 +59,8 @@ subprocess.run([os.environ["MPICC"], "-std=c11", "-D_GNU_SOURCE", "-g", "-pthrea
                 TESTS / "check/wrong.c", "-o", "wrong", *shlex.split(os.environ["TEST_LDFLAGS"])],
                check=True)
 # A deadlock takes a second or two to prove, and test/hangs does that in the other ways.
-cases = [case for case in CASE.finditer(TEXT) if IS_PLAIN or not case[1].startswith("deadlock")]
+cases = [case for case in CASE.finditer(TEXT)
+         if IS_PLAIN or not case[1].startswith(("deadlock", "shm"))]
 assert len(CASE.findall(TEXT)) == TEXT.count("\nWRONG(")
 if failures := "".join(map(faults_of, cases)):
     sys.exit(failures)

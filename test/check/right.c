@@ -1,6 +1,8 @@
 /* Right programs that come close to what --check forbids. None may be accused. */
 // test: ranks=1,3 env=SLUICE_CHECK=1 abis=mpich,standard,openmpi
 // test: ranks=4 env=SLUICE_CHECK=1,SLUICE_EAGER_CREDIT=0 abis=mpich
+// test: ranks=2 env=SLUICE_CHECK=1,SLUICE_PROGRESS_THREAD=1 abis=mpich layouts=shm
+#include "check/files.h"
 #include "support/check.h"
 
 #include <pthread.h>
@@ -181,6 +183,151 @@ static void accesses_are_ordered_or_apart(void)
     MPI_Win_free(&win);
 }
 
+static void add(void *in, void *inout, int *count, MPI_Datatype *type)
+{
+    char packed[64];
+    MPI_Pack(inout, *count, *type, packed, sizeof packed, &(int){0}, MPI_COMM_SELF);
+    MPI_Reduce_local(in, inout, *count, *type, MPI_SUM);
+}
+
+static void operations_may_call_mpi(void)
+{
+    int one = 1, sums[2];
+    MPI_Op op;
+    MPI_Request request;
+    MPI_Op_create(add, true, &op);
+    MPI_Iallreduce(&one, &sums[0], 1, MPI_INT, op, WORLD, &request);
+    MPI_Allreduce(&one, &sums[1], 1, MPI_INT, op, WORLD);
+    MPI_Wait(&request, IGNORE);
+    CHECK(sums[0] == size && sums[1] == size);
+    MPI_Op_free(&op);
+}
+
+/* Rank 0 has completed the broadcast, and makes no call until the others have too. */
+static void a_completed_collective_needs_no_progress(void)
+{
+    int value = rank, is_done = 0;
+    char name[32];
+    MPI_Request request;
+    MPI_Barrier(WORLD);
+    if (rank > 0)
+        MPI_Recv(NULL, 0, MPI_INT, 0, 0, WORLD, IGNORE);
+    MPI_Ibcast(&value, 1, MPI_INT, 0, WORLD, &request);
+    if (rank == 0) {
+        for (int i = 0; i < 100; i++)
+            MPI_Test(&request, &is_done, IGNORE);
+        CHECK(size == 1 || !is_done);
+        for (int other = 1; other < size; other++)
+            MPI_Send(NULL, 0, MPI_INT, other, 0, WORLD);
+        while (!is_done)
+            MPI_Test(&request, &is_done, IGNORE);
+    }
+    MPI_Wait(&request, IGNORE);
+    CHECK_EQ(value, 0);
+    /* A network may need the sender's progress for bytes that it has already taken. */
+    if (getenv("SLUICE_CHANNELS") || getenv("SLUICE_PRETEND_NODES"))
+        return;
+    for (int other = 1; other < size; other++) {
+        snprintf(name, sizeof name, "done%d", other);
+        if (rank == other)
+            make_file(name);
+        if (rank == 0)
+            await_file(name);
+    }
+}
+
+static void starts_may_come_in_any_order(MPI_Comm comm)
+{
+    int ones[2] = {1, 1}, sums[2];
+    MPI_Request requests[2];
+    for (int i = 0; i < 2; i++)
+        MPI_Allreduce_init(&ones[i], &sums[i], 1, MPI_INT, i ? MPI_SUM : MPI_MAX, comm,
+                           MPI_INFO_NULL, &requests[i]);
+    for (int turn = 0; turn < 5; turn++) {
+        MPI_Start(&requests[rank % 2]);
+        MPI_Start(&requests[1 - rank % 2]);
+        MPI_Waitall(2, requests, no_statuses);
+        CHECK(sums[0] == 1 && sums[1] >= 1);
+    }
+    MPI_Request_free(&requests[0]);
+    MPI_Request_free(&requests[1]);
+}
+
+static void persistent_collectives_repeat(void)
+{
+    MPI_Comm half, both;
+    starts_may_come_in_any_order(WORLD);
+    if (size == 1)
+        return;
+    MPI_Comm_split(WORLD, rank > 0, 0, &half);
+    MPI_Intercomm_create(half, 0, WORLD, !rank, 0, &both);
+    starts_may_come_in_any_order(both);
+    MPI_Comm_free(&both);
+    MPI_Comm_free(&half);
+}
+
+static void accesses_touch_only_what_moves(void)
+{
+    int *memory, got[8];
+    MPI_Win win;
+    MPI_Datatype spaced;
+    MPI_Type_vector(4, 1, 2, MPI_INT, &spaced);
+    MPI_Type_commit(&spaced);
+    MPI_Win_allocate(400, sizeof(int), MPI_INFO_NULL, WORLD, &memory, &win);
+    MPI_Win_fence(0, win);
+    MPI_Put(&rank, 1, MPI_INT, 0, rank, 4, MPI_INT, win);
+    MPI_Put(&rank, 1, MPI_INT, 0, 50 + rank, 1, spaced, win);
+    MPI_Win_fence(0, win);
+    MPI_Get(got, 1, spaced, 0, 50 + rank, 1, MPI_INT, win);
+    MPI_Get(got + 2, 4, MPI_INT, 0, rank, 1, MPI_INT, win);
+    got[4] = 7;
+    MPI_Win_fence(0, win);
+    CHECK(got[0] == rank && got[2] == rank);
+    MPI_Win_free(&win);
+    MPI_Type_free(&spaced);
+}
+
+/* Rank 1 gets the lock on its own memory only after rank 0 has completed its put. */
+static void an_exclusive_lock_orders_others(void)
+{
+    int *memory;
+    MPI_Win win;
+    if (size == 1)
+        return;
+    MPI_Win_allocate(sizeof(int), sizeof(int), MPI_INFO_NULL, WORLD, &memory, &win);
+    if (rank == 0) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, win);
+        MPI_Put(&rank, 1, MPI_INT, 1, 0, 1, MPI_INT, win);
+        MPI_Win_flush(1, win);
+    }
+    MPI_Barrier(WORLD);
+    if (rank == 1)
+        MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, win);
+    if (rank < 2) {
+        MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, win);
+        MPI_Put(&rank, 1, MPI_INT, 0, 0, 1, MPI_INT, win);
+        MPI_Win_unlock(0, win);
+        MPI_Win_unlock(1, win);
+    }
+    MPI_Win_free(&win);
+}
+
+/* The receives take the cancelled send's note, and leave the last one. */
+static void buffered_sends_follow_a_cancelled_one(void)
+{
+    static char space[1000];
+    int got;
+    MPI_Request request;
+    MPI_Buffer_attach(space, sizeof space);
+    MPI_Issend(&rank, 1, MPI_FLOAT, next, 3, WORLD, &request);
+    MPI_Bsend(&rank, 1, MPI_INT, next, 3, WORLD);
+    MPI_Cancel(&request);
+    MPI_Wait(&request, IGNORE);
+    MPI_Barrier(WORLD);
+    MPI_Recv(&got, 1, MPI_INT, previous, 3, WORLD, IGNORE);
+    CHECK_EQ(got, previous);
+}
+
 int main(void)
 {
     int level;
@@ -193,6 +340,12 @@ int main(void)
     buffers_may_interleave();
     tests_stay_local();
     accesses_are_ordered_or_apart();
+    operations_may_call_mpi();
+    a_completed_collective_needs_no_progress();
+    persistent_collectives_repeat();
+    accesses_touch_only_what_moves();
+    an_exclusive_lock_orders_others();
+    buffered_sends_follow_a_cancelled_one();
     requests_may_be_freed_or_cancelled();
     the_last_send_is_cancelled();
     return MPI_Finalize();

@@ -1,6 +1,7 @@
 /* Wrong programs for errors.py, which reads this file. Each WRONG has words that its report must
  * contain, separated by "...", and the report must give each line that is marked as blamed. They
  * run on three ranks. */
+#include "check/files.h"
 #include "support/check.h"
 
 #include <pthread.h>
@@ -97,6 +98,26 @@ WRONG(exchanged_types, "type signature...MPI_Sendrecv...1 MPI_UNSIGNED")
                  IGNORE);
 }
 
+WRONG(types_after_cancel, "type signature, with tag 0")
+{
+    if (rank == 0) {
+        MPI_Isend(ints, 1, MPI_INT, 1, 5, WORLD, &request);
+        MPI_Cancel(&request);
+        MPI_Wait(&request, IGNORE);
+        MPI_Send(ints, 1, MPI_INT, 1, 0, WORLD); /* blamed */
+    }
+    if (rank == 1)
+        MPI_Recv(ints, 1, MPI_FLOAT, 0, 0, WORLD, IGNORE); /* blamed */
+}
+
+WRONG(freed_types, "type signature...1 MPI_FLOAT...1 MPI_INT")
+{
+    MPI_Irecv(ints, 1, MPI_INT, (rank + 2) % 3, 0, WORLD, &request); /* blamed */
+    MPI_Request_free(&request);
+    MPI_Barrier(WORLD);
+    MPI_Send(more, 1, MPI_FLOAT, (rank + 1) % 3, 0, WORLD); /* blamed */
+}
+
 /* ---- Collectives ---- */
 
 WRONG(calls, "their collective call...MPI_Barrier...MPI_Comm_dup")
@@ -188,6 +209,17 @@ WRONG(deadlock_ibcast, "deadlock...which is MPI_Ibcast here...waits in MPI_Recv"
         MPI_Send(ints, 1, MPI_INT, 1, 0, WORLD);
 }
 
+WRONG(deadlock_started, "deadlock...waits in MPI_Waitany...MPI_Bcast_init...waits in MPI_Recv")
+{
+    MPI_Bcast_init(ints, 1, MPI_INT, 0, WORLD, NO_INFO, &request);
+    if (rank == 1)
+        MPI_Recv(more, 1, MPI_INT, 0, 0, WORLD, IGNORE); /* blamed */
+    MPI_Start(&request);
+    MPI_Waitany(1, &request, &(int){0}, IGNORE); /* blamed */
+    if (rank == 0)
+        MPI_Send(more, 1, MPI_INT, 1, 0, WORLD);
+}
+
 /* ---- Buffers ---- */
 
 WRONG(changed, "was changed...MPI_Isend, whose buf")
@@ -260,6 +292,30 @@ WRONG(read_only, "is read-only...MPI_Recv")
     signal(SIGSEGV, SIG_DFL);
     void *page = mmap(NULL, 4, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     MPI_Recv(page, 1, MPI_INT, 0, 0, WORLD, IGNORE); /* blamed */
+}
+
+/* They lie far from other mappings, so that no later one takes their place. */
+static void *new_pages(void)
+{
+    return mmap((void *)((uintptr_t)1 << 45), 1 << 20, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+WRONG(freed_receive_buffer, "is not all mapped...MPI_Irecv")
+{
+    void *pages = new_pages();
+    MPI_Irecv(pages, 1 << 20, MPI_CHAR, rank, 0, WORLD, &request); /* blamed */
+    munmap(pages, 4096);
+    MPI_Wait(&request, IGNORE); /* blamed */
+}
+
+WRONG(freed_send_buffer, "is not all mapped...MPI_Isend")
+{
+    void *pages = new_pages();
+    MPI_Isend(pages, 1, MPI_INT, rank, 0, WORLD, &request); /* blamed */
+    MPI_Recv(more, 1, MPI_INT, rank, 0, WORLD, IGNORE);
+    munmap(pages, 4096);
+    MPI_Wait(&request, IGNORE); /* blamed */
 }
 
 /* Not a local array, which AddressSanitizer may keep elsewhere. */
@@ -342,6 +398,24 @@ WRONG(unready, "ready send came before")
         MPI_Rsend(ints, 1, MPI_INT, 1, 0, WORLD); /* blamed */
     if (rank == 1) {
         MPI_Probe(0, 0, WORLD, IGNORE);
+        MPI_Recv(ints, 1, MPI_INT, 0, 0, WORLD, IGNORE); /* blamed */
+    }
+}
+
+/* The receiver makes no call between the send and its receive. Only in shared memory is the message
+ * then certain to have arrived. */
+WRONG(shm_unready, "ready send came before")
+{
+    MPI_Barrier(WORLD);
+    if (rank == 0) {
+        await_file("outside");
+        MPI_Irsend(ints, 1, MPI_INT, 1, 0, WORLD, &request); /* blamed */
+        make_file("sent");
+        MPI_Wait(&request, IGNORE);
+    }
+    if (rank == 1) {
+        make_file("outside");
+        await_file("sent");
         MPI_Recv(ints, 1, MPI_INT, 0, 0, WORLD, IGNORE); /* blamed */
     }
 }
@@ -429,6 +503,14 @@ WRONG(lock_race, "accesses overlap...rank 0 calls MPI_Put&rank 2 calls MPI_Accum
     MPI_Win_unlock(1, win);
     MPI_Barrier(WORLD);
     MPI_Win_free(&win);
+}
+
+WRONG(last_race, "accesses overlap...rank 0 calls MPI_Put&rank 2 calls MPI_Accumulate&MPI_Finalize")
+{
+    make_window();
+    MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, win);
+    race();
+    MPI_Win_unlock(1, win);
 }
 
 WRONG(post_race, "accesses overlap...rank 0 calls MPI_Put&rank 2 calls MPI_Accumulate")

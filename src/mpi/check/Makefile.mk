@@ -12,6 +12,8 @@ mpi_sources += \
     src/mpi/check/collective.h \
     src/mpi/check/conflict.c \
     src/mpi/check/conflict.h \
+    src/mpi/check/gate.c \
+    src/mpi/check/gate.h \
     src/mpi/check/leaks.c \
     src/mpi/check/leaks.h \
     src/mpi/check/lone.c \

@@ -22,12 +22,17 @@ typedef struct Access {
     bool is_atomic;
 } Access;
 
+static MPI_Count bytes_of(Data data)
+{
+    return data.count * data.type->size;
+}
+
 /* As with a message, data may be shorter than what takes it. Data that is too long is left to the
  * call itself, which refuses it. */
 static void compare(const MPIR_Check *operation, Data from, Data to, const char *direction)
 {
     const Signature signature = signature_of(from.count, from.type);
-    if (!is_checked(TOPIC_SIGNATURES) || signature.bytes > to.count * to.type->size ||
+    if (!is_checked(TOPIC_SIGNATURES) || signature.bytes > bytes_of(to) ||
         signature_fits(&signature, to.count, to.type))
         return;
     Report report;
@@ -57,8 +62,11 @@ static void before(MPIR_Check *operation, const Access *access)
     }
     if (is_valid(result)) {
         compare(operation, target, result, "origin");
-        MPIR_Check_buffer(operation, access->is_atomic ? "result_addr" : "origin_addr",
-                          result.buffer, result.count, result.type, true);
+        const char *name = access->is_atomic ? "result_addr" : "origin_addr";
+        const size_t fetched = size_min((size_t)bytes_of(target), (size_t)bytes_of(result));
+        spans_add_bytes(&operation_claim(operation, name, true)->spans, (uintptr_t)result.buffer,
+                        (MPI_Count)fetched, result.type);
+        operation_hold(operation);
     }
 }
 
@@ -91,8 +99,12 @@ static int after(MPIR_Check *operation, const Access *access, int error)
         touch.digest = data->is_sealed ? data->seal : claim_digest(data, 1, KIB);
     }
     Spans spans = {0};
-    spans_add(&spans, (uintptr_t)access->disp * (uintptr_t)win->targets[access->rank].disp_unit,
-              access->count, access->type);
+    /* An origin that is shorter than its target leaves the rest as it is. */
+    const Data moved =
+        access->origin.type ? access->origin : (Data){NULL, access->count, access->type};
+    spans_add_bytes(&spans,
+                    (uintptr_t)access->disp * (uintptr_t)win->targets[access->rank].disp_unit,
+                    bytes_of(moved), access->type);
     window_add_access(operation, win, access->rank, &spans, touch, fetches);
     spans_free(&spans);
     return error;

@@ -18,13 +18,13 @@ typedef struct Note {
     Caller caller; /* last, since only its used part is sent */
 } Note;
 
-/* A note that is awaited. */
+/* A note that is awaited, or that has yet to leave. */
 typedef struct Letter {
     MPID_Request request; /* first, so that it points to the whole */
     MPID_Link link;
     Agreement *agreement;
     int rank;
-    bool is_of_round;
+    bool is_outgoing, is_of_round;
     Signature expected;
     Note note;
 } Letter;
@@ -36,6 +36,8 @@ struct Agreement {
     int distance; /* of the next round */
     MPID_Link letters;
     bool is_let_go;
+    void (*on_over)(void *);
+    void *argument; /* of that */
 
     pthread_t thread;
     MPID_Link in_call; /* in `running`, while that thread is in the call */
@@ -122,11 +124,12 @@ static void free_if_unused(Agreement *agreement)
 }
 
 /* If the sender has died, the collective itself will say so. */
-static void on_arrival(MPID_Request *request)
+static void on_done(MPID_Request *request)
 {
     Letter *letter = (Letter *)request;
     Agreement *agreement = letter->agreement;
-    if (request->status.error == MPID_SUCCESS && is_checked(TOPIC_COLLECTIVES)) {
+    if (request->status.error == MPID_SUCCESS && !letter->is_outgoing &&
+        is_checked(TOPIC_COLLECTIVES)) {
         compare_terms(letter);
         compare_data(letter);
     }
@@ -134,21 +137,44 @@ static void on_arrival(MPID_Request *request)
     if (letter->is_of_round)
         next_round(agreement);
     free(letter);
+    if (agreement->on_over && !agreement->is_let_go && agreement_is_over(agreement))
+        agreement->on_over(agreement->argument);
     free_if_unused(agreement);
 }
 
-static void expect(Agreement *agreement, int rank, const Signature *signature, bool is_of_round)
+static Letter *add_letter(Agreement *agreement, int rank)
 {
     Letter *letter = check_allocate(NULL, 1, sizeof *letter);
     letter->agreement = agreement;
     letter->rank = rank;
+    letter->is_outgoing = letter->is_of_round = false;
+    list_append(&agreement->letters, &letter->link);
+    return letter;
+}
+
+/* The agreement is not over while a note needs this rank's progress to leave. */
+static void tell(Agreement *agreement, int rank, const Note *note, MPID_Comm *notes)
+{
+    MPID_Data data = MPID_Data_host(note, agreement->note_bytes);
+    if (MPID_Send_now(&data, rank, agreement->tag, notes))
+        return;
+    Letter *letter = add_letter(agreement, rank);
+    letter->is_outgoing = true;
+    letter->note = *note;
+    data = MPID_Data_host(&letter->note, agreement->note_bytes);
+    MPID_Isend(&data, rank, agreement->tag, notes, MPID_SEND_STANDARD, &letter->request);
+    MPID_Request_notify(&letter->request, on_done);
+}
+
+static void expect(Agreement *agreement, int rank, const Signature *signature, bool is_of_round)
+{
+    Letter *letter = add_letter(agreement, rank);
     letter->is_of_round = is_of_round;
     letter->expected = *signature;
-    list_append(&agreement->letters, &letter->link);
     const MPID_Data data = MPID_Data_host(&letter->note, sizeof letter->note);
     MPID_Irecv(&data, rank, agreement->tag, is_of_round ? &agreement->rounds : &agreement->pairs,
                &letter->request);
-    MPID_Request_notify(&letter->request, on_arrival);
+    MPID_Request_notify(&letter->request, on_done);
 }
 
 static void next_round(Agreement *agreement)
@@ -158,8 +184,7 @@ static void next_round(Agreement *agreement)
     if (distance >= size)
         return;
     agreement->distance = distance > INT_MAX / 2 ? INT_MAX : 2 * distance;
-    note_send(agreement->comm, NOTES_IN_ROUNDS, (int)((rank + distance) % size), agreement->tag,
-              &agreement->own, agreement->note_bytes);
+    tell(agreement, (int)((rank + distance) % size), &agreement->own, &agreement->rounds);
     expect(agreement, (int)((rank + size - distance) % size), &agreement->own.terms.block, true);
 }
 
@@ -169,7 +194,7 @@ void agreement_send(Agreement *agreement, int rank, const Signature *signature)
         return;
     Note note = agreement->own;
     note.terms.block = *signature;
-    note_send(agreement->comm, NOTES_IN_PAIRS, rank, agreement->tag, &note, agreement->note_bytes);
+    tell(agreement, rank, &note, &agreement->pairs);
 }
 
 void agreement_expect(Agreement *agreement, int rank, const Signature *signature)
@@ -224,18 +249,40 @@ Agreement *agreement_begin(MPIR_Comm *comm, int form, const Terms *terms)
     return agreement;
 }
 
-void agreement_submit(Agreement *agreement)
+/* Starts of different requests may come in any order, so each keeps the tag of its first agreement.
+ * That is still under way only after a failure. */
+void agreement_repeat(Agreement *agreement)
 {
-    if (agreement && agreement->form != MPIR_NONBLOCKING)
-        agreement_await(agreement);
+    if (!agreement_is_over(agreement))
+        return;
+    agreement->distance = 1;
+    if (!MPIR_Comm_is_inter(agreement->comm)) {
+        next_round(agreement);
+        return;
+    }
+    for (int rank = 0; rank < MPIR_Comm_peers(agreement->comm); rank++) {
+        agreement_send(agreement, rank, &agreement->own.terms.block);
+        agreement_expect(agreement, rank, &agreement->own.terms.block);
+    }
 }
 
-static bool is_over(void *agreement)
+MPIR_Comm *agreement_comm(const Agreement *agreement)
+{
+    return agreement->comm;
+}
+
+void agreement_notify(Agreement *agreement, void (*on_over)(void *), void *argument)
+{
+    agreement->on_over = on_over;
+    agreement->argument = argument;
+}
+
+bool agreement_is_over(void *agreement)
 {
     return list_is_empty(&((Agreement *)agreement)->letters);
 }
 
-static void explain(void *argument)
+void agreement_explain(void *argument)
 {
     const Agreement *agreement = argument;
     LIST_FOR_EACH (link, &agreement->letters)
@@ -245,10 +292,11 @@ static void explain(void *argument)
         MPID_Explain_collective(MPIR_Coll_call_name(agreement->own.terms.call));
 }
 
-void agreement_await(Agreement *agreement)
+void agreement_submit(Agreement *agreement)
 {
-    if (agreement && is_checked(TOPIC_BUFFERING))
-        (void)MPID_Wait_for(is_over, explain, agreement, &agreement->comm->device);
+    if (agreement && agreement->form != MPIR_NONBLOCKING && is_checked(TOPIC_BUFFERING))
+        (void)MPID_Wait_for(agreement_is_over, agreement_explain, agreement,
+                            &agreement->comm->device);
 }
 
 void agreement_leave_call(Agreement *agreement)

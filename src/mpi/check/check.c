@@ -44,8 +44,10 @@ void MPIR_Check_finalizing(void)
 void MPIR_Check_finalized(MPIR_Comm *all)
 {
     messages_end();
-    if (all)
+    if (all) {
+        windows_check_races(all);
         leaks_print(all, !has_session());
+    }
     threads_end();
 }
 

@@ -38,6 +38,9 @@ int MPIR_Check_end(MPIR_Check *operation, int error, MPIR_Request **request);
 /* The call reads or writes this buffer, which is the parameter `name`. */
 void MPIR_Check_buffer(MPIR_Check *operation, const char *name, const void *buffer, MPI_Count count,
                        MPIR_Datatype *type, bool writes);
+/* The same for a call that does not communicate, such as MPI_Pack. */
+void MPIR_Check_local_buffer(MPIR_Check *operation, const char *name, const void *buffer,
+                             MPI_Count count, MPIR_Datatype *type, bool writes);
 /* The call tests these requests. */
 void MPIR_Check_tested(int count, MPIR_Request *const requests[]);
 /* The call has given the program this object, or NULL. It needs no lock. */

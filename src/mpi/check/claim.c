@@ -106,23 +106,38 @@ static uint64_t digest_bytes(uint64_t digest, const char *bytes, size_t length)
     return digest;
 }
 
-static uint64_t digest_span(uint64_t digest, uintptr_t start, size_t length)
+/* The program may have freed the buffer since its memory was checked. */
+static bool can_be_read(const Claim *claim, Span span)
+{
+    if (memory_is_mapped(span))
+        return true;
+    if (is_checked(TOPIC_MEMORY))
+        accuse(claim, TOPIC_MEMORY, "is not all mapped");
+    return false;
+}
+
+static uint64_t digest_span(uint64_t digest, const Claim *claim, Span span, bool is_mapped)
 {
     static char copy[GPU_BYTES];
-    const MPID_Data data = MPID_Data_classify((void *)start, length, NULL);
+    size_t length = span.high - span.low;
+    const MPID_Data data = MPID_Data_classify((void *)span.low, length, NULL);
     if (MPID_Data_is_addressable(&data))
-        return digest_bytes(digest, MPID_Data_address(&data), length);
+        return is_mapped || can_be_read(claim, span)
+                   ? digest_bytes(digest, MPID_Data_address(&data), length)
+                   : digest;
     length = size_min(length, sizeof copy);
     return MPID_Pack(&data, 0, copy, length) ? digest : digest_bytes(digest, copy, length);
 }
 
 uint64_t claim_digest(const Claim *claim, size_t most_runs, size_t most_bytes)
 {
+    const bool is_mapped =
+        claim->is_held && claim->spans.count > 1 && memory_is_mapped(claim->spans.bounds);
     uint64_t digest = HASH_START;
     for (size_t i = 0; i < size_min(claim->spans.count, most_runs) && most_bytes > 0; i++) {
         const Span span = claim->spans.each[i];
         const size_t length = size_min(span.high - span.low, most_bytes);
-        digest = digest_span(digest, span.low, length);
+        digest = digest_span(digest, claim, (Span){span.low, span.low + length}, is_mapped);
         most_bytes -= length;
     }
     return digest;

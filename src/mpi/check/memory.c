@@ -4,6 +4,7 @@
 #include "mpi/check/memory.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
@@ -58,6 +59,12 @@ static bool is_known_good(Span span, bool is_written)
     return false;
 }
 
+bool memory_is_mapped(Span span)
+{
+    const uintptr_t start = span.low - span.low % (uintptr_t)getpagesize();
+    return msync((void *)start, span.high - start, MS_ASYNC) == 0 || errno != ENOMEM;
+}
+
 static const char *mapping_fault(Span span, bool is_written, bool trusts_cache)
 {
     if (span.high < span.low)
@@ -68,8 +75,7 @@ static const char *mapping_fault(Span span, bool is_written, bool trusts_cache)
     if (!fault || strcmp(fault, "not mapped") != 0)
         return fault;
     /* The list in /proc can miss a mapping while other threads change theirs. */
-    const uintptr_t start = span.low - span.low % (uintptr_t)getpagesize();
-    return msync((void *)start, span.high - start, MS_ASYNC) == 0 ? NULL : "is not all mapped";
+    return memory_is_mapped(span) ? NULL : "is not all mapped";
 }
 
 /* A datatype may leave holes that are not mapped, or lead to a GPU's memory. */

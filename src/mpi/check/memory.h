@@ -8,4 +8,7 @@
  * this thread is in a call of the program's. */
 const char *memory_fault(const Spans *spans, bool is_written);
 
+/* Asks Linux each time, and is quick. It says nothing of the pages' protection. */
+bool memory_is_mapped(Span span);
+
 #endif

@@ -22,22 +22,19 @@ typedef struct Note {
     Caller caller; /* last, since only its used part is sent */
 } Note;
 
-/* Marks are empty notes, which are only ever probed for. */
-enum {
-    MARK_CANCELLED = MPID_ANY_TAG - 1, /* the sender's notes may be out of step with its messages */
-    MARK_FINALIZING = MPID_ANY_TAG - 2 /* it will cancel nothing any more */
-};
-
-static void send_mark(const Sending *sending, int mark)
+/* Marks are empty notes with a message's tag, which are only ever probed for. One on cancels says
+ * that the sender's notes with that tag may be out of step with its messages. One on finalizing
+ * says that it will cancel nothing any more. */
+static void send_mark(const Sending *sending, Note_use mark)
 {
     if (sending->comm && notes_reach(sending->comm, sending->dest))
-        note_send(sending->comm, NOTES_ON_MESSAGES, sending->dest, mark, "", 0);
+        note_send(sending->comm, mark, sending->dest, sending->tag, "", 0);
 }
 
-static bool has_mark(const MPIR_Comm *comm, int source, int mark)
+static bool has_mark(const MPIR_Comm *comm, int source, int tag, Note_use mark)
 {
-    MPID_Comm notes = notes_of(comm, NOTES_ON_MESSAGES);
-    return MPID_Probe(source, mark, &notes, &(MPID_Status){0}, NULL);
+    MPID_Comm notes = notes_of(comm, mark);
+    return MPID_Probe(source, tag, &notes, &(MPID_Status){0}, NULL);
 }
 
 /* ---- Sending ---- */
@@ -52,6 +49,9 @@ typedef struct Receipt {
 } Receipt;
 
 static MPID_Link awaited_receipts = LIST_EMPTY_AT(awaited_receipts);
+/* A receive may take the note of a cancelled send in place of its own. That one then stays, so a
+ * receipt that does not come proves nothing. */
+static bool has_cancelled;
 
 static void on_receipt(MPID_Request *request)
 {
@@ -80,7 +80,7 @@ static void announce(const Sending *sending)
         return;
     Note note = {sending->signature, sending->mode, sending->can_be_cancelled, {0}};
     const size_t length = offsetof(Note, caller) + caller_fill(&note.caller, sending->call);
-    if (sending->mode == MODE_BUFFERED && is_checked(TOPIC_MESSAGES))
+    if (sending->mode == MODE_BUFFERED && is_checked(TOPIC_MESSAGES) && !has_cancelled)
         send_for_receipt(sending, &note, length);
     else
         note_send(sending->comm, NOTES_ON_MESSAGES, sending->dest, sending->tag, &note, length);
@@ -99,13 +99,14 @@ int sending_started(const Sending *sending, int error)
     if (sending->mode == MODE_BUFFERED && !error)
         announce(sending);
     else if (sending->mode != MODE_BUFFERED && error)
-        send_mark(sending, MARK_CANCELLED);
+        sending_cancel(sending);
     return error;
 }
 
 void sending_cancel(const Sending *sending)
 {
-    send_mark(sending, MARK_CANCELLED);
+    has_cancelled |= sending->comm != NULL;
+    send_mark(sending, NOTES_ON_CANCELS);
 }
 
 /* ---- Finding a receive's note ---- */
@@ -117,7 +118,8 @@ typedef struct Slot {
     int source, tag; /* as they were posted */
     uint64_t serial;
     const MPID_Status *matched; /* the receive's: its source is a rank once it has a message */
-    MPID_Status probed;
+    MPID_Status probed;         /* in place of that, where there is no request */
+    Receiving freed;            /* a copy, once the receive's request is gone */
     enum { SLOT_POSTED, SLOT_ASKED, SLOT_UNUSED } stage;
     MPID_Link link; /* while it is posted */
     Note note;
@@ -190,16 +192,19 @@ static bool has_note(const Slot *slot)
         return false;
     const bool is_truncated = MPIR_Class_of(slot->matched->error) == MPI_ERR_TRUNCATE;
     return (is_truncated || (MPI_Count)slot->matched->bytes == slot->note.signature.bytes) &&
-           !has_mark(slot->comm, slot->matched->source, MARK_CANCELLED);
+           !has_mark(slot->comm, slot->matched->source, slot->matched->tag, NOTES_ON_CANCELS);
 }
 
 /* ---- Receiving ---- */
 
+/* A probe sees only the messages that progress has fetched. */
 void receiving_prepare(Receiving *receiving)
 {
-    receiving->is_late =
-        receiving->comm && MPID_Probe(receiving->source, receiving->tag, &receiving->comm->device,
-                                      &(MPID_Status){0}, NULL);
+    if (!receiving->comm || !is_checked(TOPIC_MESSAGES))
+        return;
+    MPID_Progress();
+    receiving->is_late = MPID_Probe(receiving->source, receiving->tag, &receiving->comm->device,
+                                    &(MPID_Status){0}, NULL);
 }
 
 static Slot *open_slot(Receiving *receiving)
@@ -280,6 +285,35 @@ void receiving_check(Receiving *receiving)
     close_slot(receiving);
 }
 
+static void judge_freed(MPID_Request *request)
+{
+    Slot *slot = (Slot *)request;
+    if (has_note(slot))
+        judge(&slot->freed, &slot->note);
+    MPIR_Release(slot->freed.type);
+    free_slot(request);
+}
+
+/* Progress calls this, and so it must not wait for the note. */
+void receiving_check_freed(Receiving *receiving)
+{
+    Slot *slot = receiving->slot;
+    if (!slot || !receiving->type)
+        return;
+    ask_for_note(slot);
+    if (slot->stage != SLOT_ASKED)
+        return;
+    slot->probed = *slot->matched;
+    slot->matched = &slot->probed;
+    slot->freed = *receiving;
+    receiving->slot = NULL;
+    receiving->type = NULL;
+    if (slot->request.done)
+        judge_freed(&slot->request);
+    else
+        MPID_Request_notify(&slot->request, judge_freed);
+}
+
 void receiving_end(Receiving *receiving)
 {
     if (receiving->slot)
@@ -306,7 +340,7 @@ static void look_for_stray(Receiving *probe)
     if (!probe->slot || !has_note(probe->slot))
         return;
     if (probe->slot->note.can_be_cancelled &&
-        !has_mark(probe->comm, probe->source, MARK_FINALIZING))
+        !has_mark(probe->comm, probe->source, MPID_ANY_TAG, NOTES_ON_FINALIZING))
         return;
     Report report;
     describe_message(&report, probe->slot, "a message is never received");
@@ -341,7 +375,7 @@ static bool is_of_world(const MPIR_Comm *comm)
 static void mark_freed_send(MPIR_Check *operation)
 {
     if (operation->is_freed && is_of_world(operation->sending.comm))
-        send_mark(&operation->sending, MARK_FINALIZING);
+        send_mark(&operation->sending, NOTES_ON_FINALIZING);
 }
 
 static const Sending *unreceived; /* what the two below have found */
@@ -359,7 +393,7 @@ static bool are_all_received(void *unused)
     unreceived = NULL;
     LIST_FOR_EACH (link, &awaited_receipts) {
         const Receipt *receipt = CONTAINER_OF(link, Receipt, link);
-        if (!receipt->request.done && is_of_world(receipt->sending.comm)) {
+        if (!has_cancelled && !receipt->request.done && is_of_world(receipt->sending.comm)) {
             unreceived = &receipt->sending;
             return false;
         }

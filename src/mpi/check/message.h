@@ -41,6 +41,8 @@ void receiving_probed(Receiving *receiving, int source, int tag, MPI_Count bytes
 bool receiving_is_unmatched(const Receiving *receiving);
 /* Once the receive is done. */
 void receiving_check(Receiving *receiving);
+/* In place of that, if the program has freed the request. */
+void receiving_check_freed(Receiving *receiving);
 void receiving_end(Receiving *receiving);
 
 /* In MPI_Finalize: waits until this rank's messages have been received. From then until the second

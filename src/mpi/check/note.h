@@ -11,7 +11,9 @@ typedef enum Note_use {
     NOTES_ON_MESSAGES,
     NOTES_IN_ROUNDS,
     NOTES_IN_PAIRS,
-    NOTES_ON_ACCESSES
+    NOTES_ON_ACCESSES,
+    NOTES_ON_CANCELS,
+    NOTES_ON_FINALIZING
 } Note_use;
 
 /* The communicator, with the context for that use. */

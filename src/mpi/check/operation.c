@@ -3,10 +3,10 @@
 #include "mpi/check/operation.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "generated/request.h"
 #include "mpi/check/agreement.h"
+#include "mpi/check/gate.h"
 #include "mpi/check/threads.h"
 #include "mpi/check/window.h"
 #include "mpi/errhan/errhan.h"
@@ -51,9 +51,12 @@ static void seal_what_is_read(MPIR_Check *operation)
             claim_seal(&operation->claims[i]);
 }
 
-/* During a call, only another thread could change a buffer. */
+/* A callback, such as a user's operation, works on buffers that are already claimed, so its calls
+ * claim nothing. During a call, only another thread could change a buffer. */
 void operation_hold(MPIR_Check *operation)
 {
+    if (threads_in_callback())
+        return;
     for (int i = 0; i < operation->claim_count; i++)
         claim_hold(&operation->claims[i]);
     if (threads_may_run())
@@ -72,6 +75,13 @@ void MPIR_Check_buffer(MPIR_Check *operation, const char *name, const void *buff
     spans_add(&operation_claim(operation, name, writes)->spans, (uintptr_t)buffer, count, type);
     if (!operation->is_persistent)
         operation_hold(operation);
+}
+
+void MPIR_Check_local_buffer(MPIR_Check *operation, const char *name, const void *buffer,
+                             MPI_Count count, MPIR_Datatype *type, bool writes)
+{
+    if (!threads_may_miss_callbacks())
+        MPIR_Check_buffer(operation, name, buffer, count, type, writes);
 }
 
 /* ---- The steps of a request ---- */
@@ -99,7 +109,8 @@ static int start(MPIR_Request *request)
 
 static int cancel(MPIR_Request *request)
 {
-    sending_cancel(&request->checked->sending);
+    if (!request->device.done)
+        sending_cancel(&request->checked->sending);
     return request->checked->sort.original->cancel(request);
 }
 
@@ -118,19 +129,10 @@ static int query(MPIR_Request *request, MPI_Status *status)
     return original->query ? original->query(request, status) : request->device.status.error;
 }
 
-/* The other waits and the tests must not wait for one request alone. */
-static bool may_block(void)
-{
-    const char *call = call_now().name;
-    return strcmp(call, "MPI_Wait") == 0 || strcmp(call, "MPI_Waitall") == 0;
-}
-
 static int finish(MPIR_Request *request)
 {
     MPIR_Check *operation = request->checked;
     complete(operation);
-    if (operation->agreement && may_block())
-        agreement_await(operation->agreement);
     return operation->sort.original->finish ? operation->sort.original->finish(request)
                                             : MPI_SUCCESS;
 }
@@ -146,6 +148,8 @@ MPIR_Check *operation_detach(MPIR_Request *request)
 
 static void destroy(MPIR_Request *request)
 {
+    if (request->checked->is_freed)
+        receiving_check_freed(&request->checked->receiving);
     operation_let_go(operation_detach(request));
     if (request->sort->destroy)
         request->sort->destroy(request);
@@ -184,6 +188,8 @@ int MPIR_Check_end(MPIR_Check *operation, int error, MPIR_Request **request)
     if (!error && request && *request == MPIR_always_done)
         *request = own_done_request();
     if (!error && request && *request != MPIR_always_done) {
+        if (operation->agreement && is_checked(TOPIC_BUFFERING))
+            *request = gate_around(operation, *request);
         attach(operation, *request);
     } else {
         if (!operation->is_in_window)

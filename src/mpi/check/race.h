@@ -4,7 +4,7 @@
 
 #include "mpi/check/window.h"
 
-/* Collective, in a fence or when the window is freed: compares the accesses of the fence's epoch,
+/* Collective, in a fence or at the window's end: compares the accesses of the fence's epoch,
  * and the lone ones. */
 void races_check_all(Window *window);
 

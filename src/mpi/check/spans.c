@@ -22,9 +22,13 @@ static void add(Spans *spans, uintptr_t low, size_t length)
 
 void spans_add(Spans *spans, uintptr_t base, MPI_Count count, const MPIR_Datatype *type)
 {
-    const MPID_Data data =
-        MPID_Data_on_host((void *)base, (size_t)count * (size_t)type->size, type->layout);
-    if (data.bytes > 0 && count <= type->contiguous_up_to) {
+    spans_add_bytes(spans, base, count * type->size, type);
+}
+
+void spans_add_bytes(Spans *spans, uintptr_t base, MPI_Count length, const MPIR_Datatype *type)
+{
+    const MPID_Data data = MPID_Data_on_host((void *)base, (size_t)length, type->layout);
+    if (length > 0 && (length - 1) / type->size < type->contiguous_up_to) {
         add(spans, base + (uintptr_t)type->true_lb, data.bytes);
         return;
     }

@@ -17,6 +17,8 @@ typedef struct Spans {
 
 /* Touches no memory, so `base` may be an offset. */
 void spans_add(Spans *spans, uintptr_t base, MPI_Count count, const MPIR_Datatype *type);
+/* The same for only so many bytes of the data. */
+void spans_add_bytes(Spans *spans, uintptr_t base, MPI_Count length, const MPIR_Datatype *type);
 /* The two below need it. */
 void spans_sort(Spans *spans);
 /* An address that both have, or that two of the spans have; or else 0. */

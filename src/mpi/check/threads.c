@@ -37,6 +37,7 @@ void threads_start(int provided)
     const bool is_bound = state.users++ == 0 && !state.has_progress_thread;
     atomic_store_explicit(&level, is_bound ? provided : MPI_THREAD_MULTIPLE, memory_order_relaxed);
     state.main_thread = pthread_self();
+    between_calls_end();
     *(void **)&state.is_in_parallel_region = dlsym(RTLD_DEFAULT, "omp_in_parallel");
     pthread_mutex_unlock(&mutex);
 }
@@ -115,16 +116,36 @@ void MPIR_Check_enter(bool is_query)
     pthread_mutex_unlock(&mutex);
 }
 
+/* A progress thread is in no call. Nor is MPI_Init or MPI_Session_init seen to enter, which makes
+ * progress for what earlier users have started. */
+static bool has_unseen_progress(void)
+{
+    return state.has_progress_thread || state.users > 1;
+}
+
 int MPIR_Check_leave(int error)
 {
     if (outermost != MPIR_watched_call.frame)
         return error;
     pthread_mutex_lock(&mutex);
     forget_own_call();
-    if (state.inside == 0 && !state.has_progress_thread)
+    if (state.inside == 0 && !has_unseen_progress())
         between_calls_begin();
     pthread_mutex_unlock(&mutex);
     return error;
+}
+
+bool threads_in_callback(void)
+{
+    return outermost != MPIR_watched_call.frame;
+}
+
+bool threads_may_miss_callbacks(void)
+{
+    pthread_mutex_lock(&mutex);
+    const bool may_miss = has_unseen_progress();
+    pthread_mutex_unlock(&mutex);
+    return may_miss;
 }
 
 bool threads_have_company(void)

@@ -12,6 +12,10 @@ void threads_end(void);
 
 /* Whether the level lets the program have other threads. */
 bool threads_may_run(void);
+/* Whether this thread's call is inside another of its calls. */
+bool threads_in_callback(void);
+/* Whether a callback may also run where that does not show, as on a progress thread. */
+bool threads_may_miss_callbacks(void);
 /* Whether another thread is in MPI now. */
 bool threads_have_company(void);
 /* How many calls have begun, apart from queries. */

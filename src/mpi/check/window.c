@@ -236,6 +236,38 @@ void windows_check_closed(void)
         MPIR_Object_search(MPIR_KIND_WIN, check_closed, NULL);
 }
 
+typedef struct Next {
+    const MPIR_Win *last;
+    MPIR_Win *win;
+} Next;
+
+/* Contexts give the windows one order on all ranks. */
+static bool find_next(const void *object, const void *argument)
+{
+    Next *next = (Next *)argument;
+    MPIR_Win *win = (MPIR_Win *)object;
+    if (win->object.owned == 0 || win->comm->group->session)
+        return false;
+    const uint64_t context = win->comm->device.context;
+    if ((!next->last || context > next->last->comm->device.context) &&
+        (!next->win || context < next->win->comm->device.context))
+        next->win = win;
+    return false;
+}
+
+void windows_check_races(const MPIR_Comm *all)
+{
+    if (!is_checked(TOPIC_ACCESSES))
+        return;
+    lone_note_collective(all->device.context);
+    for (Next next = {0};; next = (Next){next.win, NULL}) {
+        MPIR_Object_search(MPIR_KIND_WIN, find_next, &next);
+        if (!next.win)
+            return;
+        races_check_all(window_of(next.win));
+    }
+}
+
 /* ---- Active targets ---- */
 
 static void check_nothing_precedes(const MPIR_Check *operation, const Window *window)
@@ -342,6 +374,16 @@ int MPIR_Check_Win_lock_all(MPIR_Check *operation, int assertion, MPIR_Win *win)
     return MPIR_Win_lock_all(assertion, win);
 }
 
+/* Another rank may be waiting for an exclusive lock to end, and is then ordered after this one. */
+int MPIR_Check_Win_unlock(MPIR_Check *operation, int rank, MPIR_Win *win)
+{
+    (void)operation;
+    if (rank == MPI_PROC_NULL || win->targets[rank].permit != MPIR_PERMIT_EXCLUSIVE)
+        lone_note_completion();
+    complete(win, rank, MPIR_AT_TARGET);
+    return MPIR_Win_unlock(rank, win);
+}
+
 #define FOR_ONE_TARGET(Call, where)                                       \
     int MPIR_Check_##Call(MPIR_Check *operation, int rank, MPIR_Win *win) \
     {                                                                     \
@@ -360,7 +402,6 @@ int MPIR_Check_Win_lock_all(MPIR_Check *operation, int assertion, MPIR_Win *win)
         return MPIR_##Call(win);                                \
     }
 
-FOR_ONE_TARGET(Win_unlock, MPIR_AT_TARGET)
 FOR_ONE_TARGET(Win_flush, MPIR_AT_TARGET)
 FOR_ONE_TARGET(Win_flush_local, MPIR_AT_ORIGIN)
 FOR_ALL_TARGETS(Win_unlock_all, MPIR_AT_TARGET)

@@ -42,5 +42,8 @@ void window_request_completed(MPIR_Check *operation);
 
 /* At the end: reports an epoch that is still open. */
 void windows_check_closed(void);
+/* After the barrier of MPI_Finalize on `all`: compares the accesses to windows that are not freed.
+ */
+void windows_check_races(const MPIR_Comm *all);
 
 #endif
