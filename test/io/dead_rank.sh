@@ -14,3 +14,9 @@ done
 # A shell outlives the victim, so that mpiexec does not end its job.
 expect error '^all have survived$' timeout 100 "$MPIEXEC" -n 4 \
     sh -c "./dead_rank both 0; [ \$? = 137 ] && sleep 100"
+
+# Rank 2 is then on another node than the shared pointer, and must still get its answer.
+if [ -e "$PREFIX/lib/sluice/ucx.so" ]; then
+    expect error '^all have survived$' env SLUICE_PRETEND_NODES=2 timeout 100 "$MPIEXEC" -n 4 \
+        sh -c "./dead_rank both 0; [ \$? = 137 ] && sleep 100"
+fi

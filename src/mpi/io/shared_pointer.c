@@ -36,9 +36,35 @@ static void await_question(MPID_Request *message)
     MPID_Request_notify(message, answer);
 }
 
+static void stop_probing(Shared_pointer *pointer)
+{
+    MPID_Hook_remove(&pointer->hook);
+    pointer->is_probing = false;
+    await_question(&pointer->message);
+}
+
+static bool probe(MPID_Hook *hook)
+{
+    Shared_pointer *pointer = CONTAINER_OF(hook, Shared_pointer, hook);
+    MPID_Status status;
+    if (!MPID_Probe(MPID_ANY_SOURCE, FILE_TAG_ADVANCE, &pointer->comm->device, &status, NULL) ||
+        status.error)
+        return false;
+    stop_probing(pointer);
+    return true;
+}
+
+/* Once a rank has died, a receive from any source fails unless its message is there already. The
+ * other ranks still need their answers, so from then on each question is probed for first. */
 static void answer(MPID_Request *message)
 {
     Shared_pointer *pointer = CONTAINER_OF(message, Shared_pointer, message);
+    if (message->status.error && !pointer->is_ending) {
+        pointer->is_probing = true;
+        pointer->hook.run = probe;
+        MPID_Hook_add(&pointer->hook);
+        return;
+    }
     pointer->is_serving = !message->status.cancelled && !message->status.error;
     if (!pointer->is_serving)
         return;
@@ -132,6 +158,8 @@ static bool has_stopped_serving(void *pointer)
 void MPIR_Shared_pointer_end(Shared_pointer *pointer)
 {
     pointer->is_ending = true;
+    if (pointer->is_probing)
+        stop_probing(pointer);
     if (pointer->is_serving && !pointer->message.done)
         MPID_Cancel(&pointer->message);
     MPID_Wait_until(has_stopped_serving, pointer, NULL);

@@ -18,6 +18,8 @@ typedef struct Shared_pointer {
     bool is_serving, is_ending;
     MPID_Request message; /* a question, and then its answer */
     MPI_Offset number;    /* what the message holds */
+    bool is_probing;      /* it looks for questions from `hook`, since a rank has died */
+    MPID_Hook hook;
 } Shared_pointer;
 
 /* Collective. `pointer` starts zeroed and never moves. Rank 0's `position` counts. */
