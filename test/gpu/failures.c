@@ -92,6 +92,43 @@ static bool trial(int number)
     return true;
 }
 
+/* ---- Windows: rank 0 hears that rank 1's GPU has failed, and of no other cause ---- */
+
+#define CHECK_FAILS_THERE(call) CHECK_ERROR(call, MPI_ERR_OTHER, "rank 1, in a copy")
+
+static void access_failing_gpu(MPI_Win win, MPI_Aint start)
+{
+    MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, win);
+    for (int i = 0; i < COUNT_OF(LENGTHS); i++) {
+        MPI_Put(host, LENGTHS[i], MPI_BYTE, 1, start, LENGTHS[i], MPI_BYTE, win);
+        CHECK_FAILS_THERE(MPI_Win_flush(1, win));
+    }
+    MPI_Fetch_and_op(host, wanted, MPI_BYTE, 1, start, MPI_BOR, win);
+    CHECK_FAILS_THERE(MPI_Win_flush(1, win));
+    CHECK_EQ(MPI_Win_unlock(1, win), MPI_SUCCESS);
+}
+
+static void fail_in_window(bool is_dynamic)
+{
+    MPI_Win win;
+    MPI_Aint start = 0;
+    if (is_dynamic) {
+        MPI_Win_create_dynamic(MPI_INFO_NULL, WORLD, &win);
+        MPI_Win_attach(win, blocks[0].start, ROOM);
+        MPI_Get_address(blocks[0].start, &start);
+    } else {
+        MPI_Win_create(blocks[0].start, ROOM, 1, MPI_INFO_NULL, WORLD, &win);
+    }
+    MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+    standin_fail(world_rank() == 1 ? "cuMemcpyAsync" : NULL, 0, CUDA_ERROR_ECC_UNCORRECTABLE);
+    MPI_Bcast(&start, 1, MPI_AINT, 1, WORLD);
+    if (world_rank() == 0)
+        access_failing_gpu(win, start);
+    MPI_Barrier(WORLD);
+    standin_fail(NULL, 0, CUDA_SUCCESS);
+    CHECK_EQ(MPI_Win_free(&win), MPI_SUCCESS);
+}
+
 int main(void)
 {
     MPI_Init(NULL, NULL);
@@ -104,6 +141,8 @@ int main(void)
 
     for (int number = 0; trial(number); number++)
         MPI_Barrier(WORLD);
+    fail_in_window(false);
+    fail_in_window(true);
     MPI_Type_free(&every_other_word);
     return MPI_Finalize();
 }

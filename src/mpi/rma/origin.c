@@ -79,9 +79,10 @@ static int failed_on_gpu(int rank)
 static MPIR_Transfer *new_reply(const MPIR_Access *access, size_t size)
 {
     MPIR_Transfer *reply = new_transfer(access, size);
-    if (reply)
-        reply->refusal =
-            access->win->flavor == MPI_WIN_FLAVOR_DYNAMIC ? not_attached : failed_on_gpu;
+    if (reply) {
+        reply->refusal = not_attached;
+        reply->overrun = failed_on_gpu;
+    }
     return reply;
 }
 

@@ -5,10 +5,13 @@
  * A server takes each origin's packets in order, and finishes one before the next. That keeps
  * accumulates ordered, and lets an origin post the receives for the replies in that same order.
  *
- * Only the target knows all that is attached to a dynamic window. It refuses an access to other
- * memory with an empty reply; if the access has no reply, with an empty reply to the next flush. An
- * access of several packets must be refused as a whole, so range checks with all its spans go
- * first. */
+ * Replies are received straight into the program's buffer, and so have no header. Their length
+ * tells of a failure: an empty one that the memory is not attached, and one that is a byte too long
+ * that a copy on the target's GPU has failed. If an access has no reply, that to the origin's next
+ * flush tells instead.
+ *
+ * Only the target knows all that is attached to a dynamic window. An access of several packets must
+ * be refused as a whole, so range checks with all its spans go first. */
 #ifndef SLUICE_MPIR_PACKET_H
 #define SLUICE_MPIR_PACKET_H
 

@@ -1,5 +1,6 @@
 /* The target's side of access by messages. It runs inside progress, and so never waits. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "mpi/rma/bounce.h"
 #include "mpi/rma/lockers.h"
@@ -39,17 +40,36 @@ static void hook_if_needed(Server *server)
     server->is_hooked = is_needed;
 }
 
+/* ---- Replies, whose length tells the outcome: see packet.h ---- */
+
+/* Returns a zeroed one of so many bytes, with one more to spare; or NULL. */
+static MPIR_Transfer *new_reply(MPIR_Win *win, int origin, size_t bytes)
+{
+    MPIR_Transfer *reply = MPIR_Transfer_new(win, origin, bytes + 1);
+    if (reply)
+        memset(reply->bytes, 0, reply->size);
+    return reply;
+}
+
+static void send_reply(MPIR_Transfer *reply, MPIR_Outcome outcome, MPIR_Window_tag tag)
+{
+    const size_t lengths[] = {[MPIR_SERVED] = reply->size - 1,
+                              [MPIR_NOT_ATTACHED] = 0,
+                              [MPIR_FAILED_ON_GPU] = reply->size};
+    const MPID_Data data = MPID_Data_host(reply->bytes, lengths[outcome]);
+    MPIR_Transfer_send(reply, &data, tag);
+}
+
 /* The functions that serve a packet return false, having done nothing, if memory is short. */
 static bool serve_flush(MPIR_Win *win, int origin)
 {
-    MPIR_Transfer *reply = MPIR_Transfer_new(win, origin, 1);
+    MPIR_Transfer *reply = new_reply(win, origin, 1);
     if (!reply)
         return false;
-    reply->bytes[0] = 0;
     /* Orders the stores that were served before the loads of whoever learns of this reply. */
     atomic_thread_fence(memory_order_seq_cst);
-    MPIR_Transfer_send(reply, win->targets[origin].was_refused ? &NOTHING : NULL, MPIR_TAG_REPLY);
-    win->targets[origin].was_refused = false;
+    send_reply(reply, win->targets[origin].outcome, MPIR_TAG_REPLY);
+    win->targets[origin].outcome = MPIR_SERVED;
     return true;
 }
 
@@ -88,18 +108,22 @@ static bool find_data(Incoming *incoming)
     return true;
 }
 
+/* Refused data is received into no bytes, and so is truncated. */
 static void send_ack(MPIR_Transfer *bulk)
 {
-    const MPID_Status *status = &bulk->device.status;
+    const int error = bulk->device.status.error;
+    MPIR_Outcome outcome = MPIR_SERVED;
+    if (error)
+        outcome =
+            MPID_Error_class(error) == MPID_ERR_TRUNCATE ? MPIR_NOT_ATTACHED : MPIR_FAILED_ON_GPU;
     bulk->then = NULL;
-    bulk->bytes[0] = 0;
-    MPIR_Transfer_send(bulk, status->error ? &NOTHING : NULL, MPIR_TAG_ACK);
+    send_reply(bulk, outcome, MPIR_TAG_ACK);
 }
 
-/* Refused data is received into no bytes. That fails, and so the acknowledgement is empty. */
+/* One transfer receives the data, and then sends the acknowledgement. */
 static bool serve_bulk_put(const Incoming *incoming)
 {
-    MPIR_Transfer *bulk = MPIR_Transfer_new(incoming->win, incoming->origin, 1);
+    MPIR_Transfer *bulk = new_reply(incoming->win, incoming->origin, 1);
     if (!bulk)
         return false;
     bulk->then = send_ack;
@@ -118,7 +142,7 @@ static bool serve_get(Incoming *incoming)
     return true;
 }
 
-/* A copy to or from a GPU may fail. The origin hears of a refusal, and this rank's error handler
+/* A copy to or from a GPU may fail. The origin hears only that, and this rank's error handler
  * gets the driver's reason. */
 static bool has_succeeded(const Incoming *incoming, int error)
 {
@@ -139,7 +163,7 @@ static bool serve_fetching_accumulate(const Incoming *incoming)
 {
     const size_t bytes = incoming->data.bytes;
     const char *payload = MPIR_Packet_payload(incoming->packet);
-    MPIR_Transfer *reply = MPIR_Transfer_new(incoming->win, incoming->origin, bytes);
+    MPIR_Transfer *reply = new_reply(incoming->win, incoming->origin, bytes);
     if (!reply)
         return false;
     const MPID_Data previous = MPID_Data_host(reply->bytes, bytes);
@@ -149,7 +173,9 @@ static bool serve_fetching_accumulate(const Incoming *incoming)
     else if (bytes > 0)
         error = MPIR_Compare_and_swap_here(MPIR_Win_self(incoming->win)->accumulate_lock,
                                            &incoming->data, payload, reply->bytes);
-    MPIR_Transfer_send(reply, has_succeeded(incoming, error) ? NULL : &NOTHING, MPIR_TAG_REPLY);
+    /* A refused access has no bytes, and so its reply is empty. */
+    send_reply(reply, has_succeeded(incoming, error) ? MPIR_SERVED : MPIR_FAILED_ON_GPU,
+               MPIR_TAG_REPLY);
     return true;
 }
 
@@ -161,11 +187,14 @@ static int store(const Incoming *incoming)
                        incoming->data.bytes);
 }
 
-/* These have no reply, so a refusal waits for the origin's next flush. */
+/* These have no reply, so a failure waits for the origin's next flush. */
 static bool serve_store(const Incoming *incoming)
 {
-    if (incoming->data.bytes == 0 || !has_succeeded(incoming, store(incoming)))
-        incoming->win->targets[incoming->origin].was_refused = true;
+    MPIR_Target *origin = &incoming->win->targets[incoming->origin];
+    if (incoming->data.bytes == 0)
+        origin->outcome = MPIR_NOT_ATTACHED;
+    else if (!has_succeeded(incoming, store(incoming)))
+        origin->outcome = MPIR_FAILED_ON_GPU;
     return true;
 }
 

@@ -59,6 +59,8 @@ static int outcome_of(const MPIR_Transfer *transfer)
     const MPID_Status *status = &transfer->device.status;
     if (!status->error && transfer->refusal && status->bytes == 0)
         return transfer->refusal(transfer->rank);
+    if (status->error && transfer->overrun && MPID_Error_class(status->error) == MPID_ERR_TRUNCATE)
+        return transfer->overrun(transfer->rank);
     return status->error;
 }
 

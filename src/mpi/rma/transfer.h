@@ -12,6 +12,7 @@ struct MPIR_Transfer {
 
     /* Any of these may be set before it starts. */
     int (*refusal)(int rank);      /* makes the error that an empty message stands for */
+    int (*overrun)(int rank);      /* the same for a message that is too long */
     MPIR_Pending *pending;         /* counts it while it is under way */
     MPIR_Request *request;         /* is not done before it is */
     MPIR_Datatype *datatype;       /* a reference, released at the end */

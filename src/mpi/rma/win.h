@@ -34,6 +34,9 @@ typedef struct MPIR_Pending {
     int error;
 } MPIR_Pending;
 
+/* How an access by messages has ended at its target. packet.h says how the origin learns of it. */
+typedef enum MPIR_Outcome { MPIR_SERVED, MPIR_NOT_ATTACHED, MPIR_FAILED_ON_GPU } MPIR_Outcome;
+
 /* The first regions that a rank has attached to a dynamic window, for its neighbours to check their
  * accesses against. The table is in the segment, under the accumulate lock in that rank's `locks`.
  */
@@ -70,7 +73,7 @@ typedef struct MPIR_Target {
     /* What this process's server knows of it, as an origin. */
     struct MPIR_Locker *locker; /* or NULL */
     bool has_died_locking;      /* it died while it held this rank's lock, or waited for it */
-    bool was_refused;
+    MPIR_Outcome outcome;       /* for the reply to its next flush */
     uint64_t refused_serial;
 } MPIR_Target;
 
