@@ -105,7 +105,13 @@ static void access_failing_gpu(MPI_Win win, MPI_Aint start)
     }
     MPI_Fetch_and_op(host, wanted, MPI_BYTE, 1, start, MPI_BOR, win);
     CHECK_FAILS_THERE(MPI_Win_flush(1, win));
-    CHECK_EQ(MPI_Win_unlock(1, win), MPI_SUCCESS);
+
+    /* The reply to a later access does not hide that a put has failed. */
+    MPI_Request request;
+    MPI_Put(host, 8, MPI_BYTE, 1, start, 8, MPI_BYTE, win);
+    MPI_Rget(wanted, 8, MPI_BYTE, 1, start + 8, 8, MPI_BYTE, win, &request);
+    CHECK(MPI_Wait(&request, MPI_STATUS_IGNORE) != MPI_SUCCESS);
+    CHECK_FAILS_THERE(MPI_Win_unlock(1, win));
 }
 
 static void fail_in_window(bool is_dynamic)

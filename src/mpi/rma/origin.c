@@ -135,10 +135,11 @@ static int send_with_reply(MPIR_Transfer *packet, MPIR_Transfer *reply, const MP
         MPIR_Transfer_free(reply);
         return no_memory();
     }
-    /* The reply will show that the earlier packets were served, which saves a flush. A dynamic
-     * window still needs one, since only its reply says whether any of them was refused. */
-    if (packet->win->flavor != MPI_WIN_FLAVOR_DYNAMIC)
-        packet->win->targets[packet->rank].needs_flush = false;
+    /* The reply will show that the earlier packets were served, which saves a flush. But only
+     * the reply to a flush says whether any of them has failed. */
+    MPIR_Target *target = &packet->win->targets[packet->rank];
+    if (!target->may_fail)
+        target->needs_flush = false;
     MPIR_Transfer_receive(reply, data, tag);
     MPIR_Transfer_send(packet, NULL, MPIR_TAG_PACKET);
     return MPI_SUCCESS;

@@ -57,6 +57,7 @@ typedef struct MPIR_Target {
     bool is_addressable; /* it is mapped, and is host memory */
     uintptr_t base;      /* where it is mapped */
     MPIR_Permit permit;
+    bool may_fail; /* its server may fail an access: the window is dynamic, or is on a GPU */
 
     const void *key;     /* for opening `remote`; NULL once that has been tried */
     MPID_Remote *remote; /* or NULL */
@@ -218,7 +219,7 @@ static inline bool MPIR_Win_grants(const MPIR_Win *win, int rank, MPIR_Ticket ti
 typedef struct MPIR_Win_part {
     MPI_Aint size, disp_unit;
     size_t alignment;
-    bool allows_gaps;
+    bool allows_gaps, is_on_gpu;
     uint64_t segment_key; /* a node's leader adds it later */
 } MPIR_Win_part;
 
