@@ -86,6 +86,7 @@ static int exchange_parts(MPIR_Win *win, const Arguments *arguments, MPIR_Win_pa
     own->disp_unit = arguments->disp_unit;
     own->alignment = MPIR_Alignment_hint(arguments->info);
     own->allows_gaps = MPIR_Info_flag(arguments->info, "alloc_shared_noncontig", false);
+    own->is_crowded = MPIR_Process.crowded;
     own->is_on_gpu = !MPIR_Win_self(win)->is_addressable;
     TRY(MPIR_Coll_allgather(MPI_IN_PLACE, sizeof *parts, parts, win->comm));
     for (int rank = 0; rank < win->size; rank++) {

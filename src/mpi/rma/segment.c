@@ -3,7 +3,7 @@
  *     | each rank's locks | each rank's row of slots | each rank's memory, from a page boundary |
  *
  * Only allocated and shared windows have that memory. The others have bounce buffers in its place,
- * and a dynamic one then has region tables. */
+ * unless the node is crowded, and a dynamic one then has region tables. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,7 +14,7 @@
 /* Where things lie. Every rank of the node computes the same values, except `own_offset`. */
 typedef struct Plan {
     int leader, members;
-    size_t own_offset, bytes;
+    size_t bounce_bytes, own_offset, bytes;
 } Plan;
 
 static size_t page_size(void)
@@ -60,9 +60,15 @@ static size_t bytes_of_locks(int members)
     return (size_t)members * (sizeof(MPIR_Locks) + slots_per_row(members) * sizeof(MPIR_Slot));
 }
 
-static size_t bytes_of_bounce_buffers(const MPIR_Win *win, int members)
+/* A rank that finds its node crowded never bounces. Ranks may differ in that, by their cgroups. */
+static size_t bytes_of_bounce_buffers(const MPIR_Win *win, int members, const MPIR_Win_part parts[])
 {
-    return allocates(win) || members == 1 ? 0 : (size_t)members * sizeof(MPIR_Bounce_buffer);
+    if (allocates(win) || members == 1)
+        return 0;
+    for (int rank = 0; rank < win->size; rank++)
+        if (is_neighbour(win, rank) && !parts[rank].is_crowded)
+            return (size_t)members * sizeof(MPIR_Bounce_buffer);
+    return 0;
 }
 
 /* A mapping is aligned only to a page. A rank that wants more gets spare bytes to round up into. */
@@ -75,7 +81,8 @@ static Plan plan_for(const MPIR_Win *win, bool is_packed, const MPIR_Win_part pa
             plan.members++;
         }
     const size_t page = page_size();
-    plan.bytes = bytes_of_locks(plan.members) + bytes_of_bounce_buffers(win, plan.members);
+    plan.bounce_bytes = bytes_of_bounce_buffers(win, plan.members, parts);
+    plan.bytes = bytes_of_locks(plan.members) + plan.bounce_bytes;
     if (win->flavor == MPI_WIN_FLAVOR_DYNAMIC)
         plan.bytes += (size_t)plan.members * sizeof(MPIR_Region_table);
     if (!allocates(win))
@@ -137,7 +144,7 @@ static int keep_from_children(MPIR_Win *win, size_t size)
                              &segment->snapshot);
 }
 
-static void find_locks(MPIR_Win *win)
+static void find_locks(MPIR_Win *win, const Plan *plan)
 {
     MPIR_Locks *locks = win->segment.memory;
     int members = 0;
@@ -150,10 +157,10 @@ static void find_locks(MPIR_Win *win)
     win->slots = (MPIR_Slot *)&locks[members];
     win->slots_per_row = slots_per_row(members);
     char *rest = (char *)locks + bytes_of_locks(members);
-    if (bytes_of_bounce_buffers(win, members) > 0)
+    if (plan->bounce_bytes > 0)
         win->bounce_buffers = (MPIR_Bounce_buffer *)rest;
     if (win->flavor == MPI_WIN_FLAVOR_DYNAMIC)
-        win->region_tables = (MPIR_Region_table *)(rest + bytes_of_bounce_buffers(win, members));
+        win->region_tables = (MPIR_Region_table *)(rest + plan->bounce_bytes);
 }
 
 /* A rank without memory has no address, unless it must mark the end of the previous rank's. */
@@ -177,7 +184,7 @@ int MPIR_Win_share(MPIR_Win *win, MPIR_Win_part parts[])
                           plan.members, win->size);
     int error = obtain(win, &plan, parts);
     if (!error) {
-        find_locks(win);
+        find_locks(win, &plan);
         const uintptr_t start = (uintptr_t)win->segment.memory;
         const size_t alignment = is_packed ? 1 : size_max(parts[win->rank].alignment, 1);
         MPIR_Win_self(win)->locks->memory_offset =

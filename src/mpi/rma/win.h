@@ -108,7 +108,7 @@ struct MPIR_Win {
      * rank's slot for each of the node's window locks, and ends with its server's two slots. */
     MPIR_Slot *slots;
     size_t slots_per_row;
-    struct MPIR_Bounce_buffer *bounce_buffers; /* by member, unless all are mapped */
+    struct MPIR_Bounce_buffer *bounce_buffers; /* by member; or NULL */
     bool is_bouncing;                          /* a thread is using this rank's */
 
     MPIR_Epoch epoch;
@@ -219,7 +219,7 @@ static inline bool MPIR_Win_grants(const MPIR_Win *win, int rank, MPIR_Ticket ti
 typedef struct MPIR_Win_part {
     MPI_Aint size, disp_unit;
     size_t alignment;
-    bool allows_gaps, is_on_gpu;
+    bool allows_gaps, is_on_gpu, is_crowded;
     uint64_t segment_key; /* a node's leader adds it later */
 } MPIR_Win_part;
 
