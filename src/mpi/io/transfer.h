@@ -32,7 +32,9 @@ typedef struct File_transfer {
     Direction direction;
     MPID_Data memory;
     MPI_Offset position;
-    bool keeps_lock; /* during system calls too: inside progress, and if it locks ranges */
+    /* It keeps the library's lock during system calls. It must inside progress, and if it locks
+     * ranges of the file, since those locks do not keep out this process's other threads. */
+    bool keeps_lock;
 
     size_t moved;
     int cause; /* the errno of the first failure, or 0 */
@@ -44,7 +46,7 @@ static inline bool file_locks_ranges(const MPIR_File *file)
     return file->is_atomic || file->storage.is_guarded;
 }
 
-/* For what a copy has returned, which is an error only on a GPU. Returns whether it was none. */
+/* Notes the error of a copy, which can fail only on a GPU. Returns whether the copy succeeded. */
 static inline bool MPIR_File_check(File_transfer *transfer, int error)
 {
     if (UNLIKELY(error) && !transfer->error)

@@ -69,8 +69,8 @@ int MPIR_Access_accumulate(const MPIR_Operand *origin, const MPIR_Operand *resul
 int MPIR_Access_compare_and_swap(const char *operands, const MPIR_Operand *result,
                                  const MPIR_Address *to);
 
-/* ---- neighbour.c: for contiguous data of one batch at most, on a target whose `remote` is open
- * ---- */
+/* ---- neighbour.c ----
+ * These need contiguous data of at most MPIR_ACCUMULATE_BATCH bytes, and an open `remote`. */
 
 /* Takes the target's accumulate lock. Returns false, without it, if messages must serve. */
 bool MPIR_Neighbour_lock(const MPIR_Access *access);

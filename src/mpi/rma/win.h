@@ -61,7 +61,7 @@ typedef struct MPIR_Target {
 
     const void *key;     /* for opening `remote`; NULL once that has been tried */
     MPID_Remote *remote; /* or NULL */
-    uint64_t remote_uses, remote_uses_flushed;
+    uint64_t remote_uses, remote_uses_flushed; /* it needs a flush while these differ */
     /* After it has missed an offer of ours, we make no more until the `missed` of its bounce buffer
      * has reached this. 0 if it has never missed one. */
     uint64_t awaited_misses;
@@ -75,7 +75,7 @@ typedef struct MPIR_Target {
     struct MPIR_Locker *locker; /* or NULL */
     bool has_died_locking;      /* it died while it held this rank's lock, or waited for it */
     MPIR_Outcome outcome;       /* for the reply to its next flush */
-    uint64_t refused_serial;
+    uint64_t refused_serial;    /* of its last access of several packets that was refused */
 } MPIR_Target;
 
 /* The kind of access epoch that is open. */
