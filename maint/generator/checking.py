@@ -127,7 +127,8 @@ def checked(function: Function) -> list[str]:
     else:
         lines += ["return error;"]
     parameters = ", ".join(signatures.inner_parameters(function))
-    return block(f"__attribute__((cold, noinline)) static int checked_{function.symbol}"
+    # Not cold: gcc would move the call out of the entry point, and reports would lose its name.
+    return block(f"__attribute__((noinline)) static int checked_{function.symbol}"
                  f"({parameters})", lines)
 
 
