@@ -17,18 +17,15 @@ enum { RANKS = 192, GROUPS = (RANKS - 1) / GROUP_SIZE + 1, RING_LINES = 16, MOST
 static struct {
     node_header header;
     mailbox mailboxes[RANKS];
-    shm_control control; /* rank 0's */
+    doorbell doorbells[GROUPS]; /* rank 0's */
 } shared, before;
 
 enum { LINES = sizeof shared / CACHE_LINE };
 static int writers[LINES], last_writer[LINES];
 
 shm_geometry geometry = {.ring_lines = RING_LINES, .most_packet_lines = 1};
-node_state node = {.header = &shared.header,
-                   .mailboxes = shared.mailboxes,
-                   .count = RANKS,
-
-                   .group_count = GROUPS};
+node_state node = {
+    .header = &shared.header, .mailboxes = shared.mailboxes, .count = RANKS, .group_count = GROUPS};
 
 /* NOLINTBEGIN(misc-unused-parameters) */
 NEVER_CALLED(bool spill_has_closed(shm_link *link))
@@ -64,7 +61,7 @@ static void send_first_packet(void)
                      .mailbox = shared.mailboxes,
                      .blanked = RING_LINES,
                      .send_bound = RING_LINES,
-                     .peers_control = &shared.control};
+                     .doorbell = shared.doorbells[node.self / GROUP_SIZE].callers};
     CHECK(shm_send_small(&link, 0, (MPID_Envelope){0}, "", 0));
 }
 

@@ -69,15 +69,16 @@ int node_open(int fd)
     if (count > MOST_NEIGHBOURS)
         return MPID_Error(MPID_ERR_OTHER, "%d ranks on one node are more than the %d allowed",
                           count, MOST_NEIGHBOURS);
-    const size_t size =
-        size_round_up(sizeof(node_header) + count * sizeof(mailbox), (size_t)getpagesize());
-    node = (node_state){
-        .count = count, .group_count = (count - 1) / GROUP_SIZE + 1, .fd = fd, .heap_start = size};
+    const int groups = (count - 1) / GROUP_SIZE + 1;
+    const size_t each = sizeof(mailbox) + groups * sizeof(doorbell);
+    const size_t size = size_round_up(sizeof(node_header) + count * each, (size_t)getpagesize());
+    node = (node_state){.count = count, .group_count = groups, .fd = fd, .heap_start = size};
     void *memory = NULL;
     TRY(node_grow(size));
     TRY(node_map(0, size, &memory));
     node.header = memory;
     node.mailboxes = (mailbox *)(node.header + 1);
+    node.doorbells = (doorbell *)(node.mailboxes + count);
     node.self = peer_index_on_node(MPIR_Process.rank);
     node.own_mailbox = &node.mailboxes[node.self];
     add_own_cpus();

@@ -2,7 +2,7 @@
  * zeroes, which is a valid state, so a rank can send to one that has not started. A page takes up
  * memory only once it is touched.
  *
- *     | header, with a line for each group | a mailbox for each rank |
+ *     | header, with a line for each group | a mailbox for each rank | their doorbells |
  *     | endpoint 0's rings and lanes | the heap ...
  *
  * A neighbour is a rank of this node, known by its index among them. Once the memory is open it
@@ -54,11 +54,18 @@ typedef struct mailbox {
     _Alignas(APART) _Atomic uint64_t life, looked_at; /* for life.c */
 } mailbox;
 
+/* A rank has one for each group. A sender whose ring is not watched sets its bit, by endpoint. They
+ * lie outside the endpoints' areas, so that polling an idle endpoint touches no page there. */
+typedef struct doorbell {
+    _Alignas(APART) _Atomic uint16_t callers[MPID_MOST_ENDPOINTS];
+} doorbell;
+
 /* Written only while the memory is being opened. */
 typedef struct node_state {
     node_header *header;
     mailbox *mailboxes, *own_mailbox;
-    int count, self; /* how many ranks the node has, and our index among them */
+    doorbell *doorbells; /* by rank, and then by group */
+    int count, self;     /* how many ranks the node has, and our index among them */
     int group_count;
     int fd;
     uint64_t heap_start;
@@ -69,6 +76,11 @@ extern node_state node;
 static inline struct node_group *node_own_group(void)
 {
     return &node.header->groups[node.self / GROUP_SIZE];
+}
+
+static inline doorbell *node_doorbells_of(int neighbour)
+{
+    return &node.doorbells[(size_t)neighbour * node.group_count];
 }
 
 /* `fd` is the node's memfd. */

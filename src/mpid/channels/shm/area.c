@@ -109,7 +109,9 @@ int shm_open_endpoint(endpoint *home)
         munmap(area, geometry.area_size);
         return MPID_Error(MPID_ERR_NO_MEM, "out of memory for links to %d ranks", node.count);
     }
-    *own = (shm_endpoint){.watched = lists,
+    *own = (shm_endpoint){.doorbells = node_doorbells_of(node.self),
+                          .number = home->number,
+                          .watched = lists,
                           .known = lists + node.count,
                           .home = home,
                           .area = area,
@@ -138,7 +140,9 @@ OUT_OF_LINE bool shm_connect(peer *other)
                        .peer = other,
                        .own = own,
                        .peers_lanes = lanes_of(own, index),
-                       .peers_control = (shm_control *)own->area + index};
+                       .peers_control = (shm_control *)own->area + index,
+                       .doorbell =
+                           &node_doorbells_of(index)[node.self / GROUP_SIZE].callers[own->number]};
     other->link = link;
     other->ring_bound = other->error ? 0 : size_min(ring_small_limit(), settings.eager_limit) + 1;
     other->small_bound = other->ring_bound;

@@ -15,10 +15,6 @@ enum { MOST_LANES = 32 };
 
 typedef struct shm_control {
     _Alignas(APART) _Atomic uint32_t activity; /* odd while the rank sends or copies to a peer */
-    /* A sender whose ring is not watched sets its bit in its group's. */
-    struct {
-        _Alignas(APART) _Atomic uint32_t callers;
-    } doorbells[MOST_GROUPS];
     _Alignas(APART) _Atomic uint64_t claims[CLAIM_WORDS];
 } shm_control;
 
@@ -81,6 +77,7 @@ struct shm_link {
     handoff handoff;
     const char *peers_lanes;
     shm_control *peers_control;
+    _Atomic uint16_t *doorbell; /* the peer's, for our group and endpoint */
     uint32_t received_at_review, activity_seen;
     bool is_known, is_watched;
     struct {
@@ -93,7 +90,8 @@ struct shm_link {
 };
 
 struct shm_endpoint {
-    _Alignas(APART) shm_control *control;
+    _Alignas(APART) doorbell *doorbells;
+    int number;         /* the endpoint's */
     shm_link **watched; /* the links whose rings are polled */
     int watched_count;
     unsigned polls;
@@ -103,6 +101,7 @@ struct shm_endpoint {
 
     endpoint *home;
     char *area;
+    shm_control *control;
     uint32_t activity;
     char *lane_memory;
     shm_lane lanes[MOST_LANES];

@@ -130,7 +130,7 @@ static void watch_caller(const shm_endpoint *own, int neighbour)
 OUT_OF_LINE static void answer_doorbell(const shm_endpoint *own, int group)
 {
     /* Acquires the callers' first packets. */
-    for (uint32_t bits = atomic_exchange(&own->control->doorbells[group].callers, 0); bits;
+    for (uint32_t bits = atomic_exchange(&own->doorbells[group].callers[own->number], 0); bits;
          bits &= bits - 1)
         watch_caller(own, group * GROUP_SIZE + __builtin_ctz(bits));
 }
@@ -160,7 +160,7 @@ bool shm_poll(shm_endpoint *own)
 {
     /* A hint: answering orders what must be. */
     for (int group = 0; group < node.group_count; group++)
-        if (UNLIKELY(atomic_load_explicit(&own->control->doorbells[group].callers,
+        if (UNLIKELY(atomic_load_explicit(&own->doorbells[group].callers[own->number],
                                           memory_order_relaxed)))
             answer_doorbell(own, group);
     if (UNLIKELY(++own->polls % POLLS_A_REVIEW == 0))

@@ -59,8 +59,7 @@ OUT_OF_LINE static void get_attention(const shm_link *link)
     /* A hint, which orders nothing. The doorbell comes after the packet, and before the look at
      * whether the receiver sleeps. */
     if (!atomic_load_explicit(&link->out->watched, memory_order_relaxed))
-        atomic_fetch_or(&link->peers_control->doorbells[node.self / GROUP_SIZE].callers,
-                        group_bit(node.self));
+        atomic_fetch_or(link->doorbell, group_bit(node.self));
     wake_rank(link->mailbox);
 }
 
