@@ -94,6 +94,15 @@ static void prepare_collectives(void)
                       &collectives[1]);
 }
 
+/* Long enough for the checks that a loop of tests makes for hangs. */
+static void poll_in_vain(void)
+{
+    int found = false;
+    for (const double end = MPI_Wtime() + 0.5; !found && MPI_Wtime() < end;)
+        MPI_Iprobe(peer, 3, own, &found, MPI_STATUS_IGNORE);
+    CHECK(!found);
+}
+
 static void ask(void)
 {
     int answer, flag, position = 0, *bound;
@@ -134,6 +143,7 @@ int main(void)
         ask();
         run_collectives();
     }
+    poll_in_vain();
     sem_post(&may_go_on);
     pthread_join(thread, NULL);
 

@@ -160,6 +160,36 @@ OUT_OF_LINE void MPID_Unlock_always(void)
         held.depth--;
 }
 
+static bool take_by(endpoint *wanted, uint64_t deadline)
+{
+    while (count_of(wanted) % 2 == 1 || !try_take(wanted)) {
+        if (clock_now_ns() > deadline)
+            return false;
+        cpu_relax();
+    }
+    return true;
+}
+
+/* The deadline makes it safe to keep our own lock, which may be out of order. */
+bool lock_try_all(void)
+{
+    if (!MPID_threads_enabled || held.depth > 0) {
+        MPID_Lock();
+        return true;
+    }
+    const uint64_t deadline = clock_now_ns() + PATIENCE_NS;
+    for (int number = 0; number == 0 || number < device.endpoint_count; number++) {
+        if (&endpoints[number] == held.entered || take_by(&endpoints[number], deadline))
+            continue;
+        while (number-- > 0)
+            if (&endpoints[number] != held.entered)
+                drop(&endpoints[number]);
+        return false;
+    }
+    held.depth = 1;
+    return true;
+}
+
 void MPID_Threads_enable(void)
 {
     /* Other threads read it without the lock, so it is written only once. */

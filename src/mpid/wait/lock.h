@@ -30,6 +30,9 @@ bool lock_is_wanted(void);
  */
 void lock_yield(void);
 
+/* MPID_Lock, unless another thread is in a long call. Returns whether it has the whole lock. */
+bool lock_try_all(void);
+
 /* For a thread with one endpoint's lock: trades it for the other's if that is free, and back. */
 bool lock_try_visit(endpoint *other);
 void lock_end_visit(endpoint *own);

@@ -13,6 +13,7 @@
 #include "mpid/protocol/outbox.h"
 #include "mpid/wait/account.h"
 #include "mpid/wait/death.h"
+#include "mpid/wait/lock.h"
 #include "mpid/wait/progress.h"
 
 /* A loop of tests takes the whole lock this seldom. What it spends on a turn beyond POLL_CPU_NS is
@@ -196,8 +197,12 @@ OUT_OF_LINE void stall_check_polling(bool is_test, void (*explain)(void *), void
     if (now < atomic_load_explicit(&answered_at, memory_order_relaxed) + POLLING_CHECK_NS &&
         !stall_wants_account())
         return;
+    /* Only a report may hold a test up behind a thread on another communicator. */
+    if (stall_wants_account())
+        MPID_Lock();
+    else if (!lock_try_all())
+        return;
     atomic_store_explicit(&answered_at, now, memory_order_relaxed);
-    MPID_Lock();
     own_changes += !is_test;
     if (read_question())
         answer(&(waiter){.explain = explain, .argument = argument});
