@@ -1,5 +1,6 @@
 /* Preloaded into mpiexec, it makes each of its time limits SLOW_CLOCK times as long. A test that
- * must act within such a limit then does so on a busy machine too. The ranks keep the true clock. */
+ * must act within such a limit then does so on a busy machine too. The ranks keep the true clock.
+ */
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <time.h>

@@ -101,7 +101,7 @@ static bool describe_latest(int code, char text[MPI_MAX_ERROR_STRING])
 {
     static const char remark[] = " (the latest of its class)";
     const int hidden = latest_hidden[code == MPI_ERR_IN_STATUS];
-    if (!MPIR_ABI_IS_OPENMPI || MPIR_Class_of(hidden) != code ||
+    if (!hidden || MPIR_Class_of(hidden) != code ||
         !MPID_Error_text(hidden, text, MPI_MAX_ERROR_STRING))
         return false;
     const size_t used = strlen(text);
