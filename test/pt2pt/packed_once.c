@@ -72,6 +72,8 @@ int main(void)
     MPI_Init(NULL, NULL);
     MPI_Datatype shorter = every_other(COUNT), longer = every_other(LONG_COUNT);
     int is_cancelled;
+    /* Until the link is made its eager limit is a guess, and a message may change its way. */
+    MPI_Barrier(MPI_COMM_WORLD);
     if (world_rank() == 0) {
         send_to_a_late_receiver(shorter, longer);
         is_cancelled = cancel_and_start_again(shorter);
