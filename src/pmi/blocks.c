@@ -69,8 +69,8 @@ static int send_request(const pmi_block_request *request)
     const pmi_backend *backend = pmi_current_backend();
     if (backend && backend->is_concurrent)
         return backend->resource_block(request);
-    backend = pmi_enter();
-    return backend ? pmi_leave(backend->resource_block(request)) : PMI_ERR_INIT;
+    backend = pmi_lock();
+    return backend ? pmi_unlock(backend->resource_block(request)) : PMI_ERR_INIT;
 }
 
 int pmi_resource_block(uint8_t directive, const char *name, const pmi_unit *units,
@@ -171,11 +171,11 @@ void pmi_progress_resume(void)
 
 int pmi_query_block(const char *name, pmi_unit units[PMI_MAX_UNITS], size_t *unit_count)
 {
-    const pmi_backend *backend = pmi_enter();
+    const pmi_backend *backend = pmi_lock();
     if (!backend)
         return PMI_ERR_INIT;
-    return pmi_leave(backend->query_block ? backend->query_block(name, units, unit_count)
-                                          : pmi_refuse(backend, "query a resource block"));
+    return pmi_unlock(backend->query_block ? backend->query_block(name, units, unit_count)
+                                           : pmi_refuse(backend, "query a resource block"));
 }
 
 const char *pmi_block_of(int rank)
@@ -186,10 +186,10 @@ const char *pmi_block_of(int rank)
 
 int pmi_allocation_request(uint8_t directive, const char *block)
 {
-    const pmi_backend *backend = pmi_enter();
+    const pmi_backend *backend = pmi_lock();
     if (!backend)
         return PMI_ERR_INIT;
-    return pmi_leave(backend->allocation_request
-                         ? backend->allocation_request(directive, block)
-                         : pmi_refuse(backend, "allocate a resource block"));
+    return pmi_unlock(backend->allocation_request
+                          ? backend->allocation_request(directive, block)
+                          : pmi_refuse(backend, "allocate a resource block"));
 }

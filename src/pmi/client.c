@@ -65,7 +65,7 @@ const pmi_backend *pmi_current_backend(void)
     return NULL;
 }
 
-const pmi_backend *pmi_enter(void)
+const pmi_backend *pmi_lock(void)
 {
     pthread_mutex_lock(&lock);
     const pmi_backend *backend = pmi_current_backend();
@@ -74,7 +74,7 @@ const pmi_backend *pmi_enter(void)
     return backend;
 }
 
-int pmi_leave(int status)
+int pmi_unlock(int status)
 {
     pthread_mutex_unlock(&lock);
     return status;
@@ -164,11 +164,11 @@ int pmi_init(const pmi_job **job)
     else if (!client.initialized && client.backend->rejoin)
         status = client.backend->rejoin();
     if (status != PMI_OK)
-        return pmi_leave(status);
+        return pmi_unlock(status);
 
     client.initialized = true;
     *job = &client.job;
-    pmi_leave(PMI_OK);
+    pmi_unlock(PMI_OK);
     pmi_progress_resume();
     return PMI_OK;
 }
@@ -176,11 +176,11 @@ int pmi_init(const pmi_job **job)
 int pmi_finalize(void)
 {
     pmi_progress_stop();
-    const pmi_backend *backend = pmi_enter();
+    const pmi_backend *backend = pmi_lock();
     if (!backend)
         return PMI_ERR_INIT;
     client.initialized = false;
-    return pmi_leave(backend->leave ? backend->leave() : PMI_OK);
+    return pmi_unlock(backend->leave ? backend->leave() : PMI_OK);
 }
 
 int pmi_node_memory(int *fd)
@@ -249,34 +249,34 @@ static int qualify(const char *key, char qualified[MAX_KEY + 1])
 
 int pmi_put(const char *key, const void *value, size_t length)
 {
-    const pmi_backend *backend = pmi_enter();
+    const pmi_backend *backend = pmi_lock();
     if (!backend)
         return PMI_ERR_INIT;
     char qualified[MAX_KEY + 1];
     int status = qualify(key, qualified);
-    return pmi_leave(status == PMI_OK ? backend->put(qualified, value, length) : status);
+    return pmi_unlock(status == PMI_OK ? backend->put(qualified, value, length) : status);
 }
 
 int pmi_get(int rank, const char *key, void **value, size_t *length)
 {
-    const pmi_backend *backend = pmi_enter();
+    const pmi_backend *backend = pmi_lock();
     if (!backend)
         return PMI_ERR_INIT;
     if (rank < 0 || rank >= client.job.size)
-        return pmi_leave(pmi_fail(PMI_ERR_BAD_PARAM, "the job has no rank %d", rank));
+        return pmi_unlock(pmi_fail(PMI_ERR_BAD_PARAM, "the job has no rank %d", rank));
     char qualified[MAX_KEY + 1];
     int status = qualify(key, qualified);
     if (status == PMI_OK)
         status = backend->get(rank, qualified, value, length);
     if (status == PMI_ERR_NOT_FOUND)
         pmi_fail(status, "rank %d has not given the launcher a value for '%s'", rank, key);
-    return pmi_leave(status);
+    return pmi_unlock(status);
 }
 
 /* The lock is released between waits, so that `idle` and other threads can call the client. */
 int pmi_fence(void (*idle)(void))
 {
-    const pmi_backend *backend = pmi_enter();
+    const pmi_backend *backend = pmi_lock();
     if (!backend)
         return PMI_ERR_INIT;
     bool done = !backend->fence_start;
@@ -288,5 +288,5 @@ int pmi_fence(void (*idle)(void))
             idle();
         pthread_mutex_lock(&lock);
     }
-    return pmi_leave(status);
+    return pmi_unlock(status);
 }

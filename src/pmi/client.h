@@ -6,11 +6,11 @@
 #include "util/basics.h"
 
 /* Takes the client's lock and returns the back end; or, before pmi_init, fails and returns NULL. */
-const pmi_backend *pmi_enter(void);
+const pmi_backend *pmi_lock(void);
 /* The same without the lock, which a request holds for as long as it waits for its answer. */
 const pmi_backend *pmi_current_backend(void);
 /* Releases the lock, and returns `status`. */
-int pmi_leave(int status);
+int pmi_unlock(int status);
 
 /* Fails a call that `backend` lacks. `what` completes "cannot ...". */
 int pmi_refuse(const pmi_backend *backend, const char *what);

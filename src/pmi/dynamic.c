@@ -55,22 +55,22 @@ static int resolve_and_spawn(const pmi_backend *backend, const pmi_program *prog
 
 int pmi_spawn(const pmi_program *programs, size_t count, pmi_info preput)
 {
-    const pmi_backend *backend = pmi_enter();
+    const pmi_backend *backend = pmi_lock();
     if (!backend)
         return PMI_ERR_INIT;
-    return pmi_leave(backend->spawn ? resolve_and_spawn(backend, programs, count, preput)
-                                    : pmi_refuse(backend, "spawn processes"));
+    return pmi_unlock(backend->spawn ? resolve_and_spawn(backend, programs, count, preput)
+                                     : pmi_refuse(backend, "spawn processes"));
 }
 
 int pmi_get_preput(const char *key, char **value)
 {
-    const pmi_backend *backend = pmi_enter();
+    const pmi_backend *backend = pmi_lock();
     if (!backend)
         return PMI_ERR_INIT;
     int status = backend->get_preput ? backend->get_preput(key, value) : PMI_ERR_NOT_FOUND;
     if (status == PMI_ERR_NOT_FOUND)
         pmi_fail(status, "no parent has given this job a value for '%s'", key);
-    return pmi_leave(status);
+    return pmi_unlock(status);
 }
 
 /* Launchers differ in what they say, if anything, so the usual failures get our own words. */
@@ -94,7 +94,7 @@ static int look_for(const pmi_backend *backend, const char *service)
 
 int pmi_publish(const char *service, const char *port)
 {
-    const pmi_backend *backend = pmi_enter();
+    const pmi_backend *backend = pmi_lock();
     if (!backend)
         return PMI_ERR_INIT;
     int status = look_for(backend, service);
@@ -102,20 +102,20 @@ int pmi_publish(const char *service, const char *port)
         status = backend->publish(service, port);
     else if (status == PMI_OK)
         status = PMI_ERR_EXISTS;
-    return pmi_leave(explain(status, service));
+    return pmi_unlock(explain(status, service));
 }
 
 int pmi_lookup(const char *service, char **port)
 {
-    const pmi_backend *backend = pmi_enter();
-    return backend ? pmi_leave(explain(backend->lookup(service, port), service)) : PMI_ERR_INIT;
+    const pmi_backend *backend = pmi_lock();
+    return backend ? pmi_unlock(explain(backend->lookup(service, port), service)) : PMI_ERR_INIT;
 }
 
 int pmi_unpublish(const char *service)
 {
-    const pmi_backend *backend = pmi_enter();
+    const pmi_backend *backend = pmi_lock();
     if (!backend)
         return PMI_ERR_INIT;
     int status = look_for(backend, service);
-    return pmi_leave(explain(status == PMI_OK ? backend->unpublish(service) : status, service));
+    return pmi_unlock(explain(status == PMI_OK ? backend->unpublish(service) : status, service));
 }

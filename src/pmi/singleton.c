@@ -76,7 +76,7 @@ static int get(int rank, const char *key, void **value, size_t *length)
 
 static bool has_server(void)
 {
-    return server.was_started && link_check() == PMI_OK;
+    return server.was_started && pmi1_check() == PMI_OK;
 }
 
 /* After its end the process is alone again, and may spawn anew. */
@@ -131,7 +131,7 @@ static void pass_name_on(const char *service, const char *port, void *context)
 {
     int *status = context;
     if (*status == PMI_OK)
-        *status = link_publish(service, port);
+        *status = pmi1_publish(service, port);
 }
 
 static int start_server(void)
@@ -153,7 +153,7 @@ static int spawn(const pmi_program *programs, size_t count, pmi_info preput)
 {
     if (!has_server())
         TRY(start_server());
-    return link_spawn(programs, count, preput);
+    return pmi1_spawn(programs, count, preput);
 }
 
 /* ---- Names. Our own are kept here too, for the next mpiexec. ---- */
@@ -161,14 +161,14 @@ static int spawn(const pmi_program *programs, size_t count, pmi_info preput)
 static int publish(const char *service, const char *port)
 {
     if (has_server())
-        TRY(link_publish(service, port));
+        TRY(pmi1_publish(service, port));
     return store_put(&services, service, port, strlen(port)) ? PMI_OK : pmi_out_of_memory();
 }
 
 static int lookup(const char *service, char **port)
 {
     if (has_server())
-        return link_lookup(service, port);
+        return pmi1_lookup(service, port);
     void *value = NULL;
     size_t length;
     int status = copy_out(&services, service, &value, &length);
@@ -181,7 +181,7 @@ static int unpublish(const char *service)
 {
     const bool was_ours = store_remove(&services, service);
     if (has_server())
-        return link_unpublish(service);
+        return pmi1_unpublish(service);
     return was_ours ? PMI_OK : PMI_ERR_NOT_FOUND;
 }
 

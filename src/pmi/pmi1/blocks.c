@@ -14,36 +14,36 @@ typedef struct span {
 static span *spans;
 static size_t span_count;
 
-int link_resource_block(const pmi_block_request *request)
+int pmi1_resource_block(const pmi_block_request *request)
 {
     wire_writer message = wire_begin("resource_block");
     wire_add(&message, "directive=%d", request->directive);
     wire_add_text(&message, "name", request->name);
     wire_add_units(&message, request->units, request->unit_count);
-    return link_ask(&message, NULL, PMI_ERROR);
+    return pmi1_ask(&message, NULL, PMI_ERROR);
 }
 
-int link_query_block(const char *name, pmi_unit units[PMI_MAX_UNITS], size_t *unit_count)
+int pmi1_query_block(const char *name, pmi_unit units[PMI_MAX_UNITS], size_t *unit_count)
 {
     wire_writer request = wire_begin("query_block");
     wire_add_text(&request, "name", name);
     wire_message answer;
-    int status = link_ask(&request, &answer, PMI_ERROR);
+    int status = pmi1_ask(&request, &answer, PMI_ERROR);
     if (status == PMI_OK && !wire_get_units(&answer, units, unit_count))
         return pmi_fail(PMI_ERROR, "the launcher's description of block '%s' is damaged", name);
     return status;
 }
 
-int link_allocation_request(uint8_t directive, const char *block)
+int pmi1_allocation_request(uint8_t directive, const char *block)
 {
     wire_writer request = wire_begin("allocation_request");
     wire_add(&request, "directive=%d", directive);
     wire_add_text(&request, "name", block);
-    return link_ask(&request, NULL, PMI_ERROR);
+    return pmi1_ask(&request, NULL, PMI_ERROR);
 }
 
 /* The list has "END:BLOCK," for each program, such as "6:solver,7:,". */
-int link_keep_blocks(const char *list)
+int pmi1_keep_blocks(const char *list)
 {
     while (list && *list) {
         span *grown = realloc(spans, (span_count + 1) * sizeof *spans);
@@ -63,7 +63,7 @@ int link_keep_blocks(const char *list)
     return PMI_OK;
 }
 
-const char *link_block_of(int rank)
+const char *pmi1_block_of(int rank)
 {
     for (size_t i = 0; i < span_count; i++)
         if (rank < spans[i].end)

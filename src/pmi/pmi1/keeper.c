@@ -91,6 +91,6 @@ __attribute__((destructor)) static void finalize_at_exit(void)
     if (leaver != getpid())
         return;
     wire_writer request = wire_begin("finalize");
-    if (link_ask(&request, NULL, PMI_ERROR) == PMI_OK)
+    if (pmi1_ask(&request, NULL, PMI_ERROR) == PMI_OK)
         tell("finalized\n");
 }

@@ -65,19 +65,19 @@ static int judge(const wire_message *answer, int refusal)
 
 static int exchange(wire_writer *request, wire_message *answer, wire_descriptors *passed)
 {
-    TRY(link_tell(request));
+    TRY(pmi1_tell(request));
     while (!next_answer(answer))
         TRY(receive(-1, passed));
     return PMI_OK;
 }
 
-int link_tell(wire_writer *request)
+int pmi1_tell(wire_writer *request)
 {
     int error = wire_send(request, the_link.fd, NULL);
     return error ? fail_transfer(error) : PMI_OK;
 }
 
-int link_ask(wire_writer *request, wire_message *answer, int refusal)
+int pmi1_ask(wire_writer *request, wire_message *answer, int refusal)
 {
     wire_message unwanted;
     if (!answer)
@@ -86,13 +86,13 @@ int link_ask(wire_writer *request, wire_message *answer, int refusal)
     return judge(answer, refusal);
 }
 
-int link_greet(wire_writer *request, wire_message *answer, wire_descriptors *passed)
+int pmi1_greet(wire_writer *request, wire_message *answer, wire_descriptors *passed)
 {
     TRY(exchange(request, answer, passed));
     return judge(answer, PMI_ERR_UNREACH);
 }
 
-int link_await_admission(void)
+int pmi1_await_admission(void)
 {
     wire_message answer;
     while (!next_answer(&answer))
@@ -100,22 +100,22 @@ int link_await_admission(void)
     return judge(&answer, PMI_ERR_UNREACH);
 }
 
-int link_ask_field(wire_writer *request, const char *key, char **value, int refusal)
+int pmi1_ask_field(wire_writer *request, const char *key, char **value, int refusal)
 {
     wire_message answer;
-    TRY(link_ask(request, &answer, refusal));
+    TRY(pmi1_ask(request, &answer, refusal));
     *value = wire_get(&answer, key);
     return *value ? PMI_OK : pmi_fail(refusal, "the launcher's answer has no '%s'", key);
 }
 
-int link_fence_start(void)
+int pmi1_fence_start(void)
 {
     wire_writer request = wire_begin("barrier_in");
     fence_done = false;
-    return link_tell(&request);
+    return pmi1_tell(&request);
 }
 
-int link_fence_wait(int timeout_ms, bool *done)
+int pmi1_fence_wait(int timeout_ms, bool *done)
 {
     int status = fence_done ? PMI_OK : receive(timeout_ms, NULL);
     wire_message stray;
@@ -125,7 +125,7 @@ int link_fence_wait(int timeout_ms, bool *done)
     return status;
 }
 
-int link_check(void)
+int pmi1_check(void)
 {
     return poll(&(struct pollfd){the_link.fd, POLLRDHUP, 0}, 1, 0) > 0 ? fail_transfer(EPIPE)
                                                                        : PMI_OK;

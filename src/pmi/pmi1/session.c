@@ -95,19 +95,19 @@ static int connect_ours(pmi_membership *member)
     if (gifts.count > 2)
         map_hang_board(gifts.fds[2], member);
     TRY(keep_job_name(wire_get(&greeting, "kvsname"), member));
-    return link_keep_blocks(wire_get(&greeting, "blocks"));
+    return pmi1_keep_blocks(wire_get(&greeting, "blocks"));
 }
 
 static int leave_ours(void)
 {
     wire_writer request = wire_begin("leave");
-    return link_tell(&request);
+    return pmi1_tell(&request);
 }
 
 static int rejoin_ours(void)
 {
     wire_writer request = wire_begin("rejoin");
-    return link_tell(&request);
+    return pmi1_tell(&request);
 }
 
 static int abort_ours(int status, const char *message)
@@ -115,7 +115,7 @@ static int abort_ours(int status, const char *message)
     wire_writer request = wire_begin("abort");
     wire_add(&request, "exitcode=%d", status);
     wire_add_text(&request, "msg", message);
-    return link_tell(&request);
+    return pmi1_tell(&request);
 }
 
 /* ---- Under another server ---- */
@@ -124,7 +124,7 @@ static int ask_number(const char *command, const char *key, int *number)
 {
     wire_writer request = wire_begin(command);
     wire_message answer;
-    int status = link_ask(&request, &answer, PMI_ERR_NOT_SUPPORTED);
+    int status = pmi1_ask(&request, &answer, PMI_ERR_NOT_SUPPORTED);
     if (status == PMI_OK)
         *number = wire_get_int(&answer, key, *number);
     return status == PMI_ERR_NOT_SUPPORTED ? PMI_OK : status;
@@ -134,7 +134,7 @@ static int ask_number(const char *command, const char *key, int *number)
 static int ask_nodes(pmi_membership *member)
 {
     char *mapping;
-    int status = link_get_raw("PMI_process_mapping", &mapping);
+    int status = pmi1_get_raw("PMI_process_mapping", &mapping);
     if (status != PMI_OK && status != PMI_ERR_NOT_FOUND)
         return status;
     if (!(member->nodes = malloc((size_t)member->size * sizeof *member->nodes)))
@@ -157,7 +157,7 @@ static int connect_other(pmi_membership *member)
 
     char *name;
     wire_writer request = wire_begin("get_my_kvsname");
-    TRY(link_ask_field(&request, "kvsname", &name, PMI_ERROR));
+    TRY(pmi1_ask_field(&request, "kvsname", &name, PMI_ERROR));
     TRY(keep_job_name(name, member));
     return ask_nodes(member);
 }
@@ -168,7 +168,7 @@ static int abort_other(int status, const char *message)
     (void)message;
     wire_writer request = wire_begin("abort");
     wire_add(&request, "exitcode=%d", status);
-    TRY(link_tell(&request));
+    TRY(pmi1_tell(&request));
     poll(&(struct pollfd){the_link.fd, POLLRDHUP, 0}, 1, ABORT_PATIENCE_MS);
     return PMI_OK;
 }
@@ -176,9 +176,9 @@ static int abort_other(int status, const char *message)
 /* ---- The two back ends ---- */
 
 #define STANDARD_CALLS                                                                      \
-    .check = link_check, .put = link_put, .get = link_get, .fence_start = link_fence_start, \
-    .fence_wait = link_fence_wait, .spawn = link_spawn, .get_preput = link_get_preput,      \
-    .publish = link_publish, .lookup = link_lookup, .unpublish = link_unpublish,            \
+    .check = pmi1_check, .put = pmi1_put, .get = pmi1_get, .fence_start = pmi1_fence_start, \
+    .fence_wait = pmi1_fence_wait, .spawn = pmi1_spawn, .get_preput = pmi1_get_preput,      \
+    .publish = pmi1_publish, .lookup = pmi1_lookup, .unpublish = pmi1_unpublish,            \
     .launcher_pid = server_pid
 
 static const pmi_backend our_mpiexec = {
@@ -189,10 +189,10 @@ static const pmi_backend our_mpiexec = {
     .rejoin = rejoin_ours,
     .abort = abort_ours,
     .is_ours = true,
-    .resource_block = link_resource_block,
-    .query_block = link_query_block,
-    .allocation_request = link_allocation_request,
-    .block_of = link_block_of,
+    .resource_block = pmi1_resource_block,
+    .query_block = pmi1_query_block,
+    .allocation_request = pmi1_allocation_request,
+    .block_of = pmi1_block_of,
 };
 
 static const pmi_backend other_server = {
@@ -213,7 +213,7 @@ static int find_socket(void)
                         "PMI_FD=%d has been closed, and mpiexec cannot be called (%s); a wrapper "
                         "that changes the user or the network namespace must leave it open",
                         given, strerror(error));
-    return is_lost ? link_await_admission() : PMI_OK;
+    return is_lost ? pmi1_await_admission() : PMI_OK;
 }
 
 int pmi_wire_open(const pmi_backend **backend)
@@ -221,7 +221,7 @@ int pmi_wire_open(const pmi_backend **backend)
     TRY(find_socket());
     wire_writer request = wire_begin("init"); /* Slurm has room for 64 bytes of this line */
     wire_add(&request, "pmi_version=1 pmi_subversion=1 sluice=1 board=%d", HANG_BOARD_VERSION);
-    TRY(link_greet(&request, &greeting, &gifts));
+    TRY(pmi1_greet(&request, &greeting, &gifts));
     fcntl(the_link.fd, F_SETFD, FD_CLOEXEC); /* a program that we run must not speak as us */
     the_link.ours = wire_get(&greeting, "sluice") != NULL;
     *backend = the_link.ours ? &our_mpiexec : &other_server;

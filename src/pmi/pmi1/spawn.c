@@ -82,12 +82,12 @@ static wire_writer describe(const pmi_program *program, size_t index, size_t cou
     return request;
 }
 
-int link_spawn(const pmi_program *programs, size_t count, pmi_info preput)
+int pmi1_spawn(const pmi_program *programs, size_t count, pmi_info preput)
 {
     int status = PMI_OK;
     for (size_t i = 0; i < count && status == PMI_OK; i++) {
         wire_writer request = describe(&programs[i], i, count, preput);
-        status = i + 1 < count ? link_tell(&request) : link_ask(&request, NULL, PMI_ERROR);
+        status = i + 1 < count ? pmi1_tell(&request) : pmi1_ask(&request, NULL, PMI_ERROR);
     }
     return status;
 }

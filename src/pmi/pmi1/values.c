@@ -14,10 +14,10 @@ static int put_piece(const char *key, size_t piece, const char *text)
     wire_writer request = wire_begin("put");
     wire_add(&request, "kvsname=%s key=" PIECE_KEY " value=%s", the_link.job, key, the_link.rank,
              piece, text);
-    return link_ask(&request, NULL, PMI_ERROR);
+    return pmi1_ask(&request, NULL, PMI_ERROR);
 }
 
-int link_put(const char *key, const void *value, size_t length)
+int pmi1_put(const char *key, const void *value, size_t length)
 {
     static const char digits[] = "0123456789abcdef";
     char *text = malloc(the_link.max_value + 4);
@@ -40,11 +40,11 @@ int link_put(const char *key, const void *value, size_t length)
     return status;
 }
 
-int link_get_raw(const char *key, char **value)
+int pmi1_get_raw(const char *key, char **value)
 {
     wire_writer request = wire_begin("get");
     wire_add(&request, "kvsname=%s key=%s", the_link.job, key);
-    return link_ask_field(&request, "value", value, PMI_ERR_NOT_FOUND);
+    return pmi1_ask_field(&request, "value", value, PMI_ERR_NOT_FOUND);
 }
 
 static int digit_value(char digit)
@@ -66,14 +66,14 @@ static int append_piece(const char *text, unsigned char **bytes, size_t *length)
     return PMI_OK;
 }
 
-int link_get(int rank, const char *key, void **value, size_t *length)
+int pmi1_get(int rank, const char *key, void **value, size_t *length)
 {
     unsigned char *bytes = NULL;
     size_t size = 0, piece = 0;
     char piece_key[80], *text;
     do {
         snprintf(piece_key, sizeof piece_key, PIECE_KEY, key, rank, piece++);
-        int status = link_get_raw(piece_key, &text);
+        int status = pmi1_get_raw(piece_key, &text);
         if (status == PMI_OK)
             status = append_piece(text, &bytes, &size);
         if (status != PMI_OK) {
@@ -95,33 +95,33 @@ static int copy_text(char *escaped, char **text)
     return PMI_OK;
 }
 
-int link_get_preput(const char *key, char **value)
+int pmi1_get_preput(const char *key, char **value)
 {
     char *escaped;
-    TRY(link_get_raw(key, &escaped));
+    TRY(pmi1_get_raw(key, &escaped));
     return copy_text(escaped, value);
 }
 
-int link_publish(const char *service, const char *port)
+int pmi1_publish(const char *service, const char *port)
 {
     wire_writer request = wire_begin("publish_name");
     wire_add_text(&request, "service", service);
     wire_add_text(&request, "port", port);
-    return link_ask(&request, NULL, PMI_ERR_EXISTS);
+    return pmi1_ask(&request, NULL, PMI_ERR_EXISTS);
 }
 
-int link_lookup(const char *service, char **port)
+int pmi1_lookup(const char *service, char **port)
 {
     wire_writer request = wire_begin("lookup_name");
     wire_add_text(&request, "service", service);
     char *escaped;
-    TRY(link_ask_field(&request, "port", &escaped, PMI_ERR_NOT_FOUND));
+    TRY(pmi1_ask_field(&request, "port", &escaped, PMI_ERR_NOT_FOUND));
     return copy_text(escaped, port);
 }
 
-int link_unpublish(const char *service)
+int pmi1_unpublish(const char *service)
 {
     wire_writer request = wire_begin("unpublish_name");
     wire_add_text(&request, "service", service);
-    return link_ask(&request, NULL, PMI_ERR_NOT_FOUND);
+    return pmi1_ask(&request, NULL, PMI_ERR_NOT_FOUND);
 }
