@@ -251,11 +251,24 @@ void wire_add_units(wire_writer *writer, const pmi_unit *units, size_t count)
         wire_add(writer, "unit%zu=%" PRIu64 ":%zu", i, units[i].type, units[i].count);
 }
 
-int wire_send(wire_writer *writer, int fd, const wire_descriptors *passed)
+static int finish(wire_writer *writer)
 {
     const char *ending = writer->separator == '\n' ? LINES_END : "\n";
     append(writer, ending, strlen(ending));
-    int error = writer->error;
+    return writer->error;
+}
+
+int wire_discard(wire_writer *writer)
+{
+    const int error = finish(writer);
+    free(writer->bytes);
+    *writer = (wire_writer){0};
+    return error;
+}
+
+int wire_send(wire_writer *writer, int fd, const wire_descriptors *passed)
+{
+    int error = finish(writer);
     for (size_t sent = 0; !error && sent < writer->length; passed = NULL) {
         long count = wire_send_bytes(fd, writer->bytes + sent, writer->length - sent, passed);
         if (count < 0)

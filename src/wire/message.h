@@ -68,6 +68,8 @@ void wire_add_text(wire_writer *writer, const char *key, const char *text);
 void wire_add_units(wire_writer *writer, const pmi_unit *units, size_t count);
 /* Sends and frees the message. Returns 0 or an errno. `passed` may be NULL. */
 int wire_send(wire_writer *writer, int fd, const wire_descriptors *passed);
+/* Frees the message unsent. Returns the errno with which wire_send would have refused it, or 0. */
+int wire_discard(wire_writer *writer);
 
 /* Sends bytes, or receives them, with descriptors attached. As send(2) and recv(2). */
 long wire_send_bytes(int fd, const void *bytes, size_t length, const wire_descriptors *passed);

@@ -77,6 +77,12 @@ int pmi1_tell(wire_writer *request)
     return error ? fail_transfer(error) : PMI_OK;
 }
 
+int pmi1_validate(wire_writer *request)
+{
+    int error = wire_discard(request);
+    return error ? fail_transfer(error) : PMI_OK;
+}
+
 int pmi1_ask(wire_writer *request, wire_message *answer, int refusal)
 {
     wire_message unwanted;

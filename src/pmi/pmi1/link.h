@@ -20,6 +20,8 @@ extern wire_link the_link;
 /* ---- link.c: requests and answers. All free the request. ---- */
 
 int pmi1_tell(wire_writer *request);
+/* Sends nothing, but fails as pmi1_tell would for a request that the wire cannot carry. */
+int pmi1_validate(wire_writer *request);
 /* Waits for the answer, which is valid until the next call. If the server says no, fails with the
  * status that it names, or else with `refusal`. `answer` may be NULL. */
 int pmi1_ask(wire_writer *request, wire_message *answer, int refusal);

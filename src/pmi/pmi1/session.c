@@ -19,7 +19,8 @@
 #include "wire/door.h"
 #include "wire/hang_board.h"
 
-enum { STANDARD_MAX_VALUE = 1024, OUR_MAX_VALUE = 64 * 1024, ABORT_PATIENCE_MS = 1000 };
+enum { LEAST_MAX_VALUE = 8, STANDARD_MAX_VALUE = 1024, OUR_MAX_VALUE = 64 * 1024 };
+enum { ABORT_PATIENCE_MS = 1000 };
 
 static wire_message greeting;
 static wire_descriptors gifts; /* from our mpiexec: the node's memory, its lifeline, any boards */
@@ -152,6 +153,9 @@ static int connect_other(pmi_membership *member)
     TRY(ask_number("get_appnum", "appnum", &member->appnum));
     TRY(ask_number("get_universe_size", "size", &member->universe_size));
     TRY(ask_number("get_maxes", "vallen_max", &max_value));
+    if (max_value >= 0 && max_value < LEAST_MAX_VALUE)
+        return pmi_fail(PMI_ERR_NOT_SUPPORTED,
+                        "the launcher has no room for values (vallen_max=%d)", max_value);
     /* The line that carries a value has a limit too, which servers do not state. */
     the_link.max_value = size_min((size_t)max_value, STANDARD_MAX_VALUE) / 2;
 

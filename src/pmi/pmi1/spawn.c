@@ -84,6 +84,11 @@ static wire_writer describe(const pmi_program *program, size_t index, size_t cou
 
 int pmi1_spawn(const pmi_program *programs, size_t count, pmi_info preput)
 {
+    /* The protocol cannot take a message back, so the first goes only if the others can follow. */
+    for (size_t i = 1; i < count; i++) {
+        wire_writer request = describe(&programs[i], i, count, preput);
+        TRY(pmi1_validate(&request));
+    }
     int status = PMI_OK;
     for (size_t i = 0; i < count && status == PMI_OK; i++) {
         wire_writer request = describe(&programs[i], i, count, preput);
