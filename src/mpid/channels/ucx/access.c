@@ -12,6 +12,7 @@ typedef struct remote_memory {
     MPID_Link waiting, started; /* transfers of several pieces */
     size_t load;                /* of the pieces and flushes under way */
     bool needs_flush;           /* a put may be complete here, but not yet at the target */
+    bool is_closed;             /* by the device, while it had a load; the last piece frees it */
 } remote_memory;
 
 typedef struct transfer {
@@ -76,11 +77,18 @@ static void detach(remote_memory *remote)
     remote->link = NULL;
 }
 
+/* Pieces are still under way if the device has failed during a flush, on an ep that cannot be
+ * forced to close. They need the key, and their callbacks need the remote. */
 static void close_key(void *opened)
 {
     remote_memory *remote = opened;
-    if (remote->link)
+    if (remote->link) {
+        UCX_ENTER(remote->link->worker);
+        remote->is_closed = true;
+        if (remote->load > 0)
+            return;
         detach(remote);
+    }
     free(remote);
 }
 
@@ -95,9 +103,11 @@ void ucx_remotes_detach(ucx_worker *worker)
 static void end_piece(remote_memory *remote, size_t load, void *request, ucs_status_t status)
 {
     remote->load -= load;
-    if (status != UCS_OK)
+    if (status != UCS_OK && remote->link)
         ucx_link_fail(remote->link, status);
     ucp_request_free(request);
+    if (remote->is_closed && remote->load == 0)
+        close_key(remote);
 }
 
 static void on_short_done(void *request, ucs_status_t status, void *remote)
