@@ -1,5 +1,4 @@
 /* The device's start and end. */
-#include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,6 +22,7 @@
 #include "mpid/wait/stall.h"
 #include "pmi/pmi.h"
 #include "util/cgroup.h"
+#include "util/module.h"
 
 MPIR_Process_info MPIR_Process;
 
@@ -214,13 +214,9 @@ static void close_channel_at_exit(int status, void *unused)
 /* Peers may send for our next start at any time, so the address and the links have to last. */
 static void keep_channel_until_exit(void)
 {
-    if (!network_is_open() || channel_owner || on_exit(close_channel_at_exit, NULL) != 0)
+    if (!network_is_open() || channel_owner || !module_on_exit(close_channel_at_exit))
         return;
     channel_owner = getpid();
-    /* The handler outlives a dlclose, so this library must too. */
-    Dl_info library;
-    if (dladdr(&channel_owner, &library))
-        dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
 }
 
 int MPID_Finalize(void)

@@ -1,6 +1,5 @@
 /* The back end of a process that no launcher started: a world of one, which is its own server.
  * When it first spawns it starts an mpiexec, which from then on also keeps the published names. */
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
@@ -14,6 +13,7 @@
 #include "pmi/own_server.h"
 #include "pmi/pmi1/link.h"
 #include "util/cgroup.h"
+#include "util/module.h"
 #include "util/store.h"
 #include "util/text.h"
 #include "wire/unique.h"
@@ -120,11 +120,7 @@ static void take_ownership(int fd)
 {
     the_link = (wire_link){.fd = fd, .ours = true};
     server.owner = getpid();
-    /* The handler outlives a dlclose, so this library must too. */
-    Dl_info library;
-    if (dladdr(&server, &library))
-        dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-    on_exit(note_exit_status, NULL);
+    module_on_exit(note_exit_status);
 }
 
 static void pass_name_on(const char *service, const char *port, void *context)

@@ -5,23 +5,9 @@
 #include <string.h>
 
 #include "profile/blame.h"
+#include "util/phrase.h"
 
 enum { MOST_SITES = 10, CALL_WIDTH = 18, LINE_WIDTH = 20, NOTICEABLE_PERCENT = 2 };
-
-/* A few words, returned by value so that a line can have several. */
-typedef struct phrase {
-    char text[64];
-} phrase;
-
-__attribute__((format(printf, 1, 2))) static phrase phrase_of(const char *format, ...)
-{
-    phrase made;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(made.text, sizeof made.text, format, arguments);
-    va_end(arguments);
-    return made;
-}
 
 /* To three digits, in the first unit for which they are enough. */
 static phrase scaled(double value, double step, const char *const units[])

@@ -14,11 +14,13 @@ util_sources += \
     src/util/mapping.h \
     src/util/module.c \
     src/util/module.h \
+    src/util/phrase.h \
     src/util/python.c \
     src/util/python.h \
     src/util/secret.h \
     src/util/store.c \
     src/util/store.h \
+    src/util/table.h \
     src/util/text.c \
     src/util/text.h \
     src/util/thread.h \

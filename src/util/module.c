@@ -9,10 +9,11 @@
 
 #include "util/limit.h"
 
+static const char in_this_library = 0;
+
 /* Links are resolved, since the library may be loaded by another name from another directory. */
 bool module_own_directory(char directory[PATH_MAX])
 {
-    static const char in_this_library = 0;
     Dl_info library;
     if (!dladdr(&in_this_library, &library) || !realpath(library.dli_fname, directory))
         return false;
@@ -50,4 +51,12 @@ void *module_open(const char *name, const char *symbol, char *why, size_t why_si
 {
     void *module = module_load(name, why, why_size);
     return module ? explained(dlsym(module, symbol), why, why_size) : NULL;
+}
+
+bool module_on_exit(void (*handler)(int status, void *unused))
+{
+    Dl_info library;
+    if (dladdr(&in_this_library, &library))
+        dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    return on_exit(handler, NULL) == 0;
 }

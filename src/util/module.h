@@ -15,4 +15,7 @@ void *module_load(const char *name, char *why, size_t why_size);
 /* The same for good, but returns the address of `symbol` in it. */
 void *module_open(const char *name, const char *symbol, char *why, size_t why_size);
 
+/* As on_exit. The handler outlives a dlclose, so this keeps the library loaded for good. */
+bool module_on_exit(void (*handler)(int status, void *unused));
+
 #endif

@@ -50,7 +50,7 @@ static MPID_Link running = LIST_EMPTY_AT(running);
 
 /* ---- Judging ---- */
 
-static Phrase phrase_of_root(int root)
+static phrase phrase_of_root(int root)
 {
     if (root == MPI_ROOT || root == MPI_PROC_NULL)
         return phrase_of("the root %s", root == MPI_ROOT ? "MPI_ROOT" : "MPI_PROC_NULL");
@@ -65,11 +65,11 @@ static bool roots_agree(const MPIR_Comm *comm, int own, int rank, int theirs)
            (theirs == MPI_ROOT) == (own == rank);
 }
 
-static void accuse(const Letter *letter, const char *difference, Phrase own, Phrase theirs)
+static void accuse(const Letter *letter, const char *difference, phrase own, phrase theirs)
 {
     const Agreement *agreement = letter->agreement;
     const Caller *callers[] = {&agreement->own.caller, &letter->note.caller};
-    const Phrase *words[] = {&own, &theirs};
+    const phrase *words[] = {&own, &theirs};
     Report report;
     report_begin(&report, "ranks differ in %s, on %s", difference,
                  phrase_of_comm(agreement->comm).text);
@@ -85,7 +85,7 @@ static void compare_terms(const Letter *letter)
 {
     const Terms *own = &letter->agreement->own.terms, *theirs = &letter->note.terms;
     if (own->call != theirs->call)
-        accuse(letter, "their collective call", (Phrase){""}, (Phrase){""});
+        accuse(letter, "their collective call", (phrase){""}, (phrase){""});
     if (!roots_agree(letter->agreement->comm, own->root, letter->rank, theirs->root))
         accuse(letter, "the root of a collective", phrase_of_root(own->root),
                phrase_of_root(theirs->root));
@@ -102,7 +102,7 @@ static void compare_data(const Letter *letter)
     const Signature *own = &letter->expected, *theirs = &letter->note.terms.block;
     if (signatures_match(own, theirs))
         return;
-    Phrase expected = phrase_of_signature(own), sent = phrase_of_signature(theirs);
+    phrase expected = phrase_of_signature(own), sent = phrase_of_signature(theirs);
     if (!letter->is_of_round) {
         expected = phrase_of("%s from rank %d", expected.text, letter->note.caller.rank);
         sent = phrase_of("%s for rank %d", sent.text, MPIR_Process.rank);

@@ -92,7 +92,7 @@ static const char *name_of_op(const MPIR_Op *op)
 static void restate_reduce_scatter(MPIR_Collective *call, const MPIR_Comm *comm, Terms *terms)
 {
     MPI_Count sum = 0;
-    Phrase counts = phrase_of("the recvcounts");
+    phrase counts = phrase_of("the recvcounts");
     for (int rank = 0; rank < MPIR_Comm_members(comm); rank++) {
         const MPI_Count count = block_count(&call->in, rank);
         sum += count;

@@ -28,7 +28,7 @@ static int skip(const char *name, size_t length)
             is_skipped[topic] = true;
             return MPI_SUCCESS;
         }
-    Phrase all = phrase_of("%s", TOPIC_NAMES[0]);
+    phrase all = phrase_of("%s", TOPIC_NAMES[0]);
     for (int topic = 1; topic < TOPIC_COUNT; topic++)
         all = phrase_of("%s, %s", all.text, TOPIC_NAMES[topic]);
     return MPIR_Error(MPI_ERR_ARG, "SLUICE_CHECK_SKIP has \"%.*s\", which is none of %s",
@@ -67,16 +67,6 @@ size_t caller_fill(Caller *caller, Call call)
 
 /* ---- Words ---- */
 
-Phrase phrase_of(const char *format, ...)
-{
-    Phrase made;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(made.text, sizeof made.text, format, arguments);
-    va_end(arguments);
-    return made;
-}
-
 static bool is_win_of(const void *win, const void *comm)
 {
     return ((const MPIR_Win *)win)->comm == comm;
@@ -87,7 +77,7 @@ static bool is_file_of(const void *file, const void *comm)
     return ((const MPIR_File *)file)->comm == comm;
 }
 
-Phrase phrase_of_comm(const MPIR_Comm *comm)
+phrase phrase_of_comm(const MPIR_Comm *comm)
 {
     const MPIR_Win *win = MPIR_Object_search(MPIR_KIND_WIN, is_win_of, comm);
     const MPIR_File *file = MPIR_Object_search(MPIR_KIND_FILE, is_file_of, comm);
@@ -100,7 +90,7 @@ Phrase phrase_of_comm(const MPIR_Comm *comm)
     return phrase_of("a communicator of size %d", MPIR_Comm_members(comm));
 }
 
-Phrase phrase_of_rank(const MPIR_Comm *comm, int rank)
+phrase phrase_of_rank(const MPIR_Comm *comm, int rank)
 {
     const int in_job = (int)MPID_Peer_name(comm->device.peers[rank]).rank;
     return in_job == rank ? phrase_of("rank %d", rank)

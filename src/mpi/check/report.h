@@ -4,6 +4,7 @@
 
 #include "mpi/comm/comm.h"
 #include "mpi/watch/watch.h"
+#include "util/phrase.h"
 
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 
@@ -45,16 +46,10 @@ typedef struct Caller {
 /* Returns how many of its bytes are in use. */
 size_t caller_fill(Caller *caller, Call call);
 
-/* A few words, returned by value so that a line can have several. */
-typedef struct Phrase {
-    char text[160];
-} Phrase;
-
-PRINTF_LIKE(1) Phrase phrase_of(const char *format, ...);
 /* Names the window or file, if the communicator is one's own. */
-Phrase phrase_of_comm(const MPIR_Comm *comm);
+phrase phrase_of_comm(const MPIR_Comm *comm);
 /* A rank that the communicator addresses, by its number in the job. */
-Phrase phrase_of_rank(const MPIR_Comm *comm, int rank);
+phrase phrase_of_rank(const MPIR_Comm *comm, int rank);
 
 typedef struct Report {
     char text[2000]; /* mpiexec shows no more of a rank's last words */

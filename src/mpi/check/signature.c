@@ -139,9 +139,9 @@ static bool has_name(const void *type, const void *hash)
     return hash_string(HASH_START, ((const MPIR_Datatype *)type)->name) == *(const uint64_t *)hash;
 }
 
-Phrase phrase_of_signature(const Signature *signature)
+phrase phrase_of_signature(const Signature *signature)
 {
-    Phrase runs = {""};
+    phrase runs = {""};
     MPI_Count shown = 0;
     for (size_t i = 0; i < COUNT_OF(signature->runs) && shown < signature->bytes; i++) {
         const MPI_Count count = signature->runs[i].count;
@@ -157,7 +157,7 @@ Phrase phrase_of_signature(const Signature *signature)
     return shown > 0 ? runs : phrase_of("no data");
 }
 
-Phrase phrase_of_data(MPI_Count count, MPIR_Datatype *type)
+phrase phrase_of_data(MPI_Count count, MPIR_Datatype *type)
 {
     const Signature signature = signature_of(count, type);
     return phrase_of_signature(&signature);

@@ -28,7 +28,7 @@ bool signatures_match(const Signature *one, const Signature *other);
 /* Whether `count` of the datatype start with the signature, as a receive must with its message. */
 bool signature_fits(const Signature *signature, MPI_Count count, MPIR_Datatype *type);
 
-Phrase phrase_of_signature(const Signature *signature);
-Phrase phrase_of_data(MPI_Count count, MPIR_Datatype *type);
+phrase phrase_of_signature(const Signature *signature);
+phrase phrase_of_data(MPI_Count count, MPIR_Datatype *type);
 
 #endif

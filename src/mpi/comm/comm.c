@@ -1,5 +1,4 @@
 /* The life of a communicator, and the questions that it answers without a message. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,6 +6,7 @@
 #include "generated/group.h"
 #include "mpi/comm/comm.h"
 #include "mpi/core/error.h"
+#include "mpi/core/name.h"
 #include "mpi/group/session.h"
 
 MPIR_Comm MPIR_world, MPIR_self;
@@ -150,13 +150,11 @@ int MPIR_Comm_compare(MPIR_Comm *a, MPIR_Comm *b, int *result)
     return MPI_SUCCESS;
 }
 
-/* Spaces at the end are not part of a name. */
 int MPIR_Comm_set_name(MPIR_Comm *comm, const char *name)
 {
-    size_t length = strnlen(name, MPI_MAX_OBJECT_NAME - 1);
-    while (length > 0 && name[length - 1] == ' ')
-        length--;
-    char *copy = strndup(name, length);
+    char kept[MPI_MAX_OBJECT_NAME];
+    MPIR_Name_set(kept, name);
+    char *copy = strdup(kept);
     if (!copy)
         return MPIR_No_memory("a name");
     free(comm->name);
@@ -167,6 +165,6 @@ int MPIR_Comm_set_name(MPIR_Comm *comm, const char *name)
 int MPIR_Comm_get_name(MPIR_Comm *comm, char *name, int *length)
 {
     const char *known = !comm ? "MPI_COMM_NULL" : comm->name ? comm->name : "";
-    *length = snprintf(name, MPI_MAX_OBJECT_NAME, "%s", known);
+    MPIR_Name_get(known, name, length);
     return MPI_SUCCESS;
 }

@@ -1,6 +1,5 @@
 #include "mpi/profile/profile.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -15,6 +14,7 @@
 #include "mpi/profile/sheet.h"
 #include "mpi/profile/timing.h"
 #include "profile/trace.h"
+#include "util/module.h"
 
 static profile_sheet *own;
 static bool is_running;
@@ -60,11 +60,7 @@ static void gather_at_exit(int status, void *unused)
 static void arrange_gathering(void)
 {
     gatherer = getpid();
-    /* The handler outlives a dlclose, so this library must too. */
-    Dl_info library;
-    if (dladdr(&gatherer, &library))
-        dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-    on_exit(gather_at_exit, NULL);
+    module_on_exit(gather_at_exit);
 }
 
 /* In full, since the program may change its folder. A spawned job writes a file of its own. */

@@ -13,15 +13,11 @@
 #include "mpid/wait/caller.h"
 #include "mpid/wait/lock.h"
 #include "util/hash.h"
+#include "util/phrase.h"
 #include "util/text.h"
 
-enum { MAX_NEEDS = 6, MAX_MEMBERS = 8, MAX_UNMATCHED = 4, PHRASE_SIZE = 160 };
+enum { MAX_NEEDS = 6, MAX_MEMBERS = 8, MAX_UNMATCHED = 4 };
 enum { NO_TAG = MPID_ANY_TAG - 1 }; /* tags from here down are internal, and not shown */
-
-/* A few words, returned by value so that a line can have several. */
-typedef struct phrase {
-    char text[PHRASE_SIZE];
-} phrase;
 
 typedef struct need {
     MPID_Need kind;
@@ -51,16 +47,6 @@ void MPID_Collective_namer_set(const char *(*name)(uint64_t *context, int tag))
 }
 
 /* ---- Words ---- */
-
-__attribute__((format(printf, 1, 2))) static phrase phrase_of(const char *format, ...)
-{
-    phrase made;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(made.text, sizeof made.text, format, arguments);
-    va_end(arguments);
-    return made;
-}
 
 /* Adds a line to the account, if all of it fits. */
 __attribute__((format(printf, 1, 2))) static void say(const char *format, ...)

@@ -409,7 +409,7 @@ static const option table[] = {
 
     {.help = "Other"},
     {{"--allow-run-as-root"}, .help = "accepted; never needed"},
-    {{"-soft", "-arch", "-memory-alloc-kinds"}, "VALUE", ignore_value,
+    {{"-soft", "-arch"}, "VALUE", ignore_value,
      .help = "accepted and ignored"},
     {{"--mca", "--gmca", "--omca", "--prtemca", "--pmixmca", "--gpmixmca"}, "NAME VALUE",
      ignore_mca, .help = "ignored, with a warning"},

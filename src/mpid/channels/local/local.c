@@ -15,6 +15,7 @@
 
 #include "mpid/channels/local/listener.h"
 #include "util/list.h"
+#include "util/table.h"
 
 /* Checking the sockets is a system call, which takes under 1% of CHECK_EVERY_NS. */
 enum { CHECK_EVERY_NS = 50000, IDLE_AFTER_NS = 2000000, RETRY_AFTER_NS = 1000000 };
@@ -40,8 +41,7 @@ typedef struct local_path {
 static struct {
     const channel_host *host;
     int epoll;
-    local_link **links; /* by peer, or NULL */
-    size_t capacity;
+    pointer_table links; /* by peer */
     MPID_Link polled;
     MPID_Link retrying; /* links that have to connect again */
     MPID_Link ending;   /* links whose fault the host has yet to hear of */
@@ -57,30 +57,18 @@ static void leave_list(MPID_Link *node)
 
 /* ---- Links ---- */
 
-static bool make_room_for(size_t peer)
-{
-    const size_t larger = size_max(peer + 1, 2 * local.capacity);
-    local_link **grown = reallocarray(local.links, larger, sizeof(local_link *));
-    if (!grown)
-        return false;
-    memset(grown + local.capacity, 0, (larger - local.capacity) * sizeof(local_link *));
-    local.links = grown;
-    local.capacity = larger;
-    return true;
-}
-
 /* NULL if memory has run out. */
 static local_link *link_of(int peer)
 {
-    if ((size_t)peer >= local.capacity && !make_room_for((size_t)peer))
+    if (!table_reserve(&local.links, (size_t)peer))
         return NULL;
-    local_link *link = local.links[peer];
+    local_link *link = local.links.items[peer];
     if (link || !(link = calloc(1, sizeof *link)))
         return link;
     link->peer = peer;
     list_init(&link->paths);
     list_init(&link->queued);
-    return local.links[peer] = link;
+    return local.links.items[peer] = link;
 }
 
 static void fail_link(local_link *link, int fault)
@@ -370,26 +358,25 @@ static void local_close(int (*fence)(void))
 {
     (void)fence;
     listener_close();
-    for (size_t peer = 0; peer < local.capacity; peer++) {
-        if (local.links[peer])
-            close_link(local.links[peer]);
-        free(local.links[peer]);
+    for (size_t peer = 0; peer < local.links.capacity; peer++) {
+        if (local.links.items[peer])
+            close_link(local.links.items[peer]);
+        free(local.links.items[peer]);
     }
-    free(local.links);
-    local.links = NULL;
-    local.capacity = 0;
+    free(local.links.items);
+    local.links = (pointer_table){0};
     close(local.epoll);
 }
 
 bool local_forget_if_ended(int peer, const void *address, size_t length)
 {
-    local_link *link = (size_t)peer < local.capacity ? local.links[peer] : NULL;
+    local_link *link = table_get(&local.links, (size_t)peer);
     if (!link)
         return length == sizeof(local_address) && connection_is_refused(address);
     if (!is_given_up(link))
         return false;
     free(link);
-    local.links[peer] = NULL;
+    local.links.items[peer] = NULL;
     return true;
 }
 

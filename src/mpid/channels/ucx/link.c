@@ -5,29 +5,17 @@
 
 #include "mpid/channels/ucx/ucx.h"
 
-static bool make_room_for(ucx_worker *worker, size_t peer)
-{
-    const size_t old = worker->link_capacity, larger = size_max(peer + 1, 2 * old);
-    ucx_link **grown = reallocarray(worker->links, larger, sizeof(ucx_link *));
-    if (!grown)
-        return false;
-    memset(grown + old, 0, (larger - old) * sizeof(ucx_link *));
-    worker->links = grown;
-    worker->link_capacity = larger;
-    return true;
-}
-
 ucx_link *ucx_link_of(ucx_worker *worker, int peer)
 {
-    if ((size_t)peer >= worker->link_capacity && !make_room_for(worker, (size_t)peer))
+    if (!table_reserve(&worker->links, (size_t)peer))
         return NULL;
-    ucx_link *link = worker->links[peer];
+    ucx_link *link = worker->links.items[peer];
     if (link || !(link = aligned_alloc(UCX_ALIGNMENT, sizeof *link)))
         return link;
     *link = (ucx_link){.worker = worker, .older = worker->newest_link, .peer = peer};
     list_init(&link->early_packets);
     list_init(&link->untaken_offers);
-    return worker->links[peer] = worker->newest_link = link;
+    return worker->links.items[peer] = worker->newest_link = link;
 }
 
 /* ---- Waiting for UCX ---- */
@@ -256,5 +244,5 @@ void ucx_links_free(ucx_worker *worker)
         worker->newest_link = link->older;
         ucx_early_packets_free(link);
     }
-    free(worker->links);
+    free(worker->links.items);
 }

@@ -26,6 +26,7 @@
 #include "mpid/channel.h"
 #include "util/basics.h"
 #include "util/list.h"
+#include "util/table.h"
 
 enum { UCX_PACKET_ID, UCX_OFFER_ID, UCX_FAREWELL_ID, UCX_ID_COUNT };
 
@@ -85,8 +86,7 @@ typedef struct ucx_worker {
         UCX_DRAINING, /* packets still pass, but other ranks may be disconnecting already */
         UCX_CLOSING
     } stage;
-    struct ucx_link **links; /* by peer; NULL for one that has had no packet */
-    size_t link_capacity;
+    pointer_table links;          /* by peer; NULL for one that has had no packet */
     struct ucx_link *newest_link; /* all links, through their `older` */
     bool is_polling;              /* only then may a message be delivered */
     bool has_new_fault;
