@@ -24,6 +24,15 @@ static void refuse_arguments(MPI_Comm comm)
     const int ones[] = {1, 1, 1, 1, 1};
     CHECK_ERROR(MPI_Reduce_scatter(out, NULL, ones, MPI_INT, MPI_SUM, comm), MPI_ERR_BUFFER,
                 "recvbuf");
+#if MPI_VERSION >= 4
+    const MPI_Count half = (MPI_Count)1 << 62, halves[] = {half, half, 0, 0, 0};
+    CHECK_ERROR(MPI_Reduce_scatter_block_c(out, in, half, MPI_BYTE, MPI_BOR, comm), MPI_ERR_COUNT,
+                "add up");
+    CHECK_ERROR(MPI_Reduce_scatter_c(out, in, halves, MPI_BYTE, MPI_BOR, comm), MPI_ERR_COUNT,
+                "add up");
+    CHECK_ERROR(MPI_Reduce_scatter_block_c(out, in, half / 4, MPI_INT, MPI_BOR, comm),
+                MPI_ERR_COUNT, "sendbuf");
+#endif
 #ifndef OPEN_MPI /* whose programs may do both */
     CHECK_ERROR(MPI_Allreduce(out, out, 1, MPI_INT, MPI_SUM, comm), MPI_ERR_BUFFER, "MPI_IN_PLACE");
     /* A rank that alone is refused can call again. */

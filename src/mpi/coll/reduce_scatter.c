@@ -269,11 +269,28 @@ static void plan_reduce_scatter(Plan *plan, const Reduction *whole, const Blocks
         reduce_scatter_by_allreduce(plan, whole, operands);
 }
 
+MPIR_COLD static int too_many_elements(void)
+{
+    return MPIR_Error(MPI_ERR_COUNT,
+                      "the counts of all ranks add up to more than an MPI_Count holds");
+}
+
+/* The arguments are checked block by block, which leaves the size of all blocks together. */
+static int check_operands(const Reduction *whole)
+{
+    return whole->in == MPI_IN_PLACE
+               ? check_buffer("recvbuf", whole->out, whole->count, whole->type)
+               : check_buffer("sendbuf", whole->in, whole->count, whole->type);
+}
+
 int MPIR_Reduce_scatter_block(const void *sendbuf, void *recvbuf, MPI_Count recvcount,
                               MPIR_Datatype *datatype, MPIR_Op *op, MPIR_Comm *comm,
                               MPIR_Form *form)
 {
-    Reduction whole = {sendbuf, recvbuf, recvcount * MPIR_Comm_members(comm), datatype, op};
+    Reduction whole = {sendbuf, recvbuf, 0, datatype, op};
+    if (__builtin_mul_overflow(recvcount, MPIR_Comm_members(comm), &whole.count))
+        return too_many_elements();
+    TRY(check_operands(&whole));
     TRY(check_reduction(&whole, refuses_aliases(comm)));
     Plan plan;
     TRY(collective_begin(&plan, comm, form));
@@ -289,10 +306,11 @@ int MPIR_Reduce_scatter(const void *sendbuf, void *recvbuf, const MPI_Count recv
     const int members = MPIR_Comm_members(comm);
     Reduction whole = {sendbuf, recvbuf, 0, datatype, op};
     for (int rank = 0; rank < members; rank++)
-        whole.count += recvcounts[rank];
+        if (__builtin_add_overflow(whole.count, recvcounts[rank], &whole.count))
+            return too_many_elements();
     const MPI_Count own_count = recvcounts[comm->device.rank];
-    TRY(check_buffer("recvbuf", recvbuf, sendbuf == MPI_IN_PLACE ? whole.count : own_count,
-                     datatype));
+    TRY(check_operands(&whole));
+    TRY(check_buffer("recvbuf", recvbuf, own_count, datatype));
     TRY(check_reduction(&whole, own_count > 0 && refuses_aliases(comm)));
     Plan plan;
     TRY(collective_begin(&plan, comm, form));

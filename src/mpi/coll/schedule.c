@@ -214,6 +214,8 @@ static bool has_transferred(void *argument)
     return schedule->under_way->request.done;
 }
 
+/* A wait fails only when the whole device has, which ends all transfers first. A turn stays open,
+ * so later collectives wait for it and get the same error. */
 int schedule_run(Schedule *schedule, const MPIR_Comm *comm)
 {
     schedule_rewind(schedule);
