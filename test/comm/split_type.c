@@ -1,5 +1,5 @@
 /* For split_type.sh. Prints the size of each rank's part after MPI_Comm_split_type, 0 for none.
- * Usage: split_type shared | unguided | hardware VALUE | pset NAME | info KEY | psets */
+ * Usage: split_type shared | unguided | across | hardware VALUE | pset NAME | info KEY | psets */
 #include "support/check.h"
 
 static void print_value(MPI_Info info, const char *key)
@@ -26,6 +26,23 @@ static int size_of_part(int type, const char *key, const char *value)
         MPI_Allreduce((int[]){1}, &size, 1, MPI_INT, MPI_SUM, part);
         MPI_Comm_free(&part);
     }
+    return size;
+}
+
+/* Between rank 0 and the others. Gives the size of the part's other group. */
+static int split_across(void)
+{
+    MPI_Comm side, both, part;
+    MPI_Comm_split(MPI_COMM_WORLD, world_rank() > 0, 0, &side);
+    MPI_Intercomm_create(side, 0, MPI_COMM_WORLD, world_rank() == 0, 0, &both);
+    MPI_Comm_split_type(both, MPI_COMM_TYPE_HW_UNGUIDED, 0, MPI_INFO_NULL, &part);
+    int size = 0;
+    if (part != MPI_COMM_NULL) {
+        MPI_Comm_remote_size(part, &size);
+        MPI_Comm_free(&part);
+    }
+    MPI_Comm_free(&both);
+    MPI_Comm_free(&side);
     return size;
 }
 
@@ -68,6 +85,8 @@ static int answer(const char *question, const char *value)
         return size_of_part(world_rank() == 0 ? MPI_UNDEFINED : MPI_COMM_TYPE_SHARED, NULL, NULL);
     if (strcmp(question, "unguided") == 0)
         return size_of_part(MPI_COMM_TYPE_HW_UNGUIDED, NULL, NULL);
+    if (strcmp(question, "across") == 0)
+        return split_across();
     if (strcmp(question, "hardware") == 0)
         return size_of_part(MPI_COMM_TYPE_HW_GUIDED, "mpi_hw_resource_type", value);
     if (strcmp(question, "pset") == 0)

@@ -9,6 +9,7 @@ compile comm/split_type.c split
 
 expect 0 '^0 3 3 3$' "$MPIEXEC" -n 4 ./split shared
 SLUICE_PRETEND_NODES=2 expect 0 '^0 1 2 2$' "$MPIEXEC" -n 4 ./split shared
+SLUICE_PRETEND_NODES=2 expect 0 '^1 1 0 0$' "$MPIEXEC" -bind-to none -n 4 ./split across
 expect 0 '^3 3 3$' "$MPIEXEC" -n 3 ./split hardware mpi_shared_memory
 
 bound=("$MPIEXEC" -bind-to hwthread -n 2 ./split)

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "generated/coll.h"
 #include "generated/comm.h"
 #include "mpi/coll/coll.h"
 #include "mpi/construct/construct.h"
@@ -67,12 +68,17 @@ static color by_pset(const char *name)
     return color_of(hash_number(hash_number(hash_string(HASH_START, name), leader.job), first));
 }
 
-/* Whether the colors would put some rank into a part that is smaller than the whole. */
+/* Whether the colors would put some rank into a part that is smaller than the whole. Both groups of
+ * an intercommunicator count, since colors match only if they are of the same level. */
 static int would_divide(MPIR_Comm *comm, color mine, bool *divides)
 {
     MPI_Count extremes[] = {mine, -mine}; /* their maxima are the most and minus the least */
-    TRY(MPIR_Coll_allreduce(extremes, 2, MPI_MAX, comm));
-    *divides = extremes[0] != -extremes[1];
+    TRY(MPIR_Coll_allreduce(extremes, 2, MPI_MAX, comm->local ? comm->local : comm));
+    MPI_Count theirs[] = {extremes[0], extremes[1]};
+    if (MPIR_Comm_is_inter(comm))
+        TRY(MPIR_Allreduce(extremes, theirs, 2, MPIR_FIND(DATATYPE, MPI_COUNT),
+                           MPIR_FIND(OP, MPI_MAX), comm, &(MPIR_Form){.kind = MPIR_BLOCKING}));
+    *divides = extremes[0] != -extremes[1] || theirs[0] != extremes[0] || theirs[1] != extremes[1];
     return MPI_SUCCESS;
 }
 
@@ -83,7 +89,7 @@ static int by_first_difference(MPIR_Comm *comm, MPIR_Info *info, color *result)
     bool divides = false;
     for (int depth = 0; !divides && MPID_Hardware_level(depth); depth++) {
         const color mine = by_level(depth);
-        TRY(would_divide(comm->local ? comm->local : comm, mine, &divides));
+        TRY(would_divide(comm, mine, &divides));
         if (!divides || mine == MPI_UNDEFINED)
             continue;
         *result = mine;
