@@ -95,8 +95,11 @@ int MPIR_Add_user(int thread_level)
         MPID_Threads_enable();
     lock_users();
     int error = users == 0 ? start() : MPI_SUCCESS;
-    if (!error && MPIR_tools.check)
+    if (!error && MPIR_tools.check) {
         error = MPIR_Check_start(thread_level);
+        if (error && users == 0)
+            end(false);
+    }
     if (!error && thread_level == MPI_THREAD_MULTIPLE)
         MPIR_Comm_enable_endpoints();
     users += !error;
