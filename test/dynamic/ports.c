@@ -8,6 +8,13 @@
 static char port[MPI_MAX_PORT_NAME];
 static MPI_Info impatient;
 
+static const char *port_and(const char *ending)
+{
+    static char line[MPI_MAX_PORT_NAME + 2];
+    snprintf(line, sizeof line, "%s%.2s", port, ending);
+    return line;
+}
+
 static void share_a_new_port(void)
 {
     if (world_rank() == 0) {
@@ -42,7 +49,8 @@ static void serve(void)
     MPI_Barrier(MPI_COMM_WORLD);
     MPI_Barrier(MPI_COMM_WORLD);
     MPI_Irecv(NULL, 0, MPI_INT, 2, 0, MPI_COMM_WORLD, &request);
-    CHECK_EQ(MPI_Comm_accept(port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &clients), MPI_SUCCESS);
+    CHECK_EQ(MPI_Comm_accept(port_and("\n"), MPI_INFO_NULL, 0, MPI_COMM_SELF, &clients),
+             MPI_SUCCESS);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     CHECK_PEERS(clients, 1, 2);
     MPI_Comm_disconnect(&clients);
@@ -63,7 +71,7 @@ static void visit(MPI_Comm side)
     CHECK_ERROR(MPI_Comm_connect(guess, MPI_INFO_NULL, 0, side, &server), MPI_ERR_PORT, "closed");
     if (world_rank() == 2)
         MPI_Ssend(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD);
-    CHECK_EQ(MPI_Comm_connect(port, MPI_INFO_NULL, 1, side, &server), MPI_SUCCESS);
+    CHECK_EQ(MPI_Comm_connect(port_and("\r\n"), MPI_INFO_NULL, 1, side, &server), MPI_SUCCESS);
     CHECK_PEERS(server, 0);
     MPI_Comm_disconnect(&server);
     close(silent);
@@ -84,14 +92,12 @@ static void a_closed_port_is_gone(MPI_Comm side)
     CHECK_ERROR(MPI_Unpublish_name("the service", MPI_INFO_NULL, port), MPI_ERR_SERVICE, "");
 }
 
-/* A name that was read with fgets ends in a newline, and its port may well be open. */
+/* The port of a name that is slightly wrong may well be open. */
 static void messages_hide_the_secret(MPI_Comm side)
 {
     MPI_Comm none;
-    char line[MPI_MAX_PORT_NAME + 1];
-    snprintf(line, sizeof line, "%s\n", port);
-    CHECK_ERROR(MPI_Comm_connect(line, MPI_INFO_NULL, 0, side, &none), MPI_ERR_PORT,
-                "/********************************\n\" is not one");
+    CHECK_ERROR(MPI_Comm_connect(port_and(";"), MPI_INFO_NULL, 0, side, &none), MPI_ERR_PORT,
+                "/********************************;\" is not one");
     CHECK_ERROR(MPI_Close_port(port), MPI_ERR_PORT, "/********************************\" is no");
 }
 

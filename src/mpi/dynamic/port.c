@@ -26,6 +26,7 @@
 #include "mpi/info/info.h"
 #include "util/list.h"
 #include "util/secret.h"
+#include "util/text.h"
 
 static const char WELCOME[8] = "sluice/2"; /* with the version of all that follows on the socket */
 enum { LOBBY_SIZE = 32 };
@@ -60,8 +61,17 @@ static int new_socket(void)
     return fd;
 }
 
-static port *find(const char *text)
+/* A name that the program has read from a file may still have its line's end. */
+static char *trimmed(const char *text, char copy[MPI_MAX_PORT_NAME])
 {
+    snprintf(copy, MPI_MAX_PORT_NAME, "%.*s", MPI_MAX_PORT_NAME - 1, text);
+    return text_trim(copy);
+}
+
+static port *find(const char *given)
+{
+    char copy[MPI_MAX_PORT_NAME];
+    const char *text = trimmed(given, copy);
     LIST_FOR_EACH (link, &ports) {
         port *p = CONTAINER_OF(link, port, link);
         if (strcmp(p->text, text) == 0)
@@ -73,8 +83,8 @@ static port *find(const char *text)
 /* The message has stars for the secret, since the port may be open and logs are widely read. */
 static int bad_name(const char *text, const char *fault)
 {
-    char shown[PORT_NAME_SIZE + 16];
-    snprintf(shown, sizeof shown, "%.*s", (int)sizeof shown - 1, text);
+    char copy[MPI_MAX_PORT_NAME], shown[PORT_NAME_SIZE + 16];
+    snprintf(shown, sizeof shown, "%.*s", (int)sizeof shown - 1, trimmed(text, copy));
     char *slash = strrchr(shown, '/');
     if (slash)
         memset(slash + 1, '*', strspn(slash + 1, "0123456789abcdef"));
@@ -309,7 +319,8 @@ static int call(int fd, const port_name *name, uint64_t deadline)
 int MPIR_Port_connect(const char *text, uint64_t deadline, int *result)
 {
     port_name name;
-    if (!port_name_read(text, &name))
+    char copy[MPI_MAX_PORT_NAME];
+    if (!port_name_read(trimmed(text, copy), &name))
         return bad_name(text, "is not one that MPI_Open_port gave");
     const int fd = new_socket();
     if (fd < 0)
