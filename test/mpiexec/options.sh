@@ -50,6 +50,8 @@ chmod +x tools/where
 prints "$PWD/work dir," -wdir 'work dir' -path tools where
 prints "$PWD/work dir," -wdir 'work dir' tools/where
 prints "$PWD/tools," -wdir tools ./where
+prints "$(pwd -P)/tools," -wdir tools printenv PWD
+prints given, -wdir tools -env PWD given printenv PWD
 mkdir run-12:30
 cp tools/where run-12:30
 prints "$PWD/run-12:30," -wdir run-12:30 ./where

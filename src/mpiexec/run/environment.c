@@ -1,5 +1,6 @@
 #include "mpiexec/run/environment.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -45,6 +46,14 @@ static void add_buffering_variables(const program *app, strings *made)
         strings_add(made, "PYTHONUNBUFFERED=1");
 }
 
+/* Ours would name the directory that the rank has left. */
+static void add_directory_variable(const program *app, strings *made)
+{
+    char path[PATH_MAX];
+    if (app->directory && program_inherits(app, "PWD") && realpath(app->directory, path))
+        strings_add(made, "PWD=%s", path);
+}
+
 static bool is_set_from(const strings *variables, size_t first, const char *variable)
 {
     size_t length = strcspn(variable, "=") + 1;
@@ -57,6 +66,7 @@ static bool is_set_from(const strings *variables, size_t first, const char *vari
 char **environment_for(const rank *starting, int wire, strings *made)
 {
     add_buffering_variables(starting->app, made);
+    add_directory_variable(starting->app, made);
     strings_add_all(made, &starting->app->variables);
     if (starting->devices)
         visibility_add_variables(starting->app, starting->devices, made);
