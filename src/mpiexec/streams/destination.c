@@ -8,10 +8,12 @@
 #include <unistd.h>
 
 #include "mpiexec/common/common.h"
+#include "util/store.h"
 
 destination *standard_out, *standard_err;
 
 static destination *all;
+static name_store closed; /* the files that we have closed: `mid_line` by path */
 
 static destination *add(int fd)
 {
@@ -41,10 +43,13 @@ static void make_folders(char *path)
 static int open_file(char *path, destination **opened)
 {
     make_folders(path);
-    const int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_NOCTTY | O_CLOEXEC, 0666);
+    const char *was_mid_line = store_get(&closed, path, NULL);
+    const int flags = O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC;
+    const int fd = open(path, was_mid_line ? flags : flags | O_TRUNC, 0666);
     if (fd >= 0) {
         *opened = add(fd);
         (*opened)->path = text_of("%s", path);
+        (*opened)->mid_line = was_mid_line && *was_mid_line;
         return PMI_OK;
     }
     const int error = errno;
@@ -66,11 +71,35 @@ int destination_open(const char *pattern, pattern_values values, destination **o
     return status;
 }
 
+/* A session may spawn any number of ranks, each with files of its own. A FIFO stays open, since its
+ * reader would see the end, and so does a file whose error is yet to be reported. */
+static bool is_finished(const destination *each)
+{
+    return each->path && each->sink.is_file && each->writers == 0 && !each->sink.error &&
+           sink_is_empty(&each->sink);
+}
+
+static void close_file(destination **link)
+{
+    destination *finished = *link;
+    *link = finished->next;
+    if (!store_put(&closed, finished->path, &finished->mid_line, sizeof finished->mid_line))
+        checked(NULL);
+    sink_close(&finished->sink);
+    free(finished->path);
+    free(finished);
+}
+
 bool destinations_flush(void)
 {
     bool moved = false;
-    for (destination *each = all; each; each = each->next)
-        moved |= sink_flush(&each->sink);
+    for (destination **link = &all; *link;) {
+        moved |= sink_flush(&(*link)->sink);
+        if (is_finished(*link))
+            close_file(link);
+        else
+            link = &(*link)->next;
+    }
     return moved;
 }
 

@@ -15,7 +15,7 @@ typedef struct destination {
     bool is_terminal;
 
     /* How the ranks take turns, which output.c decides. */
-    int writers;
+    int writers; /* the streams that lead here, or are copied here */
     bool mid_line, in_long_line;
     struct stream *floor; /* who left the line unfinished, if still there */
     milliseconds floor_until;
@@ -25,10 +25,10 @@ typedef struct destination {
 extern destination *standard_out, *standard_err;
 
 void destinations_setup(void);
-/* Empties the file and makes its folders, unless it is open already. */
+/* Empties the file and makes its folders, unless the session has used it before. */
 int destination_open(const char *pattern, pattern_values values, destination **opened);
 
-/* Returns whether anything was written. */
+/* Also closes the files that have no writer left. Returns whether anything was written. */
 bool destinations_flush(void);
 void destinations_watch(void);
 bool destinations_are_empty(void);

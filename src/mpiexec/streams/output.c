@@ -92,6 +92,8 @@ static int open_stream(stream plan, int *fd)
     *added = plan;
     added->fd = ends[0];
     added->to->writers++;
+    if (added->copy)
+        added->copy->writers++;
     *streams_end = added;
     streams_end = &added->next;
     stream_count++;
@@ -280,6 +282,8 @@ static void remove_stream(stream **link)
     if (ended->to->floor == ended)
         ended->to->floor = NULL;
     ended->to->writers--;
+    if (ended->copy)
+        ended->copy->writers--;
     if (!(*link = ended->next))
         streams_end = link;
     stream_count--;

@@ -18,6 +18,12 @@ sink sink_open(int fd)
     return (sink){.fd = fd, .is_file = fstat(fd, &file) == 0 && S_ISREG(file.st_mode)};
 }
 
+void sink_close(sink *to)
+{
+    close(to->fd);
+    free(to->queue);
+}
+
 void sink_add(sink *to, const char *bytes, size_t length)
 {
     if (to->error || length == 0)

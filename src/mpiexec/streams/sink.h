@@ -15,6 +15,7 @@ typedef struct sink {
 } sink;
 
 sink sink_open(int fd);
+void sink_close(sink *to);
 void sink_add(sink *to, const char *bytes, size_t length);
 /* Writes what it can without blocking. Returns whether the queue got shorter. */
 bool sink_flush(sink *to);
