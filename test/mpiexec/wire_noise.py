@@ -37,6 +37,12 @@ def be_the_rank():
         refused += b" rc=-1" in answer
     assert 1000 < refused < 4000, refused
 
+    # Near the limit of a message, and over the size of a socket's usual buffer.
+    value = b"v" * 260000
+    wire.sendall(b"cmd=put key=long value=" + value + b"\ncmd=get key=long\n")
+    assert b" rc=0" in answers.readline()
+    assert b" value=" + value + b" " in answers.readline()
+
 
 if sys.argv[1:] == ["rank"]:
     be_the_rank()

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "mpiexec/failure/ending.h"
@@ -237,6 +238,8 @@ static void end_fence(job *own)
 static int serve_barrier(request *asked)
 {
     job *own = asked->from->job;
+    if (asked->from->ended) /* it no longer counts among those that a fence waits for */
+        return PMI_OK;
     own->in_fence += !asked->from->connection->in_fence;
     asked->from->connection->in_fence = true;
     server_check_absent(own);
@@ -365,10 +368,13 @@ static void on_readable(void *client)
     receive(client);
 }
 
-/* The socket does not block, so that a rank which reads no answers cannot stop us. */
+/* The socket does not block, so that a rank which reads no answers cannot stop us. So it must
+ * take the longest answer at once. Linux doubles the size, after capping it at 208 KiB by default.
+ */
 void server_connect(rank *client, int fd)
 {
     fcntl(fd, F_SETFL, O_NONBLOCK);
+    setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &(int){WIRE_MAX_MESSAGE}, sizeof(int));
     client->connection = allocate(1, sizeof *client->connection);
     client->connection->fd = fd;
 }
