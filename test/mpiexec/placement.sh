@@ -49,6 +49,9 @@ placed $cpus '0|1|2' -bind-to rr -n 3 a
 placed $cpus '2-5|12-15' --cpu-set 1-2,6,7 -n 2 a
 placed $cpus '2-3|2-3|2-3' --cpu-set 1 -n 3 a
 placed $cpus '2-5|2-5' --cpu-list 1,2 -bind-to cpu-list -n 2 a
+for earlier in cpu-list cpu-list:ordered rr user:0; do
+    MPIEXEC_OPTIONS="-bind-to $earlier" placed $cpus '2|3' --cpu-list 1,2 -bind-to hwthread -n 2 a
+done
 placed $cpus '3|1' -map-by pe-list=3,1:ordered:hwtcpus -n 2 a
 printf 'rank 2=+n0 slot=1:*\n# a remark\nrank 0=localhost slot=1:0-1\nrank 1=localhost slot=0:1;7\n' >ranks
 placed $cpus '8-11|2-3,14-15|8-15' --rankfile ranks a

@@ -111,8 +111,9 @@ void policy_parse_binding(placement_policy *policy, const char *text, origin whe
     char *copy = text_of("%s", text), *rest = copy;
     const char *name = strsep(&rest, ":");
     policy->bind_to = LEVEL_DEFAULT;
-    if (policy->listed == LISTING_USER || policy->listed == LISTING_RR)
+    if (policy->listed == policy->said.listed_by_binding)
         policy->listed = LISTING_NONE;
+    const listing before = policy->listed;
     if (is(name, "user"))
         set_user_cpus(policy, rest ? strsep(&rest, "") : "", where);
     else if (is(name, "rr"))
@@ -122,6 +123,7 @@ void policy_parse_binding(placement_policy *policy, const char *text, origin whe
     else
         policy->bind_to = parse_level(name, "-bind-to", where);
     policy->bind_count = parse_modifiers(policy, rest, policy->bind_to, "-bind-to", where);
+    policy->said.listed_by_binding = policy->listed != before ? policy->listed : LISTING_NONE;
     free(copy);
 }
 

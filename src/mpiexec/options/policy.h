@@ -45,6 +45,7 @@ typedef struct placement_policy {
         int pe, cpus_per_proc, stride;
         bool by_slot, binds_to_map, by_span;
         level rank_by;
+        listing listed_by_binding; /* which the next -bind-to undoes */
     } said;
 } placement_policy;
 
