@@ -27,8 +27,7 @@ MPIR_Request *MPIR_Access_request_new(MPIR_Win *win)
 
 void MPIR_Access_request_drop(MPIR_Request *request, int error)
 {
-    if (error)
-        request->device.status.error = error;
+    request->device.status.error = MPIR_First_error(request->device.status.error, error);
     if (add_holds(request, -1) == 0)
         MPID_Request_complete(&request->device);
 }
@@ -78,7 +77,7 @@ static void finish(MPID_Request *device)
     if (transfer->request)
         MPIR_Access_request_drop(transfer->request, error);
     else if (error && transfer->pending)
-        transfer->pending->error = error;
+        transfer->pending->error = MPIR_First_error(transfer->pending->error, error);
     if (transfer->pending)
         transfer->pending->count--;
     MPIR_Transfer_free(transfer);
