@@ -59,25 +59,13 @@ static mode_t permissions_for(const MPIR_Info *info)
     return bits >= 0 && bits <= ACCESSPERMS ? (mode_t)bits : DEFFILEMODE;
 }
 
-/* NFS 3 remembers that a name is missing until its folder's time changes, and the server's clock
- * may not have ticked since. Trying to create the file makes the client ask the server. */
-static bool exists_after_all(const char *path)
-{
-    const int made = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0);
-    if (made < 0)
-        return errno == EEXIST;
-    close(made);
-    unlink(path);
-    return false;
-}
-
 /* The other ranks come here only once rank 0 has found or made the file. */
 static int open_descriptor(const MPIR_File *file, mode_t permissions)
 {
     const int descriptor = (int)TEMP_FAILURE_RETRY(open(file->path, flags_for(file), permissions));
     if (descriptor >= 0 || errno != ENOENT || file_rank(file) == 0)
         return descriptor;
-    if (exists_after_all(file->path))
+    if (MPIR_Storage_exists_after_all(file->path))
         return (int)TEMP_FAILURE_RETRY(open(file->path, flags_for(file)));
     errno = ENOENT;
     return -1;

@@ -3,7 +3,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
 #include <linux/magic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/vfs.h>
@@ -69,6 +72,24 @@ void MPIR_Storage_choose_way(Storage *storage)
     storage->widens_writes = !storage->is_direct && type != BEEGFS_MAGIC;
     /* Reading ahead would fill the cache with bytes that are not locked. */
     posix_fadvise(storage->descriptor, 0, 0, POSIX_FADV_RANDOM);
+}
+
+/* NFS 3 remembers that a name is missing until its folder's time changes, and the server's clock
+ * may not have ticked since. Trying to create the file makes the client ask the server. Where
+ * caches are coherent, as in a node's own /tmp, the file really is missing and nothing is made. */
+bool MPIR_Storage_exists_after_all(const char *path)
+{
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    struct statfs folder;
+    if (statfs(dirname(copy), &folder) != 0 || is_coherent((uint32_t)folder.f_type))
+        return false;
+    const int made = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0);
+    if (made < 0)
+        return errno == EEXIST;
+    close(made);
+    unlink(path);
+    return false;
 }
 
 /* ---- The whole file ---- */

@@ -29,6 +29,8 @@ typedef struct Storage {
 /* Chooses the way for the descriptor of a regular file. */
 void MPIR_Storage_choose_way(Storage *storage);
 int MPIR_Storage_bypass_cache(int descriptor);
+/* For a path that `open` has not found, though another rank has. */
+bool MPIR_Storage_exists_after_all(const char *path);
 
 /* The type, number, size and blocks as the server has them now. */
 int MPIR_Storage_stat(const Storage *storage, struct statx *facts);
