@@ -108,12 +108,13 @@ static int check_operation(const MPIR_Op *op, const MPIR_Datatype *type, bool fe
     return takes_any ? MPI_SUCCESS : MPIR_Op_check(op, type->basic);
 }
 
-static int check_same_values(const MPIR_Datatype *origin, const MPIR_Datatype *target)
+static int check_same_values(const char *name, const MPIR_Datatype *type,
+                             const MPIR_Datatype *target)
 {
-    if (origin->basic && origin->basic->format == target->basic->format)
+    if (type->basic && type->basic->format == target->basic->format)
         return MPI_SUCCESS;
-    return MPIR_Error(MPI_ERR_TYPE, "the target is made of %s, but the origin of %s",
-                      target->basic->name, origin->basic ? origin->basic->name : "several types");
+    return MPIR_Error(MPI_ERR_TYPE, "the target is made of %s, but the %s of %s",
+                      target->basic->name, name, type->basic ? type->basic->name : "several types");
 }
 
 /* ---- The ways to a target ---- */
@@ -290,6 +291,18 @@ static int start_accumulate(const MPIR_Access *access, MPIR_Arithmetic arithmeti
     return note_sent(access, MPIR_Send_accumulate(access, arithmetic, operand, result));
 }
 
+/* The result gets all of the target's values, also those from `start` on, which a shorter origin
+ * leaves alone. A mapped target is read whole and at once; the accumulate then fetches the first
+ * values again. */
+static MPIR_COLD int fetch_rest(const MPIR_Access *access, size_t start, const MPIR_Datatype *basic,
+                                const MPIR_Operand *result)
+{
+    const MPIR_Arithmetic no_op = MPIR_Arithmetic_of(MPIR_FIND(OP, MPI_NO_OP), basic);
+    return target_of(access)->is_mapped
+               ? start_accumulate(access, no_op, NULL, result)
+               : note_sent(access, MPIR_Send_fetch_from(access, start, no_op, result));
+}
+
 static int accumulate(const MPIR_Operand *origin, const MPIR_Operand *result,
                       const MPIR_Address *to, const MPIR_Op *op, MPIR_Request *request)
 {
@@ -297,20 +310,23 @@ static int accumulate(const MPIR_Operand *origin, const MPIR_Operand *result,
     TRY(locate(to, request, &access));
     if (to->rank == MPI_PROC_NULL)
         return MPI_SUCCESS;
-    if (op->operation != MPIR_OP_NO_OP) {
-        TRY(check_fit("origin", origin->data.bytes, "target", access.data.bytes));
-        access.data.bytes = origin->data.bytes;
-    }
-    if (access.data.bytes == 0)
+    const bool has_origin = op->operation != MPIR_OP_NO_OP;
+    const size_t bytes = has_origin ? origin->data.bytes : access.data.bytes;
+    TRY(check_fit("origin", bytes, "target", access.data.bytes));
+    if ((result ? access.data.bytes : bytes) == 0)
         return MPI_SUCCESS;
     TRY(check_operation(op, to->type, result != NULL));
-    if (op->operation != MPIR_OP_NO_OP)
-        TRY(check_same_values(origin->type, to->type));
-    if (result)
+    if (has_origin && bytes > 0)
+        TRY(check_same_values("origin", origin->type, to->type));
+    if (result) {
         TRY(check_fit("target", access.data.bytes, "result", result->data.bytes));
-
+        TRY(check_same_values("result", result->type, to->type));
+        if (UNLIKELY(bytes < access.data.bytes))
+            TRY(fetch_rest(&access, bytes, to->type->basic, result));
+    }
+    access.data.bytes = bytes;
     const MPIR_Arithmetic arithmetic = MPIR_Arithmetic_of(op, to->type->basic);
-    return start_accumulate(&access, arithmetic, &origin->data, result);
+    return bytes > 0 ? start_accumulate(&access, arithmetic, &origin->data, result) : MPI_SUCCESS;
 }
 
 static int compare_and_swap(const char *operands, const MPIR_Operand *result,

@@ -176,16 +176,17 @@ static int send_range_checks(const MPIR_Access *access, uint64_t serial)
     return MPI_SUCCESS;
 }
 
-/* Either `operand` or `result` may be NULL. */
-static int send_in_fragments(const MPIR_Access *access, MPIR_Packet *header,
+/* Sends the access from its byte `start` on. Either `operand` or `result` may be NULL. */
+static int send_in_fragments(const MPIR_Access *access, size_t start, MPIR_Packet *header,
                              const MPID_Data *operand, const MPIR_Operand *result)
 {
     MPIR_Win *win = access->win;
     Fragment fragment;
-    for (size_t offset = 0; offset < access->data.bytes; offset += fragment.bytes) {
+    for (size_t offset = start; offset < access->data.bytes; offset += fragment.bytes) {
         TRY(await_room(win));
         cut(&fragment, &access->data, offset, size_max(header->arithmetic.size, 1));
-        const bool is_first_of_several = offset == 0 && fragment.bytes < access->data.bytes;
+        const bool is_first_of_several =
+            offset == start && start + fragment.bytes < access->data.bytes;
         if (is_first_of_several && win->flavor == MPI_WIN_FLAVOR_DYNAMIC) {
             header->serial = ++win->last_serial;
             TRY(send_range_checks(access, header->serial));
@@ -226,14 +227,15 @@ int MPIR_Send_put(const MPIR_Access *access, const MPIR_Operand *origin)
 {
     if (!access->data.layout && access->data.bytes > MPIR_PACKET_PAYLOAD)
         return put_in_bulk(access, origin);
-    return send_in_fragments(access, &(MPIR_Packet){.kind = MPIR_PACKET_PUT}, &origin->data, NULL);
+    return send_in_fragments(access, 0, &(MPIR_Packet){.kind = MPIR_PACKET_PUT}, &origin->data,
+                             NULL);
 }
 
 int MPIR_Send_get(const MPIR_Access *access, const MPIR_Operand *result)
 {
     MPIR_Packet header = {.kind = MPIR_PACKET_GET};
     if (access->data.layout)
-        return send_in_fragments(access, &header, NULL, result);
+        return send_in_fragments(access, 0, &header, NULL, result);
     TRY(await_room(access->win));
     Fragment whole;
     take_whole(&whole, &access->data);
@@ -246,7 +248,14 @@ int MPIR_Send_accumulate(const MPIR_Access *access, MPIR_Arithmetic arithmetic,
     MPIR_Packet header = {.kind = result ? MPIR_PACKET_GET_ACCUMULATE : MPIR_PACKET_ACCUMULATE,
                           .arithmetic = arithmetic};
     const bool has_operand = arithmetic.operation != MPIR_OP_NO_OP;
-    return send_in_fragments(access, &header, has_operand ? operand : NULL, result);
+    return send_in_fragments(access, 0, &header, has_operand ? operand : NULL, result);
+}
+
+int MPIR_Send_fetch_from(const MPIR_Access *access, size_t start, MPIR_Arithmetic no_op,
+                         const MPIR_Operand *result)
+{
+    MPIR_Packet header = {.kind = MPIR_PACKET_GET_ACCUMULATE, .arithmetic = no_op};
+    return send_in_fragments(access, start, &header, NULL, result);
 }
 
 int MPIR_Send_compare_and_swap(const MPIR_Access *access, const char *operands,

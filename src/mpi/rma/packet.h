@@ -75,6 +75,9 @@ int MPIR_Send_put(const MPIR_Access *access, const MPIR_Operand *origin);
 int MPIR_Send_get(const MPIR_Access *access, const MPIR_Operand *result);
 int MPIR_Send_accumulate(const MPIR_Access *access, MPIR_Arithmetic arithmetic,
                          const MPID_Data *operand, const MPIR_Operand *result);
+/* An accumulate with MPI_NO_OP, of the access's bytes from `start` on. */
+int MPIR_Send_fetch_from(const MPIR_Access *access, size_t start, MPIR_Arithmetic no_op,
+                         const MPIR_Operand *result);
 int MPIR_Send_compare_and_swap(const MPIR_Access *access, const char *operands,
                                const MPIR_Operand *result);
 /* The target's `pending` counts the replies to the first two until they have come. */
