@@ -84,7 +84,7 @@ void MPID_Comm_init(MPID_Comm *comm, uint64_t context, int rank, int remote_size
         (MPID_Comm){.context = context, .rank = rank, .remote_size = remote_size, .peers = peers};
 }
 
-bool comm_has_network_peer(const MPID_Comm *comm)
+static bool has_network_peer(const MPID_Comm *comm)
 {
     for (int rank = 0; rank < comm->remote_size; rank++)
         if (peer_route(comm->peers[rank]) == ROUTE_NETWORK)
@@ -98,6 +98,6 @@ MPID_Comm_state *comm_state(const MPID_Comm *comm)
         return comm->state;
     MPID_Comm_state *state = malloc(sizeof *state);
     if (state)
-        *state = (MPID_Comm_state){.has_network_peer = comm_has_network_peer(comm)};
+        *state = (MPID_Comm_state){.has_network_peer = has_network_peer(comm)};
     return ((MPID_Comm *)comm)->state = state;
 }

@@ -12,7 +12,6 @@ typedef struct MPID_Comm_state {
 
 /* Made on first use, in time linear in the number of ranks. NULL if memory has run out. */
 MPID_Comm_state *comm_state(const MPID_Comm *comm);
-bool comm_has_network_peer(const MPID_Comm *comm);
 
 /* Writes a short label that is the same in every rank of the job. */
 void comm_label(uint64_t context, char *text, size_t size);

@@ -154,7 +154,6 @@ __attribute__((visibility("default"))) const gpu_vendor sluice_gpu_1 = {
     .owns = cuda_owns,
     .find = cuda_find,
     .still_exists = cuda_still_exists,
-    .is_alive = cuda_is_alive,
     .alloc = alloc,
     .free_device = free_device,
     .new_stream = new_stream,

@@ -43,7 +43,6 @@ typedef struct gpu_vendor {
     bool (*owns)(uintptr_t address);
     int (*find)(uintptr_t address, gpu_allocation *allocation);
     bool (*still_exists)(const gpu_allocation *allocation);
-    bool (*is_alive)(const gpu_context *context);
 
     int (*alloc)(gpu_context *context, gpu_memory kind, size_t bytes, void **memory);
     void (*free_device)(gpu_context *context, void *memory);
