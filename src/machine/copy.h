@@ -11,7 +11,8 @@ enum { COPY_RUN = 2048 };
 enum { COPY_SKEW = 2048 };
 
 /* Two moves of `width` that may overlap cover any length from one width to two. */
-static inline void copy_ends(char *to, const char *from, size_t length, size_t width)
+__attribute__((always_inline)) static inline void copy_ends(char *to, const char *from,
+                                                            size_t length, size_t width)
 {
     memcpy(to, from, width);
     memcpy(to + length - width, from + length - width, width);

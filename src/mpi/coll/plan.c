@@ -9,7 +9,7 @@
 #include "mpi/comm/registration.h"
 #include "util/list.h"
 
-enum { CHUNK_BYTES = 2 * KIB };
+enum { CHUNK_BYTES = 992 };
 
 static void forget_steps(Plan *plan)
 {

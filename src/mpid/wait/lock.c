@@ -7,8 +7,6 @@
  * racing keeps away, and the two take turns of PATIENCE_NS. */
 #include "mpid/wait/lock.h"
 
-#include <sched.h>
-
 #include "mpid/wait/sleep.h"
 
 /* Each look at the word costs its holder a cache miss, so the pauses between looks double. */
@@ -239,7 +237,7 @@ bool lock_is_wanted(void)
     return false;
 }
 
-void lock_yield(void)
+OUT_OF_LINE void lock_yield_held(void)
 {
     const bool gives_way = MPID_threads_enabled && lock_is_wanted();
     const bool has_several = held.depth > 0 && device.endpoint_count > 1;

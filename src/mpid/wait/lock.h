@@ -3,6 +3,8 @@
 #ifndef SLUICE_LOCK_H
 #define SLUICE_LOCK_H
 
+#include <sched.h>
+
 #include "mpid/core/endpoint.h"
 
 typedef struct lock_hold {
@@ -26,9 +28,17 @@ static inline endpoint *lock_only_endpoint(void)
 
 /* Whether another thread is waiting for a lock that this one holds. */
 bool lock_is_wanted(void);
+void lock_yield_held(void);
+
 /* Lets go of the locks, gives the CPU and any thread that wants them a turn, and takes them again.
- */
-void lock_yield(void);
+ * After a context switch each return is mispredicted, so a thread without locks makes no call. */
+static inline void lock_yield(void)
+{
+    if (held.depth == 0 && !held.entered)
+        sched_yield();
+    else
+        lock_yield_held();
+}
 
 /* MPID_Lock, unless another thread is in a long call. Returns whether it has the whole lock. */
 bool lock_try_all(void);
