@@ -29,20 +29,27 @@ static uint64_t time_of(void (*copy)(void *, const void *, size_t), void *to, co
     return (clock_now_ns() - start) * (LATENCY_BYTES + TRIAL_BYTES) / (LATENCY_BYTES + length);
 }
 
-/* Stores past the cache cost the same whoever reads them, so only the process's first few trials
- * time them, and the best time stands. */
-static uint64_t bypassing_ns(void *to, const void *from, size_t length)
+/* Stores past the cache cost the same whoever reads them, so the process times them once, on its
+ * own memory. A message may be too short for that: Zen 5 takes up to 2 KiB of them into buffers,
+ * where they seem eight times as fast as they are. */
+OUT_OF_LINE static uint64_t time_bypassing(void)
 {
-    /* They order nothing. If two threads race, one sample is lost, and the other serves as well. */
-    static _Atomic uint64_t best_ns = UINT32_MAX;
-    static atomic_int trials;
-    uint64_t best = atomic_load_explicit(&best_ns, memory_order_relaxed);
-    if (atomic_load_explicit(&trials, memory_order_relaxed) < BYPASSING_TRIALS) {
-        best = size_min(best, time_of(copy_past_cache, to, from, length));
-        atomic_store_explicit(&best_ns, best, memory_order_relaxed);
-        atomic_fetch_add_explicit(&trials, 1, memory_order_relaxed);
+    _Alignas(CACHE_LINE) char source[TRIAL_BYTES] = {0}, target[TRIAL_BYTES];
+    uint64_t best = UINT32_MAX;
+    for (int trial = 0; trial < BYPASSING_TRIALS; trial++) {
+        copy_over_readers(target, source, TRIAL_BYTES);
+        best = size_min(best, time_of(copy_past_cache, target, source, TRIAL_BYTES));
     }
-    return best;
+    return size_max(best, 1);
+}
+
+static uint64_t bypassing_ns(void)
+{
+    /* It orders nothing. If two threads race, either's time serves. */
+    static _Atomic uint64_t known_ns;
+    if (atomic_load_explicit(&known_ns, memory_order_relaxed) == 0)
+        atomic_store_explicit(&known_ns, time_bypassing(), memory_order_relaxed);
+    return atomic_load_explicit(&known_ns, memory_order_relaxed);
 }
 
 /* A trial times only the writer. The profile adds what several readers pay on top of that. */
@@ -60,7 +67,7 @@ OUT_OF_LINE static void hold_trial(handoff *readers, void *to, const void *from,
     _Alignas(CACHE_LINE) char source[TRIAL_BYTES];
     memcpy(source, from, length);
     const uint64_t cached = time_of(copy_over_readers, to, source, length);
-    const uint64_t bypassing = bypassing_ns(to, source, length);
+    const uint64_t bypassing = bypassing_ns();
     readers->cached_ns -= readers->cached_ns / TRIALS_IN_MEAN;
     readers->cached_ns += size_min(cached, MOST_SLOWDOWN * bypassing) / TRIALS_IN_MEAN;
     readers->bypasses_cache =
