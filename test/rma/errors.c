@@ -103,9 +103,6 @@ static void mismatches(void)
     CHECK_ERROR(accumulate(MPI_INT, MPI_INT, MPI_NO_OP), MPI_ERR_OP, "MPI_NO_OP");
     CHECK_ERROR(accumulate(MPI_FLOAT, MPI_FLOAT, MPI_BOR), MPI_ERR_OP, "MPI_FLOAT");
     CHECK_ERROR(accumulate(MPI_FLOAT, MPI_INT, MPI_SUM), MPI_ERR_TYPE, "MPI_FLOAT");
-    CHECK_ERROR(MPI_Get_accumulate(ones, 1, MPI_INT, &result, 1, MPI_FLOAT, peer, cell(0), 1,
-                                   MPI_INT, MPI_SUM, win),
-                MPI_ERR_TYPE, "result of MPI_FLOAT");
     CHECK_ERROR(MPI_Put(ones, 2, MPI_INT, peer, cell(0), 1, MPI_INT, win), MPI_ERR_TRUNCATE,
                 "8 bytes");
     CHECK_ERROR(MPI_Put(ones, 1, MPI_INT, 2, 0, 1, MPI_INT, win), MPI_ERR_RANK, "target_rank");

@@ -108,13 +108,12 @@ static int check_operation(const MPIR_Op *op, const MPIR_Datatype *type, bool fe
     return takes_any ? MPI_SUCCESS : MPIR_Op_check(op, type->basic);
 }
 
-static int check_same_values(const char *name, const MPIR_Datatype *type,
-                             const MPIR_Datatype *target)
+static int check_same_values(const MPIR_Datatype *origin, const MPIR_Datatype *target)
 {
-    if (type->basic && type->basic->format == target->basic->format)
+    if (origin->basic && origin->basic->format == target->basic->format)
         return MPI_SUCCESS;
-    return MPIR_Error(MPI_ERR_TYPE, "the target is made of %s, but the %s of %s",
-                      target->basic->name, name, type->basic ? type->basic->name : "several types");
+    return MPIR_Error(MPI_ERR_TYPE, "the target is made of %s, but the origin of %s",
+                      target->basic->name, origin->basic ? origin->basic->name : "several types");
 }
 
 /* ---- The ways to a target ---- */
@@ -317,10 +316,9 @@ static int accumulate(const MPIR_Operand *origin, const MPIR_Operand *result,
         return MPI_SUCCESS;
     TRY(check_operation(op, to->type, result != NULL));
     if (has_origin && bytes > 0)
-        TRY(check_same_values("origin", origin->type, to->type));
+        TRY(check_same_values(origin->type, to->type));
     if (result) {
         TRY(check_fit("target", access.data.bytes, "result", result->data.bytes));
-        TRY(check_same_values("result", result->type, to->type));
         if (UNLIKELY(bytes < access.data.bytes))
             TRY(fetch_rest(&access, bytes, to->type->basic, result));
     }
