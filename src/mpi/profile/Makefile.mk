@@ -10,5 +10,6 @@ neutral_sources += \
     src/mpi/profile/profile.h \
     src/mpi/profile/sheet.c \
     src/mpi/profile/sheet.h \
+    src/mpi/profile/stopwatch.h \
     src/mpi/profile/timing.c \
     src/mpi/profile/timing.h

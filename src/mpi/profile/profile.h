@@ -1,6 +1,7 @@
 /* A rank's side of --profile and --trace.
  *
  *     timing.c      times each call, and finds how much of it was waiting
+ *     stopwatch.h   is its clock
  *     arguments.c   takes bytes and messages from a call's arguments
  *     messages.c    numbers the messages, so that both ends of an arrow agree
  *     sheet.c       writes it all down

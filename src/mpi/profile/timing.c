@@ -1,5 +1,7 @@
 #include "mpi/profile/timing.h"
 
+#include "mpi/profile/stopwatch.h"
+
 /* A wait of this long is written down at once, since the job may be ended before the call is. */
 enum { LONG_WAIT_NS = 10000000 };
 
@@ -23,6 +25,13 @@ static THREAD_LOCAL struct {
     uint64_t cpu_ns, cpu_read_at;
     bool has_idled_since;
 } last_poll;
+
+/* A trace compares the times of different ranks to the nanosecond, so it needs the real clock. */
+static uint64_t now_ns(void)
+{
+    static THREAD_LOCAL stopwatch watch;
+    return MPIR_tools.trace ? clock_now_ns() : stopwatch_read(&watch, cycle_count());
+}
 
 /* ---- Loops that poll ---- */
 
@@ -76,7 +85,7 @@ OUT_OF_LINE void MPIR_Profile_enter(const MPIR_Call *outer)
         last_poll.site = NULL;
         return;
     }
-    spent->begin = current.began_at = clock_now_ns();
+    spent->begin = current.began_at = now_ns();
     spent->call = MPIR_watched_call.name;
     spent->site = MPIR_Current_site();
     spent->bytes = spent->waited_ns = 0;
@@ -91,7 +100,7 @@ void timing_end_call(void)
     stretch *spent = &current.spent;
     if (!spent->call)
         return;
-    spent->end = clock_now_ns();
+    spent->end = now_ns();
     if (current.is_vain_poll || last_poll.site)
         count_polling(spent);
     sheet_add(spent);
@@ -106,7 +115,7 @@ OUT_OF_LINE void MPIR_Profile_leave(const MPIR_Call *outer)
 
 static void write_down_so_far(stretch *spent)
 {
-    spent->end = clock_now_ns();
+    spent->end = now_ns();
     sheet_add(spent);
     spent->begin = spent->end;
     spent->bytes = spent->waited_ns = 0;
