@@ -217,11 +217,14 @@ static bool begin_message(peer *from, const message_head *head, const void *data
     from->prefix_arrived = length;
     from->prefix_missing = head->prefix - length;
     transfer *receive = match_take_receive(from->endpoint, &head->envelope);
-    if (receive) /* `data` may be NULL if it is empty, which would pass for a lost prefix */
-        receive_in_parts(receive, from, head, length > 0 ? data : "", length);
-    else
+    if (!receive) {
         keep_unexpected(from, head, data, length);
-    return receive && is_last(receive, from->endpoint);
+        /* A probe may be waiting for it. Its receive then takes the other pieces with one copy. */
+        return from->prefix_missing > 0;
+    }
+    /* `data` may be NULL if it is empty, which would pass for a lost prefix. */
+    receive_in_parts(receive, from, head, length > 0 ? data : "", length);
+    return is_last(receive, from->endpoint);
 }
 
 static message_head eager_head(const MPID_Envelope *envelope, size_t length)

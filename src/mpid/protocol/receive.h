@@ -15,8 +15,8 @@ void receive_count(transfer *receive, size_t length);
 /* The receive that a packet names, if it still lacks `length` bytes at `offset`; or NULL. */
 transfer *receive_find(peer *from, uint64_t id, size_t offset, size_t length);
 
-/* These return true when they have completed a receive and no other is posted. The channel may
- * then stop polling, which keeps the next messages from becoming unexpected. */
+/* These return true when they have completed a receive and no other is posted, or have begun an
+ * unexpected message. The channel may then stop polling, so that less has to be kept for later. */
 bool receive_on_small(peer *from, const MPID_Envelope *envelope, const void *data, size_t length);
 bool receive_on_eager(peer *from, const packet_eager *eager, const void *data, size_t length);
 bool receive_on_rts(peer *from, const message_head *head, const void *data, size_t length);
