@@ -32,10 +32,12 @@ static inline Cells swap_cells(const Turn *turn, int writer, size_t length, uint
     const uint32_t buffer = (turn->number + piece) % SWAP_BUFFERS;
     const uint32_t use = (turn->number + piece) / SWAP_BUFFERS;
     size_t first = arena->swap_start + buffer * arena->swap_bytes;
-    if (arena->has_large_buffers)
+    /* Members that share a CPU share its caches too, and had better stay in those. */
+    const bool has_spots = arena->has_large_buffers && !arena->is_crowded;
+    if (has_spots)
         first += spot_offset(arena, use, footprint_of(turn, length));
     const size_t per_member = SWAP_BUFFERS * arena->swap_bytes, stride = stride_of(turn, length);
-    const bool swaps = (arena->has_large_buffers ? use / SPOTS_A_ROUND : use) % 2;
+    const bool swaps = (has_spots ? use / SPOTS_A_ROUND : use) % 2;
     if (swaps && turn->exchange->is_personal)
         return (Cells){first + stride * (size_t)writer, per_member};
     const int owner = swaps && arena->size == 2 ? 1 - writer : writer;
