@@ -3,7 +3,7 @@
 // test: ranks=2,3 abis=mpich layouts=ucx,mixed
 #include "support/pattern.h"
 
-enum { COUNT = 3000, LARGEST = 2000 };
+enum { COUNT = 2000, SMALL = 8192, LARGEST = 12000 };
 
 static char out[COUNT][LARGEST];
 static MPI_Request requests[COUNT];
@@ -44,7 +44,8 @@ int main(void)
     uint64_t seed = 3;
     for (int i = 0, dest = 1; i < COUNT; i++) {
         const int odd_one = random_below(&seed, 150);
-        const int length = odd_one == 0 ? 0 : 1 + random_below(&seed, odd_one == 1 ? LARGEST : 256);
+        const int bound = odd_one == 1 ? LARGEST : i / 500 % 2 ? SMALL : 256;
+        const int length = odd_one == 0 ? 0 : 1 + random_below(&seed, bound);
         if (odd_one == 2)
             dest = 1 + random_below(&seed, world_size() - 1);
         requests[i] = MPI_REQUEST_NULL;

@@ -7,14 +7,16 @@
 
 #include "mpid/channels/ucx/ucx.h"
 
-enum { SENT_AT_ONCE = 16, MOST_PACKETS = 16, MOST_DATA = 256 };
+/* A bundle fits one of TCP's segments. Copying a packet into it takes far less than that call. */
+enum { SENT_AT_ONCE = 16, MOST_PACKETS = 16, BUNDLE_BYTES = 56 * KIB };
+enum { LONGEST_PACKET = sizeof(ucx_header) + CHANNEL_SMALL_DATA };
 
 typedef struct ucx_bundle {
     ucx_operation operation;
     size_t size;
     int count;
     void *lenders[MOST_PACKETS];
-    char bytes[MOST_PACKETS * (sizeof(ucx_header) + MOST_DATA)];
+    char bytes[BUNDLE_BYTES];
 } bundle;
 
 static void end_bundle(ucx_operation *operation)
@@ -65,7 +67,7 @@ bool ucx_burst_take(ucx_link *link, const channel_packet *packet)
 {
     ucx_worker *worker = link->worker;
     const bool is_small = !link->transport->is_card && packet->lender && !packet->memory_handle &&
-                          packet->length > 0 && packet->length <= MOST_DATA;
+                          packet->length > 0 && packet->length <= CHANNEL_SMALL_DATA;
     if (!is_small || link != worker->burst.link)
         ucx_burst_end(worker);
     worker->burst.link = link;
@@ -76,7 +78,7 @@ bool ucx_burst_take(ucx_link *link, const channel_packet *packet)
     open->lenders[open->count++] = packet->lender;
     link->next_to_send++;
     ucx.host->borrow(packet->lender);
-    if (open->count == MOST_PACKETS)
+    if (open->count == MOST_PACKETS || open->size > BUNDLE_BYTES - LONGEST_PACKET)
         send_bundle(worker);
     return true;
 }
