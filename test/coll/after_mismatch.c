@@ -2,9 +2,10 @@
 // later.
 // test: ranks=3 layouts=shm abis=mpich wrong
 // test: ranks=20 layouts=shm abis=mpich env=SLUICE_PRETEND_CORES=10:5:5 wrong
+// test: ranks=64 layouts=shm abis=mpich env=SLUICE_PRETEND_CORES=32:16:4 timeout=240 slow wrong
 #include "forms.h"
 
-enum { FAN_IN = 16, MOST_RANKS = 20, MOST_INTS = 2000, UNTOUCHED = -1 };
+enum { FAN_IN = 16, MOST_RANKS = 64, MOST_INTS = 2000, UNTOUCHED = -1 };
 static int sent[MOST_RANKS * MOST_INTS], received[MOST_RANKS * MOST_INTS];
 
 static MPI_Comm new_busy_comm(void)

@@ -1,15 +1,16 @@
 // Collectives of unlike shapes follow each other at once, while one rank or another lags: none may
 // write over shared memory that an earlier one still needs, not even after an error.
 // test: ranks=2,3,5 layouts=shm abis=mpich timeout=180 wrong=collectives
+// test: ranks=64 layouts=shm abis=mpich env=SLUICE_PRETEND_CORES=32:16:4 timeout=240 slow wrong=collectives
 #include <sched.h>
 
 #include "support/check.h"
 
 #define WORLD MPI_COMM_WORLD
-enum { ROUNDS = 1500, MOST_COUNT = 150000, MOST_RANKS = 5 };
+enum { MOST_COUNT = 150000, FEW_RANKS = 5, MOST_RANKS = 64 };
 
 static int rank, size, round_number;
-static int out[MOST_RANKS * MOST_COUNT], in[MOST_RANKS * MOST_COUNT];
+static int out[FEW_RANKS * MOST_COUNT], in[FEW_RANKS * MOST_COUNT];
 
 /* The same on every rank. */
 static unsigned draw(unsigned bound)
@@ -22,13 +23,14 @@ static unsigned draw(unsigned bound)
 /* For a header, for part of a piece, or for several pieces. */
 static int draw_count(void)
 {
-    static const unsigned bounds[] = {12, 300, 3000, 3000, MOST_COUNT};
+    const unsigned longest = MOST_COUNT * FEW_RANKS / (size > FEW_RANKS ? size : FEW_RANKS);
+    const unsigned bounds[] = {12, 300, 3000, 3000, longest};
     return 1 + (int)draw(bounds[draw(COUNT_OF(bounds))]);
 }
 
 static int value(int writer, int index)
 {
-    return round_number * 7919 + writer * 1000003 + index;
+    return round_number * 7919 + writer * 100003 + index;
 }
 
 static void check_block(const int *block, int writer, int first, int count)
@@ -70,7 +72,7 @@ static void allreduce(int count)
     CHECK_EQ(MPI_Allreduce(is_in_place ? MPI_IN_PLACE : out, in, count, MPI_INT, MPI_SUM, WORLD),
              MPI_SUCCESS);
     for (int i = 0; i < count; i++)
-        CHECK_EQ(in[i], (value(0, i) + value(size - 1, i)) * size / 2);
+        CHECK_EQ(in[i], ((long)value(0, i) + value(size - 1, i)) * size / 2);
 }
 
 static void bcast(int count)
@@ -96,8 +98,9 @@ static void bcast_too_much(int count)
     count = 2 + (count - 1) % (size == 2 ? 10000 : MOST_COUNT - 2);
     int *buffer = rank == root ? out : in;
     const int error = MPI_Bcast(buffer, rank == short_rank ? 1 : count, MPI_INT, root, WORLD);
-    CHECK_EQ(error != MPI_SUCCESS, rank == short_rank);
-    if (rank != short_rank)
+    /* With several levels, those who get the data through that rank fail too. */
+    CHECK(rank == short_rank ? error != MPI_SUCCESS : error == MPI_SUCCESS || size > FEW_RANKS);
+    if (error == MPI_SUCCESS)
         check_block(buffer, root, 0, count);
 }
 
@@ -124,7 +127,7 @@ int main(int argc, char **argv)
     /* The world gets its arena after a few collectives. */
     for (int i = 0; i < 8; i++)
         MPI_Barrier(WORLD);
-    for (; round_number < ROUNDS; round_number++) {
+    for (; round_number < (size > FEW_RANKS ? 150 : 1500); round_number++) {
         const int count = draw_count();
         for (int i = 0; i < count * size; i++)
             out[i] = value(rank, i);

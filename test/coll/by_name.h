@@ -6,7 +6,7 @@
 
 #include "forms.h"
 
-enum { MOST_PEERS = 10, MOST_INTS = 50000 };
+enum { MOST_PEERS = 64, MOST_INTS = 50000 };
 
 typedef enum Operation {
     BARRIER,

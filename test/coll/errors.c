@@ -1,10 +1,11 @@
 // Bad arguments are refused with their cause. Ranks whose counts differ get an error and no hang,
 // and the communicator works afterwards.
 // test: ranks=2,5 wrong
+// test: ranks=64 layouts=shm abis=mpich env=SLUICE_PRETEND_CORES=32:16:4 timeout=240 slow wrong
 #include "forms.h"
 
-enum { ROOM = 200000 };
-static int out[ROOM], in[ROOM];
+enum { MOST_RANKS = 64, EXPECTED = 30000, ROOM = 200000 };
+static int out[ROOM], in[MOST_RANKS * EXPECTED];
 
 static void check_still_works(MPI_Comm comm)
 {
@@ -21,16 +22,18 @@ static void refuse_arguments(MPI_Comm comm)
     CHECK_ERROR(MPI_Alltoall(out, 1, MPI_INT, out, 1, MPI_INT, comm), MPI_ERR_BUFFER,
                 "MPI_IN_PLACE");
     CHECK_ERROR(MPI_Allreduce(out, &real, 1, MPI_FLOAT, MPI_BXOR, comm), MPI_ERR_OP, "MPI_BXOR");
-    const int ones[] = {1, 1, 1, 1, 1};
+    int ones[MOST_RANKS];
+    for (int rank = 0; rank < MOST_RANKS; rank++)
+        ones[rank] = 1;
     CHECK_ERROR(MPI_Reduce_scatter(out, NULL, ones, MPI_INT, MPI_SUM, comm), MPI_ERR_BUFFER,
                 "recvbuf");
 #if MPI_VERSION >= 4
-    const MPI_Count half = (MPI_Count)1 << 62, halves[] = {half, half, 0, 0, 0};
+    const MPI_Count half = (MPI_Count)1 << 62, halves[MOST_RANKS] = {half, half};
     CHECK_ERROR(MPI_Reduce_scatter_block_c(out, in, half, MPI_BYTE, MPI_BOR, comm), MPI_ERR_COUNT,
                 "add up");
     CHECK_ERROR(MPI_Reduce_scatter_c(out, in, halves, MPI_BYTE, MPI_BOR, comm), MPI_ERR_COUNT,
                 "add up");
-    CHECK_ERROR(MPI_Reduce_scatter_block_c(out, in, half / 4, MPI_INT, MPI_BOR, comm),
+    CHECK_ERROR(MPI_Reduce_scatter_block_c(out, in, half / world_size(), MPI_INT, MPI_BOR, comm),
                 MPI_ERR_COUNT, "sendbuf");
 #endif
 #ifndef OPEN_MPI /* whose programs may do both */
@@ -98,8 +101,7 @@ static void blocks_unequal(MPI_Comm comm, Call *call)
 /* As between two ranks, a short block is no error here, and a long one harms only its receiver. */
 static void gatherv_unequal(MPI_Comm comm, Call *call, int sent)
 {
-    enum { EXPECTED = 30000 };
-    int counts[5], displs[5];
+    int counts[MOST_RANKS], displs[MOST_RANKS];
     for (int rank = 0; rank < COUNT_OF(counts); rank++)
         counts[rank] = EXPECTED, displs[rank] = rank * EXPECTED;
     out[0] = sent + world_rank();

@@ -1,6 +1,7 @@
 // Ranks in different collectives get an error that names both calls, and never each other's data.
 // Where nothing passes between the two they deadlock instead: see hangs/deadlocks.py.
 // test: ranks=2,5 env=SLUICE_EAGER_LIMIT=1k wrong
+// test: ranks=64 layouts=shm abis=mpich env=SLUICE_PRETEND_CORES=32:16:4,SLUICE_EAGER_LIMIT=1k timeout=240 slow wrong
 #include "by_name.h"
 
 static MPI_Comm new_comm(bool is_busy)
@@ -219,10 +220,13 @@ int main(int argc, char **argv)
             try_two_ranks(is_busy);
         else if (is_busy && has_arenas)
             try_constructors(true);
-        if (is_busy && has_arenas) {
-            try_other_root();
+        if (is_busy && has_arenas)
             try_leaving_out_a_duplicate();
-        }
+        /* With several levels the rest send in different patterns, and end as a deadlock. */
+        if (is_busy && getenv("SLUICE_PRETEND_CORES"))
+            break;
+        if (is_busy && has_arenas)
+            try_other_root();
         for (int form = 0; form < FORMS; form++) {
             try_one_among_many(form, 1, is_busy);
             if (is_busy && has_arenas)

@@ -1,6 +1,7 @@
 // Collectives go on while their ranks do other things: sleep, wait for messages, free what the
 // call was given, or run other collectives from other threads.
 // test: ranks=3 layouts=shm,mixed
+// test: ranks=64 layouts=shm abis=mpich env=SLUICE_PRETEND_CORES=32:16:4 timeout=240 slow
 #include <pthread.h>
 #include <time.h>
 

@@ -2,6 +2,7 @@
 // memory stays there until they have read it, however far ahead it gets.
 // test: ranks=2,3,9 layouts=shm abis=mpich env=SLUICE_PROCESSOR=zen4 wrong=buffering
 // test: ranks=2,5 layouts=shm abis=mpich env=SLUICE_PROCESSOR=intel wrong=buffering
+// test: ranks=64 layouts=shm abis=mpich env=SLUICE_PRETEND_CORES=32:16:4 timeout=240 slow wrong=buffering
 #include <unistd.h>
 
 #include "forms.h"
@@ -69,7 +70,7 @@ static int expected(const Operation *o, int index)
     case ALLTOALL:
         return value(o, writer, rank * o->count + index % o->count);
     default:
-        return (value(o, 0, index) + value(o, last, index)) * (last + 1) / 2;
+        return (int)(((long)value(o, 0, index) + value(o, last, index)) * (last + 1) / 2);
     }
 }
 
@@ -136,10 +137,10 @@ static void starting_is_enough(int kind, int count)
 }
 
 /* Runs of one kind and root fill the rings, and the lengths make them wrap anywhere. */
-static void run_far_ahead(uint64_t *random)
+static void run_far_ahead(uint64_t *random, int longest)
 {
     static Operation all[CALLS];
-    static const int bounds[] = {12, 12, 200, 200, 2000, 2000, 6000, LONGEST};
+    const int bounds[] = {12, 12, 200, 200, 2000, 2000, 6000, longest};
     Operation next = {.kind = BCAST};
     for (int i = 0, bound = bounds[0]; i < CALLS; i++) {
         if (random_below(random, 40) == 0) {
@@ -150,7 +151,7 @@ static void run_far_ahead(uint64_t *random)
         }
         all[i] = next;
         all[i].seed = i;
-        all[i].count = 1 + random_below(random, next.kind == ALLTOALL ? bound / size : bound);
+        all[i].count = 1 + random_below(random, next.kind == ALLTOALL ? 1 + bound / size : bound);
         if (random_below(random, 50 * size) == rank)
             usleep(500);
         start(&all[i]);
@@ -159,11 +160,8 @@ static void run_far_ahead(uint64_t *random)
         finish(&all[i]);
 }
 
-int main(void)
+static void wait_for_nobody(void)
 {
-    MPI_Init(NULL, NULL);
-    rank = world_rank(), size = world_size();
-    make_busy(WORLD);
     for (int kind = BCAST; kind <= SCAN; kind++) {
         sender_goes_first(kind, 1, AHEAD);
         sender_goes_first(kind, 128, AHEAD);
@@ -173,8 +171,21 @@ int main(void)
         starting_is_enough(kind, 1);
         starting_is_enough(kind, 100);
     }
+}
+
+int main(void)
+{
+    MPI_Init(NULL, NULL);
+    rank = world_rank(), size = world_size();
+    make_busy(WORLD);
+    /* With several levels rank 0 is a leader, and others need it to pass their data on. */
+    const bool has_levels = getenv("SLUICE_PRETEND_CORES") != NULL;
+    if (has_levels)
+        sender_goes_first(BCAST, 128, AHEAD);
+    else
+        wait_for_nobody();
     uint64_t random = (uint64_t)size;
-    for (int round = 0; round < ROUNDS; round++)
-        run_far_ahead(&random);
+    for (int round = 0; round < (has_levels ? 1 : ROUNDS); round++)
+        run_far_ahead(&random, has_levels ? 200 : LONGEST);
     return MPI_Finalize();
 }

@@ -3,6 +3,7 @@
 // test: ranks=3,6,7 layouts=shm,mixed abis=mpich
 // test: ranks=11 layouts=shm abis=mpich
 // test: ranks=19 layouts=shm abis=mpich env=SLUICE_PRETEND_CORES=5:5:5
+// test: ranks=64 layouts=shm abis=mpich env=SLUICE_PRETEND_CORES=32:16:4 timeout=240 slow
 #include "forms.h"
 
 enum { LENGTH = 21000 };

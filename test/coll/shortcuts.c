@@ -2,6 +2,7 @@
  * 24 ranks the longer reductions are shared out. */
 // test: ranks=2,5,24 layouts=shm abis=mpich
 // test: ranks=3 layouts=shm abis=mpich env=SLUICE_BYPASS_PERCENT=0
+// test: ranks=64 layouts=shm abis=mpich env=SLUICE_PRETEND_CORES=32:16:4 timeout=240 slow
 #include "support/check.h"
 
 #define WORLD MPI_COMM_WORLD

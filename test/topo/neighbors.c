@@ -1,6 +1,7 @@
 // The neighbourhood collectives in every form, on grids in which one rank is another's neighbour
 // twice or its own, and on a graph with double edges.
 // test: ranks=1,2,6 layouts=shm,mixed
+// test: ranks=64 layouts=shm abis=mpich env=SLUICE_PRETEND_CORES=32:16:4 timeout=240 slow
 #include "coll/forms.h"
 
 enum { MOST_NEIGHBOURS = 6, UNTOUCHED = -1 };
