@@ -1,8 +1,8 @@
 /* The clock that times calls. Two readings of the system's would be most of a profile's cost, so
  * on x86 it is read only now and then, and the cycle counter gives the time in between.
  *
- * The counter's rate is learnt again and again. If it jumps, as it may when a virtual machine moves,
- * times are off only until then, and they never go back. */
+ * The counter's rate is learnt again and again. If it jumps, as it may when a virtual machine
+ * moves, times are off only until then, and they never go back. */
 #ifndef SLUICE_PROFILE_STOPWATCH_H
 #define SLUICE_PROFILE_STOPWATCH_H
 
