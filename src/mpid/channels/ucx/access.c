@@ -12,7 +12,7 @@ typedef struct remote_memory {
     MPID_Link waiting, started; /* transfers of several pieces */
     size_t load;                /* of the pieces and flushes under way */
     bool needs_flush;           /* a put may be complete here, but not yet at the target */
-    bool is_closed;             /* by the device, while it had a load; the last piece frees it */
+    bool is_closed;             /* by the device, while it had a load; it is freed after that */
 } remote_memory;
 
 typedef struct transfer {
@@ -77,25 +77,42 @@ static void detach(remote_memory *remote)
     remote->link = NULL;
 }
 
+static void keep_busy(remote_memory *remote)
+{
+    if (list_is_empty(&remote->busy))
+        list_append(&remote->link->worker->busy_remotes, &remote->busy);
+}
+
+static void free_if_done(remote_memory *remote)
+{
+    if (!remote->is_closed || remote->load > 0)
+        return;
+    if (remote->link)
+        detach(remote);
+    free(remote);
+}
+
 /* Pieces are still under way if the device has failed during a flush, on an ep that cannot be
  * forced to close. They need the key, and their callbacks need the remote. */
 static void close_key(void *opened)
 {
     remote_memory *remote = opened;
-    if (remote->link) {
-        UCX_ENTER(remote->link->worker);
-        remote->is_closed = true;
-        if (remote->load > 0)
-            return;
-        detach(remote);
+    if (!remote->link) {
+        free(remote);
+        return;
     }
-    free(remote);
+    UCX_ENTER(remote->link->worker);
+    remote->is_closed = true;
+    keep_busy(remote);
+    free_if_done(remote);
 }
 
 void ucx_remotes_detach(ucx_worker *worker)
 {
-    LIST_FOR_EACH (link, &worker->remotes)
+    LIST_FOR_EACH (link, &worker->remotes) {
         detach(CONTAINER_OF(link, remote_memory, all));
+        free_if_done(CONTAINER_OF(link, remote_memory, all));
+    }
 }
 
 /* ---- Pieces ---- */
@@ -106,8 +123,9 @@ static void end_piece(remote_memory *remote, size_t load, void *request, ucs_sta
     if (status != UCS_OK && remote->link)
         ucx_link_fail(remote->link, status);
     ucp_request_free(request);
-    if (remote->is_closed && remote->load == 0)
-        close_key(remote);
+    /* One with a link is left to `poll`, since this may be the courier's thread. */
+    if (!remote->link)
+        free_if_done(remote);
 }
 
 static void on_short_done(void *request, ucs_status_t status, void *remote)
@@ -154,7 +172,7 @@ static void start_piece(remote_memory *remote, transfer *rest)
 
 static void start_pieces(remote_memory *remote)
 {
-    while (!list_is_empty(&remote->waiting) && remote->load < UCX_MOST_LOAD &&
+    while (!list_is_empty(&remote->waiting) && remote->load < UCX_MOST_LOAD && !remote->is_closed &&
            remote->link->fault == UCS_OK) {
         transfer *first = CONTAINER_OF(remote->waiting.next, transfer, link);
         start_piece(remote, first);
@@ -169,8 +187,10 @@ static void start_pieces(remote_memory *remote)
 
 void ucx_access_progress(ucx_worker *worker)
 {
-    LIST_FOR_EACH (link, &worker->busy_remotes)
+    LIST_FOR_EACH (link, &worker->busy_remotes) {
         start_pieces(CONTAINER_OF(link, remote_memory, busy));
+        free_if_done(CONTAINER_OF(link, remote_memory, busy));
+    }
 }
 
 /* ---- Transfers ---- */
@@ -200,8 +220,7 @@ static int start(remote_memory *remote, transfer whole)
     }
     *kept = whole;
     list_append(&remote->waiting, &kept->link);
-    if (list_is_empty(&remote->busy))
-        list_append(&remote->link->worker->busy_remotes, &remote->busy);
+    keep_busy(remote);
     start_pieces(remote);
     return link_error(remote->link);
 }
