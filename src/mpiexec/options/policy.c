@@ -69,7 +69,7 @@ static bool take_flag(placement_policy *policy, const char *word)
     else if (is(word, "hwtcpus") || is(word, "corecpus"))
         policy->counts_threads = is(word, "hwtcpus");
     else if (is(word, "ordered") && policy->listed != LISTING_RANK_FILE)
-        policy->listed = LISTING_ORDERED;
+        policy->listed = LISTING_ORDERED, policy->said.listed_by_binding = LISTING_NONE;
     else /* Open MPI's ways to ask for chatter, or for what we always do */
         return is(word, "report") || is(word, "if-supported") || is(word, "span") ||
                is(word, "inherit");
