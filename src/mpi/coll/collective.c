@@ -73,7 +73,7 @@ int collective_begin_by_messages(Plan *plan, MPIR_Comm *comm, const MPIR_Form *f
     schedule->context = context_of_collective(comm, form->kind, plan->serial);
     schedule->call = collective_call(form);
     schedule->number = collective_number(comm);
-    schedule->verdict = verdict_expecting(stamp_sound(schedule->call, plan->serial, 0, 0));
+    verdict_init(&schedule->verdict, stamp_sound(schedule->call, plan->serial, 0, 0));
     return MPI_SUCCESS;
 }
 

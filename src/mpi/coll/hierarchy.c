@@ -157,7 +157,7 @@ int hierarchy_agree(const Plan *plan, int limit, Hierarchy **agreed)
     schedule->call = plan->schedule.call;
     schedule->number = plan->schedule.number;
     /* Ranks in different calls still agree, and the collective itself then finds the mismatch. */
-    schedule->verdict = verdict_expecting(stamp_of(MPIR_CALL_INTERNAL, STAMP_SOUND, 0));
+    verdict_init(&schedule->verdict, stamp_of(MPIR_CALL_INTERNAL, STAMP_SOUND, 0));
     MPID_Lock();
     *agreed = build(&agreement, plan->team, node, limit);
     MPID_Unlock();

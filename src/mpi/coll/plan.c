@@ -9,7 +9,7 @@
 #include "mpi/comm/registration.h"
 #include "util/list.h"
 
-enum { CHUNK_BYTES = 992 };
+enum { CHUNK_BYTES = 992 }; /* with its head, short enough for the C library's fastest lists */
 
 static void forget_steps(Plan *plan)
 {
@@ -165,12 +165,13 @@ static void *add_step(Plan *plan, int kind, size_t size)
     return step;
 }
 
-static void add_transfer(Plan *plan, int kind, const Team *team, MPID_Data data, int member)
+void plan_transfer(Plan *plan, int kind, const Team *team, int member, void *base, size_t bytes,
+                   const MPID_Layout *layout)
 {
     Transfer_step *transfer = add_step(plan, kind, sizeof *transfer);
     if (!transfer)
         return;
-    transfer->data = data;
+    transfer->data = (MPID_Data){base, bytes, layout};
     transfer->comm = &team->comm->device;
     transfer->use = team->comm == plan->comm ? USE_OWN : USE_LOCAL;
     transfer->ignores_loss = plan->ignores_losses;
@@ -178,18 +179,8 @@ static void add_transfer(Plan *plan, int kind, const Team *team, MPID_Data data,
     transfer->rank = team_rank_in_comm(team, member);
     plan->has_transfers = true;
     if (plan->schedule.is_persistent)
-        hold_registration(plan, team, data, member,
+        hold_registration(plan, team, transfer->data, member,
                           kind == STEP_SEND ? MPID_MEM_READ : MPID_MEM_WRITE);
-}
-
-void plan_send(Plan *plan, const Team *team, MPID_Data data, int member)
-{
-    add_transfer(plan, STEP_SEND, team, data, member);
-}
-
-void plan_receive(Plan *plan, const Team *team, MPID_Data data, int member)
-{
-    add_transfer(plan, STEP_RECEIVE, team, data, member);
 }
 
 void plan_wait(Plan *plan)

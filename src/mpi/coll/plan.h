@@ -45,9 +45,21 @@ int plan_run_now(Plan *plan);
 
 /* ---- Steps ---- */
 
-/* Start a transfer with a member of the team. Those between two ranks match in order. */
-void plan_send(Plan *plan, const Team *team, MPID_Data data, int member);
-void plan_receive(Plan *plan, const Team *team, MPID_Data data, int member);
+/* It takes the data's fields one by one: copying a struct that was just written would stall. */
+void plan_transfer(Plan *plan, int kind, const Team *team, int member, void *base, size_t bytes,
+                   const MPID_Layout *layout);
+
+/* These two start a transfer with a member of the team. Those between two ranks match in order. */
+static inline void plan_send(Plan *plan, const Team *team, MPID_Data data, int member)
+{
+    plan_transfer(plan, STEP_SEND, team, member, data.base, data.bytes, data.layout);
+}
+
+static inline void plan_receive(Plan *plan, const Team *team, MPID_Data data, int member)
+{
+    plan_transfer(plan, STEP_RECEIVE, team, member, data.base, data.bytes, data.layout);
+}
+
 /* Waits for all transfers. No other step does. */
 void plan_wait(Plan *plan);
 /* Does nothing if the two are the same buffer. */

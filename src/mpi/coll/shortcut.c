@@ -36,7 +36,8 @@ static inline Header *header_of(const Arena *arena, int member)
 MPIR_COLD static Verdict judge_header(const Arena *arena, int writer, Stamp stamp, size_t length)
 {
     const uint64_t label = header_of(arena, writer)->label;
-    Verdict verdict = verdict_expecting(stamp);
+    Verdict verdict;
+    verdict_init(&verdict, stamp);
     verdict_judge_block(&verdict, writer, label_stamp(label), label_length(label), length);
     return verdict;
 }
@@ -60,7 +61,8 @@ static int run_exchange(Shortcut shortcut, const Exchange *exchange)
     unplanned.turn.arena = shortcut.arena;
     unplanned.turn.exchange = exchange;
     turn_take(&unplanned.turn);
-    Verdict verdict = verdict_expecting(shortcut.stamp);
+    Verdict verdict;
+    verdict_init(&verdict, shortcut.stamp);
     while (!turn_advance(&unplanned.turn, &verdict))
         if (!turn_spin(&unplanned.turn))
             TRY(MPID_Wait_for(can_advance, explain_shortcut, &unplanned, shortcut.arena->comm));

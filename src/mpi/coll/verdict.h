@@ -19,9 +19,11 @@ typedef struct Verdict {
     Stamp sent; /* the same, until this rank withholds its data */
 } Verdict;
 
-static inline Verdict verdict_expecting(Stamp stamp)
+static inline void verdict_init(Verdict *verdict, Stamp stamp)
 {
-    return (Verdict){.expected = stamp, .sent = stamp};
+    verdict->error = MPI_SUCCESS;
+    verdict->is_direct = false;
+    verdict->expected = verdict->sent = stamp;
 }
 
 static inline bool verdict_withholds_data(const Verdict *verdict)

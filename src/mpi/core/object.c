@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "mpi/core/error.h"
 #include "mpi/core/search.h"
@@ -67,9 +68,11 @@ static void withdraw_handle(const MPIR_Object *object)
 
 OUT_OF_LINE void *MPIR_Object_new(MPIR_Kind kind, size_t size, void (*destroy)(void *object))
 {
-    MPIR_Object *object = calloc(1, size);
+    /* glibc's calloc passes the thread's cache by, and so takes several times as long. */
+    MPIR_Object *object = malloc(size);
     if (!object)
         return NULL;
+    memset(object + 1, 0, size - sizeof *object);
     *object = (MPIR_Object){.handle = -1, .kind = kind, .references = 1, .destroy = destroy};
     if (kind != MPIR_KIND_PART && !assign_handle(object)) {
         free(object);
