@@ -1,6 +1,7 @@
 #include "mpid/protocol/direct.h"
 
 #include "mpid/channels/shm/shm.h"
+#include "mpid/match/match.h"
 #include "mpid/node/alloc_mem.h"
 #include "mpid/node/heap.h"
 #include "mpid/node/kernel_copy.h"
@@ -224,6 +225,13 @@ static bool is_silent(peer *from, uint64_t now)
     return false;
 }
 
+/* A rank that takes queued messages one at a time holds all their senders up. If they share CPUs,
+ * waiting for each to run again would cost a turn of them all. */
+static bool is_bottleneck(const endpoint *home)
+{
+    return MPIR_Process.crowded && !list_is_empty(&home->unexpected) && !match_has_receives(home);
+}
+
 OUT_OF_LINE bool direct_pull(endpoint *home)
 {
     const uint64_t now = clock_now_ns();
@@ -235,7 +243,7 @@ OUT_OF_LINE bool direct_pull(endpoint *home)
             continue;
         }
         const bool takes_over = receive->way == WAY_PIPELINED;
-        if (takes_over && !is_silent(receive->peer, now))
+        if (takes_over && !is_bottleneck(home) && !is_silent(receive->peer, now))
             return false;
         const claim_range range = claim_back(word_of(receive), receive->step);
         if (range.begin == range.end || !is_within(receive, range, status_of(receive)->bytes)) {
