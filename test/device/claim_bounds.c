@@ -14,6 +14,8 @@
 
 enum { LENGTH = 1000, STEP = 100 };
 
+MPIR_Process_info MPIR_Process;
+
 static char buffer[LENGTH];
 static _Atomic uint64_t word;
 static int copies, rejections;
