@@ -3,7 +3,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "generated/coll.h"
 #include "generated/comm.h"
 #include "mpi/coll/coll.h"
 #include "mpi/construct/construct.h"
@@ -76,8 +75,7 @@ static int would_divide(MPIR_Comm *comm, color mine, bool *divides)
     TRY(MPIR_Coll_allreduce(extremes, 2, MPI_MAX, comm->local ? comm->local : comm));
     MPI_Count theirs[] = {extremes[0], extremes[1]};
     if (MPIR_Comm_is_inter(comm))
-        TRY(MPIR_Allreduce(extremes, theirs, 2, MPIR_FIND(DATATYPE, MPI_COUNT),
-                           MPIR_FIND(OP, MPI_MAX), comm, &(MPIR_Form){.kind = MPIR_BLOCKING}));
+        TRY(MPIR_Coll_allreduce(theirs, 2, MPI_MAX, comm));
     *divides = extremes[0] != -extremes[1] || theirs[0] != extremes[0] || theirs[1] != extremes[1];
     return MPI_SUCCESS;
 }

@@ -7,7 +7,7 @@
 
 #include "mpid/channels/ucx/ucx.h"
 
-/* A bundle fits one of TCP's segments. Copying a packet into it takes far less than that call. */
+/* A bundle fits one of TCP's segments. Copying a packet into it is cheaper than a system call. */
 enum { SENT_AT_ONCE = 16, MOST_PACKETS = 16, BUNDLE_BYTES = 56 * KIB };
 enum { LONGEST_PACKET = sizeof(ucx_header) + CHANNEL_SMALL_DATA };
 
