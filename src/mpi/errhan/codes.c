@@ -29,12 +29,6 @@ static const predefined_class predefined[] = {
 #define CLASS(NAME, meaning) {MPI_##NAME, "MPI_" #NAME, meaning},
 #include "mpi/errhan/classes.def"
 #undef CLASS
-#if MPIR_ABI_IS_OPENMPI
-    /* No call returns these, but Open MPI's header has them, so programs ask for their strings. */
-    {75, "MPI_ERR_PROC_FAILED", "a process has failed"},
-    {76, "MPI_ERR_PROC_FAILED_PENDING", "a process that might have sent the message has failed"},
-    {77, "MPI_ERR_REVOKED", "the communicator has been revoked"},
-#endif
 };
 
 typedef struct added_code {
