@@ -19,6 +19,7 @@ typedef struct Verdict {
     Stamp sent; /* the same, until this rank withholds its data */
 } Verdict;
 
+/* It fills the fields in place: copying a struct that was just written would stall. */
 static inline void verdict_init(Verdict *verdict, Stamp stamp)
 {
     verdict->error = MPI_SUCCESS;

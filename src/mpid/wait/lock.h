@@ -28,6 +28,7 @@ static inline endpoint *lock_only_endpoint(void)
 
 /* Whether another thread is waiting for a lock that this one holds. */
 bool lock_is_wanted(void);
+/* lock_yield, for a thread that holds a lock. */
 void lock_yield_held(void);
 
 /* Lets go of the locks, gives the CPU and any thread that wants them a turn, and takes them again.

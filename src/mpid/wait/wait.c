@@ -34,7 +34,7 @@ static void note_long_yield(uint64_t start, uint64_t end)
 
 /* Returns the time afterwards. Many short turns of our own ranks add up to a long yield too, so it
  * counts only if the CPU was kept for long in one stretch. The times are hints, and order nothing.
- */
+ * It is inline because after a context switch each return is mispredicted. */
 __attribute__((always_inline)) static inline uint64_t yield(uint64_t before)
 {
     struct cpu_times *cpu = node_leave_cpu(before);
