@@ -53,6 +53,7 @@ NEVER_CALLED(void peer_fail(peer *other, int error))
 NEVER_CALLED(peer *peer_create(endpoint *home, int id))
 NEVER_CALLED(bool shm_connect(peer *other))
 NEVER_CALLED(void wake_rank(mailbox *sleeper))
+NEVER_CALLED(void ring_prepare_for_burst(shm_endpoint *own))
 /* NOLINTEND(misc-unused-parameters) */
 
 /* ---- Packets. Each function returns whether its packet was delivered ---- */

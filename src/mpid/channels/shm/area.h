@@ -71,6 +71,7 @@ struct shm_link {
     uint32_t received;
     peer *peer;
     shm_endpoint *own;
+    unsigned polls_at_blanking;
 
     uint32_t lane_sent, lane_taken_seen, lane_received;
     shm_lane *lane;
@@ -95,6 +96,7 @@ struct shm_endpoint {
     shm_link **watched; /* the links whose rings are polled */
     int watched_count;
     unsigned polls;
+    shm_link *bursting; /* has been sent many packets since the last poll */
     bool is_in_burst; /* a lane has been written since the last poll that found nothing */
     shm_link **known; /* those that have ever been watched */
     int known_count;
@@ -121,6 +123,8 @@ extern shm_geometry geometry;
 
 /* The longest data that shm_send_small takes. */
 size_t ring_small_limit(void);
+/* Uses the time after a burst to take back the lines for another. */
+void ring_prepare_for_burst(shm_endpoint *own);
 /* Sends a packet whose length is IN_SPILL, in the line that a ring always keeps blank. */
 void ring_send_marker(shm_link *link, const void *body, size_t size);
 

@@ -165,6 +165,8 @@ bool shm_poll(shm_endpoint *own)
             answer_doorbell(own, group);
     if (UNLIKELY(++own->polls % POLLS_A_REVIEW == 0))
         review(own);
+    if (UNLIKELY(own->bursting))
+        ring_prepare_for_burst(own);
     bool took_any = false;
     for (int i = 0; i < own->watched_count; i++) {
         const shm_line *line = next_packet(own->watched[i]);

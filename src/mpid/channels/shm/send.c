@@ -9,7 +9,7 @@
 #include "mpid/channels/shm/area.h"
 #include "mpid/node/wake.h"
 
-enum { LINES_BLANKED_AT_ONCE = 16 };
+enum { LINES_BLANKED_AT_ONCE = 16, LINES_FOR_A_BURST = 64 };
 /* Longer data prefers a lane, which lets more packets be under way. */
 enum { INLINE_LIMIT = 16 * CACHE_LINE + CACHE_LINE - PREAMBLE - sizeof(MPID_Envelope) };
 
@@ -44,6 +44,22 @@ OUT_OF_LINE static void blank_ahead(shm_link *link, uint32_t wanted)
         /* The stamp of the packet before it releases this. */
         atomic_store_explicit(&lines[position & mask].stamp, position, memory_order_relaxed);
     link->blanked = end;
+    /* A second batch with no poll since the first is a burst. */
+    if (link->polls_at_blanking == link->own->polls)
+        link->own->bursting = link;
+    link->polls_at_blanking = link->own->polls;
+}
+
+/* Within a burst, each batch of blanking holds up the packets behind it. Taking the lines back
+ * beforehand halves the time of a stream between dies, and changes nothing on one die. */
+OUT_OF_LINE void ring_prepare_for_burst(shm_endpoint *own)
+{
+    shm_link *link = own->bursting;
+    const uint32_t blank = link->blanked - link->sent;
+    blank_ahead(link, size_max(blank, LINES_FOR_A_BURST));
+    /* The receiver's reading ahead takes the nearest away again, so they are blanked once more. */
+    link->blanked = link->sent + size_min(blank, 2);
+    own->bursting = NULL;
 }
 
 /* The receiver looks next at the line after the packet, so that must be blank too. */
