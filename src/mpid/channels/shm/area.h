@@ -97,8 +97,8 @@ struct shm_endpoint {
     int watched_count;
     unsigned polls;
     shm_link *bursting; /* has been sent many packets since the last poll */
-    bool is_in_burst; /* a lane has been written since the last poll that found nothing */
-    shm_link **known; /* those that have ever been watched */
+    bool is_in_burst;   /* a lane has been written since the last poll that found nothing */
+    shm_link **known;   /* those that have ever been watched */
     int known_count;
 
     endpoint *home;
