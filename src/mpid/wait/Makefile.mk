@@ -3,6 +3,8 @@ device_sources += \
     src/mpid/wait/account.h \
     src/mpid/wait/awaited.c \
     src/mpid/wait/awaited.h \
+    src/mpid/wait/balance.c \
+    src/mpid/wait/balance.h \
     src/mpid/wait/caller.c \
     src/mpid/wait/caller.h \
     src/mpid/wait/death.c \

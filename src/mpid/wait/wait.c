@@ -9,6 +9,7 @@
 #include "mpid/protocol/direct.h"
 #include "mpid/protocol/failure.h"
 #include "mpid/wait/awaited.h"
+#include "mpid/wait/balance.h"
 #include "mpid/wait/lock.h"
 #include "mpid/wait/progress.h"
 #include "mpid/wait/stall.h"
@@ -40,6 +41,8 @@ __attribute__((always_inline)) static inline uint64_t yield(uint64_t before)
     struct cpu_times *cpu = node_leave_cpu(before);
     lock_yield();
     const uint64_t now = clock_now_ns();
+    if (UNLIKELY(now >= balance_due_at))
+        balance_go_home(now);
     if (now - before <= LONG_YIELD_NS)
         return now;
     if (now > atomic_load_explicit(&cpu->left_at, memory_order_relaxed) + LONG_YIELD_NS)
