@@ -1,4 +1,5 @@
-/* A rank of a crowded node, on a made-up machine: which CPU is its home, and when it goes there. */
+/* The first rank of a crowded node, on a made-up machine: the homes that it gives out, and when it
+ * goes to its own. */
 // test: abis=mpich sources=mpid/wait/balance.c
 #include <sched.h>
 
@@ -8,12 +9,12 @@
 #undef COUNT_OF
 #include "../support/check.h"
 
-enum { RANKS = 8, FIRST_CPU = 3, SECOND_CPU = 70, PERIOD_NS = 4000000 };
+enum { RANKS = 8, FIRST_CPU = 3, SECOND_CPU = 70, PERIOD_NS = 4000000, WHOLE_CPU = 1 << 16 };
 
 node_state node;
 __typeof__(settings) settings = {.balance = true};
-bool MPID_threads_enabled;
 static node_header header;
+static mailbox mailboxes[RANKS];
 static cpu_set_t affinity;
 static int present_cpu, moves;
 static uint64_t now;
@@ -42,68 +43,69 @@ int sched_setaffinity(pid_t pid, size_t cpusetsize, const cpu_set_t *cpuset)
     return 0;
 }
 
-/* Returns how often the rank moved, while Linux put it on `cpu` in each of the periods. */
-static int moves_from(int cpu, int periods)
+static void pass_periods(int count, int percent_worked)
+{
+    for (int period = 0; period < count; period++, now += PERIOD_NS)
+        balance_count_pause(now + (uint64_t)PERIOD_NS / 100 * percent_worked, now + PERIOD_NS);
+}
+
+/* Each digit of `work` is a rank's tenths of a CPU; `homes` has "-" where none is given. */
+static void check_homes(const char *work, const char *homes)
+{
+    for (int rank = 0; rank < RANKS; rank++)
+        mailboxes[rank].load = (uint32_t)(work[rank] - '0') * WHOLE_CPU / 10;
+    pass_periods(20, 10 * (work[0] - '0'));
+    for (int rank = 0; rank < RANKS; rank++)
+        CHECK_EQ(mailboxes[rank].home, homes[rank] == '-' ? 0 : homes[rank] - '0' + 1);
+}
+
+static int moves_against_linux(int periods)
 {
     moves = 0;
-    for (; periods > 0; periods--) {
-        present_cpu = cpu;
-        if ((now += PERIOD_NS) >= balance_due_at)
-            balance_go_home(now);
+    for (int period = 0; period < periods; period++) {
+        present_cpu = SECOND_CPU;
+        pass_periods(1, 20);
     }
     return moves;
 }
 
-static void neighbours_share_a_home(void)
-{
-    for (node.self = RANKS - 1; node.self >= 0; node.self--) {
-        const bool is_first = node.self < RANKS / 2;
-        CHECK_EQ(moves_from(is_first ? FIRST_CPU : SECOND_CPU, 10), 0);
-        CHECK_EQ(moves_from(is_first ? SECOND_CPU : FIRST_CPU, 1), 1);
-        CHECK_EQ(CPU_COUNT(&affinity), 2);
-    }
-    node.self = 0;
-}
-
-static void some_ranks_stay(void)
+static void check_moves(void)
 {
     header.groups[0].ended = group_bit(1);
-    CHECK_EQ(moves_from(SECOND_CPU, 10), 0);
+    CHECK_EQ(moves_against_linux(10), 0);
     header.groups[0].ended = 0;
-
     CPU_CLR(FIRST_CPU, &affinity);
-    CHECK_EQ(moves_from(SECOND_CPU, 10), 0);
+    CHECK_EQ(moves_against_linux(10), 0);
     CPU_SET(FIRST_CPU, &affinity);
 
-    node.count = 2;
-    CHECK_EQ(moves_from(SECOND_CPU, 10), 0);
-    node.count = RANKS;
+    CHECK_EQ(moves_against_linux(1), 1);
+    CHECK_EQ(present_cpu, FIRST_CPU);
+    CHECK_EQ(CPU_COUNT(&affinity), 2);
+    CHECK(moves_against_linux(1000) <= 12);
+    CHECK(moves_against_linux(1000) >= 3);
 
-    MPID_threads_enabled = true;
-    CHECK_EQ(moves_from(SECOND_CPU, 10), 0);
-    MPID_threads_enabled = false;
-
-    settings.balance = false;
-    CHECK_EQ(moves_from(SECOND_CPU, 10), 0);
-    settings.balance = true;
-}
-
-static void linux_has_the_last_word(void)
-{
-    CHECK(moves_from(SECOND_CPU, 1000) <= 12);
-    CHECK(moves_from(SECOND_CPU, 1000) >= 3);
-    CHECK_EQ(moves_from(FIRST_CPU, 1000), 0);
-    CHECK_EQ(moves_from(SECOND_CPU, 1), 1);
+    present_cpu = FIRST_CPU;
+    pass_periods(1000, 20);
+    CHECK_EQ(moves_against_linux(1), 1);
 }
 
 int main(void)
 {
     header.cpu_count = 2;
-    node = (node_state){.header = &header, .count = RANKS, .group_count = 1};
+    node = (node_state){
+        .header = &header, .mailboxes = mailboxes, .own_mailbox = mailboxes, .count = RANKS};
+    node.group_count = 1;
     CPU_SET(FIRST_CPU, &affinity);
     CPU_SET(SECOND_CPU, &affinity);
-    neighbours_share_a_home();
-    some_ranks_stay();
-    linux_has_the_last_word();
+    present_cpu = FIRST_CPU;
+    check_homes("00000000", "--------");
+    check_homes("22222222", "--------");
+    check_homes("32222222", "--------");
+    check_homes("55550000", "00111111");
+    check_homes("00000099", "00000001");
+    check_homes("90000000", "01111111");
+    check_homes("22222222", "00001111");
+    CHECK_EQ(moves, 0);
+    check_moves();
     return 0;
 }

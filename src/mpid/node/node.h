@@ -52,6 +52,8 @@ typedef struct mailbox {
     uint64_t token, token_at; /* a random number, and its address in the rank's own memory */
     char socket_name[8];
     _Alignas(APART) _Atomic uint64_t life, looked_at; /* for life.c */
+    _Atomic uint32_t load;                            /* these two for wait/balance.c */
+    _Atomic int home;
 } mailbox;
 
 /* A rank has one for each group. A sender whose ring is not watched sets its bit, by endpoint. They

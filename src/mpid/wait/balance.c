@@ -1,10 +1,15 @@
-/* Ranks mostly talk to the ranks next to them, and on one CPU they do so through its cache. Linux
- * does not know that, and scatters them as they wake. So the row of ranks is cut into equal runs,
- * one for each CPU, and a rank that finds itself elsewhere moves to that home. An exchange with
- * both neighbours, among 8 ranks on 2 CPUs, then takes 15 to 25% less time.
+/* Spreads the ranks of a crowded node over its CPUs.
  *
- * The rank stays unbound. If Linux knows better, as when another program takes a CPU, it moves the
- * rank away again, and the rank returns less and less often. */
+ * Ranks that yield all look equally busy to Linux, which also takes tenths of a second to even out
+ * their numbers, and parts those that talk to each other. So each rank publishes how much it works,
+ * and the first cuts the row of ranks into runs of about equal work, one for each CPU. A rank that
+ * finds itself elsewhere moves to that home, but stays unbound: if Linux knows better, as when a
+ * stranger takes a CPU, it moves the rank away again, and the rank returns less and less often.
+ *
+ * With 8 ranks on 2 CPUs, an exchange with both neighbours then takes 15 to 25% less time. Runs of
+ * equal length would give that too, but double the time of a job in which half of the ranks work.
+ *
+ * The loads and homes are hints, and order nothing. */
 #include "mpid/wait/balance.h"
 
 #include <sched.h>
@@ -14,15 +19,72 @@
 
 /* A period has a few turns for each rank. */
 enum { LEAST_PERIOD_NS = 4000000, PERIOD_NS_A_RANK = 100000, LONGEST_STAY = 256 /* periods */ };
+enum { WHOLE_CPU = 1 << 16, PERIODS_IN_MEAN = 4 };
+/* A rank costs this part of an even share just by taking its turns. */
+enum { TURNS_PART = 4 };
+/* New homes must bring the busiest CPU's work down to this. */
+enum { WORTHWHILE_PERCENT = 88 };
 
-uint64_t balance_due_at;
+static uint64_t period_began, paused_ns;
+
+static uint64_t weight_of(int index, int cpus)
+{
+    return atomic_load_explicit(&node.mailboxes[index].load, memory_order_relaxed) +
+           (uint64_t)WHOLE_CPU * cpus / node.count / TURNS_PART;
+}
+
+/* CPUs are counted within the affinity. Until homes are given out, the runs are equally long. */
+static int home_of(int index, int cpus)
+{
+    const int given = atomic_load_explicit(&node.mailboxes[index].home, memory_order_relaxed);
+    return given > 0 ? given - 1 : (2 * index + 1) * cpus / (2 * node.count);
+}
+
+/* Finds the work of the busiest CPU, from the ranks in their order. */
+typedef struct tally {
+    int home;
+    uint64_t run, most;
+} tally;
+
+static void tally_add(tally *work, int home, uint64_t weight)
+{
+    work->run = (home == work->home ? work->run : 0) + weight;
+    work->home = home;
+    work->most = size_max(work->most, work->run);
+}
+
+/* A rank goes to the CPU on which the middle of its work falls. Returns whether that is better. */
+static bool cut_row(int cpus, uint64_t total, bool gives_homes)
+{
+    tally present = {0}, proposed = {0};
+    uint64_t before = 0;
+    for (int index = 0; index < node.count; index++) {
+        const uint64_t weight = weight_of(index, cpus);
+        const int home = (int)size_min((before + weight / 2) * cpus / total, cpus - 1);
+        before += weight;
+        tally_add(&present, home_of(index, cpus), weight);
+        tally_add(&proposed, home, weight);
+        if (gives_homes)
+            atomic_store_explicit(&node.mailboxes[index].home, home + 1, memory_order_relaxed);
+    }
+    return 100 * proposed.most < WORTHWHILE_PERCENT * present.most;
+}
+
+static void review_homes(int cpus)
+{
+    uint64_t total = 0;
+    for (int index = 0; index < node.count; index++)
+        total += weight_of(index, cpus);
+    if (cut_row(cpus, total, false))
+        cut_row(cpus, total, true);
+}
 
 static int nth_cpu(const cpu_set_t *set, int n)
 {
-    int cpu = 0;
-    while (!CPU_ISSET(cpu, set) || n-- > 0)
-        cpu++;
-    return cpu;
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, set) && n-- == 0)
+            return cpu;
+    return -1;
 }
 
 /* Linux moves a thread at once when its CPU is forbidden, and not back when it is allowed again. */
@@ -35,30 +97,58 @@ static void move_to(int cpu, const cpu_set_t *allowed)
         sched_setaffinity(0, sizeof *allowed, allowed);
 }
 
-/* Returns whether the rank was away. Linux does well once it sees a rank rest, and a rank that was
- * bound stays as it was put. */
-static bool move_home(void)
+/* Each move doubles the periods that must pass before the next, and time at home wears that off. */
+static void go_home(int home, const cpu_set_t *allowed)
 {
-    /* A hint, which orders nothing. */
-    const int cpus = atomic_load_explicit(&node.header->cpu_count, memory_order_relaxed);
-    cpu_set_t allowed;
-    if (cpus >= node.count || node_resting() > 0 ||
-        sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) != cpus)
-        return false;
-    const int home = nth_cpu(&allowed, (2 * node.self + 1) * cpus / (2 * node.count));
-    if (home == sched_getcpu())
-        return false;
-    move_to(home, &allowed);
-    return true;
+    static unsigned stay, stayed;
+    const int cpu = nth_cpu(allowed, home);
+    if (cpu < 0 || ++stayed < stay)
+        return;
+    if (cpu != sched_getcpu()) {
+        move_to(cpu, allowed);
+        stay = size_min(2 * stay + 1, LONGEST_STAY);
+    } else {
+        stay /= 2;
+    }
+    stayed = 0;
 }
 
-/* Each move doubles the periods that must pass before the next, and time at home wears that off. */
-OUT_OF_LINE void balance_go_home(uint64_t now)
+static void publish_load(uint64_t period_ns)
 {
-    static unsigned stay;
-    if (MPID_threads_enabled)
+    const uint32_t last = atomic_load_explicit(&node.own_mailbox->load, memory_order_relaxed);
+    const uint64_t worked_ns = period_ns - size_min(paused_ns, period_ns);
+    const uint32_t load = size_min(worked_ns / (period_ns / WHOLE_CPU), WHOLE_CPU);
+    atomic_store_explicit(&node.own_mailbox->load,
+                          last - last / PERIODS_IN_MEAN + load / PERIODS_IN_MEAN,
+                          memory_order_relaxed);
+}
+
+/* Linux does well once it sees a rank rest, and a rank that was bound stays as it was put. */
+static void settle(void)
+{
+    const int cpus = atomic_load_explicit(&node.header->cpu_count, memory_order_relaxed);
+    cpu_set_t allowed;
+    if (cpus < 2 || cpus >= node.count || node_resting() > 0 ||
+        sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) != cpus)
         return;
-    stay = settings.balance && move_home() ? size_min(2 * stay + 1, LONGEST_STAY) : stay / 2;
-    balance_due_at =
-        now + size_max(stay, 1) * size_max(LEAST_PERIOD_NS, (size_t)node.count * PERIOD_NS_A_RANK);
+    if (node.self == 0)
+        review_homes(cpus);
+    go_home(home_of(node.self, cpus), &allowed);
+}
+
+OUT_OF_LINE static void end_period(uint64_t now)
+{
+    if (period_began != 0 && settings.balance) {
+        publish_load(now - period_began);
+        settle();
+    }
+    period_began = now;
+    paused_ns = 0;
+}
+
+void balance_count_pause(uint64_t start, uint64_t end)
+{
+    paused_ns += end - start;
+    if (end - period_began >= size_max(LEAST_PERIOD_NS, (uint64_t)node.count * PERIOD_NS_A_RANK))
+        end_period(end);
 }

@@ -1,13 +1,18 @@
-/* Keeps neighbouring ranks of a crowded node on the same CPU. */
+/* Spreading the ranks of a crowded node over its CPUs. */
 #ifndef SLUICE_BALANCE_H
 #define SLUICE_BALANCE_H
 
-#include <stdint.h>
+#include "include/mpid.h"
 
-/* When balance_go_home is next due. Only a process without threads writes it. */
-extern uint64_t balance_due_at;
+/* Says that this rank yielded, slept or spun in that time, and so did no work. It may then move to
+ * another CPU. */
+void balance_count_pause(uint64_t start, uint64_t end);
 
-/* For a rank that has just yielded. It may move to another CPU. */
-void balance_go_home(uint64_t now);
+/* The pauses of one thread say nothing of the work of several. */
+static inline void balance_note_pause(uint64_t start, uint64_t end)
+{
+    if (MPIR_Process.crowded && !MPID_threads_enabled)
+        balance_count_pause(start, end);
+}
 
 #endif

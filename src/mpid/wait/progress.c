@@ -10,6 +10,7 @@
 #include "mpid/protocol/failure.h"
 #include "mpid/protocol/outbox.h"
 #include "mpid/wait/awaited.h"
+#include "mpid/wait/balance.h"
 #include "mpid/wait/lock.h"
 #include "mpid/wait/stall.h"
 
@@ -220,8 +221,10 @@ static inline void progress_once(bool is_test, void (*explain)(void *), void *ar
         stall_check_polling(is_test, explain, argument, idle_polls);
     /* The rank, or thread, that the caller is polling for may need this CPU. */
     if (node_is_crowded() || (MPID_threads_enabled && has_long_been_idle)) {
-        node_leave_cpu(clock_now_ns());
+        const uint64_t start = clock_now_ns();
+        node_leave_cpu(start);
         lock_yield();
+        balance_note_pause(start, clock_now_ns());
     }
 }
 

@@ -41,8 +41,7 @@ __attribute__((always_inline)) static inline uint64_t yield(uint64_t before)
     struct cpu_times *cpu = node_leave_cpu(before);
     lock_yield();
     const uint64_t now = clock_now_ns();
-    if (UNLIKELY(now >= balance_due_at))
-        balance_go_home(now);
+    balance_note_pause(before, now);
     if (now - before <= LONG_YIELD_NS)
         return now;
     if (now > atomic_load_explicit(&cpu->left_at, memory_order_relaxed) + LONG_YIELD_NS)
@@ -124,9 +123,11 @@ static void idle(waiter *wait, MPID_Qos qos)
             now = yield(now);
         } else if (holds_all(wait)) {
             node_leave_cpu(now);
-            if (sleep_once(wait))
-                return;
+            const bool has_work = sleep_once(wait);
             now = clock_now_ns();
+            balance_note_pause(before, now);
+            if (has_work)
+                return;
         }
         if (spin(wait, turns))
             return;
@@ -201,9 +202,12 @@ void MPID_Spin_until(bool (*is_over)(void *), void *argument)
 {
     if (is_over(argument))
         return;
-    const uint64_t end = clock_now_ns() + size_min(settings.spin_time, SHARED_SPIN_NS);
-    while (!is_over(argument) && clock_now_ns() < end)
+    const uint64_t start = clock_now_ns();
+    const uint64_t end = start + size_min(settings.spin_time, SHARED_SPIN_NS);
+    uint64_t now = start;
+    while (!is_over(argument) && (now = clock_now_ns()) < end)
         cpu_relax();
+    balance_note_pause(start, now);
 }
 
 int MPID_Wait_until(bool (*is_over)(void *), void *argument, const MPID_Comm *comm)
