@@ -50,6 +50,11 @@ inline has_room(lines) {
     od
 }
 
+inline ring_prepare_for_burst() {
+    blank_ahead(LINES);
+    blanked = sent + 1
+}
+
 inline lane_write() {
     do
     :: lane_sent > lane_taken -> load(LANE_TAKEN, NEEDED(lane_bytes_held, acquire), lane_taken)
@@ -78,8 +83,10 @@ inline publish() {
 active proctype sender() {
     byte sent, blanked = LINES, send_bound = LINES, lane_sent, lane_taken;
     mtype kind;
+    bool has_prepared;
     start();
     do
+    :: sent < LINES_SENT && !has_prepared -> ring_prepare_for_burst(); has_prepared = true
     :: sent < LINES_SENT ->
         if
         :: kind = SHORT

@@ -71,7 +71,7 @@ struct shm_link {
     uint32_t received;
     peer *peer;
     shm_endpoint *own;
-    unsigned polls_at_blanking;
+    unsigned polls_at_blanking; /* the endpoint's count, at the last batch of blanking */
 
     uint32_t lane_sent, lane_taken_seen, lane_received;
     shm_lane *lane;

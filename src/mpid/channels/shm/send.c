@@ -44,7 +44,13 @@ OUT_OF_LINE static void blank_ahead(shm_link *link, uint32_t wanted)
         /* The stamp of the packet before it releases this. */
         atomic_store_explicit(&lines[position & mask].stamp, position, memory_order_relaxed);
     link->blanked = end;
-    /* A second batch with no poll since the first is a burst. */
+}
+
+/* A second batch with no poll since the first is a burst. Other blanking does not count: a single
+ * packet would then pass for a burst, after each preparation for one. */
+OUT_OF_LINE static void blank_batch(shm_link *link, uint32_t lines)
+{
+    blank_ahead(link, size_max(lines, LINES_BLANKED_AT_ONCE) + 1);
     if (link->polls_at_blanking == link->own->polls)
         link->own->bursting = link;
     link->polls_at_blanking = link->own->polls;
@@ -57,8 +63,9 @@ OUT_OF_LINE void ring_prepare_for_burst(shm_endpoint *own)
     shm_link *link = own->bursting;
     const uint32_t blank = link->blanked - link->sent;
     blank_ahead(link, size_max(blank, LINES_FOR_A_BURST));
-    /* The receiver's reading ahead takes the nearest away again, so they are blanked once more. */
-    link->blanked = link->sent + size_min(blank, 2);
+    /* The receiver's reading ahead takes the nearest away again. So only what the shortest packet
+     * needs counts as blank, and the rest is blanked once more, which does no harm. */
+    link->blanked = link->sent + size_min(blank, lines_for(0) + 1);
     own->bursting = NULL;
 }
 
@@ -95,7 +102,7 @@ static inline void publish(shm_link *link, shm_line *line, uint8_t kind, size_t 
         get_attention(link);
     /* While this packet travels, make room for another like it. */
     if (UNLIKELY(link->blanked - link->sent <= lines))
-        blank_ahead(link, size_max(lines, LINES_BLANKED_AT_ONCE) + 1);
+        blank_batch(link, lines);
 }
 
 /* The receiver is polling the first line, so that is written last, and all at once. */
