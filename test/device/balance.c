@@ -17,6 +17,7 @@ static node_header header;
 static mailbox mailboxes[RANKS];
 static cpu_set_t affinity;
 static int present_cpu, moves;
+static bool user_binds_during_move;
 static uint64_t now;
 
 int sched_getcpu(void)
@@ -39,6 +40,10 @@ int sched_setaffinity(pid_t pid, size_t cpusetsize, const cpu_set_t *cpuset)
         present_cpu = present_cpu == FIRST_CPU ? SECOND_CPU : FIRST_CPU;
         CHECK(CPU_ISSET(present_cpu, cpuset));
         moves++;
+        if (user_binds_during_move) {
+            CPU_ZERO(&affinity);
+            CPU_SET(SECOND_CPU, &affinity);
+        }
     }
     return 0;
 }
@@ -89,6 +94,13 @@ static void check_moves(void)
     CHECK_EQ(moves_against_linux(1), 1);
 }
 
+static void check_users_binding_stands(void)
+{
+    user_binds_during_move = true;
+    CHECK_EQ(moves_against_linux(1000), 1);
+    CHECK(CPU_COUNT(&affinity) == 1 && CPU_ISSET(SECOND_CPU, &affinity));
+}
+
 int main(void)
 {
     header.cpu_count = 2;
@@ -107,5 +119,6 @@ int main(void)
     check_homes("22222222", "00001111");
     CHECK_EQ(moves, 0);
     check_moves();
+    check_users_binding_stands();
     return 0;
 }

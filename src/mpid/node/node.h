@@ -52,8 +52,9 @@ typedef struct mailbox {
     uint64_t token, token_at; /* a random number, and its address in the rank's own memory */
     char socket_name[8];
     _Alignas(APART) _Atomic uint64_t life, looked_at; /* for life.c */
-    _Atomic uint32_t load;                            /* these two for wait/balance.c */
-    _Atomic int home;
+    /* For wait/balance.c: */
+    _Atomic uint32_t load; /* the rank's work, in 65536ths of a CPU */
+    _Atomic int home;      /* the index of its CPU plus 1, or 0 until it is given one */
 } mailbox;
 
 /* A rank has one for each group. A sender whose ring is not watched sets its bit, by endpoint. They

@@ -9,7 +9,8 @@
  * With 8 ranks on 2 CPUs, an exchange with both neighbours then takes 15 to 25% less time. Runs of
  * equal length would give that too, but double the time of a job in which half of the ranks work.
  *
- * The loads and homes are hints, and order nothing. */
+ * All this happens only as a rank pauses: one that computes for long keeps its last load, and while
+ * the first does so, all keep their homes. The loads and homes are hints, and order nothing. */
 #include "mpid/wait/balance.h"
 
 #include <sched.h>
@@ -53,7 +54,8 @@ static void tally_add(tally *work, int home, uint64_t weight)
     work->most = size_max(work->most, work->run);
 }
 
-/* A rank goes to the CPU on which the middle of its work falls. Returns whether that is better. */
+/* A rank goes to the CPU on which the middle of its work falls. Returns whether that is better.
+ * Without `gives_homes`, it only finds that out. */
 static bool cut_row(int cpus, uint64_t total, bool gives_homes)
 {
     tally present = {0}, proposed = {0};
@@ -90,10 +92,12 @@ static int nth_cpu(const cpu_set_t *set, int n)
 /* Linux moves a thread at once when its CPU is forbidden, and not back when it is allowed again. */
 static void move_to(int cpu, const cpu_set_t *allowed)
 {
-    cpu_set_t only;
+    cpu_set_t only, present;
     CPU_ZERO(&only);
     CPU_SET(cpu, &only);
-    if (sched_setaffinity(0, sizeof only, &only) == 0)
+    /* The move waits for a turn on that CPU. A binding that somebody sets meanwhile must stand. */
+    if (sched_setaffinity(0, sizeof only, &only) == 0 &&
+        sched_getaffinity(0, sizeof present, &present) == 0 && CPU_EQUAL(&present, &only))
         sched_setaffinity(0, sizeof *allowed, allowed);
 }
 
@@ -123,7 +127,7 @@ static void publish_load(uint64_t period_ns)
                           memory_order_relaxed);
 }
 
-/* Linux does well once it sees a rank rest, and a rank that was bound stays as it was put. */
+/* Linux does well once it sees a rank rest, and a rank that is bound to fewer CPUs stays there. */
 static void settle(void)
 {
     const int cpus = atomic_load_explicit(&node.header->cpu_count, memory_order_relaxed);
