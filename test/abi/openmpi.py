@@ -12,9 +12,8 @@ from libraries import folder_from, output_of
 OURS = Path(os.environ["PREFIX"]) / "lib/sluice/openmpi"
 OUR_HEADERS = Path(os.environ["SOURCE"]) / "src/generated/openmpi"
 CONDA = folder_from("need_program micromamba; conda_open_mpi")
-# Neither these two nor the constants of its fault tolerance mean anything to Sluice.
-LEFT_OUT = re.compile(r"MPI_(ATTR_PREDEFINED_KEY_MAX|INFO_KEY_SESSION_PSET_SIZE"
-                      r"|FT|ERR_PROC_FAILED(_PENDING)?|ERR_REVOKED)")
+# These mean nothing to Sluice.
+LEFT_OUT = re.compile(r"MPI_(ATTR_PREDEFINED_KEY_MAX|INFO_KEY_SESSION_PSET_SIZE|FT)")
 LEVELS = "HWTHREAD CORE L1CACHE L2CACHE L3CACHE SOCKET NUMA BOARD HOST".split()
 TYPES = """Comm Datatype Errhandler File Group Info Message Op Request Win Aint Count Offset Fint
            Status T_enum""".split()
