@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "machine/copy.h"
 #include "mpid/channels/ucx/ucx.h"
 
 /* Up to here a copy costs less than giving UCX two pieces. */
@@ -31,10 +32,17 @@ static packet_form choose_form(const ucx_link *link, const channel_packet *packe
     return packet->length <= COPY_LIMIT && !packet->memory_handle ? COPIED : ZERO_COPY;
 }
 
+/* Linux copies data into a socket just behind UCX's 13 bytes at the start of a page, which is the
+ * slow case of copy_in_runs if the data starts a page too. A short first piece gets the rest off
+ * that. It halves the time of 256 KiB on Zen 3, and adds 4% on Zen 5. */
 static size_t eager_length(const ucx_link *link, const channel_packet *packet)
 {
-    const bool is_long = ucx.has_long_segments && !link->transport->is_card;
-    return size_min(packet->length, is_long ? LONG_TCP_PIECE : link->transport->piece);
+    const size_t piece = link->transport->piece;
+    if (link->transport->is_card || packet->length <= piece)
+        return size_min(packet->length, piece);
+    if ((uintptr_t)packet->data % (4 * (size_t)KIB) == 0)
+        return COPY_SKEW;
+    return size_min(packet->length, ucx.has_long_segments ? LONG_TCP_PIECE : piece);
 }
 
 size_t ucx_write_packet(char *to, const ucx_link *link, const channel_packet *packet, size_t copied,
