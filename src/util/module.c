@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <link.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -51,6 +52,38 @@ void *module_open(const char *name, const char *symbol, char *why, size_t why_si
 {
     void *module = module_load(name, why, why_size);
     return module ? explained(dlsym(module, symbol), why, why_size) : NULL;
+}
+
+/* NULL if it has none. */
+static const char *soname_of(ElfW(Addr) base, const ElfW(Dyn) * entries)
+{
+    ElfW(Addr) strings = 0, name = 0;
+    for (; entries->d_tag != DT_NULL; entries++) {
+        if (entries->d_tag == DT_STRTAB)
+            strings = entries->d_un.d_ptr;
+        else if (entries->d_tag == DT_SONAME)
+            name = entries->d_un.d_val;
+    }
+    /* The loader has added the base already, except to read-only entries such as the vDSO's. */
+    return name ? (const char *)(strings < base ? base + strings : strings) + name : NULL;
+}
+
+static int has_soname(struct dl_phdr_info *library, size_t size, void *wanted)
+{
+    (void)size;
+    for (int i = 0; i < library->dlpi_phnum; i++) {
+        if (library->dlpi_phdr[i].p_type != PT_DYNAMIC)
+            continue;
+        const ElfW(Addr) entries = library->dlpi_addr + library->dlpi_phdr[i].p_vaddr;
+        const char *name = soname_of(library->dlpi_addr, (const ElfW(Dyn) *)entries);
+        return name && strcmp(name, wanted) == 0;
+    }
+    return false;
+}
+
+bool module_is_loaded(const char *soname)
+{
+    return dl_iterate_phdr(has_soname, (void *)soname);
 }
 
 bool module_on_exit(void (*handler)(int status, void *unused))

@@ -15,6 +15,10 @@ void *module_load(const char *name, char *why, size_t why_size);
 /* The same for good, but returns the address of `symbol` in it. */
 void *module_open(const char *name, const char *symbol, char *why, size_t why_size);
 
+/* Whether any library of that soname is loaded. Where none is, dlopen with RTLD_NOLOAD would search
+ * the whole library path, which is slow, and on a cluster falls on a shared file system. */
+bool module_is_loaded(const char *soname);
+
 /* As on_exit. The handler outlives a dlclose, so this keeps the library loaded for good. */
 bool module_on_exit(void (*handler)(int status, void *unused));
 

@@ -1,6 +1,7 @@
 #!/bin/bash
 # What the manual promises of GPU buffers. Arguments choose other parts than the usual.
 # test: timeout=300
+# test: args=finding unsanitized timeout=300
 # test: args=bench slow timeout=300
 . "$SOURCE/test/gpu/support.sh"
 
@@ -11,6 +12,16 @@ program() {
 loading() {
     program loading -ldl
     "$MPIEXEC" -n 2 ./loading
+}
+
+# The driver is known by its soname, whatever its file is called, and is never searched for.
+finding() {
+    compile ../examples/heat.c heat -lm
+    LD_DEBUG=libs expect 0 'find library=libmpi' "$MPIEXEC" -n 2 ./heat
+    ! grep libcuda output || fail "a host program searched for the driver"
+    program buffers "${gpu_libraries[@]}"
+    cp standin/libcuda.so.1 renamed.so
+    "$MPIEXEC" -n 2 env LD_PRELOAD="$PWD/renamed.so" ./buffers
 }
 
 kernels() {

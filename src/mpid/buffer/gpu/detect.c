@@ -43,10 +43,12 @@ static void adopt(const char *module, void *driver)
     has_driver = true;
 }
 
-static bool find_driver(int flags)
+static bool find_driver(bool may_load)
 {
     for (size_t i = 0; i < COUNT_OF(vendors) && !has_driver; i++) {
-        void *driver = dlopen(vendors[i].driver, RTLD_LAZY | flags);
+        if (!may_load && !module_is_loaded(vendors[i].driver))
+            continue;
+        void *driver = dlopen(vendors[i].driver, RTLD_LAZY | (may_load ? 0 : RTLD_NOLOAD));
         const char *why = dlerror();
         if (driver)
             adopt(vendors[i].module, driver);
@@ -75,8 +77,8 @@ OUT_OF_LINE static void look_for_driver(void)
     pthread_mutex_lock(&mutex);
     if (MPID_Gpu_may_be_in_use()) {
         MPID_gpu_watch = &not_null;
-        void *const *link = find_driver(RTLD_NOLOAD) ? NULL : move_bookmark();
-        if (link && !find_driver(RTLD_NOLOAD))
+        void *const *link = find_driver(false) ? NULL : move_bookmark();
+        if (link && !find_driver(false))
             MPID_gpu_watch = link;
     }
     pthread_mutex_unlock(&mutex);
@@ -93,7 +95,7 @@ int MPID_Gpu_count(void)
 {
     int count = 0;
     pthread_mutex_lock(&mutex);
-    if (find_driver(0))
+    if (find_driver(true))
         MPID_gpu_watch = &not_null;
     const int error = gpu ? gpu->count(&count) : MPID_SUCCESS;
     if (error)
